@@ -1,0 +1,74 @@
+import type { Quat, Vec3 } from '../../protocol/geometry.js'
+import type { Json } from '../../protocol/json.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { MotionSample, MotionSettings, Pose } from './motion.js'
+
+/** The same on every node, and never reused. */
+export type EntityId = string
+
+/** An entity's data besides motion: hit points, a name. */
+export type Fields = { readonly [name: string]: Json }
+
+/** What an entity or a whole kind may set for itself. `undefined` goes back to what it would inherit. */
+export interface EntitySettings extends Partial<MotionSettings> {
+  /** By field name: how far a number may stray from the value last sent before it is sent again. */
+  fieldThresholds?: Readonly<Record<string, number>>
+}
+
+/** What `room.spawn` takes. */
+export interface SpawnOptions<Kind extends string = string, F = Fields> extends MotionSample, EntitySettings {
+  /** Default `'entity'`. */
+  kind?: Kind
+  fields?: F
+  /** When it is no longer moved, follow the prediction instead of coming to rest. */
+  coast?: boolean
+  /** Outlive the owner, by passing to the arbiter. */
+  persistent?: boolean
+}
+
+/** What `entity.move` takes. */
+export interface MoveOptions extends MotionSample {
+  /** A state that must be seen, such as a landing: sent reliably, and reached in order. */
+  key?: boolean
+}
+
+/**
+ * One entity, owned by this node or by another. The handle and its vectors stay the same objects, also
+ * when the owner changes. Methods that only the owner may call do nothing on other nodes.
+ */
+export interface Entity<Kind extends string = string, F = Fields> {
+  readonly id: EntityId
+  readonly kind: Kind
+  /** Empty for a declared scene object until the ledger has named its first owner. */
+  readonly ownerId: NodeId
+  readonly isMine: boolean
+  readonly persistent: boolean
+  /** False once it has despawned or left this node's visibility radius. */
+  readonly present: boolean
+  /** True while the owner has been silent for 5 s. */
+  readonly frozen: boolean
+  readonly fields: Readonly<F>
+  /** As drawn at the last `room.update()`; for the owner, as last moved. */
+  readonly position: Readonly<Vec3>
+  readonly velocity: Readonly<Vec3>
+  readonly orientation: Readonly<Quat>
+  readonly angularVelocity: Readonly<Vec3>
+  /** How many times it has jumped rather than moved. A change means: place it, do not pull it. */
+  readonly teleports: number
+  /** The settings in force: the entity's own, else its kind's, else the room's. */
+  readonly settings: Readonly<MotionSettings>
+
+  /** Reports the true motion; call it every frame. The library decides when to send. */
+  move(sample: MoveOptions): void
+  /** Moves with no frame in between, on every node. */
+  teleport(sample: MotionSample): void
+  /** Changes the given fields. Only those that differ are sent. */
+  setFields(fields: Partial<F>): void
+  despawn(): void
+  /** Changes this entity's own settings, on this node. */
+  configure(settings: EntitySettings): void
+  /** The pose drawn at a time on the scale of `performance.now()`, by default now. Fills `out` if given. */
+  poseAt(timeMs?: number, out?: Pose): Pose
+  /** The raw prediction from the last PDU, which jumps when the next one comes. */
+  shadowAt(timeMs?: number, out?: Pose): Pose
+}

@@ -1,0 +1,25 @@
+import type { RefusalCode } from '../../protocol/signaling.js'
+
+/** What went wrong, for programs; the error's message says it for people. */
+export type ErrorCode =
+  | RefusalCode
+  | 'invalid-argument'
+  | 'limit-exceeded'
+  | 'server-unreachable'
+  | 'missing-dependency'
+  | 'handler-threw'
+  | 'left'
+  | 'aborted'
+
+/** Every error that the library throws, rejects with or reports. */
+export class ReckonError extends Error {
+  override readonly name: string = 'ReckonError'
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: { cause?: unknown },
+  ) {
+    super(message, options)
+  }
+}

@@ -1,0 +1,40 @@
+import type { Vec3 } from '../../protocol/geometry.js'
+import type { Json } from '../../protocol/json.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { ReckonError } from './error.js'
+import type { EntityOf, Kinds } from './kinds.js'
+import type { PduCause } from './motion.js'
+import type { Peer } from './peer.js'
+
+/** The state of the signaling socket. The mesh plays on without it, but nobody can join. */
+export type ServerState = 'connecting' | 'connected' | 'lost'
+
+/** What `room.on` reports about nodes and entities. Each event has one argument. */
+export interface MeshEvents<K extends Kinds = Kinds> {
+  /** A replica was created. A new listener is first told of those that exist. */
+  spawn: EntityOf<K>
+  /** An entity that is, or ever was, a replica on this node is gone. */
+  despawn: EntityOf<K>
+  /** An entity came within this node's visibility radius. */
+  enter: EntityOf<K>
+  /** A replica left this node's visibility radius. */
+  exit: EntityOf<K>
+  /** An entity changed owner. */
+  owner: EntityOf<K>
+  /** A replica's fields changed. */
+  fields: EntityOf<K>
+  /** A replica froze or thawed; see `entity.frozen`. */
+  freeze: EntityOf<K>
+  /** A PDU was issued for an owned entity, or arrived for a replica (then it has no cause). */
+  pdu: { entity: EntityOf<K>; position: Readonly<Vec3>; cause: PduCause | undefined }
+  /** A peer is in the room. A new listener is first told of those that are. */
+  join: Peer
+  leave: Peer
+  /** A peer's `link`, `linkReason`, `silent` or `name` changed. */
+  link: Peer
+  /** A peer called `room.send`. */
+  message: { from: NodeId; data: Json | Uint8Array }
+  server: ServerState
+  /** Something went wrong and the room went on. Without a listener it is written to the console. */
+  error: ReckonError
+}

@@ -1,0 +1,31 @@
+import type { Entity, EntitySettings, Fields, SpawnOptions } from './entity.js'
+
+/** The part of a zod schema that the library uses; `zod` and `zod/mini` both fit. */
+export interface FieldsSchema<F = unknown> {
+  safeParse(
+    value: unknown,
+  ):
+    | { success: true; data: F }
+    | { success: false; error: { issues: readonly { path: readonly PropertyKey[]; message: string }[] } }
+}
+
+/** A declared kind: its own settings, and a schema that its fields must fit, from any node. */
+export interface KindOptions extends EntitySettings {
+  fields?: FieldsSchema
+}
+
+/** Kinds by name. Declaring them is optional, and gives typed fields. */
+export type Kinds = Record<string, KindOptions>
+
+type FieldsOf<Options> = Options extends { fields: FieldsSchema<infer F> } ? F : Fields
+
+/** An entity of one of the declared kinds. Checking `kind` narrows `fields`. */
+export type EntityOf<K extends Kinds, Kind extends keyof K & string = keyof K & string> = {
+  [Name in Kind]: Entity<Name, FieldsOf<K[Name]>>
+}[Kind]
+
+/** The spawn options of one declared kind. */
+export type SpawnOptionsOf<K extends Kinds, Kind extends keyof K & string> = SpawnOptions<
+  Kind,
+  FieldsOf<K[Kind]>
+>

@@ -1,0 +1,80 @@
+import type { Quat, Vec3 } from '../../protocol/geometry.js'
+
+/** Where something is and how it moves. */
+export interface Pose {
+  position: Vec3
+  /** Metres a second. */
+  velocity: Vec3
+  orientation: Quat
+  /** Radians a second, about world axes, as Rapier gives it. */
+  angularVelocity: Vec3
+}
+
+/** One sample of an entity's true motion. Rates that are left out are estimated. Values are copied. */
+export interface MotionSample {
+  position: Vec3
+  velocity?: Vec3
+  acceleration?: Vec3
+  orientation?: Quat
+  /** Radians a second, about world axes. */
+  angularVelocity?: Vec3
+  /** When this was true: the frame's or physics step's time, on the scale of `performance.now()`. */
+  timeMs?: number
+}
+
+/**
+ * How a PDU is extrapolated. `auto` picks for each PDU. The numbers are the dead-reckoning algorithms of
+ * IEEE 1278.1; rates are passed in world axes for those too.
+ */
+export type Predictor =
+  | 'auto'
+  | 'hold'
+  | 'first-order'
+  | 'second-order'
+  | 'constant-turn'
+  | 'decaying-acceleration'
+  | 1
+  | 2
+  | 3
+  | 4
+  | 5
+  | 6
+  | 7
+  | 8
+  | 9
+
+/** How a replica gets from where it is drawn onto a new prediction. */
+export type Smoother = 'snap' | 'linear' | 'quadratic' | 'cubic' | 'shadow'
+
+/** Why a PDU was sent. */
+export type PduCause =
+  'spawn' | 'position' | 'orientation' | 'heartbeat' | 'rest' | 'teleport' | 'key' | 'piggyback' | 'repair'
+
+/** What the owner of an entity decides. */
+export interface SendSettings {
+  /** The position error that triggers a PDU, in metres. Default 0.1. */
+  threshold: number
+  /** The orientation error that triggers a PDU, in radians. Default 3°. */
+  angleThreshold: number
+  /** The longest time between an entity's PDUs. Default 8000; 100 gives a fixed 10 Hz. */
+  heartbeatMs: number
+  /** Default `auto`. */
+  predictor: Predictor
+}
+
+/** What a node that draws a replica decides. */
+export interface DrawSettings {
+  /** Default `cubic`. */
+  smoother: Smoother
+  /** How long a correction takes. Default 100. */
+  blendMs: number
+  /** Draws replicas this far in the past, along the PDUs that have arrived since. Default 0. */
+  drawDelayMs: number
+  /** For the `shadow` smoother: how far behind the shadow to stay. Default 0. */
+  phaseLagMs: number
+  /** For the `shadow` smoother: the time to reach full speed. Default 0, no inertia. */
+  inertiaMs: number
+}
+
+/** Settings that a room has, and that a kind or a single entity can override. All can change at any time. */
+export interface MotionSettings extends SendSettings, DrawSettings {}

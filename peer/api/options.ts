@@ -1,0 +1,43 @@
+import type { Vec3 } from '../../protocol/geometry.js'
+import type { Kinds } from './kinds.js'
+import type { MotionSettings } from './motion.js'
+import type { LinkConditions } from './peer.js'
+
+/** The part of the world that a node wants to hold. */
+export interface Visibility {
+  /** Read every frame, so pass an object that moves, such as `camera.position` or `entity.position`. */
+  viewpoint: Readonly<Vec3>
+  /** Metres. */
+  radius: number
+  /** Beyond this many metres, thresholds toward this node grow in proportion to distance. Default: never. */
+  fullDetailRadius?: number
+}
+
+/** What can be set on joining and changed later with `room.configure`. */
+export interface RoomSettings extends MotionSettings {
+  /** A cap on packets of motion a second to each peer. Error may then pass the threshold. Default none. */
+  maxPacketsPerS: number | undefined
+  /** Wire bytes a second to all peers together; thresholds loosen as needed to stay within it. Default none. */
+  budgetBytesPerS: number | undefined
+  /** Default: the whole world. */
+  visibility: Visibility | undefined
+  /** Worsens every packet that this node sends, for trying out bad networks. Default none. */
+  conditioner: Partial<LinkConditions> | undefined
+  /** Sends this node's figures to its peers once a second, for their charts and recordings. Default false. */
+  telemetry: boolean
+}
+
+/** What a node is created with, on any platform. */
+export interface RoomOptions<K extends Kinds = Kinds> extends Partial<RoomSettings> {
+  /** Default `'default'`. */
+  room?: string
+  /** Shown to peers as `peer.name`, and in recordings. At most 64 characters. */
+  name?: string
+  /** The first node sets the room's password, and later ones must match it. */
+  password?: string
+  /** Handed to the server's `authorize` hook. */
+  token?: string
+  /** Become the arbiter once caught up: for a dedicated headless authority. */
+  preferArbiter?: boolean
+  kinds?: K
+}

@@ -1,0 +1,28 @@
+import type { NodeId } from '../../protocol/signaling.js'
+import type { PeerStats } from './stats.js'
+
+/** How packets reach a peer. `relayed` is through the signaling server. */
+export type LinkState = 'connecting' | 'direct' | 'turn' | 'relayed' | 'failed'
+
+/** Another node in the room. */
+export interface Peer {
+  readonly id: NodeId
+  /** The name it joined with: its user's text, so never treat it as markup. Empty until the link opens. */
+  readonly name: string
+  readonly link: LinkState
+  /** Why the link is not `direct`, in words for a user. */
+  readonly linkReason: string | undefined
+  /** True after 5 s without a packet from it. */
+  readonly silent: boolean
+  readonly rttMs: number | undefined
+  stats(): PeerStats
+}
+
+/** The quality of a link, one way. */
+export interface LinkConditions {
+  delayMs: number
+  /** Each packet's delay varies uniformly by up to this much either way. */
+  jitterMs: number
+  /** The share of packets lost, from 0 to 1. */
+  loss: number
+}

@@ -1,0 +1,60 @@
+import type { Json } from '../../protocol/json.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { EntityId, EntitySettings } from './entity.js'
+import type { MeshEvents, ServerState } from './events.js'
+import type { EntityOf, Kinds, SpawnOptionsOf } from './kinds.js'
+import type { RoomSettings } from './options.js'
+import type { Peer } from './peer.js'
+import type { RoomStats } from './stats.js'
+
+/** What `room.on` reports. */
+export interface RoomEvents<K extends Kinds = Kinds> extends MeshEvents<K> {}
+
+/** What `room.send` takes. */
+export interface SendOptions {
+  /** Default: every peer. */
+  to?: NodeId
+  /** Default true: once, in order, up to 4 MiB. Otherwise at most once, in any order, up to 1,000 bytes. */
+  reliable?: boolean
+}
+
+/** This node's membership of a room. */
+export interface Room<K extends Kinds = Kinds> {
+  /** This node's id. */
+  readonly id: NodeId
+  readonly peers: ReadonlyMap<NodeId, Peer>
+  /** The entities that other nodes own. */
+  readonly replicas: ReadonlyMap<EntityId, EntityOf<K>>
+  /** The entities that this node owns. */
+  readonly owned: ReadonlyMap<EntityId, EntityOf<K>>
+  /** The node that orders the ledger and whose clock is the reference. */
+  readonly arbiterId: NodeId
+  readonly server: ServerState
+  /** The settings in force. Change them with `configure`. */
+  readonly settings: Readonly<RoomSettings>
+  /** The position threshold in metres: short for `settings.threshold`, and can be assigned. */
+  threshold: number
+
+  /** Creates an entity that this node owns, and a replica of it on every other node. */
+  spawn<Kind extends keyof K & string = keyof K & string>(options: SpawnOptionsOf<K, Kind>): EntityOf<K, Kind>
+  /** Brings every replica's pose up to a time on the scale of `performance.now()`, by default this frame's. */
+  update(timeMs?: number): void
+  /** Room time in ms: the same on every node, and never running backwards. */
+  now(): number
+  /** Listens for an event. Returns a function that stops listening. */
+  on<Name extends keyof RoomEvents<K>>(name: Name, listener: (event: RoomEvents<K>[Name]) => void): () => void
+  /**
+   * The ticker: runs `step` at a fixed rate, in hidden tabs too. Entities moved in it are stamped with the
+   * step's time. Returns a function that stops it.
+   */
+  onStep(step: (dtS: number, timeMs: number) => void, stepsPerS?: number): () => void
+  /** Changes this node's settings. */
+  configure(settings: Partial<RoomSettings>): void
+  /** Changes one kind's settings, on this node. */
+  configureKind(kind: keyof K & string, settings: EntitySettings): void
+  /** Sends a message of your own. Throws if it is too large, or if too much is already waiting. */
+  send(data: Json | Uint8Array, options?: SendOptions): void
+  stats(): RoomStats
+  /** Says goodbye and frees everything. Never throws, and may be called twice. */
+  leave(): void
+}

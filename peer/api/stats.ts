@@ -1,0 +1,33 @@
+import type { PduCause } from './motion.js'
+
+/** Counts since joining, for one peer or for all. A PDU that goes to three peers counts three times. */
+export interface TrafficStats {
+  sentPackets: number
+  receivedPackets: number
+  /** What the library handed to the network. */
+  sentPayloadBytes: number
+  receivedPayloadBytes: number
+  /** With IP, UDP, DTLS and SCTP headers and acknowledgements. Includes telemetry. */
+  sentWireBytes: number
+  receivedWireBytes: number
+  /** The part of `sentWireBytes` that telemetry caused. */
+  sentTelemetryBytes: number
+  receivedTelemetryBytes: number
+  sentPdus: Record<PduCause, number>
+  receivedPdus: number
+  /** Malformed, oversized and wrong-version messages. */
+  droppedMessages: number
+}
+
+/** One peer's traffic. */
+export interface PeerStats extends TrafficStats {
+  /** True when wire bytes come from the browser's own counters; otherwise they are estimated. */
+  wireBytesMeasured: boolean
+}
+
+/** This node's traffic with all peers, departed ones included, and the error of its own entities. */
+export interface RoomStats extends TrafficStats {
+  /** Divided by `errorSamples`: the mean distance between an owned entity and its shadow. */
+  errorSumM: number
+  errorSamples: number
+}

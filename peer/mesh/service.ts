@@ -1,0 +1,54 @@
+import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
+
+/** Names the service that a reliable message is for. */
+export const Topic = { entities: 0, ledger: 1, user: 2, telemetry: 3 } as const
+export type Topic = (typeof Topic)[keyof typeof Topic]
+
+/** What a service can ask of the mesh. */
+export interface MeshPort {
+  /** Empty until the server's welcome. */
+  readonly id: NodeId
+  readonly view: View | undefined
+  /** Whether room time is known yet. */
+  readonly synced: boolean
+  /** For timeouts. */
+  localNow(): number
+  roomNow(): number
+  /** The peers that `send` reaches. */
+  openPeers(): Iterable<NodeId>
+  /** Whether the peer is open or still being dialled: false once it left or timed out. */
+  hasPeer(peerId: NodeId): boolean
+  rttMs(peerId: NodeId): number | undefined
+  /**
+   * Queues a JSON value or bytes of up to `MAX_MESSAGE_BYTES`. They arrive once and in order, unless
+   * `onOpen` or `onClose` comes first. Does nothing if the peer is not open.
+   */
+  send(peerId: NodeId, topic: Topic, message: unknown): void
+  /** Reliable bytes that the peer has not acknowledged. */
+  queuedBytes(peerId: NodeId): number
+  /** Dropped while the server is away. */
+  tellServer(message: ClientMessage): void
+  /** Has every service polled as soon as the running code returns. */
+  wake(): void
+}
+
+/** Something that lives on the mesh: the entities, the ledger, telemetry. */
+export interface Service {
+  readonly topic?: Topic
+  /** Not yet validated. Throw `MalformedError` to have the message counted as dropped. */
+  onMessage?(peerId: NodeId, message: unknown): void
+  /** The link opened or began anew; whatever was sent on it before may be lost, in both directions. */
+  onOpen?(peerId: NodeId): void
+  /** The peer has been silent for 5 s, or has spoken again. */
+  onSilence?(peerId: NodeId, silent: boolean): void
+  /** The peer said goodbye, or was silent for 20 s. In that case it may open again later. */
+  onClose?(peerId: NodeId): void
+  /** Also on every welcome, so a request that the server missed can be made again. */
+  onView?(view: View): void
+  /** Room time jumped by this much: on joining, on waking, or into another incarnation. */
+  onClockStep?(stepMs: number): void
+  /** This node left the room. */
+  onLeave?(): void
+  /** Runs after every input, before packets leave. Returns the local time it next needs, or `Infinity`. */
+  poll?(localMs: number): number
+}

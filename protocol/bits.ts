@@ -1,0 +1,127 @@
+import { MalformedError } from './malformed.js'
+
+/** The widest run that is moved with 32-bit arithmetic; wider ones are split. */
+const WORD_BITS = 24
+const WORD_RANGE = 2 ** WORD_BITS
+const MAX_COUNT_BITS = 52
+
+/** The number of bits that hold a non-negative integer: 0 for 0, 3 for 5. */
+export function bitLength(value: number): number {
+  return value < 2 ** 32 ? 32 - Math.clz32(value) : 32 + bitLength(Math.floor(value / 2 ** 32))
+}
+
+/** Writes values of any width, most significant bit first. */
+export class BitWriter {
+  private buffer = new Uint8Array(64)
+  private position = 0
+
+  get bitCount(): number {
+    return this.position
+  }
+
+  /** Writes a non-negative integer below 2^width, for widths up to 53. */
+  bits(value: number, width: number): void {
+    if (width > WORD_BITS) {
+      this.bits(Math.floor(value / WORD_RANGE), width - WORD_BITS)
+      this.bits(value % WORD_RANGE, WORD_BITS)
+      return
+    }
+    this.reserve(width)
+    let left = width
+    while (left > 0) {
+      const free = 8 - (this.position & 7)
+      const taken = Math.min(free, left)
+      const chunk = (value >>> (left - taken)) & ((1 << taken) - 1)
+      const index = this.position >> 3
+      this.buffer[index] = (this.buffer[index] ?? 0) | (chunk << (free - taken))
+      this.position += taken
+      left -= taken
+    }
+  }
+
+  flag(value: boolean): void {
+    this.bits(value ? 1 : 0, 1)
+  }
+
+  /** Writes a non-negative integer as an Exp-Golomb code: values below 2^order take order + 1 bits. */
+  count(value: number, order = 0): void {
+    const shifted = value + 2 ** order
+    const width = bitLength(shifted)
+    this.bits(0, width - order - 1)
+    this.bits(shifted, width)
+  }
+
+  /** Pads to a whole byte, then copies. */
+  bytes(bytes: Uint8Array): void {
+    this.position = (this.position + 7) & ~7
+    this.reserve(bytes.length * 8)
+    this.buffer.set(bytes, this.position >> 3)
+    this.position += bytes.length * 8
+  }
+
+  /** A copy of what was written, padded with zeros to a whole byte. */
+  finish(): Uint8Array {
+    return this.buffer.slice(0, (this.position + 7) >> 3)
+  }
+
+  private reserve(width: number): void {
+    const needed = (this.position + width + 7) >> 3
+    if (needed <= this.buffer.length) return
+    const grown = new Uint8Array(needed * 2)
+    grown.set(this.buffer)
+    this.buffer = grown
+  }
+}
+
+/** Reads what `BitWriter` wrote. Reading past the end throws `MalformedError`. */
+export class BitReader {
+  private position = 0
+
+  constructor(private readonly buffer: Uint8Array) {}
+
+  get bitsLeft(): number {
+    return this.buffer.length * 8 - this.position
+  }
+
+  bits(width: number): number {
+    if (width > WORD_BITS) return this.bits(width - WORD_BITS) * WORD_RANGE + this.bits(WORD_BITS)
+    this.require(width)
+    let value = 0
+    let left = width
+    while (left > 0) {
+      const available = 8 - (this.position & 7)
+      const taken = Math.min(available, left)
+      const byte = this.buffer[this.position >> 3] ?? 0
+      value = (value << taken) | ((byte >> (available - taken)) & ((1 << taken) - 1))
+      this.position += taken
+      left -= taken
+    }
+    return value
+  }
+
+  flag(): boolean {
+    return this.bits(1) === 1
+  }
+
+  count(order = 0): number {
+    let width = order
+    while (!this.flag()) {
+      width += 1
+      if (width > MAX_COUNT_BITS) throw new MalformedError('a number is too long')
+    }
+    return 2 ** width + this.bits(width) - 2 ** order
+  }
+
+  /** Skips to a whole byte, then returns a view, not a copy. */
+  bytes(length: number): Uint8Array {
+    this.position = (this.position + 7) & ~7
+    this.require(length * 8)
+    const start = this.position >> 3
+    this.position += length * 8
+    return this.buffer.subarray(start, start + length)
+  }
+
+  private require(width: number): void {
+    if (width > this.bitsLeft) throw new MalformedError('the data ends early')
+  }
+}

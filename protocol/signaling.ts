@@ -1,0 +1,115 @@
+import * as z from 'zod/mini'
+
+/** The one socket.io event, in both directions. Its argument is a `ClientMessage` or a `ServerMessage`. */
+export const SIGNALING_EVENT = 'm'
+
+/** No server admits more to a room, whatever its settings. */
+export const MAX_MEMBERS = 256
+export const MAX_ROOM_NAME_LENGTH = 128
+export const MAX_SIGNAL_LENGTH = 16_384
+export const MAX_RELAY_PAYLOAD_BYTES = 2048
+
+/** A node's id. The server derives it from a secret that only the node knows. */
+export type NodeId = string
+
+const text = (maxLength: number) => z.string().check(z.maxLength(maxLength))
+const counter = z.int().check(z.nonnegative())
+export const nodeIdSchema = z.string().check(z.regex(/^[a-z0-9]{1,32}$/))
+const nodeIds = z.array(nodeIdSchema).check(z.maxLength(MAX_MEMBERS))
+const payload = z.custom<Uint8Array>(
+  (value) => value instanceof Uint8Array && value.length <= MAX_RELAY_PAYLOAD_BYTES,
+)
+
+export const viewSchema = z.object({
+  /** The server's wall clock in ms when the room was founded, so the lower of two is the older. */
+  incarnation: counter,
+  /** Rises with every change. */
+  epoch: counter,
+  /** Oldest first. */
+  members: nodeIds,
+  /** Oldest first; never empty. */
+  voters: nodeIds,
+  arbiter: nodeIdSchema,
+})
+export type View = z.infer<typeof viewSchema>
+
+const iceServerSchema = z.object({
+  urls: z.array(text(512)),
+  username: z.optional(text(256)),
+  credential: z.optional(text(256)),
+})
+export type IceServer = z.infer<typeof iceServerSchema>
+
+export const clientMessageSchema = z.discriminatedUnion('type', [
+  /** First on every socket, and again after each reconnection, then with `lastView`. */
+  z.object({
+    type: z.literal('join'),
+    version: counter,
+    room: text(MAX_ROOM_NAME_LENGTH).check(z.minLength(1)),
+    secret: text(128).check(z.minLength(16)),
+    password: z.optional(text(256)),
+    /** For the server's `authorize` hook. */
+    token: z.optional(text(4096)),
+    preferArbiter: z.boolean(),
+    lastView: z.optional(viewSchema),
+  }),
+  /** `data` is opaque to the server. Empty data asks the lower id to dial again. */
+  z.object({ type: z.literal('signal'), to: nodeIdSchema, attempt: counter, data: text(MAX_SIGNAL_LENGTH) }),
+  z.object({ type: z.literal('relay'), to: nodeIdSchema, payload }),
+  /** The sender holds the whole ledger of this view, and asks for a vote. Void if the view has changed. */
+  z.object({ type: z.literal('caught-up'), incarnation: counter, epoch: counter }),
+  /** A peer has said nothing for 5 s: the server probes it. */
+  z.object({ type: z.literal('silent'), node: nodeIdSchema }),
+  /** These voters have held up the ledger for 15 s in this epoch. */
+  z.object({ type: z.literal('stalled'), epoch: counter, nodes: nodeIds }),
+  z.object({ type: z.literal('alive') }),
+  z.object({ type: z.literal('leave') }),
+])
+export type ClientMessage = z.infer<typeof clientMessageSchema>
+
+/** Why a server turned a node, or one of its messages, away. */
+export type RefusalCode =
+  | 'version-mismatch'
+  | 'bad-message'
+  | 'wrong-password'
+  | 'unauthorized'
+  | 'origin-not-allowed'
+  | 'room-full'
+  | 'too-many-rooms'
+  | 'too-many-connections'
+  | 'message-too-large'
+  | 'rate-limited'
+  | 'relay-limited'
+  | 'server-unavailable'
+
+// A newer server may know more codes, and its message still explains the cause.
+const refusal = { code: z.custom<RefusalCode>((value) => typeof value === 'string'), message: text(1024) }
+
+export const serverMessageSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('welcome'),
+    id: nodeIdSchema,
+    view: viewSchema,
+    iceServers: z.array(iceServerSchema),
+    relay: z.boolean(),
+  }),
+  z.object({ type: z.literal('view'), view: viewSchema }),
+  /** Fresh TURN credentials, before the last ones expire. */
+  z.object({ type: z.literal('ice'), iceServers: z.array(iceServerSchema) }),
+  /** This node said goodbye. One that only lost its socket just drops out of the view. */
+  z.object({ type: z.literal('left'), node: nodeIdSchema }),
+  z.object({
+    type: z.literal('signal'),
+    from: nodeIdSchema,
+    attempt: counter,
+    data: text(MAX_SIGNAL_LENGTH),
+  }),
+  z.object({ type: z.literal('relay'), from: nodeIdSchema, payload }),
+  /** Answered with `alive`. */
+  z.object({ type: z.literal('probe') }),
+  /** The join failed; the server closes the socket. */
+  z.object({ type: z.literal('refused'), ...refusal }),
+  /** A message was dropped; the node is still a member. */
+  z.object({ type: z.literal('warning'), ...refusal }),
+])
+export type ServerMessage = z.infer<typeof serverMessageSchema>
