@@ -1,0 +1,22 @@
+import type { Pose } from '../api/motion.js'
+import { copyQuaternion, createQuaternion } from './quaternion.js'
+import { copy, createVector } from './vector.js'
+
+/** A pose at rest at the origin. */
+export function createPose(): Pose {
+  return {
+    position: createVector(),
+    velocity: createVector(),
+    orientation: createQuaternion(),
+    angularVelocity: createVector(),
+  }
+}
+
+/** Copies the values; `out` keeps its own vector objects. */
+export function copyPose(out: Pose, from: Readonly<Pose>): Pose {
+  copy(out.position, from.position)
+  copy(out.velocity, from.velocity)
+  copyQuaternion(out.orientation, from.orientation)
+  copy(out.angularVelocity, from.angularVelocity)
+  return out
+}
