@@ -1,0 +1,35 @@
+import type { Quat, Vec3 } from '../../protocol/geometry.js'
+
+/** The loops that can move an object: animation frames, and the room's ticker. */
+export type Loop = 'frame' | 'step'
+
+/** However rarely an object was moved before, it has stopped after this long. */
+const LONGEST_PAUSE_MS = 200
+
+/**
+ * Tells a new pose from an old one that is read again. Stamping an old pose with a new time would look like
+ * a sudden stop, and cost a PDU, whenever an object is read more often than it is moved.
+ */
+export class PoseWatcher {
+  private last: number[] = []
+  private mover: Loop = 'frame'
+  private movedAtMs = Number.NEGATIVE_INFINITY
+  private intervalMs = 0
+
+  /** True if the pose differs from the one last seen. */
+  moved(position: Vec3, orientation: Quat, loop: Loop, timeMs: number): boolean {
+    const { x, y, z, w } = orientation
+    const pose = [position.x, position.y, position.z, x, y, z, w]
+    if (pose.every((value, index) => value === this.last[index])) return false
+    this.last = pose
+    this.mover = loop
+    if (timeMs > this.movedAtMs) this.intervalMs = timeMs - this.movedAtMs
+    this.movedAtMs = timeMs
+    return true
+  }
+
+  /** True if the loop that moves the object still runs, and has let its usual time for a move go by. */
+  stopped(loop: Loop, timeMs: number): boolean {
+    return loop === this.mover && timeMs - this.movedAtMs > Math.min(2.5 * this.intervalMs, LONGEST_PAUSE_MS)
+  }
+}
