@@ -1,0 +1,84 @@
+import type { NodeId } from '../../protocol/signaling.js'
+import type { Entity, EntityId } from './entity.js'
+import type { MotionSample } from './motion.js'
+import type { TrafficStats } from './stats.js'
+
+/** One node's figures for one second of room time. The counts are those of `room.stats()`, for that second. */
+export interface TelemetryRow extends TrafficStats {
+  nodeId: NodeId
+  /** The node's name: its user's text, so never treat it as markup. */
+  name: string
+  /** The room time at which the row ends: a whole second, so that all nodes' rows line up. */
+  timeMs: number
+  /** About 1000, and more if the node was stalled. Divide by it to get rates. */
+  durationMs: number
+  /** The room's position threshold on that node, in metres. */
+  threshold: number
+  /** The mean distance between the node's own entities and their shadows. */
+  meanErrorM: number
+  /** How many entities the node owns. */
+  entityCount: number
+  peerCount: number
+}
+
+/** What `room.on` reports for charts and recordings. */
+export interface RecordingEvents {
+  /** Once a second for this node, and for each peer that has `telemetry` on. */
+  telemetry: TelemetryRow
+  /** An owned entity was spawned, moved or teleported. `timeMs` is room time; copy what you keep of `sample`. */
+  move: { entity: Entity<string, unknown>; sample: Readonly<MotionSample>; timeMs: number; teleport: boolean }
+}
+
+/** The true motion of one owned entity. The arrays are flat: x, y, z (and w) for each sample in turn. */
+export interface RecordedMotion {
+  id: EntityId
+  kind: string
+  /** Room time, rising. */
+  timesMs: number[]
+  positions: number[]
+  /** Present if every move gave one. */
+  velocities?: number[]
+  /** Present if any move gave one. */
+  orientations?: number[]
+  /** The indices of the samples that were reached by a teleport. */
+  teleports: number[]
+  /** The last room time at which the entity was known to exist; it rests from its last sample until then. */
+  endMs: number
+}
+
+/** A recording as it is saved in JSON. Every later release reads version 1. */
+export interface Recording {
+  format: 'reckon-mesh-recording'
+  version: 1
+  /** The node that recorded. */
+  nodeId: NodeId
+  /** True if a limit was reached, so that rows or motion end early. */
+  full: boolean
+  rows: TelemetryRow[]
+  motion: RecordedMotion[]
+}
+
+/** What `record` takes. */
+export interface RecordOptions {
+  /** Also keep the true motion of this node's entities, for `reckon tune`. Default false. */
+  motion?: boolean
+  /** Default and most: 100,000, which is over three hours of eight nodes. */
+  maxRows?: number
+  /** Of all entities together. Default and most: 1,000,000, over four hours of one entity at 60 Hz. */
+  maxSamples?: number
+}
+
+/** A recording in progress. It can be read and saved at any time, also after `stop` or `room.leave`. */
+export interface Recorder {
+  /** One for each node and second, in order of arrival. A node that leaves keeps its rows. */
+  readonly rows: readonly TelemetryRow[]
+  /** How many samples of motion it holds. */
+  readonly sampleCount: number
+  /** True once a limit was reached. What was recorded until then is kept. */
+  readonly full: boolean
+  stop(): void
+  /** The rows, for a spreadsheet or `reckon report`. */
+  toCsv(): string
+  /** A copy of the rows and the motion. `JSON.stringify(recorder)` calls it. */
+  toJSON(): Recording
+}

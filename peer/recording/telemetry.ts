@@ -1,0 +1,99 @@
+import type { NodeId } from '../../protocol/signaling.js'
+import { decodeTelemetry, encodeTelemetry, TELEMETRY_CAUSES } from '../../protocol/telemetry.js'
+import type { TelemetryRow } from '../api/recording.js'
+import type { RoomStats, TrafficStats } from '../api/stats.js'
+import { type MeshPort, type Service, Topic } from '../mesh/service.js'
+import { COUNTERS } from './counters.js'
+
+const UM_PER_M = 1e6
+/** A peer with this much unacknowledged gets no rows: they must not add to its trouble. */
+const MAX_BACKLOG_BYTES = 64 * 1024
+
+/** What telemetry reads from its room. */
+export interface TelemetrySource {
+  /** Whether rows go to peers. */
+  enabled(): boolean
+  /** Whether anyone on this node listens. */
+  wanted(): boolean
+  name: string
+  peerName(id: NodeId): string
+  threshold(): number
+  entityCount(): number
+  /** A copy that later traffic does not change. */
+  stats(): RoomStats
+  emit(row: TelemetryRow): void
+}
+
+/** Turns this node's counts into a row at each whole second of room time, and exchanges rows with peers. */
+export class Telemetry implements Service {
+  readonly topic: Topic = Topic.telemetry
+  private start: { second: number; localMs: number; stats: RoomStats } | undefined
+
+  constructor(
+    private readonly mesh: MeshPort,
+    private readonly source: TelemetrySource,
+  ) {}
+
+  onMessage(peerId: NodeId, message: unknown): void {
+    this.source.emit(decodeRow(message, peerId, this.source.peerName(peerId)))
+  }
+
+  onClockStep(): void {
+    if (this.start) this.start.second = Math.floor(this.mesh.roomNow() / 1000)
+  }
+
+  poll(localMs: number): number {
+    if (!this.mesh.synced) return Infinity
+    const roomMs = this.mesh.roomNow()
+    const second = Math.floor(roomMs / 1000)
+    const previous = this.start
+    if (!previous || second > previous.second) {
+      const stats = this.source.stats()
+      this.start = { second, localMs, stats }
+      if (previous) this.publish(second, localMs - previous.localMs, previous.stats, stats)
+    }
+    // At least a millisecond on, since a slewing room clock can fall just short of the second.
+    return localMs + Math.max(1, (second + 1) * 1000 - roomMs)
+  }
+
+  private publish(second: number, durationMs: number, before: RoomStats, after: RoomStats): void {
+    const { mesh, source } = this
+    if (!source.enabled() && !source.wanted()) return
+    const peers = [...mesh.openPeers()]
+    const errorSamples = after.errorSamples - before.errorSamples
+    const meanErrorM = errorSamples > 0 ? (after.errorSumM - before.errorSumM) / errorSamples : 0
+    const bytes = encodeTelemetry({
+      ...trafficBetween(before, after),
+      second,
+      durationMs: Math.max(1, durationMs),
+      thresholdUm: source.threshold() * UM_PER_M,
+      meanErrorUm: meanErrorM * UM_PER_M,
+      entityCount: source.entityCount(),
+      peerCount: peers.length,
+    })
+    for (const peerId of source.enabled() ? peers : []) {
+      if (mesh.queuedBytes(peerId) < MAX_BACKLOG_BYTES) mesh.send(peerId, Topic.telemetry, bytes)
+    }
+    // Decoded like a peer's, so that every node records the very same row.
+    source.emit(decodeRow(bytes, mesh.id, source.name))
+  }
+}
+
+function trafficBetween(before: TrafficStats, after: TrafficStats): TrafficStats {
+  const traffic = { ...after, sentPdus: { ...after.sentPdus } }
+  for (const counter of COUNTERS) traffic[counter] = Math.round(after[counter]) - Math.round(before[counter])
+  for (const cause of TELEMETRY_CAUSES) traffic.sentPdus[cause] -= before.sentPdus[cause]
+  return traffic
+}
+
+function decodeRow(bytes: unknown, nodeId: NodeId, name: string): TelemetryRow {
+  const { second, thresholdUm, meanErrorUm, ...counts } = decodeTelemetry(bytes)
+  return {
+    nodeId,
+    name,
+    timeMs: second * 1000,
+    threshold: thresholdUm / UM_PER_M,
+    meanErrorM: meanErrorUm / UM_PER_M,
+    ...counts,
+  }
+}
