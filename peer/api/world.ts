@@ -1,0 +1,245 @@
+import type { Vec3 } from '../../protocol/geometry.js'
+import type { Json } from '../../protocol/json.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { Entity, EntityId } from './entity.js'
+import type { EntityOf, Kinds, SpawnOptionsOf } from './kinds.js'
+import type { Pose } from './motion.js'
+
+/** An entity of any kind. */
+export type AnyEntity = Entity<string, unknown>
+
+/** What every request to the ledger takes. */
+export interface RequestOptions {
+  /** Stops waiting, and rejects with `aborted`. A request that was already sent may still take effect. */
+  signal?: AbortSignal
+}
+
+/** What `room.claim` takes. By default a claim stands until it is released. */
+export interface ClaimOptions extends RequestOptions {
+  /** Release it this long after it is granted, even if the holder has left: an item's respawn time. */
+  releaseAfterMs?: number
+  releaseOnLeave?: boolean
+}
+
+/** What `room.release` takes. */
+export interface ReleaseOptions extends RequestOptions {
+  /** Release it even if another node in the room holds it. */
+  force?: boolean
+}
+
+/** One call of `room.transact`, as every node runs it. */
+export interface Transaction {
+  readonly type: string
+  readonly data: Json
+  readonly tick: number
+  readonly from: NodeId
+}
+
+/** Returns the next state. It must depend on its arguments alone: no clock, randomness or `Math.sin`. */
+export type Reducer<State> = (state: State, transaction: Transaction) => State
+
+/** State that a reducer keeps equal on every node that shares it. */
+export interface SharedState<State> {
+  /** Frozen. The initial state until `ready`. */
+  readonly value: State
+  /** False while the room's current state is on its way to this node. */
+  readonly ready: boolean
+}
+
+/** What `room.addObject` takes. */
+export interface ObjectOptions extends RequestOptions {
+  /** Default: the origin. */
+  position?: Vec3
+  data?: Json
+}
+
+/** What `room.animateObject` takes. */
+export interface AnimationOptions extends RequestOptions {
+  durationMs: number
+  /** Where to move in a straight line. Default: stay in place. */
+  to?: Vec3
+  /** Yours to interpret, such as the name of a clip. */
+  name?: string
+}
+
+/** A door, a platform, a wall: something that nobody owns, and that only transactions change. */
+export interface WorldObject {
+  readonly key: string
+  readonly data: Json
+  /** Where it is at the moment of reading. */
+  readonly position: Readonly<Vec3>
+  /** The last animation since it was placed. `progress` runs from 0 to 1, and stays there. */
+  readonly animation: { readonly name: string; readonly progress: number } | undefined
+}
+
+/** What `room.schedule` takes. */
+export interface ScheduleOptions extends RequestOptions {
+  type: string
+  /** Room time, such as `room.now() + 3000`. */
+  atMs: number
+  /** Any id: an entity's, a node's, an object's key. */
+  source?: string
+  target?: string
+  data?: Json
+}
+
+/** A scheduled event, as it fires. */
+export interface ScheduledEvent {
+  readonly type: string
+  readonly atMs: number
+  readonly source: string | undefined
+  readonly target: string | undefined
+  readonly data: Json
+  readonly from: NodeId
+  /** How long after `atMs` it fired on this node. */
+  readonly lateMs: number
+}
+
+/** What `room.requestOwnership` takes. */
+export interface OwnershipOptions extends RequestOptions {
+  /** Lock it in the same step: a grab. */
+  lock?: boolean
+}
+
+/** What `room.hit` takes. */
+export interface HitOptions extends RequestOptions {
+  /** Where it struck. Default: where the projectile is drawn, or else the target. */
+  point?: Vec3
+  /** What struck. It hits at most once, and despawns when it has. */
+  projectile?: AnyEntity
+  /** Such as the damage. */
+  data?: Json
+}
+
+/** A hit as its shooter claimed it. */
+export interface Hit {
+  readonly from: NodeId
+  readonly targetId: EntityId
+  readonly projectileId: EntityId | undefined
+  readonly point: Readonly<Vec3>
+  /** The room time of what the shooter drew. */
+  readonly atMs: number
+  readonly data: Json
+}
+
+/** The arbiter's answer to a hit. */
+export type HitVerdict = { confirmed: true; reason?: undefined } | { confirmed: false; reason: string }
+
+/** What the arbiter knows when it judges a hit. */
+export interface HitEvidence {
+  readonly target: AnyEntity | undefined
+  /** Why the built-in rule would refuse the hit, or undefined if it would confirm it. */
+  readonly objection: string | undefined
+  /** Where an entity was at a room time in the last 2 s. */
+  poseAt(entityId: EntityId, roomMs: number): Pose | undefined
+}
+
+/** Runs on the arbiter alone. Returns the reason to refuse a hit, or undefined to confirm it. */
+export type HitRule = (hit: Hit, evidence: HitEvidence) => string | undefined
+
+/** How the ledger is doing on this node. */
+export interface LedgerStatus {
+  /** True while this node has caught up and has a vote. */
+  readonly voting: boolean
+  /** The tick that this node is on. There are 10 a second. */
+  readonly tick: number
+  /** The distribution delay that the last transaction was given. */
+  readonly delayMs: number
+  /** This node's requests that have not settled. */
+  readonly waiting: number
+  /** How many entries are final here. */
+  readonly entries: number
+  /** Transactions run on this node, and those of them that arrived after their tick. */
+  readonly transactions: number
+  readonly lateTransactions: number
+  /** Of all final state. Equal on nodes that have the same `entries` and have run them all. */
+  checksum(): number
+}
+
+/** Join options for the shared world. Give every node that may become the arbiter the same hit options. */
+export interface WorldOptions {
+  /** Run transactions this many ticks after their own, so that fewer are late. Default 0. */
+  ticksBehind?: number
+  /** For the built-in hit rule: how far from an entity's position it can be struck, in metres. Default 2. */
+  hitRadius?: number
+  /** Replaces the built-in hit rule. */
+  hitRule?: HitRule
+}
+
+/** What `room.on` reports about the shared world. */
+export interface WorldEvents<K extends Kinds = Kinds> {
+  /** On every node, the sender too, in one order. `lateMs` is 0 unless it arrived after its tick. */
+  transaction: Transaction & { readonly lateMs: number }
+  /** `holderOf(key)` or `isTaken(key)` changed. */
+  claim: { key: string; holder: NodeId | undefined; taken: boolean }
+  /** A world object changed. Those that come with a snapshot are reported as added. */
+  object: { object: WorldObject; change: 'add' | 'remove' | 'place' | 'animate' }
+  /** The value of a shared state changed. */
+  state: { name: string; value: Json }
+  /** The arbiter confirmed a hit. On every node: this is when hit points change. */
+  hit: Hit & { readonly target: EntityOf<K> | undefined }
+  scheduled: ScheduledEvent
+  /** This node's copy of a shared state did not match the checksum, and is being replaced. */
+  diverged: { name: string }
+  /** The ledger that this node knew was replaced by another: claims, objects and states may all differ. */
+  reset: { reason: string }
+}
+
+/**
+ * What every node agrees on. A request waits through joining and failover; once made, it rejects only if
+ * this node leaves or the caller aborts. One node's requests take effect in the order they were made.
+ */
+export interface SharedWorld<K extends Kinds = Kinds> {
+  readonly ledger: LedgerStatus
+  /** World objects by key. */
+  readonly objects: ReadonlyMap<string, WorldObject>
+
+  /** True for one call on one node, until the key is released. Asking again as the holder gives false. */
+  claim(key: string, options?: ClaimOptions): Promise<boolean>
+  /** Frees a key that this node holds, or whose holder has left. False if it did not. */
+  release(key: string, options?: ReleaseOptions): Promise<boolean>
+  holderOf(key: string): NodeId | undefined
+  /** Whether to hide the item: true while the key is held, and from the moment that this node claims it. */
+  isTaken(key: string): boolean
+
+  /** Runs a transaction on every node, on the same tick. Resolves when it has run here. Up to 64 KiB. */
+  transact(type: string, data?: Json, options?: RequestOptions): Promise<void>
+  /** Keeps a state that every transaction passes through. It lives while any node shares that name. */
+  share<State>(name: string, initial: State, reducer: Reducer<State>): SharedState<State>
+  /** Fires `scheduled` once on every node at a room time. Resolves when that is agreed. */
+  schedule(event: ScheduleOptions): Promise<void>
+
+  /** False if the key exists already, so every node may add the same object. */
+  addObject(key: string, options?: ObjectOptions): Promise<boolean>
+  /** This and the next two give false if there is no such object. */
+  removeObject(key: string, options?: RequestOptions): Promise<boolean>
+  placeObject(key: string, position: Vec3, options?: RequestOptions): Promise<boolean>
+  animateObject(key: string, animation: AnimationOptions): Promise<boolean>
+  /** The object once this node has run everything that the arbiter had ordered when it was asked. */
+  fetchObject(key: string, options?: RequestOptions): Promise<WorldObject | undefined>
+
+  /** A persistent entity that exists once, however many nodes declare its key. The first to ask owns it. */
+  declare<Kind extends keyof K & string = keyof K & string>(
+    key: string,
+    options: SpawnOptionsOf<K, Kind>,
+  ): EntityOf<K, Kind>
+  /** True if this node now owns it. False if it is locked or gone, or another request came first. */
+  requestOwnership(entity: AnyEntity, options?: OwnershipOptions): Promise<boolean>
+  /** Hands over an entity that this node owns, and unlocks it. */
+  giveOwnership(entity: AnyEntity, to: NodeId, options?: RequestOptions): Promise<boolean>
+  /** Refuses, or allows again, all requests for an entity that this node owns. */
+  lockOwnership(entity: AnyEntity, locked?: boolean, options?: RequestOptions): Promise<boolean>
+  isLocked(entity: AnyEntity): boolean
+
+  /** Spawns an entity that coasts, and despawns when it hits or after `lifeMs`, by default 5000. */
+  fire<Kind extends keyof K & string = keyof K & string>(
+    options: SpawnOptionsOf<K, Kind> & { lifeMs?: number },
+  ): EntityOf<K, Kind>
+  /**
+   * Claims a hit on the target as it is drawn. Show it at once, and take it back unless it is confirmed.
+   * Any node may report a projectile's hit: only the owner's report is sent, and the others await its verdict.
+   */
+  hit(target: AnyEntity, options?: HitOptions): Promise<HitVerdict>
+  /** Whether to hide a projectile: true from `hit` on, and false again if that hit is refused. */
+  isSpent(projectile: AnyEntity): boolean
+}
