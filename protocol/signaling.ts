@@ -23,8 +23,13 @@ const payload = z.custom<Uint8Array>(
 export const viewSchema = z.object({
   /** The server's wall clock in ms when the room was founded, so the lower of two is the older. */
   incarnation: counter,
-  /** Rises with every change. */
+  /** Rises with every change, and leaps after a server restart: it needs 53 bits. */
   epoch: counter,
+  /**
+   * Set while a restarted server waits for members to return: the epoch whose voters this view inherits.
+   * A member that is still away may hold a later one, which then takes over.
+   */
+  restoredFrom: z.optional(counter),
   /** Oldest first. */
   members: nodeIds,
   /** Oldest first; never empty. */
@@ -60,7 +65,7 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('caught-up'), incarnation: counter, epoch: counter }),
   /** A peer has said nothing for 5 s: the server probes it. */
   z.object({ type: z.literal('silent'), node: nodeIdSchema }),
-  /** These voters have held up the ledger for 15 s in this epoch. */
+  /** These voters have held up the ledger for 15 s in this epoch. Other voters may name only the arbiter. */
   z.object({ type: z.literal('stalled'), epoch: counter, nodes: nodeIds }),
   z.object({ type: z.literal('alive') }),
   z.object({ type: z.literal('leave') }),
@@ -107,7 +112,7 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('relay'), from: nodeIdSchema, payload }),
   /** Answered with `alive`. */
   z.object({ type: z.literal('probe') }),
-  /** The join failed; the server closes the socket. */
+  /** The join failed, or the node was turned out. The server closes the socket. */
   z.object({ type: z.literal('refused'), ...refusal }),
   /** A message was dropped; the node is still a member. */
   z.object({ type: z.literal('warning'), ...refusal }),

@@ -1,0 +1,95 @@
+import type { RefusalCode, View } from '../../protocol/signaling.js'
+import { isPlausible, reconcile, restoredState } from './recovery.js'
+import {
+  broadcast,
+  type ConnectionId,
+  type Effect,
+  type JoinEvent,
+  RECOVERY_MS,
+  type Room,
+  seatOf,
+} from './state.js'
+import { nextView, rosterOf } from './views.js'
+
+const MAX_NAMESAKES = 8
+
+/** Seats a node or refuses it. Changes `rooms` and the rooms in it. */
+export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
+  const presented = join.lastView && isPlausible(join.lastView, join.id, nowMs) ? join.lastView : undefined
+  const existing = rooms.find((room) => room.lock === join.lock)
+  if (existing) {
+    // With nobody left to learn the ledger from, waiting out the grace would only hold a newcomer up.
+    const deserted = existing.seats.length === 0 && !presented
+    if (deserted) Object.assign(existing, found(join, nowMs, existing.view.incarnation + 1))
+    return seat(existing, join, presented, nowMs)
+  }
+  if (rooms.length > 0 && (!presented || rooms.length >= MAX_NAMESAKES)) {
+    return [wrongPassword(join.connection, join.lock)]
+  }
+  const room = presented
+    ? { lock: join.lock, seats: [], ...restoredState(presented, nowMs) }
+    : found(join, nowMs)
+  const evictions = evictSquatters(rooms, room.view, nowMs)
+  rooms.push(room)
+  return [...evictions, ...seat(room, join, presented, nowMs)]
+}
+
+function found({ id, lock }: JoinEvent, nowMs: number, minIncarnation = 0): Room {
+  const incarnation = Math.max(Math.floor(nowMs), minIncarnation)
+  return {
+    lock,
+    view: { incarnation, epoch: 1, members: [id], voters: [id], arbiter: id },
+    seats: [],
+    epochFloor: 0,
+    contestableUntilMs: nowMs + RECOVERY_MS,
+    restoring: false,
+  }
+}
+
+/**
+ * An open room that was just founded gives its name back to the older, locked one. A locked room never
+ * gives way: views are not signed, so anyone could empty it by making one up.
+ */
+function evictSquatters(rooms: Room[], returning: View, nowMs: number): Effect[] {
+  const open = rooms.find((room) => room.lock === '')
+  if (!open || open.restoring || nowMs >= open.contestableUntilMs) return []
+  if (open.view.incarnation <= returning.incarnation) return []
+  rooms.splice(rooms.indexOf(open), 1)
+  return open.seats.map(({ connection }) => wrongPassword(connection, ''))
+}
+
+function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: number): Effect[] {
+  const { id, connection, preferArbiter, iceServers, relay, maxRoomSize } = join
+  const previous = seatOf(room, id)
+  const taken = room.view.members.includes(id) ? room.seats.length : room.view.members.length
+  if (!previous && taken >= maxRoomSize) {
+    const message = `the room is full: this server allows ${maxRoomSize} nodes in a room`
+    return [refuse(connection, 'room-full', message)]
+  }
+
+  const announced = room.view
+  room.seats = room.seats.filter((other) => other !== previous)
+  const roster = presented ? reconcile(room, id, presented, nowMs) : rosterOf(room.view)
+  if (!roster.members.includes(id)) roster.members = [...roster.members, id]
+  room.seats.push({ id, connection, preferArbiter })
+  const view = nextView(room, roster, nowMs)
+  room.view = view
+
+  const effects: Effect[] = previous ? [{ connection: previous.connection, close: true }] : []
+  effects.push({ connection, message: { type: 'welcome', id, view, iceServers, relay } })
+  if (view === announced) return effects
+  const news = broadcast(room, { type: 'view', view }).filter((effect) => effect.connection !== connection)
+  return [...effects, ...news]
+}
+
+function wrongPassword(connection: ConnectionId, lock: string): Effect {
+  const message =
+    lock === ''
+      ? 'this room has a password: join with the one that its first node set'
+      : "the password does not match the room's: use the one that its first node set, or none if it set none"
+  return refuse(connection, 'wrong-password', message)
+}
+
+function refuse(connection: ConnectionId, code: RefusalCode, message: string): Effect {
+  return { connection, message: { type: 'refused', code, message }, close: true }
+}

@@ -1,0 +1,82 @@
+import type { ClientMessage, IceServer, NodeId, ServerMessage, View } from '../../protocol/signaling.js'
+
+/** How long a restored room waits for its members, and a new one can give way to an older incarnation. */
+export const RECOVERY_MS = 15_000
+/** How long a room waits for its last voter, the only node sure to hold the whole ledger. */
+export const LAST_VOTER_GRACE_MS = 15_000
+export const PROBE_TIMEOUT_MS = 2000
+export const DEFAULT_MAX_ROOM_SIZE = 32
+
+/** Names one socket, and is never reused. */
+export type ConnectionId = string
+
+/** A member that has a socket. */
+export interface Seat {
+  id: NodeId
+  connection: ConnectionId
+  preferArbiter: boolean
+  probeUntilMs?: number
+  /** It failed a probe, and has not answered since. */
+  unresponsive?: boolean
+  /** Until then, its report that the arbiter has stalled counts. */
+  accusesUntilMs?: number
+}
+
+/** Plain JSON. Times are on the server's wall clock. */
+export interface Room {
+  /** Stands for the password, and is empty without one. */
+  lock: string
+  /** As last announced. Replaced, never changed. */
+  view: View
+  seats: Seat[]
+  /** No epoch below this may be issued, because an earlier server may have used it. */
+  epochFloor: number
+  /** Until then, a view that a returning node presents can take the room over. */
+  contestableUntilMs: number
+  /** The view came from a returning node, and nobody is removed while the room is contestable. */
+  restoring: boolean
+  /** No voter is reachable; a member is promoted at this time. */
+  promoteAtMs?: number
+}
+
+/**
+ * Everything known under one room name: one room, as a rule. A restarted server cannot tell who had the
+ * name first, so nodes that return with different passwords get rooms side by side and never meet.
+ */
+export type Namesakes = readonly Room[]
+
+export interface JoinEvent {
+  type: 'join'
+  connection: ConnectionId
+  id: NodeId
+  lock: string
+  preferArbiter: boolean
+  lastView: View | undefined
+  maxRoomSize: number
+  iceServers: IceServer[]
+  relay: boolean
+}
+
+/** The messages that can change a view. Signals and relayed packets pass the rooms by. */
+export type MembershipMessage = Exclude<ClientMessage, { type: 'join' | 'signal' | 'relay' }>
+
+export type RoomEvent =
+  | JoinEvent
+  | (MembershipMessage & { connection: ConnectionId })
+  | { type: 'closed'; connection: ConnectionId }
+  | { type: 'tick' }
+
+/** For the caller to carry out, in order: send the message if there is one, then close if told to. */
+export interface Effect {
+  connection: ConnectionId
+  message?: ServerMessage
+  close?: boolean
+}
+
+export function seatOf(room: Room, id: NodeId): Seat | undefined {
+  return room.seats.find((seat) => seat.id === id)
+}
+
+export function broadcast(room: Room, message: ServerMessage): Effect[] {
+  return room.seats.map(({ connection }) => ({ connection, message }))
+}

@@ -1,0 +1,141 @@
+import type { NodeId } from '../../protocol/signaling.js'
+import { admit } from './admission.js'
+import {
+  broadcast,
+  type Effect,
+  type JoinEvent,
+  type Namesakes,
+  PROBE_TIMEOUT_MS,
+  type Room,
+  type RoomEvent,
+  type Seat,
+  seatOf,
+} from './state.js'
+import { nextView, type Roster, rosterOf, withoutVotes } from './views.js'
+
+/** Long enough for voters that noticed one stall at different times to be counted together. */
+const ACCUSATION_MS = 30_000
+
+export interface Transition {
+  /** Empty once nothing need be remembered under this name. */
+  rooms: Namesakes
+  effects: Effect[]
+}
+
+type SeatEvent = Exclude<RoomEvent, JoinEvent | { type: 'tick' }>
+
+/** All of the membership rules. Pure: its arguments are left as they were, so a store may retry it. */
+export function transition(before: Namesakes, event: RoomEvent, nowMs: number): Transition {
+  const copies = before.map((room) => ({ ...room, seats: room.seats.map((seat) => ({ ...seat })) }))
+  const rooms = copies.filter((room) => !isOver(room, nowMs))
+  const effects = rooms.flatMap((room) => expire(room, nowMs))
+  if (event.type === 'join') {
+    effects.push(...admit(rooms, event, nowMs))
+  } else if (event.type !== 'tick') {
+    for (const room of rooms) {
+      const seat = room.seats.find(({ connection }) => connection === event.connection)
+      if (seat) effects.push(...handle(room, seat, event, nowMs))
+    }
+  }
+  return { rooms: rooms.filter((room) => !isOver(room, nowMs)), effects }
+}
+
+/** When these rooms next need a `tick`, or `Infinity`. */
+export function nextDeadline(rooms: Namesakes): number {
+  return Math.min(...rooms.flatMap(deadlinesOf))
+}
+
+function deadlinesOf(room: Room): number[] {
+  const probes = room.seats.map((seat) => seat.probeUntilMs ?? Infinity)
+  if (room.restoring) return [...probes, room.contestableUntilMs]
+  const nobodyToPromote = room.seats.length > 0 && room.seats.every((seat) => seat.unresponsive)
+  return nobodyToPromote ? probes : [...probes, room.promoteAtMs ?? Infinity]
+}
+
+function isOver(room: Room, nowMs: number): boolean {
+  return room.seats.length === 0 && nowMs >= (room.promoteAtMs ?? nowMs)
+}
+
+function expire(room: Room, nowMs: number): Effect[] {
+  if (nowMs >= room.contestableUntilMs) room.restoring = false
+  for (const seat of room.seats) {
+    if (nowMs < (seat.probeUntilMs ?? Infinity)) continue
+    seat.probeUntilMs = undefined
+    seat.unresponsive = true
+  }
+  return announce(room, rosterOf(room.view), nowMs)
+}
+
+function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect[] {
+  const { view } = room
+  const roster = rosterOf(view)
+  switch (event.type) {
+    case 'closed':
+      room.seats = room.seats.filter((other) => other !== seat)
+      return announce(room, roster, nowMs)
+    case 'leave':
+      return leave(room, seat, nowMs)
+    case 'silent':
+      return probe(room, event.node, nowMs)
+    case 'alive':
+      markAlive(seat)
+      return announce(room, roster, nowMs)
+    case 'caught-up':
+      if (event.incarnation !== view.incarnation || event.epoch !== view.epoch) return []
+      markAlive(seat)
+      return announce(room, { ...roster, voters: [...roster.voters, seat.id] }, nowMs)
+    case 'stalled':
+      if (event.epoch !== view.epoch || room.restoring) return []
+      return announce(room, withoutVotes(roster, blame(room, seat, event.nodes, nowMs)), nowMs)
+  }
+}
+
+function markAlive(seat: Seat): void {
+  seat.probeUntilMs = undefined
+  seat.unresponsive = undefined
+}
+
+function leave(room: Room, seat: Seat, nowMs: number): Effect[] {
+  room.seats = room.seats.filter((other) => other !== seat)
+  const { voters } = withoutVotes(rosterOf(room.view), [seat.id])
+  const wasLastVoter = voters.includes(seat.id)
+  // It is not coming back, so its successor need not wait.
+  if (wasLastVoter) room.promoteAtMs = nowMs
+  const members = room.view.members.filter((id) => wasLastVoter || id !== seat.id)
+  return [
+    ...broadcast(room, { type: 'left', node: seat.id }),
+    ...announce(room, { members, voters }, nowMs),
+    { connection: seat.connection, close: true },
+  ]
+}
+
+function probe(room: Room, id: NodeId, nowMs: number): Effect[] {
+  const suspect = seatOf(room, id)
+  if (!suspect || !room.view.voters.includes(id) || suspect.probeUntilMs !== undefined) return []
+  suspect.probeUntilMs = nowMs + PROBE_TIMEOUT_MS
+  return [{ connection: suspect.connection, message: { type: 'probe' } }]
+}
+
+/** Who loses a vote over a stall. An arbiter at odds with most voters is the likelier fault. */
+function blame(room: Room, reporter: Seat, named: NodeId[], nowMs: number): NodeId[] {
+  const { voters, arbiter } = room.view
+  const others = voters.filter((id) => id !== arbiter)
+  if (reporter.id === arbiter) {
+    const stalled = others.filter((id) => named.includes(id))
+    return stalled.length > voters.length / 2 ? [arbiter] : stalled
+  }
+  if (!named.includes(arbiter)) return []
+  reporter.accusesUntilMs = nowMs + ACCUSATION_MS
+  const accusers = others.filter((id) => nowMs < (seatOf(room, id)?.accusesUntilMs ?? nowMs))
+  return accusers.length > others.length / 2 ? [arbiter] : []
+}
+
+function announce(room: Room, roster: Roster, nowMs: number): Effect[] {
+  const view = nextView(room, roster, nowMs)
+  if (view === room.view) return []
+  if (view.arbiter !== room.view.arbiter) {
+    for (const seat of room.seats) seat.accusesUntilMs = undefined
+  }
+  room.view = view
+  return broadcast(room, { type: 'view', view })
+}

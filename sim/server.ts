@@ -1,0 +1,131 @@
+import type { ClientMessage, NodeId, ServerMessage } from '../protocol/signaling.js'
+import { forwarded, RELAY_OFF, route } from '../signaling/rooms/routing.js'
+import {
+  type ConnectionId,
+  DEFAULT_MAX_ROOM_SIZE,
+  type Namesakes,
+  type RoomEvent,
+} from '../signaling/rooms/state.js'
+import { nextDeadline, transition } from '../signaling/rooms/transition.js'
+
+export interface SimulatedServerOptions {
+  /** The server's wall clock, in ms. */
+  now(): number
+  relay?: boolean
+  maxRoomSize?: number
+}
+
+export interface SimulatedSocket {
+  send(message: ClientMessage): void
+  /** The server notices that the socket is gone. */
+  close(): void
+}
+
+interface Client {
+  deliver(message: ServerMessage): void
+  closed(): void
+  joined?: { room: string; id: NodeId }
+}
+
+/** The real rooms logic with no sockets: it answers within the call. A restart is a new instance. */
+export class SimulatedServer {
+  private readonly rooms = new Map<string, Namesakes>()
+  private readonly clients = new Map<ConnectionId, Client>()
+  private readonly outbox: (() => void)[] = []
+  private connectionCount = 0
+  private deadlineMs = Infinity
+  private flushing = false
+
+  constructor(private readonly options: SimulatedServerOptions) {}
+
+  /** `closed` is called when the server ends the connection, and not after the socket's own `close`. */
+  connect(deliver: (message: ServerMessage) => void, closed: () => void): SimulatedSocket {
+    const connection = String(this.connectionCount++)
+    const client: Client = { deliver, closed }
+    this.clients.set(connection, client)
+    return {
+      send: (message) => {
+        if (this.clients.has(connection)) this.receive(connection, client, message)
+      },
+      close: () => {
+        if (!this.clients.delete(connection) || !client.joined) return
+        this.apply(client.joined.room, { type: 'closed', connection })
+      },
+    }
+  }
+
+  /** Runs what is due, and returns the next deadline or `Infinity`. Any message may bring that forward. */
+  poll(): number {
+    const nowMs = this.options.now()
+    if (nowMs < this.deadlineMs) return this.deadlineMs
+    for (const [name, rooms] of this.rooms) {
+      if (nextDeadline(rooms) <= nowMs) this.apply(name, { type: 'tick' })
+    }
+    return this.deadlineMs
+  }
+
+  private receive(connection: ConnectionId, client: Client, message: ClientMessage): void {
+    const { relay = true, maxRoomSize = DEFAULT_MAX_ROOM_SIZE } = this.options
+    if (message.type === 'join') {
+      if (client.joined) return
+      const { room, secret, password: lock = '', preferArbiter, lastView } = message
+      const id = idOf(secret)
+      client.joined = { room, id }
+      const node = { connection, id, lock, preferArbiter, lastView }
+      this.apply(room, { type: 'join', ...node, maxRoomSize, relay, iceServers: [] })
+      return
+    }
+    if (!client.joined) return
+    const { room, id } = client.joined
+    if (message.type === 'relay' && !relay) {
+      client.deliver({ type: 'warning', ...RELAY_OFF })
+    } else if (message.type === 'signal' || message.type === 'relay') {
+      const target = route(this.rooms.get(room) ?? [], connection, message.to)
+      if (target !== undefined) this.clients.get(target)?.deliver(forwarded(message, id))
+    } else {
+      this.apply(room, { ...message, connection })
+    }
+  }
+
+  private apply(name: string, event: RoomEvent): void {
+    const { rooms, effects } = transition(this.rooms.get(name) ?? [], event, this.options.now())
+    if (rooms.length > 0) this.rooms.set(name, rooms)
+    else this.rooms.delete(name)
+    this.deadlineMs = nextDeadline([...this.rooms.values()].flat())
+
+    for (const { connection, message, close } of effects) {
+      if (message) this.outbox.push(() => this.clients.get(connection)?.deliver(message))
+      if (close) this.outbox.push(() => this.hangUp(connection))
+    }
+    this.flush()
+  }
+
+  /** A client may answer from within `deliver`; the queue keeps every client's views in order. */
+  private flush(): void {
+    if (this.flushing) return
+    this.flushing = true
+    try {
+      while (this.outbox.length > 0) this.outbox.shift()?.()
+    } finally {
+      this.flushing = false
+    }
+  }
+
+  private hangUp(connection: ConnectionId): void {
+    const client = this.clients.get(connection)
+    this.clients.delete(connection)
+    client?.closed()
+  }
+}
+
+/** Two FNV-1a hashes, as long together as a real id. Nobody in a simulation tries to forge one. */
+function idOf(secret: string): NodeId {
+  const halves = [0x811c9dc5, 0x9e3779b9].map((basis) => {
+    let hash = basis
+    for (let index = 0; index < secret.length; index++) {
+      hash = Math.imul(hash ^ secret.charCodeAt(index), 0x01000193)
+    }
+    return (hash >>> 0).toString(36).padStart(6, '0').slice(-6)
+  })
+  return halves.join('')
+}
