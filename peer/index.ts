@@ -1,0 +1,3 @@
+export * from './exports.js'
+export { joinRoom } from './runtime/browser.js'
+export type { JoinOptions } from './runtime/join-options.js'

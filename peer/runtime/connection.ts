@@ -1,0 +1,175 @@
+import * as z from 'zod/mini'
+import type { Connection, ConnectionEvents, Lane } from '../mesh/platform.js'
+import { type Route, routeOf, type WireBytes, WireCounter } from './connection-stats.js'
+import { Diagnosis } from './diagnosis.js'
+import { createTwoLanePeer, type Signal, type TwoLanePeer, type WebRtc } from './two-lane-peer.js'
+
+/** A handshake is one description and a few candidates for each network interface. */
+const MAX_SIGNALS = 256
+const MAX_EARLY_PACKETS = 4096
+const WIRE_POLL_MS = 500
+const ROUTE_POLL_MS = 3000
+/** Closing a connection discards what it has not sent, and the last packet is usually a goodbye. */
+const LINGER_MS = 200
+
+const signalSchema = z.union([
+  z.object({ type: z.literal(['offer', 'answer']), sdp: z.string() }),
+  z.object({
+    type: z.literal('candidate'),
+    candidate: z.object({
+      candidate: z.string(),
+      sdpMid: z.optional(z.nullable(z.string())),
+      sdpMLineIndex: z.optional(z.nullable(z.int())),
+    }),
+  }),
+])
+
+export interface ConnectionSetup {
+  /** Undefined where the environment has none. */
+  webRtc: WebRtc | undefined
+  config: RTCConfiguration
+  initiator: boolean
+  /** Whether `getStats` accounts for every packet, as only Chromium's does. */
+  countsWireBytes: boolean
+}
+
+/** `Platform.dial` over WebRTC: one attempt to reach one peer. */
+export class WebRtcConnection implements Connection {
+  private readonly peer: TwoLanePeer | undefined
+  private readonly diagnosis: Diagnosis
+  private readonly wireCounter = new WireCounter()
+  /** Undefined once closed. */
+  private events: ConnectionEvents | undefined
+  /** Undefined until open. */
+  private route: Route | undefined
+  private failure: string | undefined
+  private measured: WireBytes | undefined
+  private earlyPackets: Uint8Array[] = []
+  private signalCount = 0
+  private polling = false
+  private pollTimer: ReturnType<typeof setTimeout> | undefined
+
+  constructor(
+    private readonly setup: ConnectionSetup,
+    events: ConnectionEvents,
+  ) {
+    this.events = events
+    this.diagnosis = new Diagnosis(setup.config)
+    if (!setup.webRtc) {
+      this.fail("there is no WebRTC here: the browser has it turned off, or Node needs 'reckon-mesh/node'")
+      return
+    }
+    try {
+      this.peer = createTwoLanePeer(setup.webRtc, setup.config, setup.initiator, {
+        signal: (signal) => this.sendSignal(signal),
+        closed: (error) => this.fail(this.reasonForClosing(error)),
+      })
+      if (this.peer) this.listen(this.peer)
+    } catch (error) {
+      this.fail(`WebRTC could not start: ${error}`)
+    }
+  }
+
+  signal(data: string): void {
+    if (!this.events || ++this.signalCount > MAX_SIGNALS) return
+    try {
+      const signal = signalSchema.parse(JSON.parse(data))
+      this.diagnosis.received(signal)
+      this.peer?.signal(signal)
+    } catch {
+      this.fail('the peer sent a malformed WebRTC handshake')
+    }
+  }
+
+  send(lane: Lane, packet: Uint8Array): void {
+    if (!this.events || !this.route) return
+    try {
+      this.peer?.lanes[lane].send(packet as Uint8Array<ArrayBuffer>)
+    } catch {
+      // Going on would leave a hole in the reliable lane.
+      this.fail('the WebRTC connection closed')
+    }
+  }
+
+  bufferedBytes(): number {
+    if (!this.events || !this.peer) return 0
+    return this.peer.lanes.state.bufferedAmount + this.peer.lanes.reliable.bufferedAmount
+  }
+
+  wireBytes(): WireBytes | undefined {
+    return this.measured
+  }
+
+  diagnose(): string {
+    return this.failure ?? this.diagnosis.explain()
+  }
+
+  close(): void {
+    if (!this.events) return
+    this.events = undefined
+    this.earlyPackets = []
+    clearTimeout(this.pollTimer)
+    if (this.route && !this.failure) setTimeout(() => this.peer?.destroy(), LINGER_MS)
+    else this.peer?.destroy()
+  }
+
+  private listen({ connection, lanes }: TwoLanePeer): void {
+    connection.addEventListener('icecandidateerror', (error) => this.diagnosis.serverFailed(error))
+    const channels = Object.values(lanes)
+    for (const channel of channels) {
+      channel.addEventListener('message', ({ data }) => this.receive(data))
+      channel.addEventListener('open', () => {
+        if (this.polling || channels.some(({ readyState }) => readyState !== 'open')) return
+        this.polling = true
+        void this.poll(connection)
+      })
+    }
+  }
+
+  private sendSignal(signal: Signal): void {
+    // Firefox ends its candidates with an empty one, which says nothing that the peer needs.
+    if (signal.type === 'candidate' && !signal.candidate.candidate) return
+    this.diagnosis.sent(signal)
+    this.events?.signal(JSON.stringify(signal))
+  }
+
+  private receive(data: unknown): void {
+    if (!this.events) return
+    // Text becomes an empty packet, which the core counts as malformed.
+    const packet = data instanceof ArrayBuffer ? new Uint8Array(data) : new Uint8Array()
+    if (this.route) this.events.packet(packet)
+    else if (this.earlyPackets.push(packet) > MAX_EARLY_PACKETS) this.fail('the peer sent too much too early')
+  }
+
+  /** The first poll opens the connection, since only the statistics tell which route it took. */
+  private async poll(connection: RTCPeerConnection): Promise<void> {
+    const report = await connection.getStats().catch(() => undefined)
+    if (!this.events) return
+    const { config, countsWireBytes } = this.setup
+    const reported = config.iceTransportPolicy === 'relay' ? 'turn' : report && routeOf(report)
+    const route = reported ?? this.route ?? 'direct'
+    // TURN adds framing that the statistics leave out.
+    if (!countsWireBytes || route === 'turn') this.measured = undefined
+    else if (report) this.measured = this.wireCounter.read(report)
+    this.pollTimer = setTimeout(() => this.poll(connection), countsWireBytes ? WIRE_POLL_MS : ROUTE_POLL_MS)
+    if (route === this.route) return
+    this.route = route
+    this.events.open(route)
+    for (const packet of this.earlyPackets.splice(0)) this.events?.packet(packet)
+  }
+
+  private reasonForClosing(error: (Error & { code?: string }) | undefined): string {
+    if (this.route) return 'the WebRTC connection closed'
+    const foundNoRoute = !error || error.code?.includes('CONNECTION')
+    return foundNoRoute ? this.diagnosis.explain() : `WebRTC failed: ${error.message}`
+  }
+
+  private fail(reason: string): void {
+    this.failure ??= reason
+    queueMicrotask(() => {
+      const { events } = this
+      this.close()
+      events?.closed(this.diagnose())
+    })
+  }
+}

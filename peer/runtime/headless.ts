@@ -1,0 +1,23 @@
+import type { Kinds } from '../api/kinds.js'
+import type { Room } from '../api/room.js'
+import { createPlainTimer } from './alarm.js'
+import { createTaskClock } from './frame-time.js'
+import { join } from './join.js'
+import type { JoinOptions } from './join-options.js'
+import { loadNodeWebRtc } from './node-webrtc.js'
+
+/**
+ * Joins a room as a headless node, over real WebRTC; `url` is required. Rejects with a `ReckonError` if an
+ * option is wrong, the server refuses or cannot be reached, or node-datachannel is not installed. The node
+ * keeps the process alive until `room.leave()`.
+ */
+export async function joinRoom<K extends Kinds = Kinds>(options: JoinOptions<K> = {}): Promise<Room<K>> {
+  const environment = {
+    pageUrl: undefined,
+    webRtc: await loadNodeWebRtc(),
+    countsWireBytes: false,
+    timers: [createPlainTimer()],
+    frameTime: createTaskClock(),
+  }
+  return join(environment, options)
+}

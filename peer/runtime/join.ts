@@ -1,0 +1,42 @@
+import { ReckonError } from '../api/error.js'
+import type { Kinds } from '../api/kinds.js'
+import type { Room } from '../api/room.js'
+import { openRoom } from '../room.js'
+import { checkJoinOptions, type JoinOptions } from './join-options.js'
+import { createRealPlatform, type Environment } from './real-platform.js'
+
+/** `joinRoom` in a given environment. A join that fails leaves nothing running. */
+export async function join<K extends Kinds>(
+  environment: Environment,
+  options: JoinOptions<K>,
+): Promise<Room<K>> {
+  checkJoinOptions(options)
+  const { url: _url, iceServers: _servers, iceTransportPolicy: _policy, signal, ...roomOptions } = options
+  const aborted = (): ReckonError =>
+    new ReckonError('aborted', 'joinRoom was aborted', { cause: signal?.reason })
+  if (signal?.aborted) throw aborted()
+
+  const platform = createRealPlatform(environment, options, () => {
+    globalThis.removeEventListener?.('pagehide', onPageHide)
+  })
+  const { room, joined } = openRoom(platform, roomOptions)
+  const leave = (): void => room.leave()
+
+  function onPageHide({ persisted }: PageTransitionEvent): void {
+    // With nobody to tell, a page that the Back button may restore only sleeps.
+    if (!persisted || room.peers.size > 0) leave()
+  }
+
+  globalThis.addEventListener?.('pagehide', onPageHide)
+  signal?.addEventListener('abort', leave)
+  try {
+    await joined
+    if (signal?.aborted) throw aborted()
+    return room
+  } catch (error) {
+    leave()
+    throw signal?.aborted ? aborted() : error
+  } finally {
+    signal?.removeEventListener('abort', leave)
+  }
+}

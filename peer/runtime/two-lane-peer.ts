@@ -1,0 +1,74 @@
+import SimplePeer from 'simple-peer/simplepeer.min.js'
+import type { Lane } from '../mesh/platform.js'
+
+/** The WebRTC classes that simple-peer needs: the browser's own, or stand-ins for them. */
+export interface WebRtc {
+  RTCPeerConnection: typeof RTCPeerConnection
+  RTCSessionDescription: typeof RTCSessionDescription
+  RTCIceCandidate: typeof RTCIceCandidate
+}
+
+/** One step of the handshake. */
+export type Signal =
+  { type: 'offer' | 'answer'; sdp: string } | { type: 'candidate'; candidate: RTCIceCandidateInit }
+
+export interface TwoLanePeer {
+  readonly connection: RTCPeerConnection
+  readonly lanes: Readonly<Record<Lane, RTCDataChannel>>
+  signal(signal: Signal): void
+  destroy(): void
+}
+
+export interface TwoLanePeerEvents {
+  signal(signal: Signal): void
+  /** May be reported more than once. */
+  closed(error?: Error & { code?: string }): void
+}
+
+/** All that we use of simple-peer's private parts, and the reason that its version is pinned. */
+interface Internals {
+  _pc: RTCPeerConnection | null
+  _channel: RTCDataChannel | null
+  _iceCompleteTimer: ReturnType<typeof setTimeout> | undefined
+}
+
+/** simple-peer does the handshake and manages one channel; this adds the second. */
+export function createTwoLanePeer(
+  webRtc: WebRtc,
+  config: RTCConfiguration,
+  initiator: boolean,
+  events: TwoLanePeerEvents,
+): TwoLanePeer | undefined {
+  const peer = new SimplePeer({
+    wrtc: webRtc,
+    config,
+    initiator,
+    channelConfig: { negotiated: true, id: 0, ordered: false, maxRetransmits: 0 },
+  })
+  const internals = peer as unknown as Internals
+  peer.on('signal', (signal) => events.signal(signal as Signal))
+  peer.on('error', events.closed)
+  peer.on('close', () => {
+    // simple-peer leaves this running, which would hold a Node process for 5 s.
+    clearTimeout(internals._iceCompleteTimer)
+    events.closed()
+  })
+
+  const { _pc: connection, _channel: state } = internals
+  // The configuration was refused, and `closed` is about to say why.
+  if (!connection || !state) return undefined
+
+  // Packets bypass simple-peer's stream, which delivers on a timer that hidden tabs throttle.
+  state.onmessage = null
+  const reliable = connection.createDataChannel('reliable', { negotiated: true, id: 1 })
+  reliable.binaryType = 'arraybuffer'
+  reliable.onclose = () => peer.destroy()
+  peer.on('close', () => reliable.close())
+
+  return {
+    connection,
+    lanes: { state, reliable },
+    signal: (signal) => peer.signal(signal as SimplePeer.SignalData),
+    destroy: () => peer.destroy(),
+  }
+}
