@@ -1,0 +1,7 @@
+export { findProgram } from '../../scripts/programs.js'
+export * from './browsers.js'
+export * from './cleanup.js'
+export * from './network.js'
+export * from './programs.js'
+export * from './tabs.js'
+export * from './wait.js'
