@@ -1,6 +1,28 @@
-import { defineConfig } from 'vitest/config'
+import { defaultExclude, defineConfig } from 'vitest/config'
 
 export default defineConfig({
   resolve: { tsconfigPaths: true },
-  test: { testTimeout: 60_000 },
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    projects: [
+      {
+        extends: true,
+        test: { name: 'unit', exclude: [...defaultExclude, 'dist/**', 'e2e/**', 'examples/**'] },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'e2e',
+          include: ['e2e/**/*.test.ts'],
+          globalSetup: 'e2e/testing/global-setup.ts',
+          setupFiles: 'e2e/testing/setup.ts',
+          // Browsers on real time need the processor to themselves.
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+          expect: { poll: { timeout: 20_000, interval: 100 } },
+        },
+      },
+    ],
+  },
 })

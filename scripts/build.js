@@ -1,0 +1,52 @@
+import { chmodSync, readdirSync, rmSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { installPackages } from './install.js'
+import { fail, isMain, ROOT, run } from './run.js'
+
+const SOURCE_FOLDERS = ['protocol', 'signaling', 'peer', 'sim', 'dis', 'cli', 'demo', 'scripts']
+const SETTINGS = ['package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json']
+/** Written last, so its age is the age of a whole build. */
+const STANDALONE = 'dist/reckon-mesh.js'
+
+/** Builds dist/: the library and command, the demo, and the library as one file for a plain page. */
+export function build() {
+  installPackages()
+  console.error('Building…')
+  rmSync(join(ROOT, 'dist'), { recursive: true, force: true })
+  step('the library', 'typescript/bin/tsc', '--project', 'tsconfig.build.json')
+  chmodSync(join(ROOT, 'dist/cli/main.js'), 0o755)
+  step('the demo', 'vite/bin/vite.js', 'build', '--config', 'demo/vite.config.ts', '--logLevel', 'warn')
+  step(
+    STANDALONE,
+    'vite/bin/vite.js',
+    'build',
+    '--config',
+    'scripts/standalone.config.ts',
+    '--logLevel',
+    'warn',
+  )
+}
+
+export function buildIfStale() {
+  installPackages()
+  const builtMs = changedMs(STANDALONE)
+  const sources = SOURCE_FOLDERS.flatMap((folder) => [
+    folder,
+    ...readdirSync(join(ROOT, folder), { recursive: true }).map((path) => join(folder, path)),
+  ])
+  if ([...SETTINGS, ...sources].some((path) => changedMs(path) >= builtMs)) build()
+}
+
+function step(name, tool, ...args) {
+  const built = run(process.execPath, [join('node_modules', tool), ...args], { NODE_ENV: 'production' })
+  if (!built) fail(`Could not build ${name}: see the error above.`)
+}
+
+function changedMs(path) {
+  return statSync(join(ROOT, path), { throwIfNoEntry: false })?.mtimeMs ?? 0
+}
+
+if (isMain(import.meta.url)) {
+  if (process.argv.includes('--if-stale')) buildIfStale()
+  else build()
+}
