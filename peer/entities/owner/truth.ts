@@ -1,0 +1,219 @@
+import type { MotionState } from '../../../protocol/pdu.js'
+import type { MotionSample, Pose, Predictor } from '../../api/motion.js'
+import { Estimator } from '../../motion/estimator.js'
+import { predict } from '../../motion/predict.js'
+import {
+  angleBetween,
+  copyQuaternion,
+  createQuaternion,
+  normalize,
+  quaternionEquals,
+} from '../../motion/quaternion.js'
+import { SampleTimer } from '../../motion/sample-timer.js'
+import {
+  addScaled,
+  copy,
+  createVector,
+  distance,
+  equals,
+  isZero,
+  length,
+  lerp,
+  scale,
+  subtract,
+  ZERO,
+} from '../../motion/vector.js'
+
+/** An entity is at rest after this many of its usual intervals without a move, within these bounds. */
+const REST_INTERVALS = 3
+const LEAST_REST_MS = 250
+const UNKNOWN_INTERVAL_REST_MS = 1000
+/** An unchanged sample is stale, not a stop, until this many of the usual intervals between changes have passed. */
+const STALE_INTERVALS = 1.75
+/** Samples that repeat and move on within this time come from a simulation slower than its reader. */
+const LONGEST_STUTTER_MS = 250
+const STUTTER_MEMORY_MS = 2000
+/** Samples closer together than this say nothing about rates. */
+const LEAST_STEP_MS = 0.5
+/** No motion changes its speed by this much, plus twice what it was, from one sample to the next. */
+const JUMP_SPEED = 50
+const LEAST_JUMP_M = 0.5
+/** Staying within these of one pose is being still. */
+const STILL_M = 0.002
+const STILL_RAD = 0.003
+
+const displacement = createVector()
+const meanVelocity = createVector()
+const scratch = createVector()
+const orientation = createQuaternion()
+
+/** What an owner knows of its entity's true motion, pieced together from `move` calls. Times are local. */
+export class Truth {
+  /** When `pose` was true. */
+  timeMs: number
+  /** Since when the pose has hardly changed. */
+  stillSinceMs: number
+  /** True once it is no longer moved, until it is moved again. */
+  resting = false
+  private readonly estimator: Estimator
+  private readonly timer: SampleTimer
+  private movedMs: number
+  private moveIntervalMs = 0
+  private changedMs: number
+  private changeIntervalMs = 0
+  private repeated = false
+  private stutteredMs = -Infinity
+  /** The velocity that would explain the last sample, if that was taken for a jump. */
+  private readonly jumpVelocity = createVector()
+  private readonly stillPosition = createVector()
+  private readonly stillOrientation = createQuaternion()
+
+  constructor(
+    readonly pose: Pose,
+    first: MotionSample,
+    localMs: number,
+  ) {
+    this.estimator = new Estimator(pose)
+    this.timer = new SampleTimer(localMs)
+    this.timeMs = this.stillSinceMs = this.movedMs = this.changedMs = localMs
+    this.place(first, localMs)
+  }
+
+  /** When it counts as no longer moved. */
+  get abandonedAtMs(): number {
+    if (this.moveIntervalMs === 0) return this.movedMs + UNKNOWN_INTERVAL_REST_MS
+    return this.movedMs + Math.max(REST_INTERVALS * this.moveIntervalMs, LEAST_REST_MS)
+  }
+
+  /** Starts afresh from a sample. */
+  place(sample: MotionSample, localMs: number): void {
+    this.adopt(sample)
+    this.estimator.restart(sample)
+    this.timer.restart(localMs)
+    this.timeMs = this.stillSinceMs = this.movedMs = this.changedMs = localMs
+    this.resting = this.repeated = false
+  }
+
+  /** Takes in a sample, and says whether it was a `stale` repeat, a `move`, or a `jump` that no motion explains. */
+  observe(sample: MotionSample, localMs: number, exactTime: boolean): 'stale' | 'move' | 'jump' {
+    const { pose, timer } = this
+    if (this.resting) this.wake(localMs)
+    this.moveIntervalMs = usual(this.moveIntervalMs, localMs - this.movedMs)
+    this.movedMs = Math.max(this.movedMs, localMs)
+    const changed = this.differs(sample)
+    if (changed) this.noteChange(localMs)
+    const trusted = exactTime && localMs - this.stutteredMs > STUTTER_MEMORY_MS
+    if (!changed && this.isStale(sample, localMs, trusted)) return 'stale'
+
+    subtract(displacement, sample.position, pose.position)
+    lerp(meanVelocity, pose.velocity, sample.velocity ?? pose.velocity, 0.5)
+    if (trusted || !changed) timer.restart(localMs)
+    else if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)
+    else timer.byGrid(localMs, displacement)
+
+    if (this.isJump(sample, Math.max(timer.stepMs, LEAST_STEP_MS) / 1000)) {
+      this.place(sample, localMs)
+      return 'jump'
+    }
+    this.adopt(sample)
+    this.timeMs = timer.timeMs
+    if (timer.stepMs >= LEAST_STEP_MS) this.estimator.observe(sample, timer.stepMs / 1000)
+    else if (sample.velocity) copy(pose.velocity, sample.velocity)
+    this.watchStillness(localMs)
+    return 'move'
+  }
+
+  /** Stops where it was last put. */
+  rest(): void {
+    this.resting = true
+    this.estimator.restart({ position: this.pose.position, velocity: ZERO })
+  }
+
+  /** Follows a prediction, for want of samples. */
+  coast(state: Readonly<MotionState>, roomMs: number, localMs: number): void {
+    predict(state, roomMs, this.pose)
+    this.timeMs = this.stillSinceMs = localMs
+  }
+
+  /** Writes the state that is expected to predict the coming motion best, all but its time. */
+  forecast(out: MotionState, predictor: Predictor): void {
+    copy(out.position, this.pose.position)
+    copyQuaternion(out.orientation, this.pose.orientation)
+    this.estimator.forecast(out, predictor)
+  }
+
+  /** After a pause, the motion began about one interval ago, not when the pause did. */
+  private wake(localMs: number): void {
+    this.resting = false
+    const pauseMs = localMs - this.movedMs
+    this.moveIntervalMs = usual(this.moveIntervalMs, pauseMs)
+    this.timer.restart(localMs - Math.min(pauseMs, this.moveIntervalMs))
+  }
+
+  private adopt(sample: MotionSample): void {
+    copy(this.pose.position, sample.position)
+    if (sample.orientation) normalize(this.pose.orientation, sample.orientation)
+  }
+
+  private differs(sample: MotionSample): boolean {
+    const { pose } = this
+    if (!equals(sample.position, pose.position)) return true
+    if (sample.velocity && !equals(sample.velocity, pose.velocity)) return true
+    if (!sample.orientation) return false
+    return !quaternionEquals(normalize(orientation, sample.orientation), pose.orientation)
+  }
+
+  private noteChange(localMs: number): void {
+    const intervalMs = localMs - this.changedMs
+    if (intervalMs < LONGEST_STUTTER_MS) {
+      this.changeIntervalMs = usual(this.changeIntervalMs, intervalMs)
+      if (this.repeated) this.stutteredMs = localMs
+    }
+    this.changedMs = localMs
+    this.repeated = false
+  }
+
+  private isStale(sample: MotionSample, localMs: number, trusted: boolean): boolean {
+    const sinceMs = localMs - this.changedMs
+    if (sinceMs < LEAST_STEP_MS) return true
+    this.repeated = true
+    const claimsToMove = sample.velocity !== undefined && !isZero(sample.velocity)
+    if (trusted && !claimsToMove) return false
+    return sinceMs < (this.changeIntervalMs * STALE_INTERVALS || LONGEST_STUTTER_MS)
+  }
+
+  private isJump(sample: MotionSample, seconds: number): boolean {
+    const surpriseM = length(addScaled(scratch, displacement, meanVelocity, -seconds))
+    if (surpriseM > LEAST_JUMP_M) {
+      const speed = Math.max(length(this.pose.velocity), length(sample.velocity ?? ZERO))
+      const plausibleM = (JUMP_SPEED + 2 * speed) * seconds
+      // Two like jumps in a row are something very fast.
+      const goesOn = length(addScaled(scratch, displacement, this.jumpVelocity, -seconds)) < surpriseM / 2
+      if (surpriseM > plausibleM && !goesOn) {
+        scale(this.jumpVelocity, displacement, 1 / seconds)
+        return true
+      }
+    }
+    copy(this.jumpVelocity, ZERO)
+    return false
+  }
+
+  private watchStillness(localMs: number): void {
+    const { pose } = this
+    if (
+      distance(pose.position, this.stillPosition) < STILL_M &&
+      angleBetween(pose.orientation, this.stillOrientation) < STILL_RAD
+    ) {
+      return
+    }
+    copy(this.stillPosition, pose.position)
+    copyQuaternion(this.stillOrientation, pose.orientation)
+    this.stillSinceMs = localMs
+  }
+}
+
+/** A running mean of intervals that one long pause cannot drag far. Zero means unknown. */
+function usual(meanMs: number, intervalMs: number): number {
+  if (intervalMs < LEAST_STEP_MS) return meanMs
+  return meanMs === 0 ? intervalMs : meanMs + (Math.min(intervalMs, 4 * meanMs) - meanMs) / 4
+}
