@@ -1,5 +1,6 @@
 import { createPdu, type MotionState, type Pdu, TELEPORT_RANGE } from '../../../protocol/pdu.js'
-import type { MotionSample, MoveOptions, PduCause, Pose, SendSettings } from '../../api/motion.js'
+import type { MoveOptions } from '../../api/entity.js'
+import type { MotionSample, PduCause, Pose, SendSettings } from '../../api/motion.js'
 import { copyPose, createPose } from '../../motion/pose.js'
 import { PREDICTORS, predict } from '../../motion/predict.js'
 import { angleBetween } from '../../motion/quaternion.js'
