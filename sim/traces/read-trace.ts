@@ -1,0 +1,127 @@
+import { ReckonError } from '../../peer/api/error.js'
+import { findColumns, namesAPosition } from './columns.js'
+import { fileError } from './file-error.js'
+import { readHeading } from './headings.js'
+import { readKitti } from './kitti.js'
+import { PoseTable } from './pose-table.js'
+import { recordedEntity } from './recorded-motion.js'
+import { looksLikeJson, parseRecording } from './recording-json.js'
+import { findBareTable, findTable, type Table } from './table.js'
+import { decodeText, type TextFile } from './text.js'
+import { roundTime } from './times.js'
+import {
+  COLUMN_ROLES,
+  METRES_PER_UNIT,
+  type ReadOptions,
+  SECONDS_PER_UNIT,
+  type Trace,
+  type TraceEntity,
+  UP_AXES,
+} from './trace.js'
+
+const TUM_NAMES = ['timestamp', 'tx', 'ty', 'tz', 'qx', 'qy', 'qz', 'qw']
+const KITTI_WIDTH = 12
+/** Time with no entity at all says nothing about bandwidth, so no more than this of it is played. */
+const MAX_EMPTY_S = 1
+const RECORD_MOTION = 'record with record(room, { motion: true }) and save it as JSON'
+
+type Content = Pick<Trace, 'format' | 'entities'>
+
+/**
+ * Reads a recording, a CSV of positions, or a TUM, EuRoC or KITTI pose file, whichever it is. `name` is for
+ * messages. Throws a `ReckonError` with the line and the cause if the file is broken or ambiguous.
+ */
+export function readTrace(content: Uint8Array | string, name: string, options: ReadOptions = {}): Trace {
+  checkOptions(options)
+  const file = decodeText(content, name)
+  const assumptions: string[] = []
+  const read = looksLikeJson(file) ? readRecorded : readTabular
+  const { format, entities } = read(file, options, assumptions)
+  const durationS = closeUp(entities, assumptions)
+  return { name, format, entities, durationS, assumptions }
+}
+
+function readRecorded(file: TextFile, options: ReadOptions, assumptions: string[]): Content {
+  const { motion, full } = parseRecording(file)
+  if (motion.length === 0) throw fileError(file.name, undefined, `it holds no motion; ${RECORD_MOTION}`)
+  if (full) assumptions.push('the recorder reached a limit, so the recording may end early')
+  if (options.units || options.timeUnit || options.up || options.rate) {
+    assumptions.push('a recording has its own units, axes and times, so those given are not used')
+  }
+  return { format: 'recording', entities: motion.map(recordedEntity) }
+}
+
+function readTabular(file: TextFile, options: ReadOptions, assumptions: string[]): Content {
+  const table = findTable(file, (names) => namesAPosition(names, options)) ?? findPoseFile(file)
+  const format = formatOf(table)
+  if (format === 'kitti') return { format, entities: readKitti(table, options, assumptions) }
+  const settings = { ...options, up: options.up ?? (format === 'csv' ? undefined : 'z') }
+  return { format, entities: new PoseTable(table, findColumns(table, options), settings, assumptions).read() }
+}
+
+function formatOf({ names, headerLine }: Table): Trace['format'] {
+  if (headerLine === 0 && names.length === KITTI_WIDTH) return 'kitti'
+  const keys = names.map((name) => readHeading(name).key)
+  if (keys.includes('prsrx')) return 'euroc'
+  return TUM_NAMES.every((name) => keys.includes(name)) ? 'tum' : 'csv'
+}
+
+/** Without a header, only the two formats that never have one can be told from their shape. */
+function findPoseFile(file: TextFile): Table {
+  const refuseHeader = (key: RegExp, cause: string): void => {
+    const table = findTable(
+      file,
+      (names) => names.length > 1 && names.some((n) => key.test(readHeading(n).key)),
+    )
+    if (table) throw fileError(file.name, table.headerLine, cause)
+  }
+  refuseHeader(/^sentwirebytes$/, `it holds bandwidth, for reckon report, but no motion; ${RECORD_MOTION}`)
+  refuseHeader(
+    /^(lat|latitude)$/,
+    'latitude and longitude are not lengths; project them to x and y in metres',
+  )
+
+  const table = findBareTable(file)
+  if (table?.names.length === KITTI_WIDTH) return table
+  if (table?.names.length === TUM_NAMES.length && table.delimiter === ' ')
+    return { ...table, names: TUM_NAMES }
+  const cause = 'no header names the position, and the rows are not TUM or KITTI poses'
+  const fix = 'use a header such as t,id,x,y,z, or name yours with --columns time=NAME,x=NAME,y=NAME'
+  throw fileError(file.name, table?.bodyLine ?? 1, `${cause}; ${fix}`)
+}
+
+/** Orders the entities, starts them at 0 s and shortens stretches that have none. Returns the duration. */
+function closeUp(entities: TraceEntity[], assumptions: string[]): number {
+  const startOf = (entity: TraceEntity): number => entity.timesS[0] ?? 0
+  // By id too, so that the order of a file's rows cannot change a result.
+  entities.sort((a, b) => startOf(a) - startOf(b) || (a.id < b.id ? -1 : 1))
+  const firstS = entities[0] ? startOf(entities[0]) : 0
+  let skippedS = 0
+  let endS = 0
+  for (const entity of entities) {
+    skippedS += Math.max(0, startOf(entity) - firstS - skippedS - endS - MAX_EMPTY_S)
+    entity.timesS = entity.timesS.map((timeS) => roundTime(timeS - firstS - skippedS))
+    endS = Math.max(endS, entity.timesS.at(-1) ?? 0)
+  }
+  if (skippedS > 0) assumptions.push(`skipped ${Number(skippedS.toFixed(2))} s in which there is no entity`)
+  return endS
+}
+
+function checkOptions({ units, timeUnit, up, rate, columns = {}, decimal }: ReadOptions): void {
+  checkChoice('units', units, Object.keys(METRES_PER_UNIT))
+  checkChoice('timeUnit', timeUnit, Object.keys(SECONDS_PER_UNIT))
+  checkChoice('up', up, UP_AXES)
+  checkChoice('decimal', decimal, ['point', 'comma'])
+  for (const role of Object.keys(columns)) checkChoice("a column's role", role, COLUMN_ROLES)
+  if (rate !== undefined && !(rate > 0 && Number.isFinite(rate))) {
+    throw new ReckonError(
+      'invalid-argument',
+      `rate must be a positive number of frames a second, got ${rate}`,
+    )
+  }
+}
+
+function checkChoice(name: string, value: string | undefined, choices: readonly string[]): void {
+  if (value === undefined || choices.includes(value)) return
+  throw new ReckonError('invalid-argument', `${name} must be one of ${choices.join(', ')}, got ${value}`)
+}

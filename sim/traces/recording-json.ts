@@ -1,0 +1,125 @@
+import * as z from 'zod/mini'
+import type { RecordedMotion, Recording } from '../../peer/api/recording.js'
+import { FIGURE_COLUMNS } from '../../peer/recording/csv.js'
+import { TELEMETRY_CAUSES } from '../../protocol/telemetry.js'
+import { fileError, printable, quote } from './file-error.js'
+import { lineAt, type TextFile } from './text.js'
+
+const FORMAT: Recording['format'] = 'reckon-mesh-recording'
+const VERSION: Recording['version'] = 1
+
+function figures<Name extends string>(names: readonly Name[]): Record<Name, z.ZodMiniNumber<number>> {
+  const entries = names.map((name) => [name, z.number().check(z.nonnegative())])
+  return Object.fromEntries(entries)
+}
+
+function recordingSchema(): z.ZodMiniType<Recording> {
+  const numbers = z.array(z.number())
+  const row = z.object({
+    nodeId: z.string(),
+    name: z.string(),
+    timeMs: z.number(),
+    ...figures(FIGURE_COLUMNS),
+    durationMs: z.number().check(z.positive()),
+    sentPdus: z.object(figures(TELEMETRY_CAUSES)),
+  })
+  const motion = z.object({
+    id: z.string(),
+    kind: z.string(),
+    timesMs: numbers,
+    positions: numbers,
+    velocities: z.optional(numbers),
+    orientations: z.optional(numbers),
+    teleports: z.array(z.int()),
+    endMs: z.number(),
+  })
+  return z.object({
+    format: z.literal(FORMAT),
+    version: z.literal(VERSION),
+    nodeId: z.string(),
+    full: z.boolean(),
+    rows: z.array(row),
+    motion: z.array(motion),
+  })
+}
+
+/** A title in square brackets above a table is not JSON. */
+export function looksLikeJson({ text }: TextFile): boolean {
+  return /^\s*(\{|\[\s*[{["\]])/.test(text)
+}
+
+/** Parses and checks what `JSON.stringify(recorder)` wrote. */
+export function parseRecording(file: TextFile): Recording {
+  const refuse = (cause: string): Error => fileError(file.name, undefined, cause)
+  const json = parseJson(file)
+  const { format, version } = Object(json) as Record<string, unknown>
+  if (format !== FORMAT) throw refuse(`this JSON is not a recording: its "format" must be "${FORMAT}"`)
+  if (typeof version === 'number' && version > VERSION) {
+    const cause = `the recording has format version ${version}, and this release reads up to ${VERSION}`
+    throw fileError(
+      file.name,
+      lineAt(file.text, file.text.indexOf('"version"')),
+      `${cause}; update reckon-mesh`,
+    )
+  }
+
+  const result = recordingSchema().safeParse(json, { reportInput: true })
+  if (!result.success) throw refuse(describeIssue(result.error.issues[0]))
+  for (const [index, motion] of result.data.motion.entries()) {
+    const problem = motionProblem(motion)
+    if (problem) throw refuse(`motion[${index}].${problem}`)
+  }
+  return result.data
+}
+
+function describeIssue(issue: z.core.$ZodIssue | undefined): string {
+  const path = z.core.toDotPath(issue?.path ?? [])
+  if (issue?.input === undefined) return `${path} is missing`
+  const found =
+    typeof issue.input === 'string' ? quote(issue.input) : JSON.stringify(issue.input).slice(0, 40)
+  const expected = issue.code === 'invalid_type' ? `of type ${issue.expected}` : 'a value that it can have'
+  return `${path} is ${found}, which is not ${expected}`
+}
+
+function motionProblem(motion: RecordedMotion): string | undefined {
+  const { timesMs } = motion
+  if (timesMs.length === 0) return 'timesMs is empty'
+  const widths = [
+    ['positions', 3],
+    ['velocities', 3],
+    ['orientations', 4],
+  ] as const
+  for (const [name, width] of widths) {
+    const needed = timesMs.length * width
+    const found = motion[name]?.length ?? needed
+    if (found !== needed) return `${name} has ${found} numbers, but ${timesMs.length} times need ${needed}`
+  }
+  const backward = timesMs.findIndex((timeMs, index) => timeMs <= (timesMs[index - 1] ?? -Infinity))
+  if (backward >= 0) return `timesMs[${backward}] is not later than the time before it`
+  const stray = motion.teleports.find((index) => index < 0 || index >= timesMs.length)
+  return stray === undefined ? undefined : `teleports names sample ${stray}, which does not exist`
+}
+
+function parseJson({ name, text }: TextFile): unknown {
+  try {
+    return JSON.parse(text)
+  } catch (error) {
+    const message = error instanceof Error ? error.message : String(error)
+    const end = text.trimEnd().length
+    const index = faultIndex(text, message)
+    if (/end of (JSON|data)/i.test(message) || (index ?? 0) >= end) {
+      throw fileError(name, lineAt(text, end), 'the JSON ends early: the file is cut off')
+    }
+    const line = index === undefined ? undefined : lineAt(text, index)
+    throw fileError(name, line, `broken JSON: ${printable(message.replace(/\s+/g, ' '))}`)
+  }
+}
+
+/** V8 gives either the position, or the ten characters on each side of it. */
+function faultIndex(text: string, message: string): number | undefined {
+  const position = /position (\d+)/.exec(message)?.[1]
+  if (position) return Number(position)
+  const [, ellipsis, excerpt] = /, (\.\.\.)?"(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? []
+  const start = excerpt ? text.indexOf(excerpt) : -1
+  return start < 0 ? undefined : start + (ellipsis ? 10 : 0)
+}

@@ -1,0 +1,152 @@
+import Papa from 'papaparse'
+import { counted, fileError } from './file-error.js'
+import type { TextFile } from './text.js'
+
+/** A space stands for any run of spaces and tabs. */
+const DELIMITERS = [',', ';', '\t', '|', ' '] as const
+const MAX_PREAMBLE_LINES = 500
+const MAX_HEADER_CHARACTERS = 100_000
+const COMMENT_MARK = /^\s*(#+|%+|\/\/)\s*/
+const NUMBER_LIKE = /^[-+\u2212]?[.,]?\d[\d.,:eETZ+\- ]*$/
+
+export type Delimiter = (typeof DELIMITERS)[number]
+
+/** Where a file's rows begin, and what its columns are called. */
+export interface Table {
+  file: TextFile
+  delimiter: Delimiter
+  names: string[]
+  /** 0 if the file has no header. */
+  headerLine: number
+  /** The line and the character at which the rows begin. */
+  bodyLine: number
+  bodyOffset: number
+}
+
+interface Line {
+  text: string
+  number: number
+  offset: number
+}
+
+/** Finds the header below any title or comments: the last line that `isHeader` takes before the data. */
+export function findTable(file: TextFile, isHeader: (names: string[]) => boolean): Table | undefined {
+  let table: Table | undefined
+  const lines = firstLines(file.text)
+  for (const line of lines) {
+    if (table && isNumbers(splitLine(line.text, table.delimiter))) break
+    const text = line.text.replace(COMMENT_MARK, '')
+    const delimiter = DELIMITERS.find((candidate) => isHeader(splitLine(text, candidate)))
+    if (!delimiter) continue
+    const bodyOffset = line.offset + line.text.length + 1
+    const names = splitLine(text, delimiter)
+    table = { file, delimiter, names, headerLine: line.number, bodyLine: line.number + 1, bodyOffset }
+  }
+  if (table) refuseRowsAbove(table, lines)
+  return table
+}
+
+/** Takes the first line of numbers for the first row of a table without a header. */
+export function findBareTable(file: TextFile): Table | undefined {
+  for (const line of firstLines(file.text)) {
+    if (COMMENT_MARK.test(line.text)) continue
+    // The comma comes last, since it may be a decimal comma.
+    for (const delimiter of [';', '|', ' ', ','] as const) {
+      const cells = splitLine(line.text, delimiter)
+      if (!isNumbers(cells) || cells.some((cell) => cell.endsWith(','))) continue
+      const names = cells.map((_, index) => `column ${index + 1}`)
+      return { file, delimiter, names, headerLine: 0, bodyLine: line.number, bodyOffset: line.offset }
+    }
+  }
+  return undefined
+}
+
+/** Visits each row that holds anything. Throws at a row that is cut, too long or wrongly quoted. */
+export function forEachRow(table: Table, visit: (cells: string[], line: number) => void): void {
+  const { file, names } = table
+  const width = names.findLastIndex((name) => name !== '') + 1
+  let rowCount = 0
+  splitRows(table, (cells, line) => {
+    if (cells.every((cell) => cell === '') || isComment(cells, width)) return
+    if (cells.length < width) {
+      const found = `${counted(cells.length, 'cell')} where ${width} are expected`
+      throw fileError(file.name, line, `the row is cut short: ${found}`)
+    }
+    if (cells.length > names.length && cells.slice(names.length).some((cell) => cell !== '')) {
+      const hint = table.delimiter === ',' ? '; decimal commas need semicolons between the cells' : ''
+      throw fileError(file.name, line, `the row has ${cells.length} cells where ${width} are expected${hint}`)
+    }
+    rowCount += 1
+    visit(cells, line)
+  })
+  if (rowCount === 0) throw fileError(file.name, table.headerLine, 'there are no rows below the header')
+}
+
+function splitRows(table: Table, visit: (cells: string[], line: number) => void): void {
+  const { file, delimiter } = table
+  const body = file.text.slice(table.bodyOffset)
+  let line = table.bodyLine
+  if (delimiter === ' ') {
+    for (const text of body.split('\n')) visit(splitLine(text, delimiter), line++)
+    return
+  }
+  Papa.parse<string[]>(body, {
+    delimiter,
+    newline: '\n',
+    step({ data, errors }) {
+      if (errors.length > 0) throw fileError(file.name, line, 'a quoted cell is not closed properly')
+      visit(data.map(cleanCell), line)
+      line += 1
+      for (const cell of data) if (cell.includes('\n')) line += cell.split('\n').length - 1
+    },
+  })
+}
+
+function splitLine(text: string, delimiter: Delimiter): string[] {
+  // A unit in brackets belongs to the name before it.
+  if (delimiter === ' ')
+    return text
+      .trim()
+      .split(/\s+(?![\s([])/)
+      .map(cleanCell)
+  return (Papa.parse<string[]>(text, { delimiter, newline: '\n' }).data[0] ?? []).map(cleanCell)
+}
+
+/** The parser leaves the quotes on a cell that has a space before them. */
+function cleanCell(cell: string): string {
+  const trimmed = cell.trim()
+  const isQuoted = cell.startsWith(' ') && /^"[^"]*"$/.test(trimmed)
+  return isQuoted ? trimmed.slice(1, -1) : trimmed
+}
+
+/** `#N/A` or `#7` at the start of a whole row is data. */
+function isComment([first = '', ...rest]: string[], width: number): boolean {
+  if (first.startsWith('```')) return true
+  if (!COMMENT_MARK.test(first)) return false
+  return rest.length + 1 < width || rest.every((cell) => cell === '') || /^(#+|%+|\/\/)(\s|$)/.test(first)
+}
+
+function isNumbers(cells: string[]): boolean {
+  const filled = cells.filter((cell) => cell !== '')
+  const numbers = filled.filter((cell) => NUMBER_LIKE.test(cell)).length
+  return numbers >= 2 && numbers * 2 > filled.length && !COMMENT_MARK.test(cells[0] ?? '')
+}
+
+/** Sorting a file can move its header down, and the rows above it must not pass for a title. */
+function refuseRowsAbove(table: Table, lines: Line[]): void {
+  for (const line of lines.slice(0, table.headerLine - 1)) {
+    const cells = splitLine(line.text, table.delimiter).filter((cell) => cell !== '')
+    if (cells.length !== table.names.length || !isNumbers(cells)) continue
+    const cause = `a row of data stands above the header, which is on line ${table.headerLine}`
+    throw fileError(table.file.name, line.number, cause)
+  }
+}
+
+function firstLines(text: string): Line[] {
+  let offset = 0
+  return text.split('\n', MAX_PREAMBLE_LINES).map((line, index) => {
+    const start = offset
+    offset += line.length + 1
+    return { text: line.slice(0, MAX_HEADER_CHARACTERS), number: index + 1, offset: start }
+  })
+}

@@ -1,0 +1,56 @@
+import { fileError } from './file-error.js'
+
+/** Above the largest recording that `record` can make. */
+export const MAX_FILE_BYTES = 256_000_000
+
+/** A file's name and its text, with every line end as `\n`. */
+export interface TextFile {
+  name: string
+  text: string
+}
+
+const OTHER_FORMATS: [signature: string, advice: string][] = [
+  ['PK\x03\x04', 'this is a spreadsheet or a zip archive; save or unpack it as CSV'],
+  ['\xd0\xcf\x11\xe0', 'this is an Excel workbook; save it as CSV'],
+  ['\x1f\x8b', 'this is a gzip archive; unpack it first'],
+  ['#ROSBAG', 'this is a ROS bag; export its poses as CSV or TUM'],
+]
+
+/** For callers that know the size before they hold the bytes. */
+export function checkFileSize(name: string, size: number): void {
+  if (size <= MAX_FILE_BYTES) return
+  const sizes = `${Math.ceil(size / 1e6)} MB is over the limit of ${MAX_FILE_BYTES / 1e6} MB`
+  throw fileError(name, undefined, `${sizes}; a few minutes of typical motion are enough`)
+}
+
+/** Reads UTF-8, UTF-16 and Windows-1252, with or without a byte-order mark. */
+export function decodeText(content: Uint8Array | string, name: string): TextFile {
+  checkFileSize(name, content.length)
+  const decoded = typeof content === 'string' ? content : decodeBytes(content, name)
+  const text = decoded.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n')
+  const zero = text.indexOf('\0')
+  if (zero >= 0) throw fileError(name, lineAt(text, zero), 'a zero byte: the file is damaged, or is not text')
+  if (!/\S/.test(text)) throw fileError(name, undefined, 'the file is empty')
+  return { name, text }
+}
+
+/** The line, counted from 1, that holds a character. */
+export function lineAt(text: string, index: number): number {
+  let line = 1
+  for (let at = text.indexOf('\n'); at >= 0 && at < index; at = text.indexOf('\n', at + 1)) line += 1
+  return line
+}
+
+function decodeBytes(bytes: Uint8Array, name: string): string {
+  const start = String.fromCharCode(...bytes.subarray(0, 8))
+  for (const [signature, advice] of OTHER_FORMATS) {
+    if (start.startsWith(signature)) throw fileError(name, undefined, advice)
+  }
+  if (/^(\xff\xfe|[^\0]\0[^\0]\0)/.test(start)) return new TextDecoder('utf-16le').decode(bytes)
+  if (/^(\xfe\xff|\0[^\0]\0[^\0])/.test(start)) return new TextDecoder('utf-16be').decode(bytes)
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+  } catch {
+    return new TextDecoder('windows-1252').decode(bytes)
+  }
+}

@@ -1,0 +1,53 @@
+/** One entity's true motion, from its spawn to its despawn. The arrays are flat: x, y, z (and w) in turn. */
+export interface TraceEntity {
+  /** From the file, so never treat it as markup. An entity that leaves and returns appears twice. */
+  id: string
+  /** Seconds, rising. */
+  timesS: number[]
+  /** Metres, y up. */
+  positions: number[]
+  /** Without these, velocity is the slope of the path. */
+  velocities?: number[]
+  orientations?: number[]
+  /** The indices of the samples that are reached by a teleport. */
+  teleports?: number[]
+  /** True if its owner passed no velocity, so that a faithful replay passes none either. */
+  positionsOnly?: boolean
+}
+
+/** Motion read from a file. It starts at 0 s. */
+export interface Trace {
+  /** The file's name. */
+  name: string
+  format: 'recording' | 'csv' | 'tum' | 'euroc' | 'kitti'
+  entities: TraceEntity[]
+  durationS: number
+  /** What the reader assumed or left out, in words for a user. */
+  assumptions: string[]
+}
+
+export const METRES_PER_UNIT = { m: 1, cm: 0.01, mm: 0.001, km: 1000, in: 0.0254, ft: 0.3048, yd: 0.9144 }
+export const SECONDS_PER_UNIT = { s: 1, ms: 1e-3, us: 1e-6, ns: 1e-9, min: 60, h: 3600, d: 86_400 }
+export const UP_AXES = ['y', 'z', 'x', '-y', '-z', '-x'] as const
+export const COLUMN_ROLES = ['time', 'frame', 'id', 'x', 'y', 'z', 'qx', 'qy', 'qz', 'qw'] as const
+
+export type LengthUnit = keyof typeof METRES_PER_UNIT
+export type TimeUnit = keyof typeof SECONDS_PER_UNIT
+export type UpAxis = (typeof UP_AXES)[number]
+export type ColumnRole = (typeof COLUMN_ROLES)[number]
+
+/** What a file does not say for itself. Each has a flag of the same name in `reckon replay` and `tune`. */
+export interface ReadOptions {
+  /** Of positions. Default: what the header says, or else metres. */
+  units?: LengthUnit
+  /** Default: what the header says or the size of an epoch time shows, or else seconds. */
+  timeUnit?: TimeUnit
+  /** The file's up axis. Default: the format's own, and y for CSV. */
+  up?: UpAxis
+  /** Rows or frames a second, for a file without times. */
+  rate?: number
+  /** Header names by role, such as `{ id: 'car_no' }`. An empty name means that there is no such column. */
+  columns?: Partial<Record<ColumnRole, string>>
+  /** Needed only where every number could be read both ways, like 1,234. */
+  decimal?: 'point' | 'comma'
+}

@@ -1,0 +1,53 @@
+import { FRAMES_PER_S } from '../traces/resample.js'
+
+/** IPv4, UDP, DTLS and SCTP headers. */
+const HEADER_BYTES = 78
+/** SCTP acknowledges every second packet, with one of 78 bytes. */
+const ACKNOWLEDGEMENT_BYTES = 39
+
+/** What a payload costs on a data channel. */
+export function wireBytesOf(payloadBytes: number): number {
+  return HEADER_BYTES + Math.ceil(payloadBytes / 4) * 4 + ACKNOWLEDGEMENT_BYTES
+}
+
+/** What one node sends. */
+export interface Traffic {
+  wireBytesPerS: number
+  payloadBytesPerS: number
+  packetsPerS: number
+  /** For each whole second. */
+  wireBytesBySecond: number[]
+}
+
+/** Counts the packets of any scheme in the same way. */
+export class TrafficMeter {
+  private packets = 0
+  private payloadBytes = 0
+  private wireBytes = 0
+  private readonly bySecond: number[]
+
+  constructor(private readonly frameCount: number) {
+    this.bySecond = new Array<number>(Math.floor(frameCount / FRAMES_PER_S)).fill(0)
+  }
+
+  count(frame: number, payloadBytes: number): void {
+    const wireBytes = wireBytesOf(payloadBytes)
+    const second = Math.floor(frame / FRAMES_PER_S)
+    const soFar = this.bySecond[second]
+    if (soFar !== undefined) this.bySecond[second] = soFar + wireBytes
+    this.packets += 1
+    this.payloadBytes += payloadBytes
+    this.wireBytes += wireBytes
+  }
+
+  /** The rates of one node that sends to `peers` peers, given that `senders` were counted, each to one. */
+  rates(senders: number, peers = 1): Traffic {
+    const perS = (peers / senders) * (FRAMES_PER_S / this.frameCount)
+    return {
+      wireBytesPerS: this.wireBytes * perS,
+      payloadBytesPerS: this.payloadBytes * perS,
+      packetsPerS: this.packets * perS,
+      wireBytesBySecond: this.bySecond.map((bytes) => (bytes * peers) / senders),
+    }
+  }
+}
