@@ -104,6 +104,8 @@ export const AT = {
 
 /** The appearance bit by which a simulation says that an entity is gone. */
 export const DEACTIVATED = 1 << 23
+/** The appearance bit of an entity that is paused, and is not to be reckoned whatever its rates. */
+export const FROZEN = 1 << 21
 
 /** A DIS 7 PDU of exercise 1 with the given values, and zeros elsewhere. */
 export function createEntityState(values: Partial<EntityStatePdu> = {}): EntityStatePdu {
