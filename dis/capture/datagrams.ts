@@ -1,4 +1,4 @@
-import { CaptureError, type CapturedFrame, readFrames } from './frames.js'
+import { type CapturedFrame, CaptureError, readFrames } from './frames.js'
 import { Reassembly } from './reassembly.js'
 
 /** One UDP datagram of a capture, without its addresses: nothing is ever sent to them. */
@@ -46,7 +46,9 @@ export async function* readDatagrams(chunks: AsyncIterable<Uint8Array>): AsyncGe
   }
   if (found) return
   if (unknownLinkType === undefined) throw new CaptureError('it holds no UDP datagram')
-  throw new CaptureError(`its link type is ${unknownLinkType}; Ethernet, loopback, "any" and raw IP can be read`)
+  throw new CaptureError(
+    `its link type is ${unknownLinkType}; Ethernet, loopback, "any" and raw IP can be read`,
+  )
 }
 
 function ipPacketOf({ linkType, bytes }: CapturedFrame): Uint8Array | undefined {

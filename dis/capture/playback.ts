@@ -42,7 +42,7 @@ class FineTimes {
   private readonly senders = new Map<string, { seconds: number; timeMs: number }>()
 
   refine(capturedMs: number, pdu: EntityStatePdu): number {
-    if (capturedMs % 1000 !== 0) return capturedMs
+    if (Math.round(capturedMs * 100) % 100_000 !== 0) return capturedMs
     const key = simulationKey(pdu.entityId)
     const last = this.senders.get(key)
     const seconds = timestampToSeconds(pdu.timestamp, last?.seconds)

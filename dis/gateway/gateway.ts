@@ -7,7 +7,12 @@ import { geodeticFromLocation } from '../geodesy.js'
 import { LocalFrame, MAX_DISTANCE_M } from '../local-frame.js'
 import { formatEntityId } from '../notation.js'
 import { Inbound } from './inbound.js'
-import { type GatewayOptions, type GatewaySettings, type GatewaySkipReason, resolveSettings } from './options.js'
+import {
+  type GatewayOptions,
+  type GatewaySettings,
+  type GatewaySkipReason,
+  resolveSettings,
+} from './options.js'
 import { CHECKS_PER_S, Outbound } from './outbound.js'
 
 /** Well above anything that flies or orbits, in m/s, m/s² and rad/s. */
@@ -102,7 +107,8 @@ class RoomGateway implements Gateway {
 
   private accept(pdu: EntityStatePdu, arrivalMs: number): GatewaySkipReason | undefined {
     const { site, application } = pdu.entityId
-    if (this.outbound && site === this.settings.site && application === this.settings.application) return 'echo'
+    if (this.outbound && site === this.settings.site && application === this.settings.application)
+      return 'echo'
     if (!isPlausible(pdu)) return 'nonsensical'
     this.frame ??= new LocalFrame(geodeticFromLocation(pdu.location))
     return this.inbound.accept(pdu, this.frame, arrivalMs)
@@ -120,7 +126,13 @@ class RoomGateway implements Gateway {
 }
 
 /** An entity at the very centre of the Earth is one that its simulation has not placed yet. */
-function isPlausible({ location, velocity, acceleration, angularVelocity, algorithm }: EntityStatePdu): boolean {
+function isPlausible({
+  location,
+  velocity,
+  acceleration,
+  angularVelocity,
+  algorithm,
+}: EntityStatePdu): boolean {
   const fromCentre = length(location)
   const fastest = Math.max(length(velocity), length(acceleration), length(angularVelocity))
   return fromCentre > 0 && fromCentre < MAX_DISTANCE_M && fastest < MAX_RATE && algorithm <= LAST_ALGORITHM

@@ -4,7 +4,13 @@ import { createPose } from '../../peer/motion/pose.js'
 import { angleBetween, turn } from '../../peer/motion/quaternion.js'
 import { addScaled, createVector, distance, scale, subtract } from '../../peer/motion/vector.js'
 import { encodeEntityState } from '../encode.js'
-import { createEntityState, DEACTIVATED, type EntityStatePdu, FROZEN, MARKING_BYTES } from '../entity-state.js'
+import {
+  createEntityState,
+  DEACTIVATED,
+  type EntityStatePdu,
+  FROZEN,
+  MARKING_BYTES,
+} from '../entity-state.js'
 import type { LocalFrame, LocalMotion } from '../local-frame.js'
 import { parseEntityType } from '../notation.js'
 import { timestampFromSeconds } from '../timestamp.js'
@@ -48,7 +54,8 @@ export class Outbound {
 
   check(frame: LocalFrame, nowMs: number): void {
     const { replicas, owned } = this.room
-    for (const id of this.sent.keys()) if (!replicas.has(id) && !owned.has(id)) this.deactivate(id, frame, nowMs)
+    for (const id of this.sent.keys())
+      if (!replicas.has(id) && !owned.has(id)) this.deactivate(id, frame, nowMs)
     for (const entity of [...replicas.values(), ...owned.values()]) {
       if (entity.kind !== DIS_KIND) this.checkEntity(entity, frame, nowMs)
     }
