@@ -65,7 +65,7 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('caught-up'), incarnation: counter, epoch: counter }),
   /** A peer has said nothing for 5 s: the server probes it. */
   z.object({ type: z.literal('silent'), node: nodeIdSchema }),
-  /** These voters have held up the ledger for 15 s in this epoch. Other voters may name only the arbiter. */
+  /** These nodes have held up the ledger for 15 s in this epoch. Any other voter may name the arbiter. */
   z.object({ type: z.literal('stalled'), epoch: counter, nodes: nodeIds }),
   z.object({ type: z.literal('alive') }),
   z.object({ type: z.literal('leave') }),
@@ -86,6 +86,12 @@ export type RefusalCode =
   | 'rate-limited'
   | 'relay-limited'
   | 'server-unavailable'
+
+export interface Refusal {
+  code: RefusalCode
+  /** For people: the cause, the limit and what to do. */
+  message: string
+}
 
 // A newer server may know more codes, and its message still explains the cause.
 const refusal = { code: z.custom<RefusalCode>((value) => typeof value === 'string'), message: text(1024) }

@@ -1,4 +1,4 @@
-import type { NodeId } from '../../protocol/signaling.js'
+import type { NodeId, View } from '../../protocol/signaling.js'
 import { admit } from './admission.js'
 import {
   broadcast,
@@ -58,12 +58,18 @@ function isOver(room: Room, nowMs: number): boolean {
 
 function expire(room: Room, nowMs: number): Effect[] {
   if (nowMs >= room.contestableUntilMs) room.restoring = false
-  for (const seat of room.seats) {
-    if (nowMs < (seat.probeUntilMs ?? Infinity)) continue
+  const failed = room.seats.filter((seat) => nowMs >= (seat.probeUntilMs ?? Infinity))
+  for (const seat of failed) {
     seat.probeUntilMs = undefined
     seat.unresponsive = true
   }
-  return announce(room, rosterOf(room.view), nowMs)
+  const ids = failed.map((seat) => seat.id)
+  return announce(room, { ...rosterOf(room.view), renumber: namesLearner(room.view, ids) }, nowMs)
+}
+
+/** An arbiter waits for a member that is about to vote as it does for a voter, until the epoch ends. */
+function namesLearner({ members, voters }: View, ids: NodeId[]): boolean {
+  return ids.some((id) => members.includes(id) && !voters.includes(id))
 }
 
 function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect[] {
@@ -84,9 +90,15 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       if (event.incarnation !== view.incarnation || event.epoch !== view.epoch) return []
       markAlive(seat)
       return announce(room, { ...roster, voters: [...roster.voters, seat.id] }, nowMs)
-    case 'stalled':
+    case 'stalled': {
       if (event.epoch !== view.epoch || room.restoring) return []
-      return announce(room, withoutVotes(roster, blame(room, seat, event.nodes, nowMs)), nowMs)
+      const renumber = seat.id === view.arbiter && namesLearner(view, event.nodes)
+      return announce(
+        room,
+        withoutVotes({ ...roster, renumber }, blame(room, seat, event.nodes, nowMs)),
+        nowMs,
+      )
+    }
   }
 }
 
@@ -111,7 +123,7 @@ function leave(room: Room, seat: Seat, nowMs: number): Effect[] {
 
 function probe(room: Room, id: NodeId, nowMs: number): Effect[] {
   const suspect = seatOf(room, id)
-  if (!suspect || !room.view.voters.includes(id) || suspect.probeUntilMs !== undefined) return []
+  if (!suspect || suspect.unresponsive || suspect.probeUntilMs !== undefined) return []
   suspect.probeUntilMs = nowMs + PROBE_TIMEOUT_MS
   return [{ connection: suspect.connection, message: { type: 'probe' } }]
 }

@@ -1,0 +1,151 @@
+import { readFileSync } from 'node:fs'
+import { Option } from 'commander'
+import { MAX_MEMBERS } from '../protocol/signaling.js'
+import type { ServerOptions, TurnOptions } from '../signaling/index.js'
+import { DEFAULT_LIMITS } from '../signaling/limits.js'
+import { DEFAULT_HOST, DEFAULT_PORT } from '../signaling/options.js'
+import {
+  integerParser,
+  type Parser,
+  parseList,
+  parseNonNegativeInteger,
+  parsePort,
+  parsePositiveInteger,
+} from './arguments.js'
+
+export interface ServeFlags {
+  port: number
+  host: string
+  static?: string
+  bots: number
+  logLevel: string
+  stun?: string[]
+  turn?: string[]
+  turnSecret?: string
+  turnTtl?: number
+  turnUsername?: string
+  turnCredential?: string
+  relay: boolean
+  origin?: string[]
+  trustProxy?: string[]
+  tlsCert?: string
+  tlsKey?: string
+  redis?: string
+  maxRoomSize: number
+  maxRooms: number
+  maxConnections: number
+  maxConnectRate: number
+  maxMessageRate: number
+  maxRelayRate: number
+}
+
+/** Each flag can also be set in the environment: `--turn-secret` is `RECKON_TURN_SECRET`. */
+function flag<T>(flags: string, description: string, parser?: Parser<T>, fallback?: T): Option {
+  const option = new Option(flags, description).default(fallback)
+  if (parser) option.argParser(parser)
+  return option.env(`RECKON_${option.name().toUpperCase().replaceAll('-', '_')}`)
+}
+
+function limit(flags: string, description: string, fallback: number): Option {
+  return flag(flags, description, parsePositiveInteger, fallback)
+}
+
+export function serveFlags(): Record<string, Option[]> {
+  const limits = DEFAULT_LIMITS
+  return {
+    'Options:': [
+      flag('--port <n>', 'port to listen on; 0 takes a free one', parsePort, DEFAULT_PORT),
+      flag('--host <address>', 'address to listen on; 0.0.0.0 lets other machines in', String, DEFAULT_HOST),
+      flag('--static <folder>', 'serve this folder instead of the demo'),
+      flag('--bots <n>', 'put this many moving nodes in the default room', parseNonNegativeInteger, 0),
+      flag('--log-level <level>', 'JSON logs go to stderr', String, 'info').choices([
+        'info',
+        'warn',
+        'error',
+        'silent',
+      ]),
+    ],
+    'Connecting nodes:': [
+      flag('--stun <urls>', 'STUN servers, such as stun:example.com:3478', parseList),
+      flag('--turn <urls>', 'TURN servers, such as turn:example.com:3478', parseList),
+      flag('--turn-secret <secret>', "coturn's static-auth-secret, for short-lived credentials"),
+      flag(
+        '--turn-ttl <seconds>',
+        'how long such a credential lasts; an hour by default',
+        parsePositiveInteger,
+      ),
+      flag('--turn-username <name>', 'a fixed TURN account, instead of a secret'),
+      flag('--turn-credential <password>', "that account's password"),
+      flag('--no-relay', 'do not carry packets for nodes that have no WebRTC link'),
+    ],
+    'Deployment:': [
+      flag('--origin <origins>', "pages that may connect, besides the server's own and localhost", parseList),
+      flag('--trust-proxy <addresses>', 'proxies whose X-Forwarded-For is believed; CIDR works', parseList),
+      flag('--tls-cert <file>', 'PEM certificate chain, for HTTPS'),
+      flag('--tls-key <file>', 'PEM private key'),
+      flag('--redis <url>', 'share rooms with other servers through Redis'),
+    ],
+    'Limits:': [
+      flag('--max-room-size <n>', 'nodes in a room', integerParser(1, MAX_MEMBERS), limits.roomSize),
+      limit('--max-rooms <n>', 'rooms', limits.rooms),
+      limit('--max-connections <n>', 'open sockets from one address', limits.connectionsPerAddress),
+      limit('--max-connect-rate <n>', 'new sockets a second from one address', limits.connectsPerAddressPerS),
+      limit('--max-message-rate <n>', 'messages a second from one node', limits.messagesPerS),
+      limit('--max-relay-rate <n>', 'bytes a second relayed for one node', limits.relayBytesPerS),
+    ],
+  }
+}
+
+export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
+  return {
+    port: flags.port,
+    host: flags.host,
+    staticDir: flags.static,
+    stun: flags.stun,
+    turn: turnFrom(flags),
+    relay: flags.relay,
+    origins: flags.origin,
+    trustedProxies: flags.trustProxy,
+    tls: tlsFrom(flags),
+    redis: flags.redis || undefined,
+    limits: {
+      roomSize: flags.maxRoomSize,
+      rooms: flags.maxRooms,
+      connectionsPerAddress: flags.maxConnections,
+      connectsPerAddressPerS: flags.maxConnectRate,
+      messagesPerS: flags.maxMessageRate,
+      relayBytesPerS: flags.maxRelayRate,
+    },
+  }
+}
+
+function turnFrom(flags: ServeFlags): TurnOptions | undefined {
+  const { turn: urls = [], turnSecret: secret, turnUsername: username, turnCredential: credential } = flags
+  const hasAccount = Boolean(username || credential)
+  if (urls.length === 0) {
+    if (secret || hasAccount)
+      throw new Error('TURN credentials need a server: add --turn turn:example.com:3478')
+    return undefined
+  }
+  if (secret && !hasAccount) return { urls, secret, ttlMs: flags.turnTtl && flags.turnTtl * 1000 }
+  if (username && credential && !secret) return { urls, username, credential }
+  throw new Error('--turn needs either --turn-secret, or both --turn-username and --turn-credential')
+}
+
+function tlsFrom({ tlsCert, tlsKey }: ServeFlags): ServerOptions['tls'] {
+  if (!tlsCert && !tlsKey) return undefined
+  if (!tlsCert || !tlsKey) throw new Error('HTTPS needs both --tls-cert and --tls-key')
+  return { cert: read('--tls-cert', tlsCert), key: read('--tls-key', tlsKey) }
+}
+
+function read(flagName: string, file: string): Buffer {
+  try {
+    return readFileSync(file)
+  } catch (error) {
+    // Someone who passes the key itself must not find it in a log.
+    const name = file.includes('-----BEGIN') ? 'PEM text' : `"${file}"`
+    throw new Error(
+      `${flagName} needs a readable file, got ${name} (${(error as NodeJS.ErrnoException).code})`,
+    )
+  }
+}

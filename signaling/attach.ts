@@ -1,0 +1,104 @@
+import { createServer, type Server as HttpServer, type IncomingMessage } from 'node:http'
+import type { Server as HttpsServer } from 'node:https'
+import type { Duplex } from 'node:stream'
+import { Server } from 'socket.io'
+import { type ServerMessage, SIGNALING_EVENT } from '../protocol/signaling.js'
+import { IceDirectory } from './ice.js'
+import { resolveLimits } from './limits.js'
+import { Metrics } from './metrics.js'
+import { SILENT_LOGGER, type SignalingOptions } from './options.js'
+import { TrustedProxies } from './sockets/addresses.js'
+import { Gateway } from './sockets/gateway.js'
+import { OriginPolicy } from './sockets/origins.js'
+import { JOIN_TIMEOUT_MS } from './sockets/session.js'
+import { Switchboard } from './sockets/switchboard.js'
+import { MAX_FRAME_BYTES } from './sockets/wire.js'
+import { MemoryStore } from './stores/memory.js'
+import { RedisStore } from './stores/redis.js'
+
+/** Settings for `attachSignaling`. */
+export interface AttachOptions extends SignalingOptions {
+  /** Where sockets connect. Nodes that join with `url: 'https://host/game/'` need `'/game/socket.io'`. */
+  path?: string
+}
+
+/** A running signaling service. */
+export interface Signaling {
+  /** False once closed, and while Redis is out of reach. */
+  readonly healthy: boolean
+  /** Resolves once nodes can join. Rejects if Redis does not answer the first attempt, though more follow. */
+  ready(): Promise<void>
+  /** In Prometheus's text format. */
+  metrics(): Promise<string>
+  /** Closes every socket and changes no view, so that meshes play on until a server is back. */
+  close(): Promise<void>
+}
+
+/**
+ * Serves signaling on your own HTTP or HTTPS server. It takes WebSocket upgrades at one path, and leaves
+ * every other request alone. Closing it leaves your server running.
+ */
+export function attachSignaling(server: HttpServer | HttpsServer, options: AttachOptions = {}): Signaling {
+  if (typeof server?.closeAllConnections !== 'function') {
+    throw new TypeError(
+      'attachSignaling needs a Node HTTP server; with Express, pass what app.listen() returns',
+    )
+  }
+  const { relay = true, authorize, redis, logger = SILENT_LOGGER } = options
+  const path = resolvePath(options.path)
+  const limits = resolveLimits(options.limits)
+  const ice = new IceDirectory(options.stun, options.turn)
+  const origins = new OriginPolicy(options.origins)
+  const proxies = new TrustedProxies(options.trustedProxies)
+  const metrics = new Metrics()
+
+  const postElsewhere = (mailbox: string, message: ServerMessage): void => {
+    io.to(mailbox).emit(SIGNALING_EVENT, message)
+  }
+  const switchboard = new Switchboard(redis === undefined ? undefined : postElsewhere)
+  const store =
+    redis === undefined
+      ? new MemoryStore(switchboard, limits.rooms)
+      : new RedisStore(redis, switchboard, limits.rooms, logger)
+
+  // socket.io takes over the request listeners of a server that it is given, so it gets one of its own.
+  const standIn = createServer()
+  const io = new Server(standIn, {
+    path,
+    transports: ['websocket'],
+    serveClient: false,
+    maxHttpBufferSize: MAX_FRAME_BYTES,
+    connectTimeout: JOIN_TIMEOUT_MS,
+    pingInterval: 10_000,
+    pingTimeout: 15_000,
+    allowRequest: (request, answer) => answer('too many connections', gateway.entertains(request)),
+    adapter: store instanceof RedisStore ? store.link.adapter() : undefined,
+  })
+  const context = { store, switchboard, ice, limits, relay, authorize, metrics, logger }
+  const gateway: Gateway = new Gateway(io, context, origins, proxies)
+
+  const upgrade = (request: IncomingMessage, socket: Duplex, head: Buffer): void => {
+    if (request.url?.startsWith(`${path}/`)) standIn.emit('upgrade', request, socket, head)
+    else if (server.listenerCount('upgrade') === 1) socket.destroy()
+  }
+  server.on('upgrade', upgrade)
+
+  let closing: Promise<unknown> | undefined
+  return {
+    get healthy() {
+      return store.available
+    },
+    ready: () => store.ready(),
+    metrics: () => metrics.render(store.roomCount),
+    async close() {
+      server.off('upgrade', upgrade)
+      closing ??= Promise.all([store.close(), gateway.close()])
+      await closing
+    },
+  }
+}
+
+function resolvePath(path = '/socket.io'): string {
+  if (!path.startsWith('/')) throw new TypeError(`path must start with a slash, got "${path}"`)
+  return path.replace(/\/$/, '')
+}

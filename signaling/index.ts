@@ -1,0 +1,4 @@
+export { type AttachOptions, attachSignaling, type Signaling } from './attach.js'
+export type { Limits } from './limits.js'
+export type { JoinRequest, Logger, SignalingOptions, TurnOptions } from './options.js'
+export { type RunningServer, type ServerOptions, startServer } from './standalone.js'

@@ -1,0 +1,45 @@
+import { MAX_MEMBERS } from '../protocol/signaling.js'
+import { DEFAULT_MAX_ROOM_SIZE } from './rooms/state.js'
+
+/** What a server allows. Each is a whole number, and a client that passes one is told which. */
+export interface Limits {
+  /** Nodes in a room. Default 32, at most 256. */
+  roomSize: number
+  /** Rooms, on all servers that share a Redis. Default 10,000. */
+  rooms: number
+  /** Open sockets from one IPv4 address or IPv6 /64. Default 256. */
+  connectionsPerAddress: number
+  /** New sockets a second from one address, averaged over 10 s. Default 100. */
+  connectsPerAddressPerS: number
+  /** Messages a second from one node, in bursts of two seconds' worth. Default 4,000. */
+  messagesPerS: number
+  /** Payload bytes a second relayed for one node, in bursts of two seconds' worth. Default 4,000,000. */
+  relayBytesPerS: number
+}
+
+/** A node of a full room that relays 60 full packets a second to every peer uses half of its rates. */
+export const DEFAULT_LIMITS: Readonly<Limits> = {
+  roomSize: DEFAULT_MAX_ROOM_SIZE,
+  rooms: 10_000,
+  connectionsPerAddress: 256,
+  connectsPerAddressPerS: 100,
+  messagesPerS: 4000,
+  relayBytesPerS: 4_000_000,
+}
+
+export function resolveLimits(given: Partial<Limits> = {}): Limits {
+  const limits = { ...DEFAULT_LIMITS }
+  for (const [name, value] of Object.entries(given)) {
+    if (!Object.hasOwn(limits, name)) {
+      throw new TypeError(`there is no limit "${name}": use one of ${Object.keys(limits).join(', ')}`)
+    }
+    if (value === undefined) continue
+    const max = name === 'roomSize' ? MAX_MEMBERS : Number.MAX_SAFE_INTEGER
+    if (!Number.isInteger(value) || value < 1 || value > max) {
+      const range = name === 'roomSize' ? `from 1 to ${max}` : 'above 0'
+      throw new RangeError(`limits.${name} must be a whole number ${range}, got ${value}`)
+    }
+    limits[name as keyof Limits] = value
+  }
+  return limits
+}

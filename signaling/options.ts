@@ -1,0 +1,57 @@
+import type { IncomingHttpHeaders } from 'node:http'
+import type { NodeId } from '../protocol/signaling.js'
+import type { Limits } from './limits.js'
+
+/** What the `authorize` hook decides on. */
+export interface JoinRequest {
+  room: string
+  /** The `token` that the node passed to `joinRoom`. */
+  token: string | undefined
+  nodeId: NodeId
+  /** The client's IP address, as told by trusted proxies if there are any. */
+  address: string
+  /** Of the WebSocket request, cookies included. */
+  headers: IncomingHttpHeaders
+}
+
+/** A TURN server, with either coturn's shared secret or one fixed account. */
+export type TurnOptions =
+  | {
+      urls: string[]
+      /** coturn's `static-auth-secret`. It stays on the server: nodes get credentials that expire. */
+      secret: string
+      /** How long a credential lasts. Nodes get a fresh one at half time. Default one hour. */
+      ttlMs?: number
+    }
+  | { urls: string[]; username: string; credential: string }
+
+/** The part of a pino logger that the server uses. No password, token or secret reaches it. */
+export interface Logger {
+  info(fields: object, message: string): void
+  warn(fields: object, message: string): void
+  error(fields: object, message: string): void
+}
+
+/** Settings of a signaling server, standalone or attached. */
+export interface SignalingOptions {
+  /** `stun:` URLs for nodes to use. Default none, so that no third party is contacted. */
+  stun?: string[]
+  turn?: TurnOptions
+  /** Carry packets between nodes that have no WebRTC link. Default true. */
+  relay?: boolean
+  /** Origins whose pages may connect, besides the server's own and localhost. `'*'` allows any. */
+  origins?: string[]
+  /** Addresses or CIDR ranges of the proxies whose `X-Forwarded-For` is believed. Default none. */
+  trustedProxies?: string[]
+  /** Asked at every join and rejoin. Only `true`, within 5 s, admits the node. */
+  authorize?: (request: JoinRequest) => boolean | Promise<boolean>
+  limits?: Partial<Limits>
+  /** A `redis://` or `rediss://` URL. Servers that share it share their rooms. Default: rooms in memory. */
+  redis?: string
+  /** Default: no logs. */
+  logger?: Logger
+}
+
+export const SILENT_LOGGER: Logger = { info() {}, warn() {}, error() {} }
+export const DEFAULT_PORT = 8080
+export const DEFAULT_HOST = '127.0.0.1'

@@ -1,0 +1,206 @@
+import type { Socket } from 'socket.io'
+import {
+  type ClientMessage,
+  type NodeId,
+  type Refusal,
+  type ServerMessage,
+  SIGNALING_EVENT,
+} from '../../protocol/signaling.js'
+import type { IceDirectory } from '../ice.js'
+import { digest, lockOf, nodeIdOf } from '../identity.js'
+import type { Limits } from '../limits.js'
+import type { Metrics } from '../metrics.js'
+import type { Logger, SignalingOptions } from '../options.js'
+import { forwarded, type PeerMessage, RELAY_OFF } from '../rooms/routing.js'
+import type { ConnectionId, Effect, RoomEvent } from '../rooms/state.js'
+import type { RoomStore } from '../stores/store.js'
+import { Allowance } from './allowance.js'
+import { askAuthorize } from './authorize.js'
+import { parseClientMessage } from './parse.js'
+import type { Switchboard } from './switchboard.js'
+import type { Wire } from './wire.js'
+
+export const JOIN_TIMEOUT_MS = 15_000
+const WARNING_INTERVAL_MS = 1000
+const NOT_JOINED: Refusal = { code: 'bad-message', message: 'a node must join, and be welcomed, first' }
+const JOINED_TWICE: Refusal = { code: 'bad-message', message: 'a socket joins once: open another' }
+
+export interface SessionContext {
+  store: RoomStore
+  switchboard: Switchboard
+  ice: IceDirectory
+  limits: Limits
+  relay: boolean
+  authorize: SignalingOptions['authorize']
+  metrics: Metrics
+  logger: Logger
+}
+
+type Join = Extract<ClientMessage, { type: 'join' }>
+
+interface Applicant {
+  room: string
+  id: NodeId
+  /** The room's name in the store. */
+  key: string
+  lock: string
+}
+
+/** One socket's conversation, from its join to its close. */
+export class Session {
+  private readonly connection: ConnectionId
+  private readonly allowance: Allowance
+  private readonly warnedAtMs = new Map<string, number>()
+  private node: Applicant | undefined
+  private state: 'new' | 'joining' | 'member' | 'ended' = 'new'
+  /** The deadline to join, and after that the refresh of TURN credentials. */
+  private timer: NodeJS.Timeout | undefined
+  /** Keeps what follows a join behind it, however long `authorize` takes. */
+  private turn: Promise<void> = Promise.resolve()
+
+  constructor(
+    private readonly context: SessionContext,
+    private readonly socket: Socket,
+    private readonly wire: Wire,
+    private readonly address: string,
+  ) {
+    this.connection = context.store.newConnectionId()
+    this.allowance = new Allowance(context.limits)
+    this.timer = setTimeout(() => this.refuse(NOT_JOINED), JOIN_TIMEOUT_MS)
+    context.switchboard.add(this.connection, this)
+    socket.onAny((event, raw) => this.receive(event === SIGNALING_EVENT ? raw : undefined))
+    socket.on('disconnect', (reason) => this.end(reason))
+  }
+
+  carryOut({ message, close }: Omit<Effect, 'connection'>): void {
+    if (this.state === 'ended') return
+    if (message?.type === 'welcome') this.admitted()
+    if (message?.type === 'refused') {
+      this.context.metrics.refusals.inc({ code: message.code })
+      this.context.logger.warn({ ...this.logFields(), code: message.code }, 'refused')
+    }
+    if (message) this.send(message)
+    if (close) this.end('closed by the server')
+  }
+
+  refuse(refusal: Refusal): void {
+    this.carryOut({ message: { type: 'refused', ...refusal }, close: true })
+  }
+
+  send(message: ServerMessage): void {
+    this.socket.emit(SIGNALING_EVENT, message)
+  }
+
+  private receive(raw: unknown): void {
+    if (this.state === 'ended') return
+    const overRate = this.allowance.chargeArrival()
+    const parsed = overRate ? { refusal: overRate, wasJoin: false } : parseClientMessage(raw)
+    if ('message' in parsed) this.handle(parsed.message)
+    else if (parsed.wasJoin && this.state === 'new') this.refuse(parsed.refusal)
+    else this.drop(parsed.refusal)
+  }
+
+  private handle(message: ClientMessage): void {
+    this.context.metrics.messages.inc({ type: message.type })
+    const { node, connection } = this
+    const refusal = this.allowance.chargeContent(message)
+    if (refusal) this.drop(refusal)
+    else if (message.type === 'join') this.join(message)
+    else if (!node) this.drop(NOT_JOINED)
+    else if (message.type === 'signal' || message.type === 'relay') this.forward(node, message)
+    else this.submit(node, { ...message, connection })
+  }
+
+  private join(join: Join): void {
+    if (this.state !== 'new') {
+      this.drop(JOINED_TWICE)
+      return
+    }
+    const { room, secret, password } = join
+    this.state = 'joining'
+    this.node = { room, id: nodeIdOf(secret), key: digest('room', room), lock: lockOf(room, password) }
+    this.turn = this.apply(this.node, join)
+  }
+
+  private async apply(node: Applicant, { token, preferArbiter, lastView }: Join): Promise<void> {
+    const { authorize, store, ice, limits, relay, logger } = this.context
+    const { address, connection } = this
+    const { room, id, key, lock } = node
+    const request = { room, token, nodeId: id, address, headers: this.socket.handshake.headers }
+    const refusal = authorize && (await askAuthorize(authorize, request, logger))
+    if (refusal) this.refuse(refusal)
+    if (this.state === 'ended') return
+    const terms = { maxRoomSize: limits.roomSize, iceServers: ice.serversFor(id, Date.now()), relay }
+    store.submit(key, { type: 'join', connection, id, lock, preferArbiter, lastView, ...terms })
+  }
+
+  private admitted(): void {
+    const { node } = this
+    if (!node) return
+    const { switchboard, ice, metrics, logger } = this.context
+    this.state = 'member'
+    const mailbox = mailboxOf(node, node.id)
+    switchboard.open(mailbox, this)
+    void this.socket.join(mailbox)
+    metrics.joins.inc()
+    metrics.nodes.inc()
+    logger.info(this.logFields(), 'joined')
+
+    clearTimeout(this.timer)
+    if (ice.refreshMs === undefined) return
+    const refresh = (): void => this.send({ type: 'ice', iceServers: ice.serversFor(node.id, Date.now()) })
+    this.timer = setInterval(refresh, ice.refreshMs)
+  }
+
+  private forward(node: Applicant, message: PeerMessage): void {
+    const { switchboard, relay, metrics } = this.context
+    if (this.state !== 'member') {
+      this.drop(NOT_JOINED)
+    } else if (message.type === 'relay' && !relay) {
+      this.drop(RELAY_OFF)
+    } else {
+      if (message.type === 'relay') metrics.relayedBytes.inc(message.payload.length)
+      switchboard.post(mailboxOf(node, message.to), forwarded(message, node.id))
+    }
+  }
+
+  private submit(node: Applicant, event: RoomEvent): void {
+    this.turn = this.turn.then(() => this.context.store.submit(node.key, event))
+  }
+
+  private drop(refusal: Refusal): void {
+    const { code } = refusal
+    this.context.metrics.dropped.inc({ code })
+    const nowMs = performance.now()
+    if (nowMs - (this.warnedAtMs.get(code) ?? -Infinity) < WARNING_INTERVAL_MS) return
+    if (!this.warnedAtMs.has(code))
+      this.context.logger.warn({ ...this.logFields(), code }, 'dropped a message')
+    this.warnedAtMs.set(code, nowMs)
+    this.send({ type: 'warning', ...refusal })
+  }
+
+  private end(reason: string): void {
+    if (this.state === 'ended') return
+    const { switchboard, metrics, logger } = this.context
+    const { node, connection } = this
+    if (node && this.state === 'member') {
+      switchboard.shut(mailboxOf(node, node.id), this)
+      metrics.nodes.dec()
+      logger.info({ ...this.logFields(), reason }, 'disconnected')
+    }
+    this.state = 'ended'
+    clearTimeout(this.timer)
+    switchboard.remove(connection)
+    if (node) this.submit(node, { type: 'closed', connection })
+    this.wire.close()
+  }
+
+  private logFields(): object {
+    return { address: this.address, room: this.node?.room, node: this.node?.id }
+  }
+}
+
+/** Built from the sender's own room and lock, so no message can name a node outside them. */
+function mailboxOf({ key, lock }: Applicant, id: NodeId): string {
+  return `${key}/${lock}/${id}`
+}

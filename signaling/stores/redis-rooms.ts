@@ -1,0 +1,98 @@
+import type { Redis } from 'ioredis'
+import type { Effect, Namesakes } from '../rooms/state.js'
+
+export const KEY_PREFIX = 'reckon'
+const ROOM_INDEX = `${KEY_PREFIX}:rooms`
+const SERVER_INDEX = `${KEY_PREFIX}:servers`
+/** A room outlives the last server that had a node in it by this long. */
+const ROOM_TTL_MS = 30_000
+
+/**
+ * Compare and swap. Publishing within the script puts every server's news in the order of the changes.
+ * KEYS: room, index. ARGV: before, after, now, time to live, room limit, channel, news.
+ */
+const COMMIT = `
+local before, after, now, ttl = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
+if (redis.call('GET', KEYS[1]) or '') ~= before then return 'conflict' end
+if after == '' then
+  redis.call('DEL', KEYS[1])
+  redis.call('ZREM', KEYS[2], KEYS[1])
+else
+  if before == '' and redis.call('ZCOUNT', KEYS[2], now, '+inf') >= tonumber(ARGV[5]) then return 'full' end
+  redis.call('SET', KEYS[1], after, 'PX', ttl)
+  redis.call('ZADD', KEYS[2], now + ttl, KEYS[1])
+end
+if ARGV[7] ~= '' then redis.call('PUBLISH', ARGV[6], ARGV[7]) end
+return 'done'`
+
+export interface Reading {
+  rooms: Namesakes
+  /** As stored, to compare against. */
+  json: string
+  /** By Redis's clock, so that servers need not agree on the time. */
+  nowMs: number
+}
+
+export interface Census {
+  roomCount: number
+  liveServers: Set<string>
+}
+
+/** How rooms and servers are laid out in Redis. Every key expires, so nothing needs cleaning up. */
+export class RedisRooms {
+  /** Channels are shared by all of a Redis's databases. */
+  readonly channel: string
+
+  constructor(
+    private readonly redis: Redis,
+    private readonly maxRooms: number,
+  ) {
+    this.channel = `${KEY_PREFIX}:${redis.options.db ?? 0}:effects`
+  }
+
+  async read(key: string): Promise<Reading> {
+    const [stored, nowMs] = await Promise.all([this.redis.get(roomKey(key)), this.now()])
+    return { rooms: stored ? JSON.parse(stored) : [], json: stored ?? '', nowMs }
+  }
+
+  async commit(
+    key: string,
+    { json, nowMs }: Reading,
+    rooms: Namesakes,
+    effects: Effect[],
+  ): Promise<'done' | 'conflict' | 'full'> {
+    const after = rooms.length > 0 ? JSON.stringify(rooms) : ''
+    if (after === json && effects.length === 0) return 'done'
+    const news = effects.length > 0 ? JSON.stringify(effects) : ''
+    const values = [json, after, nowMs, ROOM_TTL_MS, this.maxRooms, this.channel, news]
+    const outcome = await this.redis.eval(COMMIT, 2, roomKey(key), ROOM_INDEX, ...values)
+    return outcome as 'done' | 'conflict' | 'full'
+  }
+
+  /** Declares this server alive for `leaseMs`, and keeps the rooms that its nodes are in. */
+  async renew(server: string, leaseMs: number, keys: string[]): Promise<Census> {
+    const { redis } = this
+    const nowMs = await this.now()
+    await Promise.all([
+      redis.zadd(SERVER_INDEX, nowMs + leaseMs, server),
+      ...keys.map((key) => redis.pexpire(roomKey(key), ROOM_TTL_MS)),
+      ...keys.map((key) => redis.zadd(ROOM_INDEX, 'XX', nowMs + ROOM_TTL_MS, roomKey(key))),
+      ...[SERVER_INDEX, ROOM_INDEX].map((index) => redis.zremrangebyscore(index, 0, nowMs)),
+      ...[SERVER_INDEX, ROOM_INDEX].map((index) => redis.pexpire(index, ROOM_TTL_MS)),
+    ])
+    const [roomCount, servers] = await Promise.all([
+      redis.zcard(ROOM_INDEX),
+      redis.zrange(SERVER_INDEX, 0, -1),
+    ])
+    return { roomCount, liveServers: new Set(servers) }
+  }
+
+  private async now(): Promise<number> {
+    const [seconds, microseconds] = await this.redis.time()
+    return Number(seconds) * 1000 + Math.floor(Number(microseconds) / 1000)
+  }
+}
+
+function roomKey(key: string): string {
+  return `${KEY_PREFIX}:room:${key}`
+}

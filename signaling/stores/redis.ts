@@ -1,0 +1,150 @@
+import { randomUUID } from 'node:crypto'
+import type { Logger } from '../options.js'
+import { type ConnectionId, type Namesakes, RECOVERY_MS, type RoomEvent } from '../rooms/state.js'
+import { nextDeadline, transition } from '../rooms/transition.js'
+import { Alarms } from './alarms.js'
+import { RedisLink } from './redis-link.js'
+import { RedisRooms } from './redis-rooms.js'
+import { type RoomStore, type StoreListener, tooManyRooms } from './store.js'
+
+const HEARTBEAT_MS = 2000
+/** A dead server's nodes keep their seats for as long as they would after a restart. */
+const LEASE_MS = RECOVERY_MS + HEARTBEAT_MS
+
+/** Rooms shared by several servers. To its nodes, losing Redis looks like a restart of their server. */
+export class RedisStore implements RoomStore {
+  available = false
+  roomCount = 0
+  readonly link: RedisLink
+  private readonly stored: RedisRooms
+  private readonly alarms = new Alarms((key) => this.submit(key, { type: 'tick' }))
+  private readonly queues = new Map<string, Promise<void>>()
+  /** The rooms that have a node on this server. */
+  private readonly hosted = new Set<string>()
+  private readonly starting: Promise<void>
+  /** New after every outage, so that the seats of sockets dropped then lapse like a dead server's. */
+  private server: string = randomUUID()
+  private connectionCount = 0
+  private heartbeat: NodeJS.Timeout | undefined
+  private closed = false
+
+  constructor(
+    url: string,
+    private readonly listener: StoreListener,
+    private readonly maxRooms: number,
+    private readonly logger: Logger,
+  ) {
+    this.link = new RedisLink(url, (reason) => this.fail(reason))
+    this.stored = new RedisRooms(this.link.commands, maxRooms)
+    this.link.subscriber.on('message', (_channel, news) => this.hear(news))
+    this.starting = this.link.connect().then(() => this.renew())
+    this.starting.catch((error) => logger.error({ reason: error.message }, 'Redis is unavailable'))
+    this.scheduleHeartbeat()
+  }
+
+  ready(): Promise<void> {
+    return this.starting
+  }
+
+  newConnectionId(): ConnectionId {
+    return `${this.server}/${this.connectionCount++}`
+  }
+
+  submit(key: string, event: RoomEvent): void {
+    if (event.type === 'tick' || serverOf(event.connection) === this.server) this.enqueue(key, event)
+  }
+
+  async close(): Promise<void> {
+    this.closed = true
+    this.available = false
+    clearTimeout(this.heartbeat)
+    await Promise.all(this.queues.values())
+    this.alarms.clear()
+    this.link.close()
+  }
+
+  private enqueue(key: string, event: RoomEvent): void {
+    if (!this.available) return
+    const { server } = this
+    const queue = (this.queues.get(key) ?? Promise.resolve())
+      .then(() => this.run(key, event, server))
+      .catch((error) => this.fail(error.message))
+      .then(() => {
+        if (this.queues.get(key) === queue) this.queues.delete(key)
+      })
+    this.queues.set(key, queue)
+  }
+
+  /** A conflict means that another server got its change in, so the room as a whole never stalls. */
+  private async run(key: string, event: RoomEvent, server: string): Promise<void> {
+    while (server === this.server) {
+      const reading = await this.stored.read(key)
+      const { rooms, effects } = transition(reading.rooms, event, reading.nowMs)
+      const outcome = await this.stored.commit(key, reading, rooms, effects)
+      if (outcome === 'conflict') continue
+      if (outcome === 'done') this.watch(key, rooms, reading.nowMs)
+      else if (event.type === 'join') this.listener.carryOut([tooManyRooms(event.connection, this.maxRooms)])
+      return
+    }
+  }
+
+  private watch(key: string, rooms: Namesakes, nowMs: number): void {
+    this.alarms.set(key, nextDeadline(rooms) - nowMs)
+    if (connectionsIn(rooms).some((connection) => serverOf(connection) === this.server)) this.hosted.add(key)
+    else this.hosted.delete(key)
+  }
+
+  private hear(news: string): void {
+    try {
+      this.listener.carryOut(JSON.parse(news))
+    } catch {
+      this.logger.error({ channel: this.stored.channel }, 'ignored a malformed message from Redis')
+    }
+  }
+
+  private scheduleHeartbeat(): void {
+    if (this.closed) return
+    this.heartbeat = setTimeout(async () => {
+      await this.renew().catch((error) => this.fail(error.message))
+      this.scheduleHeartbeat()
+    }, HEARTBEAT_MS)
+  }
+
+  private async renew(): Promise<void> {
+    const { server } = this
+    const keys = [...this.hosted]
+    await this.link.subscribe(this.stored.channel)
+    // Read before the census, or a server that starts in between would be taken for dead.
+    const readings = await Promise.all(keys.map(async (key) => ({ key, ...(await this.stored.read(key)) })))
+    const { roomCount, liveServers } = await this.stored.renew(server, LEASE_MS, keys)
+    if (this.closed || server !== this.server) return
+    if (!this.available) this.logger.info({ host: this.link.host }, 'connected to Redis')
+    this.available = true
+    this.roomCount = roomCount
+
+    for (const { key, rooms, nowMs } of readings) {
+      const orphans = connectionsIn(rooms).filter((connection) => !liveServers.has(serverOf(connection)))
+      for (const connection of orphans) this.enqueue(key, { type: 'closed', connection })
+      // The server that set this deadline may have died with its alarm.
+      if (nextDeadline(rooms) <= nowMs) this.enqueue(key, { type: 'tick' })
+    }
+  }
+
+  private fail(reason: string): void {
+    if (!this.available) return
+    this.logger.error({ host: this.link.host, reason }, 'Redis is unavailable')
+    this.available = false
+    this.server = randomUUID()
+    this.hosted.clear()
+    this.alarms.clear()
+    this.listener.hangUpAll()
+  }
+}
+
+function connectionsIn(rooms: Namesakes): ConnectionId[] {
+  return rooms.flatMap(({ seats }) => seats.map((seat) => seat.connection))
+}
+
+function serverOf(connection: ConnectionId): string {
+  return connection.slice(0, connection.indexOf('/'))
+}

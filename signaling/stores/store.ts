@@ -1,0 +1,26 @@
+import type { ConnectionId, Effect, RoomEvent } from '../rooms/state.js'
+
+/** Keeps rooms, runs each event on them atomically, and wakes them at their deadlines. */
+export interface RoomStore {
+  readonly available: boolean
+  readonly roomCount: number
+  /** Rejects if the store cannot be reached at the first attempt. */
+  ready(): Promise<void>
+  newConnectionId(): ConnectionId
+  /** Never throws. One room's events run in the order that they were submitted. */
+  submit(key: string, event: RoomEvent): void
+  /** Later events are ignored, so the sockets that a shutdown closes change no view. */
+  close(): Promise<void>
+}
+
+export interface StoreListener {
+  /** In the order of the changes, whichever server made them. */
+  carryOut(effects: Effect[]): void
+  /** Effects may have been lost, so no socket can be sure of its view. */
+  hangUpAll(): void
+}
+
+export function tooManyRooms(connection: ConnectionId, maxRooms: number): Effect {
+  const message = `this server holds its limit of ${maxRooms} rooms: join one of them, or try again later`
+  return { connection, message: { type: 'refused', code: 'too-many-rooms', message }, close: true }
+}
