@@ -4,7 +4,7 @@ import type { RoomOptions } from '../api/options.js'
 
 /** What `joinRoom` takes. */
 export interface JoinOptions<K extends Kinds = Kinds> extends RoomOptions<K> {
-  /** The server, with any path that a proxy puts it under. Default: the page's own directory. */
+  /** The server, with any path that a proxy puts it under. Default: the page's own server. */
   url?: string | URL
   /** Gives up joining. It has no effect once `joinRoom` has resolved: call `room.leave()` then. */
   signal?: AbortSignal

@@ -2,7 +2,7 @@ import type { Platform } from '../mesh/platform.js'
 import { Alarm, type Timer } from './alarm.js'
 import { WebRtcConnection } from './connection.js'
 import type { JoinOptions } from './join-options.js'
-import { signalingUrl } from './server-url.js'
+import { signalingUrls } from './server-url.js'
 import { openSocket } from './socket.js'
 import type { WebRtc } from './two-lane-peer.js'
 
@@ -24,7 +24,7 @@ export function createRealPlatform(
   onEnd: () => void,
 ): Platform {
   const { pageUrl, webRtc, countsWireBytes, timers, frameTime } = environment
-  const endpoint = signalingUrl(url, pageUrl)
+  const endpoints = signalingUrls(url, pageUrl)
   const alarm = new Alarm(timers)
   return {
     now: () => performance.now(),
@@ -33,7 +33,7 @@ export function createRealPlatform(
     createSecret,
     setAlarm: (atMs, callback) => alarm.set(atMs, callback),
     connect(events) {
-      const socket = openSocket(endpoint, events)
+      const socket = openSocket(endpoints, events)
       return {
         send: socket.send,
         close() {

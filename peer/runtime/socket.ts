@@ -1,4 +1,4 @@
-import { Manager } from 'socket.io-client'
+import { type Socket as IoSocket, Manager } from 'socket.io-client'
 import { SIGNALING_EVENT } from '../../protocol/signaling.js'
 import type { Socket, SocketEvents } from '../mesh/platform.js'
 
@@ -6,48 +6,64 @@ const FIRST_RETRY_MS = 125
 const LONGEST_RETRY_MS = 2000
 const CONNECT_TIMEOUT_MS = 10_000
 
-/** `Platform.connect` over socket.io. WebSocket only, so servers behind a balancer need no sticky sessions. */
-export function openSocket(endpoint: URL, events: SocketEvents): Socket {
-  const socket = new Manager(endpoint.origin, {
-    path: endpoint.pathname,
-    transports: ['websocket'],
-    timeout: CONNECT_TIMEOUT_MS,
-    // socket.io's own reconnection gives up when the server is the one that closes.
-    reconnection: false,
-  }).socket('/')
+/**
+ * `Platform.connect` over socket.io. It tries the endpoints in turn, and keeps to the first that answers.
+ * Every attempt is a new socket: socket.io's own reconnection gives up when the server is the one that closes,
+ * and sends stale messages after an outage.
+ */
+export function openSocket(endpoints: readonly URL[], events: SocketEvents): Socket {
+  let candidates = endpoints
+  let socket: IoSocket | undefined
   let retryMs = FIRST_RETRY_MS
   let retry: ReturnType<typeof setTimeout> | undefined
-  let openedMs = Infinity
+
+  function attempt([endpoint, ...others]: readonly URL[]): void {
+    if (!endpoint) return
+    // WebSocket only, so that servers behind a balancer need no sticky sessions.
+    const options = { path: endpoint.pathname, transports: ['websocket'], timeout: CONNECT_TIMEOUT_MS }
+    socket = new Manager(endpoint.origin, { ...options, reconnection: false }).socket('/')
+    let openedMs = 0
+    socket.on('connect', () => {
+      candidates = [endpoint]
+      openedMs = performance.now()
+      events.open()
+    })
+    socket.on('connect_error', (error) => {
+      close()
+      if (others.length > 0) attempt(others)
+      else retryLater(`no WebSocket at ${candidates.join(' or ')} (${causeOf(error)})`)
+    })
+    socket.on('disconnect', (reason) => {
+      close()
+      // A server that accepts and closes at once must not be asked ever faster.
+      if (performance.now() - openedMs > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS
+      retryLater(`the connection to ${endpoint} closed (${reason})`)
+    })
+    socket.on(SIGNALING_EVENT, (message: unknown) => events.message(withPlainPayload(message)))
+  }
 
   function retryLater(reason: string): void {
-    // A server that accepts and closes at once must not be asked ever faster.
-    if (performance.now() - openedMs > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS
-    openedMs = Infinity
-    socket.sendBuffer = []
-    clearTimeout(retry)
     // Spread out, so that a restarted server does not meet all its nodes in one instant.
-    retry = setTimeout(() => socket.connect(), retryMs * (0.5 + Math.random() / 2))
+    retry = setTimeout(() => attempt(candidates), retryMs * (0.5 + Math.random() / 2))
     retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS)
     events.down(reason)
   }
 
-  socket.on('connect', () => {
-    openedMs = performance.now()
-    events.open()
-  })
-  socket.on('connect_error', (error) => retryLater(`no WebSocket at ${endpoint} (${causeOf(error)})`))
-  socket.on('disconnect', (reason) => retryLater(`the connection to ${endpoint} closed (${reason})`))
-  socket.on(SIGNALING_EVENT, (message: unknown) => events.message(withPlainPayload(message)))
+  function close(): void {
+    clearTimeout(retry)
+    socket?.off()
+    // A socket.io server drops a message that arrives together with a polite disconnect, such as our goodbye.
+    if (socket?.connected) socket.io.engine.close()
+    else socket?.disconnect()
+    socket = undefined
+  }
 
+  attempt(candidates)
   return {
     send(message) {
-      if (socket.connected) socket.emit(SIGNALING_EVENT, message)
+      if (socket?.connected) socket.emit(SIGNALING_EVENT, message)
     },
-    close() {
-      clearTimeout(retry)
-      socket.off()
-      socket.disconnect()
-    },
+    close,
   }
 }
 
