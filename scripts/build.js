@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { installPackages } from './install.js'
 import { fail, isMain, ROOT, run } from './run.js'
 
-const SOURCE_FOLDERS = ['protocol', 'signaling', 'peer', 'sim', 'dis', 'cli', 'demo', 'scripts']
+const SOURCE_FOLDERS = ['protocol', 'signaling', 'peer', 'sim', 'dis', 'bots', 'cli', 'demo', 'scripts']
 const SETTINGS = ['package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json']
 /** Written last, so its age is the age of a whole build. */
 const STANDALONE = 'dist/reckon-mesh.js'
