@@ -1,0 +1,56 @@
+// Joins and leaves one room many times, beside a node that stays, and prints what the process held before and
+// after. The server runs here too, so its leaks count. Nothing ends the process but having nothing left open.
+import { existsSync, readdirSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { joinRoom } from '../../dist/peer/node.js'
+import { startServer } from '../../dist/signaling/index.js'
+
+const AT_ONCE = 4
+const WARM_UP = 100
+/** Longer than a closed connection lingers. */
+const SETTLE_MS = 1000
+const position = { x: 0, y: 0, z: 0 }
+
+const server = await startServer({ port: 0 })
+const { url } = server
+const hosts = await Promise.all(
+  Array.from({ length: AT_ONCE }, (_, index) => joinRoom({ url, room: `${index}` })),
+)
+for (const host of hosts) host.spawn({ position })
+let directLinks = 0
+
+async function visit(host, room) {
+  const guest = await joinRoom({ url, room })
+  const entity = guest.spawn({ position })
+  const isLinked = () => guest.peers.get(host.id)?.link === 'direct' && host.replicas.has(entity.id)
+  while (!isLinked()) await sleep(2)
+  directLinks++
+  guest.leave()
+}
+
+async function churn(visits) {
+  directLinks = 0
+  await Promise.all(
+    hosts.map(async (host, index) => {
+      for (let done = 0; done < visits / AT_ONCE; done++) await visit(host, `${index}`)
+    }),
+  )
+  await sleep(SETTLE_MS)
+  globalThis.gc()
+  await sleep(0)
+  globalThis.gc()
+  return {
+    handles: process.getActiveResourcesInfo().sort(),
+    fileDescriptors: existsSync('/dev/fd') ? readdirSync('/dev/fd').length : 0,
+    heapBytes: process.memoryUsage().heapUsed,
+    residentBytes: process.memoryUsage().rss,
+    peers: hosts.reduce((sum, host) => sum + host.peers.size, 0),
+    replicas: hosts.reduce((sum, host) => sum + host.replicas.size, 0),
+  }
+}
+
+const before = await churn(WARM_UP)
+const after = await churn(Number(process.argv[2]))
+console.log(JSON.stringify({ before, after, directLinks }))
+for (const host of hosts) host.leave()
+await server.close()
