@@ -35,12 +35,15 @@ export interface Transaction {
   readonly from: NodeId
 }
 
-/** Returns the next state. It must depend on its arguments alone: no clock, randomness or `Math.sin`. */
+/**
+ * Returns the next state, as JSON of up to 1 MiB. It gets copies, which it may change. It must depend on its
+ * arguments alone: no clock, randomness or `Math.sin`.
+ */
 export type Reducer<State> = (state: State, transaction: Transaction) => State
 
 /** State that a reducer keeps equal on every node that shares it. */
 export interface SharedState<State> {
-  /** Frozen. The initial state until `ready`. */
+  /** The initial state until `ready`. */
   readonly value: State
   /** False while the room's current state is on its way to this node. */
   readonly ready: boolean
@@ -186,8 +189,9 @@ export interface WorldEvents<K extends Kinds = Kinds> {
 }
 
 /**
- * What every node agrees on. A request waits through joining and failover; once made, it rejects only if
- * this node leaves or the caller aborts. One node's requests take effect in the order they were made.
+ * What every node agrees on. Bad arguments throw at the call. A request waits through joining and failover,
+ * and rejects only if this node leaves, the caller aborts or a table is full. One node's requests take
+ * effect in the order they were made.
  */
 export interface SharedWorld<K extends Kinds = Kinds> {
   readonly ledger: LedgerStatus

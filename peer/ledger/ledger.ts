@@ -1,0 +1,251 @@
+import {
+  decodeLedgerMessage,
+  type Entry,
+  type LedgerMessage,
+  type Request,
+  type Snapshot,
+  TICK_MS,
+} from '../../protocol/ledger.js'
+import type { Operation, Result, TableRows } from '../../protocol/ledger-operations.js'
+import type { NodeId, View } from '../../protocol/signaling.js'
+import { ReckonError } from '../api/error.js'
+import type { RequestOptions } from '../api/world.js'
+import { type MeshPort, type Service, Topic } from '../mesh/service.js'
+import type { ReplicationHost } from './log/host.js'
+import { epochOfIndex, Log } from './log/log.js'
+import { Replication } from './log/replication.js'
+import { Requests, type Submission } from './log/requests.js'
+import { Promises } from './promises.js'
+import type { Emit, Rule } from './rule.js'
+import { createTables, FULL, loadTables, saveTables, type Tables } from './tables.js'
+import { Timeline } from './timeline.js'
+
+export interface RequestSpec<Value> extends Submission {
+  /** Resolve on the entry's tick, and not as soon as it is final. */
+  onTick?: boolean
+  /** Called once the request is queued, unless it is rejected first. */
+  begin?: () => void
+  read: (result: Result) => Value
+}
+
+/** The log as a service on the mesh: it feeds final entries to the rules, and their requests to the log. */
+export class Ledger implements Service, ReplicationHost {
+  readonly topic: Topic = Topic.ledger
+  readonly rules: Rule[] = []
+  readonly log: Log = new Log((entry, index) => this.apply(entry, index))
+  readonly tables: Tables = createTables()
+  readonly promises: Promises = new Promises()
+  readonly timeline: Timeline
+  /** The room time at which this node joined this ledger. Known once the clock is. */
+  joinedAtMs = Infinity
+  delayMs = 0
+
+  private readonly requests = new Requests()
+  private readonly replication = new Replication(this, this.requests)
+  private readonly heard = new Set<NodeId>()
+  private joinedAtLocalMs: number
+  private incarnation: number | undefined
+  private lastTick = 0
+  private hasLeft = false
+  /** The arbiter orders a duty once: it looks for more only when this entry is final. */
+  private lastDuty: { index: number; by: unknown } | undefined
+
+  constructor(
+    readonly mesh: MeshPort,
+    readonly emit: Emit,
+    ticksBehind: number,
+  ) {
+    this.timeline = new Timeline(() => mesh.roomNow(), ticksBehind * TICK_MS)
+    this.joinedAtLocalMs = mesh.localNow()
+  }
+
+  /** Whether the tables are the room's, and not just empty. */
+  get hasJoined(): boolean {
+    return this.replication.hasJoined
+  }
+
+  get isVoter(): boolean {
+    return this.mesh.view?.voters.includes(this.mesh.id) ?? false
+  }
+
+  /** Every entry up to this index has had its tick. */
+  get ranThrough(): number {
+    return (this.timeline.firstWaiting ?? this.log.final + 1) - 1
+  }
+
+  /** Queues a request that no caller waits for. */
+  submit(submission: Submission): () => void {
+    this.mesh.wake()
+    return this.requests.add(submission)
+  }
+
+  request<Value>(options: RequestOptions, spec: RequestSpec<Value>): Promise<Value> {
+    this.requests.checkRoom()
+    return this.promises.create(options, (resolve, reject) => {
+      const settle = (result: Result | undefined): void => {
+        spec.settle?.(result)
+        if (result === undefined) return
+        if (result === FULL) reject(this.reportFull(spec.operation))
+        else if (!spec.onTick) resolve(spec.read(result))
+        else this.afterTick(() => resolve(spec.read(result)))
+      }
+      const withdraw = this.submit({ operation: spec.operation, isReady: spec.isReady, settle })
+      spec.begin?.()
+      return withdraw
+    })
+  }
+
+  /** Runs something once every entry that is final now has had its tick. */
+  afterTick(run: () => void): void {
+    this.timeline.add(this.log.final, this.lastTick, run)
+  }
+
+  send(peerId: NodeId, message: LedgerMessage): void {
+    this.mesh.send(peerId, this.topic, message)
+  }
+
+  hears(peerId: NodeId): boolean {
+    return this.heard.has(peerId)
+  }
+
+  /** Whether a node has left or timed out, as far as this one can tell. */
+  isAbsent(node: NodeId): boolean {
+    return node !== this.mesh.id && !this.mesh.hasPeer(node) && !this.mesh.view?.voters.includes(node)
+  }
+
+  vet({ operation }: Request, from: NodeId): string | undefined {
+    for (const rule of this.rules) {
+      const refusal = rule.vet?.(operation, from)
+      if (refusal !== undefined) return refusal
+    }
+    return undefined
+  }
+
+  saveTables(): TableRows {
+    return saveTables(this.tables)
+  }
+
+  install(snapshot: Snapshot): void {
+    const { final } = this.log
+    const epoch = epochOfIndex(snapshot.epochStarts, final)
+    const hasForked = snapshot.index < final || (epoch !== undefined && epoch !== this.log.epochAt(final))
+    this.restore(
+      snapshot,
+      hasForked ? 'the room went on without any node that held its last entries' : undefined,
+    )
+  }
+
+  onView(view: View): void {
+    const isReplaced = this.incarnation !== undefined && this.incarnation !== view.incarnation
+    this.incarnation = view.incarnation
+    this.replication.onView(view)
+    if (!isReplaced) return
+    this.joinedAtMs = Infinity
+    this.joinedAtLocalMs = this.mesh.localNow()
+    this.restore(undefined, 'the room was founded twice, and the server kept the other one')
+  }
+
+  onOpen(peerId: NodeId): void {
+    this.onClose(peerId)
+    this.heard.add(peerId)
+  }
+
+  onSilence(peerId: NodeId, silent: boolean): void {
+    if (silent) this.heard.delete(peerId)
+    else this.heard.add(peerId)
+  }
+
+  onClose(peerId: NodeId): void {
+    this.heard.delete(peerId)
+    this.replication.onLinkLost(peerId)
+    for (const rule of this.rules) rule.onLinkLost?.(peerId)
+  }
+
+  onMessage(peerId: NodeId, unchecked: unknown): void {
+    const message = decodeLedgerMessage(unchecked)
+    this.replication.onMessage(peerId, message)
+    for (const rule of this.rules) rule.onMessage?.(peerId, message)
+  }
+
+  onLeave(): void {
+    this.hasLeft = true
+    this.requests.clear()
+    this.timeline.clear()
+    this.promises.leave()
+  }
+
+  poll(localMs: number): number {
+    if (!this.mesh.synced || this.hasLeft) return Infinity
+    const roomMs = this.mesh.roomNow()
+    if (this.joinedAtMs === Infinity) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
+
+    this.replication.advance(this.joinedAtMs, this.delayMs)
+    let nextRoomMs = Math.min(this.doDuties(roomMs), this.timeline.runUntil(roomMs))
+    for (const rule of this.rules) nextRoomMs = Math.min(nextRoomMs, rule.poll?.(roomMs) ?? Infinity)
+    // Room time is slewed, so waking at the exact moment could be a hair early.
+    const nextLocalMs = localMs + Math.max(nextRoomMs - roomMs, 0) + 0.25
+    return Math.min(nextLocalMs, this.replication.flush(localMs))
+  }
+
+  private doDuties(roomMs: number): number {
+    const { arbiter } = this.replication
+    if (!arbiter || (this.lastDuty?.by === arbiter && this.lastDuty.index > this.log.final)) return Infinity
+    // Duties are ordered directly and never retried: a successor may see things differently.
+    const order = (operation: Operation): void => {
+      arbiter.order({ serial: 0, open: 0, operation }, this.mesh.id)
+      this.lastDuty = { index: this.log.last, by: arbiter }
+      this.mesh.wake()
+    }
+    return Math.min(...this.rules.map((rule) => rule.duty?.(roomMs, order) ?? Infinity))
+  }
+
+  private apply(entry: Entry, index: number): void {
+    const { serial, open, from } = entry
+    const receipt = this.tables.receipts.get(from)
+    const isRetry = serial > 0 && serial <= (receipt?.last ?? 0)
+    if (isRetry || this.hasLeft) return
+    this.noteTiming(entry)
+
+    let result: Result | undefined = entry.refusal
+    if (result === undefined) {
+      for (const rule of this.rules) result = rule.apply(entry, index) ?? result
+    }
+    if (serial === 0) return
+    const unseen = open > 0 ? (receipt?.results.slice(-open) ?? []) : []
+    const next = { last: serial, results: [...unseen, result ?? true] }
+    this.tables.receipts.set(from, next)
+    if (from === this.mesh.id) this.requests.settle(next)
+  }
+
+  private noteTiming({ tick, atMs, epoch }: Entry): void {
+    this.lastTick = tick
+    this.delayMs = tick * TICK_MS - atMs
+    // An entry that waited for a change of view says nothing about the network.
+    if (epoch !== this.mesh.view?.epoch || !this.isVoter) return
+    const lagMs = this.mesh.roomNow() - atMs - this.timeline.behindMs
+    this.replication.follower?.noteLag(lagMs, lagMs > this.delayMs)
+  }
+
+  private restore(snapshot: Snapshot | undefined, resetReason: string | undefined): void {
+    const isReset = resetReason !== undefined
+    // The ticks of another ledger mean nothing from here on.
+    if (isReset) this.timeline.runUntil(Infinity)
+    const before = this.saveTables()
+    const fromIndex = isReset ? 0 : this.log.final
+    this.log.restore(snapshot?.index ?? 0, snapshot?.epochStarts ?? [], isReset)
+    loadTables(this.tables, snapshot?.tables)
+    this.lastTick = snapshot?.missed.at(-1)?.[1].tick ?? 0
+
+    for (const rule of this.rules) rule.restore?.({ before, fromIndex, snapshot, isReset })
+    const receipt = this.tables.receipts.get(this.mesh.id)
+    if (receipt) this.requests.settle(receipt)
+    if (isReset) this.emit('reset', { reason: resetReason })
+  }
+
+  private reportFull({ op }: Operation): ReckonError {
+    const message = `${FULL}: "${op}" would pass the 4 MiB of its table; release or remove what is no longer needed`
+    const error = new ReckonError('limit-exceeded', message)
+    this.emit('error', error)
+    return error
+  }
+}

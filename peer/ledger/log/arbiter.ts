@@ -1,0 +1,107 @@
+import { MAX_OPEN_REQUESTS, type MessageOf, type Request, TICK_MS } from '../../../protocol/ledger.js'
+import { MalformedError } from '../../../protocol/malformed.js'
+import type { NodeId, View } from '../../../protocol/signaling.js'
+import { DistributionDelay } from './delay.js'
+import type { ReplicationHost } from './host.js'
+import { StallWatch } from './stalls.js'
+import { Stream } from './stream.js'
+
+/** A member this many entries behind is not worth waiting for yet. */
+const MAX_INVITE_GAP = MAX_OPEN_REQUESTS
+
+/** Orders requests, replicates them, and makes them final. Lives for as long as the views name this node. */
+export class Arbiter {
+  private readonly streams = new Map<NodeId, Stream>()
+  /**
+   * Members that may ask for a vote in this epoch. The server can grant it, and make such a node the arbiter,
+   * before this node hears of it; so they count as voters from the moment they are invited.
+   */
+  private readonly invited = new Set<NodeId>()
+  private readonly delay: DistributionDelay
+  private readonly stalls: StallWatch
+
+  constructor(
+    private readonly host: ReplicationHost,
+    private view: View,
+    inheritedDelayMs: number,
+  ) {
+    this.delay = new DistributionDelay(inheritedDelayMs)
+    this.stalls = new StallWatch((nodes) => {
+      host.mesh.tellServer({ type: 'stalled', epoch: this.view.epoch, nodes })
+    })
+  }
+
+  onView(view: View): void {
+    if (view.epoch !== this.view.epoch) this.invited.clear()
+    this.view = view
+  }
+
+  onHello(peerId: NodeId, hello: MessageOf<'hello'>): void {
+    this.streams.set(peerId, new Stream(this.host, peerId, hello))
+  }
+
+  onLinkLost(peerId: NodeId): void {
+    this.streams.delete(peerId)
+  }
+
+  onSubmit(peerId: NodeId, { session, requests }: MessageOf<'submit'>): void {
+    if (this.streams.get(peerId)?.session !== session) return
+    if (requests.length > MAX_OPEN_REQUESTS) throw new MalformedError('too many requests at once')
+    for (const request of requests) this.order(request, peerId)
+  }
+
+  onAck(peerId: NodeId, { session, epoch, index, lagMs }: MessageOf<'ack'>): void {
+    const stream = this.streams.get(peerId)
+    if (stream?.session !== session) return
+    if (index > stream.acked.index) this.stalls.progress(peerId)
+    stream.acked = { epoch, index }
+    if (lagMs !== undefined && this.view.voters.includes(peerId)) this.delay.observe(lagMs)
+  }
+
+  order(request: Request, from: NodeId): void {
+    const { mesh, log } = this.host
+    const atMs = Math.round(mesh.roomNow())
+    const roundTrips = this.view.voters.map((voter) => mesh.rttMs(voter) ?? 0)
+    const delayMs = this.delay.current(mesh.localNow(), Math.max(...roundTrips))
+    // When the delay falls, ticks still must not run backwards along the log.
+    const tick = Math.max(Math.ceil((atMs + delayMs) / TICK_MS), log.at(log.last)?.tick ?? 0)
+    const refusal = this.host.vet(request, from)
+    log.append({ ...request, from, epoch: this.view.epoch, atMs, tick, refusal })
+  }
+
+  /** Makes final what everyone who counts has acknowledged. */
+  finalize(): void {
+    const { log } = this.host
+    if (log.final === log.last) return
+    log.finalize(Math.min(log.last, ...this.counted().map((node) => this.ackedBy(node))))
+  }
+
+  /** Returns the local time at which it next has something to do. */
+  flush(localMs: number): number {
+    const { log } = this.host
+    for (const [peerId, stream] of this.streams) {
+      if (this.isReadyToVote(peerId)) this.invited.add(peerId)
+      stream.flush(this.invited.has(peerId) ? this.view.epoch : undefined)
+    }
+    const holdingUp = this.counted().filter(
+      (node) => !this.host.hears(node) || (log.final < log.last && this.ackedBy(node) < log.last),
+    )
+    return this.stalls.poll(localMs, holdingUp)
+  }
+
+  private counted(): NodeId[] {
+    return [...this.view.voters, ...this.invited].filter((node) => node !== this.host.mesh.id)
+  }
+
+  /** An acknowledgement from another epoch says nothing: its sender may have followed someone else since. */
+  private ackedBy(node: NodeId): number {
+    const acked = this.streams.get(node)?.acked
+    return acked?.epoch === this.view.epoch ? acked.index : -1
+  }
+
+  private isReadyToVote(node: NodeId): boolean {
+    const { voters, members } = this.view
+    if (voters.includes(node) || !members.includes(node) || !this.host.hears(node)) return false
+    return this.ackedBy(node) >= Math.max(0, this.host.log.final - MAX_INVITE_GAP)
+  }
+}

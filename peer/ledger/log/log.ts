@@ -1,0 +1,94 @@
+import type { Entry, EpochStart } from '../../../protocol/ledger.js'
+
+/** Final entries that are kept, so that a node that was away briefly needs no snapshot. */
+const TAIL_ENTRIES = 1024
+const TAIL_LENGTH = 1024 * 1024
+const REMEMBERED_EPOCHS = 64
+
+/** The epoch of a final entry, or undefined if it is too old to tell. */
+export function epochOfIndex(starts: readonly EpochStart[], index: number): number | undefined {
+  return starts.findLast(([, first]) => first <= index)?.[0]
+}
+
+/** One node's copy of the log. Indexes count from 1. Entries up to `final` never change. */
+export class Log {
+  final = 0
+  /** The index before the first entry that is still held. */
+  base = 0
+  epochStarts: EpochStart[] = []
+  private held: { entry: Entry; length: number }[] = []
+  private tailLength = 0
+
+  constructor(private readonly onFinal: (entry: Entry, index: number) => void) {}
+
+  get last(): number {
+    return this.base + this.held.length
+  }
+
+  at(index: number): Entry | undefined {
+    return this.held[index - this.base - 1]?.entry
+  }
+
+  epochAt(index: number): number | undefined {
+    if (index === 0) return 0
+    if (index > this.last) return undefined
+    return this.at(index)?.epoch ?? epochOfIndex(this.epochStarts, index)
+  }
+
+  /** The entries that follow `index`, as many as fit in about `maxLength` characters of JSON. */
+  after(index: number, maxLength: number): Entry[] {
+    const entries: Entry[] = []
+    let room = maxLength
+    for (const { entry, length } of this.held.slice(index - this.base)) {
+      if (room <= 0) break
+      entries.push(entry)
+      room -= length
+    }
+    return entries
+  }
+
+  append(entry: Entry): void {
+    this.held.push({ entry, length: JSON.stringify(entry).length })
+  }
+
+  /**
+   * Stores the arbiter's entry. What is here goes only when it conflicts, because it may be final elsewhere
+   * and this node may be the next arbiter.
+   */
+  accept(index: number, entry: Entry): void {
+    if (this.epochAt(index) === entry.epoch) return
+    this.held.length = index - this.base - 1
+    this.append(entry)
+  }
+
+  finalize(through: number): void {
+    while (this.final < through) {
+      const next = this.held[this.final - this.base]
+      if (!next) break
+      this.final++
+      this.tailLength += next.length
+      if (this.epochStarts.at(-1)?.[0] !== next.entry.epoch) {
+        this.epochStarts = [...this.epochStarts.slice(1 - REMEMBERED_EPOCHS), [next.entry.epoch, this.final]]
+      }
+      this.onFinal(next.entry, this.final)
+    }
+    this.compact()
+  }
+
+  /** Jumps to a snapshot, keeping the entries that continue it. */
+  restore(index: number, epochStarts: EpochStart[], isReset: boolean): void {
+    const continues = !isReset && this.epochAt(index) === epochOfIndex(epochStarts, index)
+    this.held = continues ? this.held.slice(index - this.base) : []
+    this.base = index
+    this.final = index
+    this.epochStarts = epochStarts
+    this.tailLength = 0
+  }
+
+  private compact(): void {
+    while (this.final - this.base > TAIL_ENTRIES || this.tailLength > TAIL_LENGTH) {
+      this.tailLength -= this.held.shift()?.length ?? 0
+      this.base++
+    }
+  }
+}

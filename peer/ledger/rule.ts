@@ -1,0 +1,40 @@
+import type { Entry, LedgerMessage, Snapshot } from '../../protocol/ledger.js'
+import type { Operation, Result, TableRows } from '../../protocol/ledger-operations.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { ReckonError } from '../api/error.js'
+import type { WorldEvents } from '../api/world.js'
+
+/** What the shared world reports. */
+export interface LedgerEvents extends WorldEvents {
+  error: ReckonError
+}
+export type Emit = <Name extends keyof LedgerEvents>(name: Name, event: LedgerEvents[Name]) => void
+
+/** The tables were replaced: by a snapshot, or by nothing when another incarnation took over. */
+export interface Restoration {
+  before: TableRows
+  /** The last final index before. 0 after a reset. */
+  fromIndex: number
+  snapshot: Snapshot | undefined
+  /** The new tables do not continue the old ones. */
+  isReset: boolean
+}
+
+/** One set of operations on the ledger, with this node's side of them. */
+export interface Rule {
+  /**
+   * Sees every final entry, and returns a result for those that are its own. What it writes to the tables,
+   * and what it returns, must depend on the tables and the entry alone.
+   */
+  apply(entry: Entry, index: number): Result | undefined
+  restore?(restoration: Restoration): void
+  /** On the arbiter: a reason to refuse a request before it is ordered. */
+  vet?(operation: Operation, from: NodeId): string | undefined
+  /** On the arbiter: orders what is due of its own accord. Returns the room time of the next duty. */
+  duty?(roomMs: number, order: (operation: Operation) => void): number
+  /** Returns the room time that it next needs. */
+  poll?(roomMs: number): number
+  onMessage?(peerId: NodeId, message: LedgerMessage): void
+  /** Messages to and from this peer may have been lost. */
+  onLinkLost?(peerId: NodeId): void
+}

@@ -1,0 +1,199 @@
+import type { Json } from '../../../protocol/json.js'
+import { decodeJsonText, type Entry, type LedgerMessage, type MessageOf } from '../../../protocol/ledger.js'
+import type { OperationOf, Result } from '../../../protocol/ledger-operations.js'
+import type { NodeId } from '../../../protocol/signaling.js'
+import type { Reducer, SharedState, Transaction } from '../../api/world.js'
+import { checkFunction, checkKey, refuse, toJsonText } from '../arguments.js'
+import type { Ledger } from '../ledger.js'
+import type { Restoration, Rule } from '../rule.js'
+import { MAX_STATE_BYTES, StateCopy } from './state-copy.js'
+
+/** The first keeper sends a checksum this long after a transaction, or a change of keepers. */
+const CHECKSUM_AFTER_MS = 1000
+const MAX_UNVERIFIED = 64
+const MAX_STATES = 256
+
+interface Share {
+  readonly copy: StateCopy
+  /** By peer: the index as of which it wants the state. */
+  readonly wants: Map<NodeId, number>
+  isRegistering: boolean
+  askedOf?: NodeId | undefined
+  checksumDueMs: number
+  /** Checksums of entries that have not run here yet. */
+  toVerify: MessageOf<'checksum'>[]
+}
+
+/**
+ * Users' reducers. The arbiter may be a node without them, so the log only lists each state's *keepers*, the
+ * nodes that hold it. A newcomer gets the state from one of them, and the first is the reference for checksums.
+ */
+export class SharedStates implements Rule {
+  private readonly shares = new Map<string, Share>()
+
+  constructor(private readonly ledger: Ledger) {}
+
+  share<State>(name: string, initial: State, reducer: Reducer<State>): SharedState<State> {
+    if (this.shares.has(checkKey('name', name))) refuse('name', 'one that this node does not share yet', name)
+    if (this.shares.size >= MAX_STATES) refuse('name', `one of at most ${MAX_STATES} shared states`, name)
+    checkFunction('reducer', reducer)
+    const text = toJsonText('initial', initial, MAX_STATE_BYTES)
+    const { emit, ranThrough } = this.ledger
+    const copy = new StateCopy(name, text, reducer as unknown as Reducer<Json>, emit, ranThrough)
+    const share: Share = {
+      copy,
+      wants: new Map(),
+      toVerify: [],
+      isRegistering: false,
+      checksumDueMs: Infinity,
+    }
+    this.shares.set(name, share)
+    // At once, so that it comes before this node's next transaction.
+    this.register(share)
+    return copy as unknown as SharedState<State>
+  }
+
+  reduce(transaction: Transaction, index: number): void {
+    for (const share of this.shares.values()) {
+      share.copy.run(transaction, index)
+      this.checkSoon(share)
+    }
+  }
+
+  /** The states that this node holds, for the ledger's checksum. */
+  texts(): string[] {
+    return [...this.shares].map(([name, { copy }]) => name + copy.text).sort()
+  }
+
+  apply({ operation, from }: Entry): Result | undefined {
+    if (operation.op === 'keep') return this.keep(operation, from)
+    if (operation.op !== 'left') return undefined
+    for (const [name] of this.ledger.tables.keepers.list()) this.removeKeeper(name, operation.node)
+    return undefined
+  }
+
+  restore({ snapshot, fromIndex, isReset }: Restoration): void {
+    const index = snapshot?.index ?? 0
+    if (index === fromIndex && !isReset) return
+    for (const share of this.shares.values()) {
+      share.copy.invalidate(index, isReset)
+      share.askedOf = undefined
+      share.toVerify = []
+    }
+  }
+
+  onLinkLost(peerId: NodeId): void {
+    for (const share of this.shares.values()) {
+      share.wants.delete(peerId)
+      if (share.askedOf === peerId) share.askedOf = undefined
+      if (this.keepersOf(share.copy.name).includes(peerId)) this.checkSoon(share)
+    }
+  }
+
+  onMessage(peerId: NodeId, message: LedgerMessage): void {
+    if (!('name' in message)) return
+    const share = this.shares.get(message.name)
+    if (!share) return
+    if (message.type === 'want') share.wants.set(peerId, message.index)
+    else if (message.type === 'checksum') {
+      if (peerId === this.keepersOf(message.name)[0]) share.toVerify.push(message)
+      share.toVerify.length = Math.min(share.toVerify.length, MAX_UNVERIFIED)
+    } else if (peerId === share.askedOf) {
+      share.askedOf = undefined
+      decodeJsonText(message.text)
+      if (!share.copy.ready && message.index >= share.copy.index)
+        share.copy.adopt(message.text, message.index)
+    }
+  }
+
+  poll(roomMs: number): number {
+    if (!this.ledger.hasJoined) return Infinity
+    let nextMs = Infinity
+    for (const share of this.shares.values()) {
+      this.verify(share)
+      const keepers = this.keepersOf(share.copy.name)
+      const isListed = keepers.includes(this.ledger.mesh.id)
+      if (!share.isRegistering && (isListed !== share.copy.ready || keepers.length === 0))
+        this.register(share)
+      if (share.copy.ready) this.serve(share, keepers, roomMs)
+      else this.ask(share, keepers)
+      if (share.copy.ready) nextMs = Math.min(nextMs, share.checksumDueMs)
+    }
+    return nextMs
+  }
+
+  private checkSoon(share: Share): void {
+    share.checksumDueMs = Math.min(share.checksumDueMs, this.ledger.mesh.roomNow() + CHECKSUM_AFTER_MS)
+  }
+
+  private keepersOf(name: string): readonly NodeId[] {
+    return this.ledger.tables.keepers.get(name) ?? []
+  }
+
+  /** True if the sender is now the only keeper. */
+  private keep({ name, holds }: OperationOf<'keep'>, from: NodeId): boolean {
+    this.removeKeeper(name, from)
+    const others = this.keepersOf(name)
+    if (others.length > 0 && !holds) return false
+    this.ledger.tables.keepers.set(name, [...others, from])
+    this.ledger.tables.presence.set(from, null)
+    return others.length === 0
+  }
+
+  private removeKeeper(name: string, node: NodeId): void {
+    const rest = this.keepersOf(name).filter((keeper) => keeper !== node)
+    if (rest.length > 0) this.ledger.tables.keepers.set(name, rest)
+    else this.ledger.tables.keepers.delete(name)
+    const share = this.shares.get(name)
+    if (share) this.checkSoon(share)
+  }
+
+  private register(share: Share): void {
+    const { copy } = share
+    const { ledger } = this
+    share.isRegistering = true
+    const settle = (isOnlyKeeper: Result | undefined): void => {
+      const index = ledger.log.final
+      ledger.afterTick(() => {
+        share.isRegistering = false
+        if (isOnlyKeeper && !copy.ready && copy.index <= index) copy.found(index)
+      })
+    }
+    ledger.submit({ operation: { op: 'keep', name: copy.name, holds: copy.ready }, settle })
+  }
+
+  private ask(share: Share, keepers: readonly NodeId[]): void {
+    const keeper = keepers.find((node) => this.ledger.hears(node))
+    if (keeper === undefined || keeper === share.askedOf) return
+    share.askedOf = keeper
+    this.ledger.send(keeper, { type: 'want', name: share.copy.name, index: share.copy.index })
+  }
+
+  private serve(share: Share, keepers: readonly NodeId[], roomMs: number): void {
+    const { name, text } = share.copy
+    const index = Math.max(this.ledger.ranThrough, share.copy.index)
+    for (const [peerId, wanted] of share.wants) {
+      if (wanted > index) continue
+      share.wants.delete(peerId)
+      this.ledger.send(peerId, { type: 'state', name, index, text })
+    }
+    if (roomMs < share.checksumDueMs) return
+    share.checksumDueMs = Infinity
+    const [first, ...others] = keepers
+    const checksum = share.copy.checksumAt(index)
+    if (first !== this.ledger.mesh.id || checksum === undefined) return
+    for (const keeper of others) this.ledger.send(keeper, { type: 'checksum', name, index, checksum })
+  }
+
+  private verify(share: Share): void {
+    const { copy, toVerify } = share
+    const { ranThrough } = this.ledger
+    share.toVerify = toVerify.filter(({ index }) => index > ranThrough)
+    const hasDiverged = toVerify.some(
+      ({ index, checksum }) => index <= ranThrough && checksum !== (copy.checksumAt(index) ?? checksum),
+    )
+    if (!copy.ready || !hasDiverged) return
+    copy.invalidate(ranThrough)
+    this.ledger.emit('diverged', { name: copy.name })
+  }
+}

@@ -1,0 +1,126 @@
+import type { OwnerRecord } from '../../protocol/ledger-operations.js'
+import type { Pdu } from '../../protocol/pdu.js'
+import type { EntityId } from '../api/entity.js'
+import type { LedgerStatus, SharedWorld, WorldOptions } from '../api/world.js'
+import type { MeshPort, Service } from '../mesh/service.js'
+import { checkAmount, checkFunction, optional, refuse } from './arguments.js'
+import { checksumOf } from './checksum.js'
+import type { Entities } from './entities.js'
+import { Ledger } from './ledger.js'
+import type { Emit } from './rule.js'
+import { Claims } from './rules/claims.js'
+import { History } from './rules/history.js'
+import { Hits } from './rules/hits.js'
+import { Judge } from './rules/judge.js'
+import { Objects } from './rules/objects.js'
+import { Orphans } from './rules/orphans.js'
+import { recordOf } from './rules/owners.js'
+import { Ownership } from './rules/ownership.js'
+import { Presence } from './rules/presence.js'
+import { Schedule } from './rules/schedule.js'
+import { SharedStates } from './rules/shared-states.js'
+import { Transactions } from './rules/transactions.js'
+
+const DEFAULT_HIT_RADIUS_M = 2
+const MAX_TICKS_BEHIND = 100
+
+/** The ledger and its rules, as the room, the mesh and the entities each see them. */
+export interface World {
+  readonly api: SharedWorld
+  readonly service: Service
+  ownerOf(id: EntityId): OwnerRecord | undefined
+  onPdu(id: EntityId, pdu: Pdu): void
+  onGone(id: EntityId, epoch: number): void
+  onOrphaned(id: EntityId): void
+}
+
+export function createWorld(mesh: MeshPort, entities: Entities, emit: Emit, options: WorldOptions): World {
+  const { ticksBehind = 0, hitRadius = DEFAULT_HIT_RADIUS_M, hitRule } = options
+  if (!Number.isInteger(ticksBehind) || ticksBehind < 0 || ticksBehind > MAX_TICKS_BEHIND) {
+    refuse('ticksBehind', `a whole number from 0 to ${MAX_TICKS_BEHIND}`, ticksBehind)
+  }
+  checkAmount('hitRadius', hitRadius)
+  optional(checkFunction, 'hitRule', hitRule)
+
+  const ledger = new Ledger(mesh, emit, ticksBehind)
+  const claims = new Claims(ledger)
+  const states = new SharedStates(ledger)
+  const transactions = new Transactions(ledger, (transaction, index) => states.reduce(transaction, index))
+  const objects = new Objects(ledger)
+  const schedule = new Schedule(ledger)
+  const orphans = new Orphans(ledger, entities)
+  const ownership = new Ownership(ledger, entities, (id) => orphans.watch(id))
+  const history = new History((id) => entities.get(id) !== undefined)
+  const hits = new Hits(ledger, entities, new Judge(entities, history, emit, hitRadius, hitRule))
+  ledger.rules.push(
+    new Presence(ledger),
+    claims,
+    states,
+    transactions,
+    objects,
+    schedule,
+    ownership,
+    orphans,
+    hits,
+  )
+
+  const api: SharedWorld = {
+    ledger: statusOf(ledger, transactions, states),
+    objects: objects.shown,
+    claim: claims.claim.bind(claims),
+    release: claims.release.bind(claims),
+    holderOf: claims.holderOf.bind(claims),
+    isTaken: claims.isTaken.bind(claims),
+    transact: transactions.transact.bind(transactions),
+    share: states.share.bind(states),
+    schedule: schedule.schedule.bind(schedule),
+    addObject: objects.add.bind(objects),
+    removeObject: objects.remove.bind(objects),
+    placeObject: objects.place.bind(objects),
+    animateObject: objects.animate.bind(objects),
+    fetchObject: objects.fetch.bind(objects),
+    declare: ownership.declare.bind(ownership) as SharedWorld['declare'],
+    requestOwnership: ownership.request.bind(ownership),
+    giveOwnership: ownership.give.bind(ownership),
+    lockOwnership: ownership.lock.bind(ownership),
+    isLocked: ownership.isLocked.bind(ownership),
+    fire: hits.fire.bind(hits) as SharedWorld['fire'],
+    hit: hits.hit.bind(hits),
+    isSpent: hits.isSpent.bind(hits),
+  }
+  return {
+    api,
+    service: ledger,
+    ownerOf: (id) => recordOf(ledger.tables, id),
+    onPdu: (id, pdu) => history.record(id, pdu),
+    onGone: (id, epoch) => ownership.onGone(id, epoch),
+    onOrphaned: (id) => orphans.watch(id),
+  }
+}
+
+function statusOf(ledger: Ledger, transactions: Transactions, states: SharedStates): LedgerStatus {
+  return {
+    get voting() {
+      return ledger.hasJoined && ledger.isVoter
+    },
+    get tick() {
+      return ledger.timeline.tick
+    },
+    get delayMs() {
+      return ledger.delayMs
+    },
+    get waiting() {
+      return ledger.promises.size
+    },
+    get entries() {
+      return ledger.log.final
+    },
+    get transactions() {
+      return transactions.ran
+    },
+    get lateTransactions() {
+      return transactions.late
+    },
+    checksum: () => checksumOf(JSON.stringify([ledger.saveTables(), states.texts()])),
+  }
+}

@@ -1,0 +1,117 @@
+// What an entry of the ledger can ask for, and the state that the entries add up to.
+import * as z from 'zod/mini'
+import { isJson, type Json } from './json.js'
+import { nodeIdSchema } from './signaling.js'
+
+/** For keys, types, names and ids. */
+export const MAX_KEY_LENGTH = 256
+/** The JSON text of the `data` in one request, in UTF-8. */
+export const MAX_DATA_BYTES = 64 * 1024
+
+export const counter = z.int().check(z.nonnegative())
+export const key = z.string().check(z.maxLength(MAX_KEY_LENGTH))
+const data = z.custom<Json>(isJson)
+const duration = z.number().check(z.nonnegative())
+const vector = z.object({ x: z.number(), y: z.number(), z: z.number() })
+
+const scheduled = { type: key, atMs: z.number(), source: z.optional(key), target: z.optional(key), data }
+
+export const operationSchema = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('claim'), key, lifeMs: z.optional(duration), lapses: z.optional(z.boolean()) }),
+  /** `grant` is the index of another node's claim that may be released too. */
+  z.object({ op: z.literal('release'), key, grant: z.optional(counter) }),
+  z.object({ op: z.literal('expire') }),
+
+  z.object({ op: z.literal('transact'), type: key, data }),
+  /** `holds`: the sender has the current value of this shared state. Without it, it can only found the state. */
+  z.object({ op: z.literal('keep'), name: key, holds: z.boolean() }),
+  z.object({ op: z.literal('schedule'), ...scheduled }),
+
+  z.object({ op: z.literal('add'), key, position: vector, data }),
+  z.object({ op: z.literal('remove'), key }),
+  z.object({ op: z.literal('place'), key, position: vector }),
+  z.object({ op: z.literal('animate'), key, name: key, durationMs: duration, to: z.optional(vector) }),
+  /** Changes nothing: its sender only waits for it. */
+  z.object({ op: z.literal('pass') }),
+
+  z.object({ op: z.literal('take'), id: key, epoch: counter, lock: z.boolean() }),
+  /** Takes over from an owner that has left, locked or not. */
+  z.object({ op: z.literal('adopt'), id: key, epoch: counter }),
+  z.object({ op: z.literal('give'), id: key, to: nodeIdSchema }),
+  z.object({ op: z.literal('lock'), id: key, lock: z.boolean() }),
+  /** `unseen`: the sender was named the owner of an entity that it does not hold. */
+  z.object({ op: z.literal('drop'), id: key, epoch: counter, unseen: z.boolean() }),
+
+  z.object({
+    op: z.literal('hit'),
+    targetId: key,
+    projectileId: z.optional(key),
+    point: vector,
+    atMs: z.number(),
+    drawDelayMs: z.optional(duration),
+    data,
+  }),
+
+  z.object({ op: z.literal('left'), node: nodeIdSchema }),
+  z.object({ op: z.literal('back'), node: nodeIdSchema }),
+  z.object({ op: z.literal('forget'), node: nodeIdSchema }),
+])
+export type Operation = z.infer<typeof operationSchema>
+export type OperationOf<Name extends Operation['op']> = Extract<Operation, { op: Name }>
+
+/** Whether a request took effect, or the reason that it did not. */
+const resultSchema = z.union([z.boolean(), key])
+export type Result = z.infer<typeof resultSchema>
+
+const claimSchema = z.object({
+  holder: nodeIdSchema,
+  /** The index of the entry that granted it. */
+  grant: counter,
+  untilMs: z.optional(z.number()),
+  lapses: z.optional(z.boolean()),
+})
+export type ClaimRecord = z.infer<typeof claimSchema>
+
+const ownerSchema = z.object({
+  /** Empty once the entity is gone. */
+  ownerId: z.union([nodeIdSchema, z.literal('')]),
+  epoch: counter,
+  locked: z.boolean(),
+  /** Gets it back if the owner turns out not to hold it. */
+  previousId: z.optional(nodeIdSchema),
+})
+export type OwnerRecord = z.infer<typeof ownerSchema>
+
+const objectSchema = z.object({
+  position: vector,
+  data,
+  animation: z.optional(z.object({ name: key, startMs: z.number(), durationMs: duration, to: vector })),
+})
+export type ObjectRecord = z.infer<typeof objectSchema>
+
+const scheduledSchema = z.object({ ...scheduled, from: nodeIdSchema, orderedAtMs: z.number() })
+export type ScheduledRecord = z.infer<typeof scheduledSchema>
+
+/** A node's last request to take effect, and the results, up to that one, that it may not have seen. */
+const receiptSchema = z.object({ last: counter, results: z.array(resultSchema) })
+export type Receipt = z.infer<typeof receiptSchema>
+
+const rows = <Value extends z.ZodMiniType>(value: Value) => z.array(z.tuple([key, value]))
+
+export const tablesSchema = z.object({
+  receipts: rows(receiptSchema),
+  claims: rows(claimSchema),
+  owners: rows(ownerSchema),
+  /** Entities that despawned lately, oldest first. */
+  dropped: rows(z.literal(true)),
+  /** Projectiles that hit lately, oldest first, with what they hit. */
+  spent: rows(key),
+  objects: rows(objectSchema),
+  /** By the index of the entry. */
+  schedule: rows(scheduledSchema),
+  /** By the name of a shared state: the nodes that hold it. */
+  keepers: rows(z.array(nodeIdSchema)),
+  /** The nodes that leave something behind when they go, with the time they left. */
+  presence: rows(z.nullable(z.number())),
+})
+export type TableRows = z.infer<typeof tablesSchema>

@@ -1,0 +1,107 @@
+// The messages of the ledger. All are JSON on the reliable lane.
+import * as z from 'zod/mini'
+import { counter, key, operationSchema, tablesSchema } from './ledger-operations.js'
+import { MalformedError } from './malformed.js'
+import { nodeIdSchema } from './signaling.js'
+
+export const TICK_MS = 100
+/** A node sends no more requests than this before the first of them is final. */
+export const MAX_OPEN_REQUESTS = 256
+
+const requestSchema = z.object({
+  /** Counts the sender's requests from 1, which makes a retry harmless. */
+  serial: counter,
+  /** How many of its earlier requests had not settled. */
+  open: counter.check(z.maximum(MAX_OPEN_REQUESTS)),
+  operation: operationSchema,
+})
+export type Request = z.infer<typeof requestSchema>
+
+/** The arbiter's own entries have serial 0. */
+const entrySchema = z.extend(requestSchema, {
+  from: nodeIdSchema,
+  epoch: counter,
+  /** The room time at which it was ordered. */
+  atMs: z.number(),
+  tick: z.int(),
+  /** Why the arbiter turned the request down. Such an entry changes nothing. */
+  refusal: z.optional(key),
+})
+export type Entry = z.infer<typeof entrySchema>
+
+/** An epoch, and the index of its first entry. */
+const epochStartSchema = z.tuple([counter, counter])
+export type EpochStart = z.infer<typeof epochStartSchema>
+
+export const snapshotSchema = z.object({
+  index: counter,
+  epochStarts: z.array(epochStartSchema),
+  tables: tablesSchema,
+  /** Transactions up to `index` that ran since the receiver joined, by index. */
+  missed: z.array(z.tuple([counter, entrySchema])),
+})
+export type Snapshot = z.infer<typeof snapshotSchema>
+
+/** A session is one follower's stream from one arbiter. Messages of an earlier session are void. */
+const session = counter
+
+export const ledgerMessageSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('hello'),
+    session,
+    incarnation: counter,
+    epoch: counter,
+    final: counter,
+    /** The epoch of entry `final`. Left out by a node that has never followed this ledger. */
+    finalEpoch: z.optional(counter),
+    joinedTick: z.int(),
+  }),
+  z.object({ type: z.literal('submit'), session, requests: z.array(requestSchema) }),
+  /** In the view `epoch`, the sender's log equals the arbiter's up to `index`. */
+  z.object({
+    type: z.literal('ack'),
+    session,
+    epoch: counter,
+    index: counter,
+    /** The longest that an entry took from being ordered to being final here, since the last `ack`. */
+    lagMs: z.optional(z.number()),
+  }),
+  /** A piece of a `Snapshot` as JSON text. */
+  z.object({ type: z.literal('snapshot'), session, text: z.string(), done: z.boolean() }),
+  z.object({
+    type: z.literal('append'),
+    session,
+    after: counter,
+    entries: z.array(entrySchema),
+    final: counter,
+    /** For the rest of this epoch nothing is final without the receiver, so it may ask for a vote. */
+    invite: z.optional(counter),
+  }),
+
+  /** Asks a keeper for a shared state, as of this index or later. */
+  z.object({ type: z.literal('want'), name: key, index: counter }),
+  z.object({ type: z.literal('state'), name: key, index: counter, text: z.string() }),
+  z.object({ type: z.literal('checksum'), name: key, index: counter, checksum: counter }),
+])
+export type LedgerMessage = z.infer<typeof ledgerMessageSchema>
+export type MessageOf<Type extends LedgerMessage['type']> = Extract<LedgerMessage, { type: Type }>
+
+export function decodeLedgerMessage(message: unknown): LedgerMessage {
+  const parsed = ledgerMessageSchema.safeParse(message)
+  if (!parsed.success) throw new MalformedError('not a ledger message')
+  return parsed.data
+}
+
+export function decodeJsonText(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    throw new MalformedError('not JSON')
+  }
+}
+
+export function decodeSnapshot(text: string): Snapshot {
+  const parsed = snapshotSchema.safeParse(decodeJsonText(text))
+  if (!parsed.success) throw new MalformedError('not a snapshot of the ledger')
+  return parsed.data
+}
