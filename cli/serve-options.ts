@@ -57,7 +57,7 @@ export function serveFlags(): Record<string, Option[]> {
       flag('--port <n>', 'port to listen on; 0 takes a free one', parsePort, DEFAULT_PORT),
       flag('--host <address>', 'address to listen on; 0.0.0.0 lets other machines in', String, DEFAULT_HOST),
       flag('--static <folder>', 'serve this folder instead of the demo'),
-      flag('--bots <n>', 'put this many moving nodes in the default room', parseNonNegativeInteger, 0),
+      flag('--bots <n>', 'put this many moving nodes in the demo room', parseNonNegativeInteger, 0),
       flag('--log-level <level>', 'JSON logs go to stderr', String, 'info').choices([
         'info',
         'warn',
@@ -97,6 +97,16 @@ export function serveFlags(): Record<string, Option[]> {
 }
 
 export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
+  if (flags.bots > flags.maxRoomSize) {
+    throw new Error(
+      `a room holds ${flags.maxRoomSize} nodes, got --bots ${flags.bots}: raise --max-room-size`,
+    )
+  }
+  if (flags.bots > 0 && flags.tlsCert) {
+    throw new Error(
+      '--bots cannot check a certificate at a local address: run reckon bots --url https://YOUR-HOST',
+    )
+  }
   return {
     port: flags.port,
     host: flags.host,

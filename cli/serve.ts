@@ -31,10 +31,19 @@ async function serve(flags: ServeFlags): Promise<void> {
     console.log('Open it in two tabs or more: each one is a node. Ctrl+C stops.')
 
   try {
+    const stopBots = flags.bots > 0 ? await addBots(server.url, flags.bots) : undefined
     logger.info({ signal: await stopRequested }, 'shutting down')
+    stopBots?.()
   } finally {
     await server.close()
   }
+}
+
+async function addBots(url: string, count: number): Promise<() => void> {
+  const { DEMO_ROOM, startBots } = await import('../bots/index.js')
+  const bots = await startBots({ url, count })
+  console.log(`${count === 1 ? '1 bot' : `${count} bots`} joined the room "${DEMO_ROOM}".`)
+  return () => bots.stop()
 }
 
 /** `dist/demo`, whether this file runs from `dist/cli` or from the sources. */

@@ -65,7 +65,7 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('caught-up'), incarnation: counter, epoch: counter }),
   /** A peer has said nothing for 5 s: the server probes it. */
   z.object({ type: z.literal('silent'), node: nodeIdSchema }),
-  /** These nodes have held up the ledger for 15 s in this epoch. Any other voter may name the arbiter. */
+  /** From the arbiter: these nodes have held up the ledger for 15 s in this epoch. */
   z.object({ type: z.literal('stalled'), epoch: counter, nodes: nodeIds }),
   z.object({ type: z.literal('alive') }),
   z.object({ type: z.literal('leave') }),

@@ -18,8 +18,6 @@ export interface Seat {
   probeUntilMs?: number
   /** It failed a probe, and has not answered since. */
   unresponsive?: boolean
-  /** Until then, its report that the arbiter has stalled counts. */
-  accusesUntilMs?: number
 }
 
 /** Plain JSON. Times are on the server's wall clock. */

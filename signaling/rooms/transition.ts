@@ -13,9 +13,6 @@ import {
 } from './state.js'
 import { nextView, type Roster, rosterOf, withoutVotes } from './views.js'
 
-/** Long enough for voters that noticed one stall at different times to be counted together. */
-const ACCUSATION_MS = 30_000
-
 export interface Transition {
   /** Empty once nothing need be remembered under this name. */
   rooms: Namesakes
@@ -90,15 +87,9 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       if (event.incarnation !== view.incarnation || event.epoch !== view.epoch) return []
       markAlive(seat)
       return announce(room, { ...roster, voters: [...roster.voters, seat.id] }, nowMs)
-    case 'stalled': {
-      if (event.epoch !== view.epoch || room.restoring) return []
-      const renumber = seat.id === view.arbiter && namesLearner(view, event.nodes)
-      return announce(
-        room,
-        withoutVotes({ ...roster, renumber }, blame(room, seat, event.nodes, nowMs)),
-        nowMs,
-      )
-    }
+    case 'stalled':
+      if (event.epoch !== view.epoch || seat.id !== view.arbiter || room.restoring) return []
+      return announce(room, afterStall(view, event.nodes), nowMs)
   }
 }
 
@@ -128,26 +119,16 @@ function probe(room: Room, id: NodeId, nowMs: number): Effect[] {
   return [{ connection: suspect.connection, message: { type: 'probe' } }]
 }
 
-/** Who loses a vote over a stall. An arbiter at odds with most voters is the likelier fault. */
-function blame(room: Room, reporter: Seat, named: NodeId[], nowMs: number): NodeId[] {
-  const { voters, arbiter } = room.view
-  const others = voters.filter((id) => id !== arbiter)
-  if (reporter.id === arbiter) {
-    const stalled = others.filter((id) => named.includes(id))
-    return stalled.length > voters.length / 2 ? [arbiter] : stalled
-  }
-  if (!named.includes(arbiter)) return []
-  reporter.accusesUntilMs = nowMs + ACCUSATION_MS
-  const accusers = others.filter((id) => nowMs < (seatOf(room, id)?.accusesUntilMs ?? nowMs))
-  return accusers.length > others.length / 2 ? [arbiter] : []
+/** An arbiter at odds with most voters is the likelier fault. */
+function afterStall(view: View, named: NodeId[]): Roster {
+  const stalled = view.voters.filter((id) => id !== view.arbiter && named.includes(id))
+  const blamed = stalled.length > view.voters.length / 2 ? [view.arbiter] : stalled
+  return withoutVotes({ ...rosterOf(view), renumber: namesLearner(view, named) }, blamed)
 }
 
 function announce(room: Room, roster: Roster, nowMs: number): Effect[] {
   const view = nextView(room, roster, nowMs)
   if (view === room.view) return []
-  if (view.arbiter !== room.view.arbiter) {
-    for (const seat of room.seats) seat.accusesUntilMs = undefined
-  }
   room.view = view
   return broadcast(room, { type: 'view', view })
 }

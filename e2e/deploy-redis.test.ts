@@ -1,0 +1,119 @@
+import { describe, it } from 'vitest'
+import { startServer as startInProcess } from '../signaling/index.js'
+import { Client, member } from '../signaling/testing/client.js'
+import { startRedis } from './deploy/services.js'
+import { freePort, onCleanUp, startReckon, startServer, until } from './testing/index.js'
+
+async function serverOn(redis, options = {}) {
+  const server = await startInProcess({ port: 0, redis: redis.url, ...options })
+  onCleanUp(() => server.close())
+  return server
+}
+
+const healthOf = async (server) => (await fetch(new URL('/health', server.url))).status
+
+describe.concurrent('two servers on one Redis', () => {
+  it('lose no room when one is killed, and in time remove its nodes that never return', async ({
+    expect,
+  }) => {
+    const redis = await startRedis()
+    const [doomed, survivor] = await Promise.all([startServer(['--redis', redis.url]), serverOn(redis)])
+    const [arbiter, lost] = [await member(doomed.url), await member(doomed.url)]
+    const witness = await member(survivor.url)
+    const alone = await member(doomed.url, { room: 'cellar', password: 'sesame' })
+    for (const node of [lost, witness]) await node.vote()
+    const before = witness.view
+
+    await doomed.stop('SIGKILL')
+    const returned = await member(survivor.url, arbiter.credentials)
+    expect([returned.id, returned.view]).toEqual([arbiter.id, before])
+    expect(await new Client(survivor.url).join({ room: 'cellar' })).toMatchObject({ code: 'wrong-password' })
+    expect((await member(survivor.url, alone.credentials)).view).toEqual(alone.view)
+
+    await witness.until(() => witness.view.epoch > before.epoch)
+    const remaining = [arbiter.id, witness.id]
+    expect(witness.view).toEqual({
+      ...before,
+      epoch: before.epoch + 1,
+      members: remaining,
+      voters: remaining,
+    })
+  })
+
+  it('give 24 nodes that join and vote at once the same views, in order', async ({ expect }) => {
+    const redis = await startRedis()
+    const servers = [await serverOn(redis), await serverOn(redis)]
+    const nodes = await Promise.all(Array.from({ length: 24 }, (_, index) => member(servers[index % 2].url)))
+    for (const node of nodes) await node.vote()
+    await Promise.all(nodes.map((node) => node.until(() => node.view.voters.length === 24)))
+
+    const histories = nodes.map((node) => node.received.map(({ view }) => view))
+    const whole = histories.find((views) => views[0].epoch === 1)
+    expect(whole.map(({ epoch }) => epoch)).toEqual(Array.from({ length: 47 }, (_, index) => index + 1))
+    for (const views of histories) expect(views).toEqual(whole.slice(views[0].epoch - 1))
+  })
+
+  it('carry signals, packets, probes and goodbyes across, within a room only', async ({ expect }) => {
+    const redis = await startRedis()
+    const [left, right] = [await serverOn(redis), await serverOn(redis)]
+    const [a, b] = [await member(left.url), await member(right.url)]
+    const outsider = await member(left.url, { room: 'elsewhere' })
+    await b.vote()
+    outsider.send({ type: 'signal', to: b.id, attempt: 0, data: 'intrusion' })
+    await outsider.sync()
+    a.send({ type: 'signal', to: b.id, attempt: 2, data: 'offer' })
+    a.send({ type: 'relay', to: b.id, payload: Uint8Array.of(0, 255) })
+    expect(await b.next('signal')).toEqual({ type: 'signal', from: a.id, attempt: 2, data: 'offer' })
+    expect([...(await b.next('relay')).payload]).toEqual([0, 255])
+
+    b.send({ type: 'silent', node: a.id })
+    await a.next('probe')
+    await b.until(() => b.view.arbiter === b.id)
+    const moved = await member(right.url, a.credentials)
+    await a.closed
+    moved.send({ type: 'leave' })
+    expect(await b.next('left')).toEqual({ type: 'left', node: a.id })
+  })
+
+  it('count rooms together, and change no view when one shuts down', async ({ expect }) => {
+    const redis = await startRedis()
+    const limits = { rooms: 1 }
+    const [left, right] = [await serverOn(redis, { limits }), await serverOn(redis, { limits })]
+    const [a, b] = [await member(left.url), await member(right.url)]
+    expect(await new Client(right.url).join({ room: 'second' })).toMatchObject({ code: 'too-many-rooms' })
+    await left.close()
+    expect((await member(right.url, a.credentials)).view).toEqual(b.view)
+  })
+
+  it('say so while Redis is down, and restore the room when it returns empty', async ({ expect }) => {
+    const redis = await startRedis()
+    const servers = [await serverOn(redis), await serverOn(redis)]
+    const [a, b] = [await member(servers[0].url), await member(servers[1].url)]
+    await b.vote()
+    const chatter = setInterval(() => a.send({ type: 'relay', to: b.id, payload: Uint8Array.of(1) }), 1)
+    await redis.stop('SIGKILL')
+    await Promise.all([a.closed, b.closed])
+    clearInterval(chatter)
+    expect(await healthOf(servers[0])).toBe(503)
+    expect(await new Client(servers[0].url).join()).toMatchObject({ code: 'server-unavailable' })
+
+    await startRedis(redis.port)
+    for (const server of servers)
+      await until('the server to recover', async () => (await healthOf(server)) === 200)
+    const [newA, newB] = [
+      await member(servers[0].url, a.credentials),
+      await member(servers[1].url, b.credentials),
+    ]
+    expect(newB.view).toEqual(b.view)
+    newB.send({ type: 'signal', to: a.id, attempt: 0, data: 'offer' })
+    expect(await newA.next('signal')).toMatchObject({ from: b.id })
+  })
+
+  it('do not start without it, and keep its password out of the message', async ({ expect }) => {
+    const port = await freePort()
+    const server = startReckon(['serve', '--port', '0', '--redis', `redis://:hush@127.0.0.1:${port}`])
+    expect(await server.exited).toBe(1)
+    expect(server.output()).toMatch(new RegExp(`^.*cannot use Redis at 127.0.0.1:${port} .*\n$`))
+    expect(server.output()).not.toContain('hush')
+  })
+})

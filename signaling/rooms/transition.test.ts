@@ -1,0 +1,213 @@
+import { describe, expect, it } from 'vitest'
+import { ids, World } from '../testing/world.js'
+import { nextDeadline, transition } from './transition.js'
+
+describe('votes', () => {
+  it('go to the founder, and to a joiner that has caught up with the current view', () => {
+    const world = new World()
+    const [a, b] = [world.join(), world.join()]
+    const { incarnation, epoch } = b.view
+    const c = world.join()
+    b.send({ type: 'caught-up', incarnation, epoch })
+    b.send({ type: 'caught-up', incarnation: incarnation - 1, epoch: b.view.epoch })
+    expect(a.view).toEqual({
+      incarnation: world.nowMs,
+      epoch: 3,
+      members: ids(a, b, c),
+      voters: [a.id],
+      arbiter: a.id,
+    })
+    c.vote()
+    b.vote().vote()
+    expect(a.view).toMatchObject({ epoch: 5, voters: ids(a, b, c) })
+  })
+
+  it('make a node that prefers it the arbiter, but not before it votes, and not over another like it', () => {
+    const world = new World()
+    const a = world.join()
+    const host = world.join({ preferArbiter: true })
+    expect(a.view.arbiter).toBe(a.id)
+    host.vote()
+    const spare = world.join({ preferArbiter: true }).vote()
+    expect(a.view.arbiter).toBe(host.id)
+    host.drop()
+    expect(a.view.arbiter).toBe(spare.id)
+  })
+})
+
+describe('departures', () => {
+  it('announce a goodbye before the view without the node', () => {
+    const [a, b, c] = new World().voters(3)
+    a.send({ type: 'leave' })
+    expect(c.received.slice(-2)).toMatchObject([
+      { type: 'left', node: a.id },
+      { type: 'view', view: { members: ids(b, c), voters: ids(b, c), arbiter: b.id } },
+    ])
+    expect(a.connected).toBe(false)
+  })
+
+  it('drop a closed socket at once, and let the node back in without its vote', () => {
+    const [a, b] = new World().voters(2)
+    a.drop()
+    expect(b.view).toMatchObject({ members: [b.id], arbiter: b.id })
+    a.connect()
+    expect(b.view).toMatchObject({ members: ids(b, a), voters: [b.id] })
+  })
+
+  it("keep the last voter's place for 15 s, then promote the oldest member", () => {
+    const world = new World()
+    const [a, b, c] = [world.join(), world.join(), world.join()]
+    a.drop()
+    world.advance(14_000)
+    a.connect().drop()
+    world.advance(14_999)
+    expect(c.view).toMatchObject({ epoch: 3, voters: [a.id] })
+    world.advance(1)
+    expect(c.view).toMatchObject({ members: ids(b, c), voters: [b.id], arbiter: b.id })
+  })
+
+  it('promote at once when the last voter says goodbye', () => {
+    const world = new World()
+    const [a, b] = [world.join(), world.join()]
+    a.send({ type: 'leave' })
+    expect(b.view).toMatchObject({ members: [b.id], arbiter: b.id })
+  })
+
+  it('do not keep a newcomer waiting in a room that has nobody left', () => {
+    const world = new World()
+    const a = world.join()
+    a.drop()
+    const b = world.join()
+    expect(b.view).toMatchObject({ members: [b.id], arbiter: b.id })
+    expect(b.view.incarnation).toBeGreaterThan(a.view.incarnation)
+  })
+
+  it("free a room's name with its last goodbye, or 15 s after its last socket", () => {
+    const world = new World()
+    world.join({ password: 'one' }).send({ type: 'leave' })
+    world.join({ password: 'two' }).drop()
+    expect(world.join({ password: 'three' }).refusal).toBe('wrong-password')
+    world.advance(15_000)
+    expect(world.server.poll()).toBe(Infinity)
+    expect(world.join({ password: 'three' }).refusal).toBeUndefined()
+  })
+})
+
+describe('a node reported silent', () => {
+  it('keeps its vote if it answers the probe', () => {
+    const world = new World()
+    const [a, b] = world.voters(2)
+    const before = b.view
+    b.send({ type: 'silent', node: a.id })
+    world.advance(60_000)
+    expect(a.received.at(-1)).toEqual({ type: 'probe' })
+    expect(b.view).toBe(before)
+  })
+
+  it('loses only its vote after 2 s, and does not unseat its successor when it returns', () => {
+    const world = new World()
+    const [a, b] = world.voters(2)
+    a.deaf = true
+    b.send({ type: 'silent', node: a.id })
+    world.advance(1999)
+    b.send({ type: 'silent', node: a.id })
+    expect(b.view.arbiter).toBe(a.id)
+    world.advance(1)
+    expect(b.view).toMatchObject({ members: ids(a, b), voters: [b.id], arbiter: b.id })
+    a.connect().vote()
+    expect(b.view).toMatchObject({ voters: ids(a, b), arbiter: b.id })
+  })
+
+  it('is given the grace period if it is the last voter', () => {
+    const world = new World()
+    const [a, b] = [world.join(), world.join()]
+    a.deaf = true
+    b.send({ type: 'silent', node: a.id })
+    world.advance(16_999)
+    expect(b.view.arbiter).toBe(a.id)
+    world.advance(1)
+    expect(b.view).toMatchObject({ members: ids(a, b), voters: [b.id] })
+  })
+
+  it('ends the epoch once if it had no vote yet, so that the arbiter stops waiting for it', () => {
+    const world = new World()
+    const [a, b] = [world.join(), world.join()]
+    b.deaf = true
+    for (let report = 0; report < 3; report++) {
+      a.send({ type: 'silent', node: b.id })
+      world.advance(2000)
+    }
+    expect(a.view).toMatchObject({ epoch: 3, members: ids(a, b), voters: [a.id] })
+  })
+})
+
+describe('a stall', () => {
+  it('costs the stalled voters their votes, up to half of all voters', () => {
+    const [a, b, c, d] = new World().voters(4)
+    a.reportStalled(c, d)
+    expect(a.view).toMatchObject({ members: ids(a, b, c, d), voters: ids(a, b), arbiter: a.id })
+  })
+
+  it('costs the arbiter its vote when most voters are stalled', () => {
+    const [a, b, c] = new World().voters(3)
+    a.reportStalled(b, c)
+    expect(a.view).toMatchObject({ voters: ids(b, c), arbiter: b.id })
+  })
+
+  it('is only for the arbiter to report', () => {
+    const [a, b, c] = new World().voters(3)
+    b.reportStalled(a).reportStalled(c)
+    expect(a.view.voters).toEqual(ids(a, b, c))
+  })
+
+  it('is void in another epoch, and only ends the epoch if it names a node with no vote', () => {
+    const world = new World()
+    const [a, b] = world.voters(2)
+    const learner = world.join()
+    a.send({ type: 'stalled', epoch: 3, nodes: [b.id] }).reportStalled(learner)
+    expect(a.view).toMatchObject({ epoch: 5, voters: ids(a, b) })
+  })
+})
+
+describe('admission', () => {
+  it.each([
+    ['sesame', 'other'],
+    ['sesame', undefined],
+    [undefined, 'sesame'],
+  ])('to a room with the password %s is refused for %s', (password, offered) => {
+    const world = new World()
+    const a = world.join({ password })
+    expect(world.join({ password: offered })).toMatchObject({ refusal: 'wrong-password', connected: false })
+    expect(a.view.epoch).toBe(1)
+  })
+
+  it('to a full room is refused, except for a member on a new socket', () => {
+    const world = new World(2)
+    const [a] = world.voters(2)
+    expect(world.join().refusal).toBe('room-full')
+    expect(a.connect().refusal).toBeUndefined()
+    expect(a.view).toMatchObject({ epoch: 3, arbiter: a.id })
+  })
+})
+
+it('leaves its input alone, and works as well on state that has been through JSON', () => {
+  const join = (id) => ({ type: 'join', connection: id, id, lock: '', maxRoomSize: 8, iceServers: [] })
+  const events = [
+    join('a'),
+    join('b'),
+    { type: 'silent', connection: 'b', node: 'a' },
+    { type: 'tick' },
+    { type: 'closed', connection: 'a' },
+    { type: 'leave', connection: 'b' },
+  ]
+  let rooms = []
+  for (const [step, event] of events.entries()) {
+    const stored = JSON.stringify(rooms)
+    const result = transition(rooms, event, step * 3000)
+    expect(JSON.stringify(rooms)).toBe(stored)
+    expect(transition(JSON.parse(stored), event, step * 3000)).toEqual(result)
+    expect(nextDeadline(result.rooms)).toBeGreaterThan(step * 3000)
+    rooms = result.rooms
+  }
+  expect(rooms).toHaveLength(1)
+})
