@@ -4,6 +4,7 @@ import { MalformedError } from './malformed.js'
 const WORD_BITS = 24
 const WORD_RANGE = 2 ** WORD_BITS
 const MAX_COUNT_BITS = 52
+const BLOCK_ORDER = 4
 
 /** The number of bits that hold a non-negative integer: 0 for 0, 3 for 5. */
 export function bitLength(value: number): number {
@@ -57,6 +58,12 @@ export class BitWriter {
     this.reserve(bytes.length * 8)
     this.buffer.set(bytes, this.position >> 3)
     this.position += bytes.length * 8
+  }
+
+  /** Bytes after their length. */
+  block(bytes: Uint8Array): void {
+    this.count(bytes.length, BLOCK_ORDER)
+    this.bytes(bytes)
   }
 
   /** A copy of what was written, padded with zeros to a whole byte. */
@@ -119,6 +126,10 @@ export class BitReader {
     const start = this.position >> 3
     this.position += length * 8
     return this.buffer.subarray(start, start + length)
+  }
+
+  block(): Uint8Array {
+    return this.bytes(this.count(BLOCK_ORDER))
   }
 
   private require(width: number): void {

@@ -2,6 +2,7 @@ import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import type { Json } from '../../protocol/json.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { MotionSample, MotionSettings, Pose } from './motion.js'
+import type { Room } from './room.js'
 
 /** The same on every node, and never reused. */
 export type EntityId = string
@@ -39,6 +40,7 @@ export interface MoveOptions extends MotionSample {
 export interface Entity<Kind extends string = string, F = Fields> {
   readonly id: EntityId
   readonly kind: Kind
+  readonly room: Room
   /** Empty for a declared scene object until the ledger has named its first owner. */
   readonly ownerId: NodeId
   readonly isMine: boolean

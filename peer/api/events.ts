@@ -34,7 +34,13 @@ export interface MeshEvents<K extends Kinds = Kinds> {
   link: Peer
   /** A peer called `room.send`. */
   message: { from: NodeId; data: Json | Uint8Array }
+  /** `room.update()` has brought the replicas up to this time, on the scale of `performance.now()`. */
+  update: number
+  /** A step of the ticker has run, for this time. */
+  step: number
   server: ServerState
+  /** This node is out of the room: it called `leave`, or the server refused to have it back, which is the error. */
+  close: ReckonError | undefined
   /** Something went wrong and the room went on. Without a listener it is written to the console. */
   error: ReckonError
 }

@@ -5,10 +5,11 @@ import type { MeshEvents, ServerState } from './events.js'
 import type { EntityOf, Kinds, SpawnOptionsOf } from './kinds.js'
 import type { RoomSettings } from './options.js'
 import type { Peer } from './peer.js'
+import type { RecordingEvents } from './recording.js'
 import type { RoomStats } from './stats.js'
 
 /** What `room.on` reports. */
-export interface RoomEvents<K extends Kinds = Kinds> extends MeshEvents<K> {}
+export interface RoomEvents<K extends Kinds = Kinds> extends MeshEvents<K>, RecordingEvents {}
 
 /** What `room.send` takes. */
 export interface SendOptions {
@@ -41,6 +42,8 @@ export interface Room<K extends Kinds = Kinds> {
   update(timeMs?: number): void
   /** Room time in ms: the same on every node, and never running backwards. */
   now(): number
+  /** This node's own clock, the scale of every `timeMs`: `performance.now()`, or virtual time in a simulation. */
+  localTime(): number
   /** Listens for an event. Returns a function that stops listening. */
   on<Name extends keyof RoomEvents<K>>(name: Name, listener: (event: RoomEvents<K>[Name]) => void): () => void
   /**

@@ -11,6 +11,8 @@ export interface MeshPort {
   readonly view: View | undefined
   /** Whether room time is known yet. */
   readonly synced: boolean
+  /** Whether the signaling socket is up, without which views cannot change. */
+  readonly hasServer: boolean
   /** For timeouts. */
   localNow(): number
   roomNow(): number

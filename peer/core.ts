@@ -1,0 +1,130 @@
+import { ReckonError } from './api/error.js'
+import type { RoomOptions, RoomSettings } from './api/options.js'
+import type { Room, RoomEvents } from './api/room.js'
+import type { RoomStats } from './api/stats.js'
+import { Emitter } from './emitter.js'
+import { Budget } from './entities/budget.js'
+import { SettingsBook } from './entities/settings.js'
+import { EntityStore } from './entities/store.js'
+import { Mesh } from './mesh/mesh.js'
+import { emptyStats } from './mesh/meter.js'
+import type { Platform } from './mesh/platform.js'
+import { Ticker } from './mesh/ticker.js'
+import { Messages } from './messages.js'
+import { applySettings, DEFAULT_ROOM_SETTINGS } from './options.js'
+import { Telemetry } from './recording/telemetry.js'
+
+/** One node's parts, wired together. `Room` is its public face. */
+export class Core {
+  readonly events = new Emitter<RoomEvents>()
+  readonly settings: RoomSettings = { ...DEFAULT_ROOM_SETTINGS }
+  readonly settingsBook: SettingsBook
+  readonly mesh: Mesh
+  readonly ticker: Ticker
+  readonly entities: EntityStore
+  readonly messages: Messages
+  /** Resolves once room time is known. */
+  readonly joined: Promise<void>
+  private settleJoin: { resolve(): void; reject(error: ReckonError): void } | undefined
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly options: RoomOptions,
+    room: () => Room,
+  ) {
+    const { events, settings } = this
+    this.joined = new Promise((resolve, reject) => {
+      this.settleJoin = { resolve, reject }
+    })
+    applySettings(settings, options)
+    this.settingsBook = new SettingsBook(settings, options.kinds ?? {})
+    this.mesh = this.createMesh()
+    this.ticker = new Ticker(this.mesh, (step, timeMs) => {
+      events.guard('a step of the ticker', step)
+      events.emit('step', timeMs)
+    })
+    this.messages = new Messages(this.mesh, (message) => events.emit('message', message))
+    this.entities = new EntityStore({
+      mesh: this.mesh,
+      clock: this.mesh.clock,
+      events,
+      roomSettings: settings,
+      settings: this.settingsBook,
+      room,
+      stepTime: () => this.ticker.stepTimeMs,
+      frameTime: () => this.frameTime(),
+      countsOf: (peerId) => this.mesh.links.byId.get(peerId)?.meter.counts ?? emptyStats(),
+    })
+  }
+
+  start(): void {
+    // The ticker moves entities and the budget sets their thresholds, so both come before the send rule.
+    this.mesh.start([this.ticker, this.createBudget(), this.entities, this.messages, this.createTelemetry()])
+  }
+
+  frameTime(): number {
+    return this.ticker.stepTimeMs ?? this.platform.frameTime()
+  }
+
+  stats(): RoomStats {
+    const { errorSumM, errorSamples } = this.entities.publisher
+    return { ...this.mesh.stats(), errorSumM, errorSamples }
+  }
+
+  /** With an error, the server ended it. */
+  close(error?: ReckonError): void {
+    if (this.mesh.hasLeft) return
+    if (error && !this.settleJoin) this.events.emit('error', error)
+    this.settleJoin?.reject(error ?? new ReckonError('left', 'the room was left before joining had finished'))
+    this.mesh.leave()
+    this.events.emit('close', error)
+    this.events.clear()
+  }
+
+  private createMesh(): Mesh {
+    const { events, settings } = this
+    const { room = 'default', name = '', password, token, preferArbiter = false } = this.options
+    return new Mesh(this.platform, {
+      name,
+      settings,
+      credentials: { room, password, token, preferArbiter },
+      stateChannel: (peerId) => this.entities.channels.get(peerId),
+      events: {
+        synced: () => {
+          this.settleJoin?.resolve()
+          this.settleJoin = undefined
+        },
+        failed: (error) => this.close(error),
+        error: (error) => events.emit('error', error),
+        server: (state) => events.emit('server', state),
+        peer: (change, peer) => events.emit(change, peer),
+      },
+    })
+  }
+
+  private createBudget(): Budget {
+    const { entities, mesh } = this
+    return new Budget({
+      budgetBytesPerS: () => this.settings.budgetBytesPerS,
+      sentBytes: () => ({ estimated: mesh.links.estimatedSentBytes(), measured: mesh.stats().sentWireBytes }),
+      loosen: (looseness) => {
+        this.settingsBook.looseness = looseness
+        entities.refreshSettings(entities.registry.owned.values())
+      },
+    })
+  }
+
+  private createTelemetry(): Telemetry {
+    const { events, mesh, settings } = this
+    return new Telemetry(mesh, {
+      enabled: () => settings.telemetry,
+      wanted: () => events.has('telemetry'),
+      name: this.options.name ?? '',
+      peerName: (id) => mesh.links.peers.get(id)?.name ?? '',
+      threshold: () => settings.threshold * this.settingsBook.looseness,
+      entityCount: () => this.entities.registry.owned.size,
+      stats: () => this.stats(),
+      emit: (row) => events.emit('telemetry', row),
+    })
+  }
+}

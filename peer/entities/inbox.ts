@@ -1,0 +1,166 @@
+import type { BitReader } from '../../protocol/bits.js'
+import { DEFAULT_KIND, type EntityMessage } from '../../protocol/entity-messages.js'
+import { MAX_ENTITIES_PER_NODE } from '../../protocol/limits.js'
+import { MalformedError } from '../../protocol/malformed.js'
+import { hasMorePdus } from '../../protocol/packet.js'
+import { type Pdu, readPdu } from '../../protocol/pdu.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { EntityId, Fields } from '../api/entity.js'
+import type { TrafficStats } from '../api/stats.js'
+import type { EntityContext, Ownership } from './context.js'
+import { mergePeerFields, NO_FIELDS } from './fields.js'
+import type { Handle, Identity } from './handle.js'
+
+/** PDUs that overtook their announcement. Beyond this their packets go unacknowledged, and are repaired. */
+const MAX_EARLY_PDUS = 1024
+/** A PDU from further ahead would shut out the true ones until its time came. */
+const MAX_PDU_LEAD_MS = 2000
+/** This node's own clock may be the one that is behind, by as long a sleep as a link survives. */
+const MAX_OWN_LAG_MS = 30_000
+/** Slots are consecutive, but a malformed announcement leaves a gap. */
+const MAX_SLOT_GAP = 64
+/** A node may inherit as many entities as it may spawn. */
+const MAX_ANNOUNCEMENTS = 2 * MAX_ENTITIES_PER_NODE
+
+/** What a peer says of an entity that it claims to own. It drives a replica only while the ledger agrees. */
+export interface Announcement extends Identity, Ownership {
+  fields: Fields
+  pdu: Pdu
+  hidden: boolean
+  readonly entering: boolean
+  entity: Handle | undefined
+}
+
+export interface InboxEvents {
+  announced(announcement: Announcement): void
+  moved(entity: Handle, pdu: Pdu): void
+  /** Its fields, or whether it is hidden. */
+  changed(entity: Handle, announcement: Announcement): void
+  withdrawn(entity: Handle, reason: 'despawn' | 'exit' | 'handover'): void
+}
+
+/** Reads what one peer sends about its entities. Slots are the link's own, so it can name nobody else's. */
+export class Inbox {
+  readonly byId = new Map<EntityId, Announcement>()
+  private readonly bySlot = new Map<number, Announcement>()
+  private readonly early = new Map<number, Pdu>()
+  private readonly counts: TrafficStats
+  private nextSlot = 0
+
+  constructor(
+    private readonly peerId: NodeId,
+    private readonly context: EntityContext,
+    private readonly events: InboxEvents,
+  ) {
+    this.counts = context.countsOf(peerId)
+  }
+
+  /** Returns whether every PDU was kept or is known to be useless. */
+  readPdus(reader: BitReader, sentAtMs: number): boolean {
+    // All are decoded before any is used, so that a malformed packet changes nothing.
+    const slots: number[] = []
+    const pdus: Pdu[] = []
+    while (hasMorePdus(reader)) {
+      slots.push((slots.at(-1) ?? -1) + 1 + reader.count())
+      pdus.push(checkLead(readPdu(reader, sentAtMs), sentAtMs))
+    }
+    this.counts.receivedPdus += pdus.length
+
+    let keptAll = true
+    pdus.forEach((pdu, index) => {
+      const slot = slots[index] ?? 0
+      const announcement = this.bySlot.get(slot)
+      if (announcement) this.move(announcement, pdu)
+      else if (slot >= this.nextSlot) keptAll = this.keepEarly(slot, pdu) && keptAll
+    })
+    return keptAll
+  }
+
+  receive(message: Extract<EntityMessage, { slot: number }>, pdu: Pdu | undefined): void {
+    if (message.type === 'announce') {
+      this.announce(message, pdu)
+      return
+    }
+    const announcement = this.bySlot.get(message.slot)
+    if (!announcement) throw new MalformedError(`slot ${message.slot} was never announced`)
+    const { entity, kind } = announcement
+    switch (message.type) {
+      case 'key':
+        this.move(announcement, this.takePdu(pdu))
+        return
+      case 'fields':
+        announcement.fields = mergePeerFields(
+          announcement.fields,
+          message.fields,
+          this.context.settings.schemaOf(kind),
+        )
+        break
+      case 'show':
+        this.move(announcement, this.takePdu(pdu))
+        announcement.hidden = false
+        break
+      case 'hide':
+        announcement.hidden = true
+        break
+      default:
+        this.bySlot.delete(message.slot)
+        this.byId.delete(announcement.id)
+        if (entity) this.events.withdrawn(entity, message.type)
+        return
+    }
+    if (announcement.entity) this.events.changed(announcement.entity, announcement)
+  }
+
+  private announce(message: Extract<EntityMessage, { type: 'announce' }>, sentPdu: Pdu | undefined): void {
+    const { slot, serial = slot, taken, kind = DEFAULT_KIND } = message
+    if (slot < this.nextSlot || slot > this.nextSlot + MAX_SLOT_GAP) {
+      throw new MalformedError(`slot ${slot} was announced out of turn`)
+    }
+    this.nextSlot = slot + 1
+    const early = this.early.get(slot)
+    this.early.delete(slot)
+    const id = taken?.id ?? `${this.peerId}.${serial}`
+    if (this.byId.has(id)) throw new MalformedError(`entity ${id} was announced twice`)
+    if (this.byId.size >= MAX_ANNOUNCEMENTS) throw new MalformedError('it announced too many entities')
+
+    const pdu = this.takePdu(sentPdu)
+    const announcement: Announcement = {
+      id,
+      kind,
+      persistent: message.persistent ?? false,
+      ownerId: this.peerId,
+      epoch: taken?.epoch ?? 0,
+      fields: mergePeerFields(NO_FIELDS, message.fields ?? NO_FIELDS, this.context.settings.schemaOf(kind)),
+      pdu: early && early.timeMs > pdu.timeMs ? early : pdu,
+      hidden: message.hidden ?? false,
+      entering: message.entering ?? false,
+      entity: undefined,
+    }
+    this.bySlot.set(slot, announcement)
+    this.byId.set(id, announcement)
+    this.events.announced(announcement)
+  }
+
+  private takePdu(pdu: Pdu | undefined): Pdu {
+    if (!pdu) throw new MalformedError('a message lacks its PDU')
+    this.counts.receivedPdus += 1
+    return checkLead(pdu, this.context.mesh.roomNow() + MAX_OWN_LAG_MS)
+  }
+
+  private move(announcement: Announcement, pdu: Pdu): void {
+    if (pdu.timeMs > announcement.pdu.timeMs) announcement.pdu = pdu
+    if (announcement.entity) this.events.moved(announcement.entity, pdu)
+  }
+
+  private keepEarly(slot: number, pdu: Pdu): boolean {
+    const kept = this.early.get(slot)
+    if (!kept && this.early.size >= MAX_EARLY_PDUS) return false
+    if (!kept || pdu.timeMs > kept.timeMs) this.early.set(slot, pdu)
+    return true
+  }
+}
+
+function checkLead(pdu: Pdu, nowMs: number): Pdu {
+  if (pdu.timeMs > nowMs + MAX_PDU_LEAD_MS) throw new MalformedError('a PDU is from the future')
+  return pdu
+}

@@ -1,0 +1,39 @@
+import type { BitReader, BitWriter } from '../../protocol/bits.js'
+import type { Body } from '../../protocol/body.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { RoomSettings } from '../api/options.js'
+import type { ClockSync } from './clock-sync.js'
+import type { Membership } from './membership.js'
+import type { Platform } from './platform.js'
+import type { RoomClock } from './room-clock.js'
+
+/** Fills and reads one link's state packets. The mesh carries them without knowing what a PDU is. */
+export interface StateChannel {
+  /** Something must leave now. */
+  readonly isDue: boolean
+  /** What is due would hurt if lost, so its packet should be answered at once. */
+  readonly wantsPromptAck: boolean
+  /** Adds what is due, and what is worth sending since a packet leaves anyway. Returns whether it added any. */
+  write(writer: BitWriter, sequence: number, sentAtMs: number): boolean
+  /** Called once for each packet that `write` added to. */
+  settle(sequence: number, delivered: boolean): void
+  /** Returns false if it could not keep all of it: the packet is then left unacknowledged. */
+  read(reader: BitReader, sentAtMs: number): boolean
+}
+
+/** What all of a node's links share. */
+export interface LinkContext {
+  readonly platform: Platform
+  readonly membership: Membership
+  readonly clock: RoomClock
+  readonly clockSync: ClockSync
+  readonly name: string
+  readonly settings: Readonly<Pick<RoomSettings, 'maxPacketsPerS' | 'conditioner'>>
+  /** Whether the server can pass something to this peer. */
+  canSignal(peerId: NodeId): boolean
+  /** Rises across all links, so that a link made anew goes on from where the last one stopped. */
+  nextAttempt(): number
+  stateChannel(peerId: NodeId): StateChannel | undefined
+  deliver(peerId: NodeId, topic: number, body: Body): void
+  wake(): void
+}

@@ -1,0 +1,263 @@
+import { BODY_HEADER_BYTES, type Body, decodeBody, encodeBody } from '../../protocol/body.js'
+import { MAX_MESSAGE_BYTES } from '../../protocol/limits.js'
+import { MalformedError } from '../../protocol/malformed.js'
+import { VersionMismatchError } from '../../protocol/packet.js'
+import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
+import { ReckonError } from '../api/error.js'
+import type { ServerState } from '../api/events.js'
+import type { Peer } from '../api/peer.js'
+import type { TrafficStats } from '../api/stats.js'
+import { ClockSync } from './clock-sync.js'
+import type { Link } from './link.js'
+import type { LinkContext } from './link-context.js'
+import { Links } from './links.js'
+import { type Credentials, Membership, type MembershipEvents } from './membership.js'
+import { estimateWireBytes } from './meter.js'
+import type { Platform } from './platform.js'
+import { RoomClock } from './room-clock.js'
+import { Scheduler } from './scheduler.js'
+import { type MeshPort, type Service, Topic } from './service.js'
+
+/** About what a stream packet's header takes. */
+const STREAM_HEADER_BYTES = 5
+
+export interface MeshOptions extends Pick<LinkContext, 'name' | 'settings' | 'stateChannel'> {
+  credentials: Credentials
+  events: {
+    /** Room time is known. */
+    synced(): void
+    failed(error: ReckonError): void
+    error(error: ReckonError): void
+    server(state: ServerState): void
+    peer(change: 'join' | 'leave' | 'link', peer: Peer): void
+  }
+}
+
+/** Joins the parts of the mesh to each other, and offers them to the services. It knows no entity. */
+export class Mesh implements MeshPort {
+  readonly clock: RoomClock
+  readonly membership: Membership
+  readonly links: Links
+  private readonly clockSync: ClockSync
+  private readonly scheduler: Scheduler
+  private readonly warnedOfVersion = new WeakSet<Link>()
+  private services: readonly Service[] = []
+  private attempts = 0
+  private droppedFromServer = 0
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly options: MeshOptions,
+  ) {
+    const { events } = options
+    this.clock = new RoomClock(platform.now(), platform.trueRoomTime)
+    this.clockSync = new ClockSync(this.clock, (stepMs) => this.clockStepped(stepMs))
+    this.membership = new Membership(platform, options.credentials, this.membershipEvents())
+    this.scheduler = new Scheduler(platform, (localMs, stalledMs) => this.poll(localMs, stalledMs))
+    this.links = new Links(this.linkContext(), {
+      joined: (peer) => events.peer('join', peer),
+      changed: (peer) => events.peer('link', peer),
+      left: (peer) => events.peer('leave', peer),
+      opened: (peerId) => this.tellServices((service) => service.onOpen?.(peerId)),
+      closed: (peerId) => this.tellServices((service) => service.onClose?.(peerId)),
+      silence: (peerId, silent) => {
+        if (silent) this.tellServer({ type: 'silent', node: peerId })
+        this.tellServices((service) => service.onSilence?.(peerId, silent))
+      },
+      malformed: (link, error) => this.dropMalformed(link, error),
+    })
+  }
+
+  get id(): NodeId {
+    return this.membership.id
+  }
+
+  get view(): View | undefined {
+    return this.membership.view
+  }
+
+  get synced(): boolean {
+    return this.clockSync.timeline !== undefined
+  }
+
+  get hasServer(): boolean {
+    return this.membership.isConnected
+  }
+
+  get hasLeft(): boolean {
+    return this.scheduler.isStopped
+  }
+
+  /** Services are polled in this order. */
+  start(services: readonly Service[]): void {
+    this.services = services
+    this.membership.connect()
+    this.wake()
+  }
+
+  leave(): void {
+    if (this.hasLeft) return
+    this.scheduler.stop()
+    for (const link of this.links.byId.values()) link.sayGoodbye(this.localNow())
+    this.membership.close()
+    const { services } = this
+    this.services = []
+    for (const service of services) service.onLeave?.()
+    this.links.closeAll()
+  }
+
+  localNow(): number {
+    return this.platform.now()
+  }
+
+  roomNow(): number {
+    return this.clock.toRoom(this.platform.now())
+  }
+
+  *openPeers(): Iterable<NodeId> {
+    for (const link of this.links.byId.values()) if (link.isOpen) yield link.id
+  }
+
+  hasPeer(peerId: NodeId): boolean {
+    return this.links.peers.has(peerId)
+  }
+
+  rttMs(peerId: NodeId): number | undefined {
+    return this.links.byId.get(peerId)?.peer.rttMs
+  }
+
+  send(peerId: NodeId, topic: Topic, message: unknown): void {
+    const link = this.links.byId.get(peerId)
+    if (!link?.isOpen) return
+    const body = encodeBody(message)
+    if (body.bytes.length > MAX_MESSAGE_BYTES) {
+      throw new ReckonError(
+        'limit-exceeded',
+        `a message of ${body.bytes.length} bytes is over ${MAX_MESSAGE_BYTES}`,
+      )
+    }
+    if (topic === Topic.telemetry) link.meter.counts.sentTelemetryBytes += wireBytesAlone(body)
+    link.queue(topic, body)
+    this.wake()
+  }
+
+  queuedBytes(peerId: NodeId): number {
+    return this.links.byId.get(peerId)?.session.reliable.queuedBytes ?? 0
+  }
+
+  tellServer(message: ClientMessage): void {
+    this.membership.send(message)
+  }
+
+  wake(): void {
+    this.scheduler.wake()
+  }
+
+  stats(): TrafficStats {
+    const stats = this.links.stats()
+    stats.droppedMessages += this.droppedFromServer
+    return stats
+  }
+
+  private poll(localMs: number, stalledMs: number): number {
+    const links = this.links.byId
+    let nextMs = Math.min(this.membership.poll(localMs), this.clockSync.poll(localMs))
+    for (const link of links.values()) {
+      if (stalledMs > 0) link.excuse(stalledMs, localMs)
+      nextMs = Math.min(nextMs, link.check(localMs))
+    }
+    for (const service of this.services) nextMs = Math.min(nextMs, service.poll?.(localMs) ?? Infinity)
+    // Services may have taken a while, and a packet's time is a clock sample.
+    const flushMs = this.localNow()
+    for (const link of links.values()) nextMs = Math.min(nextMs, link.flush(flushMs))
+    return nextMs
+  }
+
+  private linkContext(): LinkContext {
+    const { platform, membership, clock, clockSync } = this
+    const { name, settings, stateChannel } = this.options
+    return {
+      ...{ platform, membership, clock, clockSync, name, settings, stateChannel },
+      canSignal: (peerId) => membership.isConnected && this.links.isMember(peerId),
+      nextAttempt: () => ++this.attempts,
+      deliver: (peerId, topic, body) => this.deliver(peerId, topic, body),
+      wake: () => this.wake(),
+    }
+  }
+
+  private membershipEvents(): MembershipEvents {
+    const { events } = this.options
+    return {
+      view: (view, isWelcome) => this.followView(view, isWelcome),
+      aboutPeer: (message) => {
+        this.wake()
+        if (message.type === 'left') return this.links.goodbye(message.node)
+        const link = this.links.byId.get(message.from)
+        if (message.type === 'signal') return link?.route.dialer.receiveSignal(message.attempt, message.data)
+        link?.meter.countPacket('received', message.payload.length, true)
+        link?.receive(message.payload)
+      },
+      state: (state) => {
+        this.wake()
+        events.server(state)
+      },
+      failed: events.failed,
+      problem: events.error,
+      malformed: () => {
+        this.droppedFromServer += 1
+      },
+    }
+  }
+
+  private followView(view: View, isWelcome: boolean): void {
+    if (this.hasLeft) return
+    const { timeline } = this.clockSync
+    // Another incarnation keeps another time, so nothing said so far holds.
+    if (timeline !== undefined && timeline !== view.incarnation) {
+      for (const link of this.links.byId.values()) link.restart()
+    }
+    this.clockSync.followView(view, this.id, this.localNow())
+    this.links.followView(view, isWelcome)
+    this.tellServices((service) => service.onView?.(view))
+    this.wake()
+  }
+
+  private clockStepped(stepMs: number): void {
+    for (const link of this.links.byId.values()) link.session.clockStepped(stepMs)
+    this.tellServices((service) => service.onClockStep?.(stepMs))
+    this.options.events.synced()
+    this.wake()
+  }
+
+  private deliver(peerId: NodeId, topic: number, body: Body): void {
+    const link = this.links.byId.get(peerId)
+    if (!link) return
+    if (topic === Topic.telemetry) link.meter.counts.receivedTelemetryBytes += wireBytesAlone(body)
+    try {
+      const service = this.services.find((each) => each.topic === topic)
+      if (!service) throw new MalformedError(`topic ${topic} is unknown`)
+      service.onMessage?.(peerId, decodeBody(body))
+    } catch (error) {
+      // Caught here, so that the messages behind this one are still delivered.
+      if (!(error instanceof MalformedError)) throw error
+      this.dropMalformed(link, error)
+    }
+  }
+
+  private dropMalformed(link: Link, error: MalformedError): void {
+    link.meter.counts.droppedMessages += 1
+    if (!(error instanceof VersionMismatchError) || this.warnedOfVersion.has(link)) return
+    this.warnedOfVersion.add(link)
+    const message = `version mismatch with node ${link.id}: ${error.message}; give both the same release`
+    this.options.events.error(new ReckonError('version-mismatch', message))
+  }
+
+  private tellServices(tell: (service: Service) => void): void {
+    for (const service of this.services) if (!this.hasLeft) tell(service)
+  }
+}
+
+/** What a message costs in a packet of its own. */
+function wireBytesAlone(body: Body): number {
+  return estimateWireBytes(STREAM_HEADER_BYTES + BODY_HEADER_BYTES + body.bytes.length)
+}

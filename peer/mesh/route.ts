@@ -1,0 +1,136 @@
+import type { NodeId } from '../../protocol/signaling.js'
+import type { LinkState } from '../api/peer.js'
+import { Conditioner } from './conditioner.js'
+import { Dialer } from './dialer.js'
+import type { LinkContext } from './link-context.js'
+import type { Meter } from './meter.js'
+import type { Connection, Lane } from './platform.js'
+
+const RELAY_AFTER_SILENCE_MS = 3000
+const REDIAL_AFTER_SILENCE_MS = 8000
+/** Every link starts on the relay, so it is only named that once it has stayed there a while. */
+const READS_RELAYED_AFTER_MS = 5000
+
+/** Chooses how packets reach one peer: its WebRTC connection, or the relay while that is missing or silent. */
+export class Route {
+  readonly dialer: Dialer
+  state: LinkState = 'connecting'
+  reason: string | undefined = 'the connection is being set up'
+  /** The connection, or the number of the server's welcome. A change means that packets may have been lost. */
+  path: Connection | number | undefined
+  /** This side hears nothing on an open connection. */
+  isDeaf = false
+  /** The other side says the same. */
+  peerIsDeaf = false
+  heardDirectlyAtMs = 0
+  private indirectSinceMs: number | undefined
+  private isConditioned = true
+  private readonly conditioner: Conditioner
+
+  constructor(
+    private readonly peerId: NodeId,
+    private readonly context: LinkContext,
+    private readonly meter: Meter,
+    onPacket: (packet: Uint8Array) => void,
+  ) {
+    const { platform } = context
+    this.conditioner = new Conditioner(
+      () => platform.random(),
+      (lane, packet) => this.transmit(lane, packet),
+    )
+    this.dialer = new Dialer(peerId, context, {
+      opened: () => {
+        this.heardDirectlyAtMs = platform.now()
+        this.peerIsDeaf = false
+      },
+      packet: (packet) => {
+        this.heardDirectlyAtMs = platform.now()
+        meter.countPacket('received', packet.length, false)
+        onPacket(packet)
+      },
+      closing: (connection) => meter.endConnection(connection),
+    })
+  }
+
+  get openConnection(): Connection | undefined {
+    return this.dialer.route ? this.dialer.connection : undefined
+  }
+
+  get bufferedBytes(): number {
+    return typeof this.path === 'object' ? this.path.bufferedBytes() : 0
+  }
+
+  send(lane: Lane, packet: Uint8Array, localMs: number): void {
+    const conditions = this.isConditioned ? this.context.settings.conditioner : undefined
+    this.conditioner.send(lane, packet, conditions, localMs)
+  }
+
+  /** For a node that is leaving, and will not be there to let delayed packets out. */
+  stopConditioning(): void {
+    this.isConditioned = false
+    this.conditioner.release(Infinity)
+  }
+
+  /** Lets out what the conditioner held back. Returns when it next has something. */
+  release(localMs: number): number {
+    return this.conditioner.release(localMs)
+  }
+
+  poll(localMs: number): number {
+    const canSignal = this.context.canSignal(this.peerId)
+    const deafAtMs = this.heardDirectlyAtMs + RELAY_AFTER_SILENCE_MS
+    const redialAtMs = this.heardDirectlyAtMs + REDIAL_AFTER_SILENCE_MS
+    // Without the server a silent connection is still the only hope, so it is kept.
+    if (this.openConnection && canSignal && localMs >= redialAtMs)
+      this.dialer.fail('the connection went silent')
+    const dialAtMs = this.dialer.poll(localMs)
+
+    const connection = this.openConnection
+    const canRelay = canSignal && this.context.membership.relayAllowed
+    this.isDeaf = connection !== undefined && localMs >= deafAtMs
+    const works = connection !== undefined && !this.isDeaf && !this.peerIsDeaf
+    this.path = !works && canRelay ? this.context.membership.welcomes : connection
+    this.indirectSinceMs = works ? undefined : (this.indirectSinceMs ?? localMs)
+
+    const settledAtMs = (this.indirectSinceMs ?? Infinity) + READS_RELAYED_AFTER_MS
+    if (localMs >= settledAtMs) this.describeFailure(canRelay)
+    else this.describeProgress()
+
+    let nextMs = dialAtMs
+    if (settledAtMs > localMs) nextMs = Math.min(nextMs, settledAtMs)
+    if (connection && !this.isDeaf) nextMs = Math.min(nextMs, deafAtMs)
+    if (connection && canSignal) nextMs = Math.min(nextMs, redialAtMs)
+    return nextMs
+  }
+
+  private describeProgress(): void {
+    this.state = this.dialer.route ?? 'connecting'
+    if (this.state === 'direct') this.reason = undefined
+    else if (this.state === 'turn')
+      this.reason = 'no direct route was found, so packets cross the TURN server'
+    else this.reason = 'the connection is being set up'
+  }
+
+  private describeFailure(canRelay: boolean): void {
+    const { membership } = this.context
+    const cause = this.openConnection ? 'the connection went silent' : this.dialer.reason
+    this.state = canRelay ? 'relayed' : 'failed'
+    if (canRelay) this.reason = cause
+    else if (!membership.isConnected) this.reason = `${cause}, and the server is out of reach`
+    else if (!membership.relayAllowed) this.reason = `${cause}, and the server does not relay`
+    else this.reason = `${cause}, and the other node has lost the server`
+  }
+
+  private transmit(lane: Lane, packet: Uint8Array): void {
+    const isRelayed = typeof this.path === 'number'
+    if (isRelayed) {
+      this.context.membership.send({ type: 'relay', to: this.peerId, payload: packet })
+      this.meter.countPacket('sent', packet.length, true)
+    }
+    // State also goes down a doubtful connection, which is how both sides learn that it works again.
+    const connection = this.openConnection
+    if (!connection || (isRelayed && lane === 'reliable')) return
+    connection.send(lane, packet)
+    this.meter.countPacket('sent', packet.length, false)
+  }
+}

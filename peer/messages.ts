@@ -1,0 +1,72 @@
+import { encodeBody } from '../protocol/body.js'
+import { isJson, type Json, jsonProblem } from '../protocol/json.js'
+import { MAX_DATAGRAM_BYTES, MAX_MESSAGE_BYTES } from '../protocol/limits.js'
+import { MalformedError } from '../protocol/malformed.js'
+import type { NodeId } from '../protocol/signaling.js'
+import { checkBoolean, checkProperties, text } from './api/check.js'
+import { ReckonError } from './api/error.js'
+import type { MeshEvents } from './api/events.js'
+import type { SendOptions } from './api/room.js'
+import { type Link, MAX_QUEUED_BYTES } from './mesh/link.js'
+import type { Mesh } from './mesh/mesh.js'
+import { type Service, Topic } from './mesh/service.js'
+
+/** The rest of a link's queue is kept for the library's own messages. */
+const MAX_WAITING_BYTES = MAX_QUEUED_BYTES / 2
+const MAX_WAITING_DATAGRAMS = 1024
+
+/** Users' own messages. One sent to a peer that is still connecting waits for its link. */
+export class Messages implements Service {
+  readonly topic = Topic.user
+
+  constructor(
+    private readonly mesh: Mesh,
+    private readonly emit: (message: MeshEvents['message']) => void,
+  ) {}
+
+  /** Queues it for every addressee, or throws and queues it for none. */
+  send(data: Json | Uint8Array, options: SendOptions): void {
+    checkProperties('the send options', options, { to: text(1, 32), reliable: checkBoolean })
+    const { to, reliable = true } = options
+    const problem = data instanceof Uint8Array ? undefined : jsonProblem(data, 'data')
+    if (problem)
+      throw new ReckonError('invalid-argument', `a message must be JSON or a Uint8Array, but ${problem}`)
+
+    const body = encodeBody(data instanceof Uint8Array ? new Uint8Array(data) : data)
+    const { length } = body.bytes
+    const maxBytes = reliable ? MAX_MESSAGE_BYTES : MAX_DATAGRAM_BYTES
+    if (length > maxBytes) {
+      const kind = reliable ? 'a reliable' : 'an unreliable'
+      throw new ReckonError('limit-exceeded', `${kind} message can have ${maxBytes} bytes, got ${length}`)
+    }
+    const links = this.addressees(to).filter((link) => reliable || (link.isOpen && !link.peer.silent))
+    for (const link of links) checkRoomFor(link, length, reliable)
+    for (const link of links) {
+      if (reliable) link.queue(Topic.user, body)
+      else link.session.datagrams.push(body)
+    }
+    this.mesh.wake()
+  }
+
+  onMessage(from: NodeId, data: unknown): void {
+    if (!(data instanceof Uint8Array || isJson(data)))
+      throw new MalformedError('a message is nested too deeply')
+    this.emit({ from, data })
+  }
+
+  /** A node that has just left is no error: the caller could not have known. */
+  private addressees(to: NodeId | undefined): Link[] {
+    const { byId, peers } = this.mesh.links
+    return [...byId.values()].filter(({ id }) => peers.has(id) && (to === undefined || id === to))
+  }
+}
+
+function checkRoomFor(link: Link, length: number, reliable: boolean): void {
+  const { session } = link
+  const isFull = reliable
+    ? session.reliable.queuedBytes + length > MAX_WAITING_BYTES
+    : session.datagrams.length >= MAX_WAITING_DATAGRAMS
+  if (!isFull) return
+  const limit = reliable ? `${MAX_WAITING_BYTES} bytes` : `${MAX_WAITING_DATAGRAMS} unreliable messages`
+  throw new ReckonError('limit-exceeded', `over ${limit} would be waiting for node ${link.id}; send it later`)
+}

@@ -1,0 +1,94 @@
+import { MAX_KIND_LENGTH, MAX_NAME_LENGTH } from '../protocol/limits.js'
+import { MAX_ROOM_NAME_LENGTH } from '../protocol/signaling.js'
+import {
+  type Check,
+  checkBoolean,
+  checkFunction,
+  checkObject,
+  checkProperties,
+  invalid,
+  nonNegative,
+  numberCheck,
+  positive,
+  text,
+} from './api/check.js'
+import type { RoomSettings } from './api/options.js'
+import { checkVector } from './entities/sample-check.js'
+import { DEFAULT_MOTION_SETTINGS, ENTITY_CHECKS, MOTION_CHECKS } from './entities/settings.js'
+
+export const DEFAULT_ROOM_SETTINGS: Readonly<RoomSettings> = {
+  ...DEFAULT_MOTION_SETTINGS,
+  maxPacketsPerS: undefined,
+  budgetBytesPerS: undefined,
+  visibility: undefined,
+  conditioner: undefined,
+  telemetry: false,
+}
+
+export const LINK_CHECKS: Readonly<Record<string, Check>> = {
+  delayMs: nonNegative('milliseconds'),
+  jitterMs: nonNegative('milliseconds'),
+  loss: numberCheck('a share from 0 to 1', (value) => value >= 0 && value <= 1),
+}
+
+function checkVisibility(name: string, value: unknown): void {
+  const radius = positive('metres')
+  checkProperties(name, value, { viewpoint: checkVector, radius, fullDetailRadius: radius })
+  checkObject(name, value)
+  checkVector('viewpoint', value.viewpoint)
+  radius('radius', value.radius)
+}
+
+function checkSchema(name: string, value: unknown): void {
+  if (typeof (value as { safeParse?: unknown } | null)?.safeParse !== 'function') {
+    throw invalid(name, 'a zod schema', value)
+  }
+}
+
+function checkKinds(name: string, value: unknown): void {
+  checkObject(name, value)
+  for (const [kind, options] of Object.entries(value)) {
+    text(1, MAX_KIND_LENGTH)('kind', kind)
+    checkProperties(`kinds.${kind}`, options, { ...ENTITY_CHECKS, fields: checkSchema })
+  }
+}
+
+const SETTINGS_CHECKS: Readonly<Record<string, Check>> = {
+  ...MOTION_CHECKS,
+  maxPacketsPerS: positive('packets a second'),
+  budgetBytesPerS: positive('bytes a second'),
+  visibility: checkVisibility,
+  conditioner: (name, value) => checkProperties(name, value, LINK_CHECKS),
+  telemetry: checkBoolean,
+}
+
+export function checkSettings(settings: unknown): void {
+  checkProperties('the settings', settings, SETTINGS_CHECKS)
+}
+
+export function checkRoomOptions(options: unknown): void {
+  checkProperties('the options', options, {
+    ...SETTINGS_CHECKS,
+    room: text(1, MAX_ROOM_NAME_LENGTH),
+    name: text(0, MAX_NAME_LENGTH),
+    password: text(0, 256),
+    token: text(0, 4096),
+    preferArbiter: checkBoolean,
+    kinds: checkKinds,
+    ticksBehind: numberCheck(
+      'a whole number from 0 to 600',
+      (n) => Number.isInteger(n) && n >= 0 && n <= 600,
+    ),
+    hitRadius: positive('metres'),
+    hitRule: checkFunction,
+  })
+}
+
+/** Copies the settings that `changes` names. One given as `undefined` goes back to its default. */
+export function applySettings(settings: RoomSettings, changes: Partial<RoomSettings>): void {
+  for (const name of Object.keys(DEFAULT_ROOM_SETTINGS) as (keyof RoomSettings)[]) {
+    if (!Object.hasOwn(changes, name)) continue
+    const value = changes[name] ?? DEFAULT_ROOM_SETTINGS[name]
+    Object.assign(settings, { [name]: typeof value === 'object' ? { ...value } : value })
+  }
+}

@@ -1,0 +1,142 @@
+import type { Json } from '../protocol/json.js'
+import type { NodeId } from '../protocol/signaling.js'
+import { checkFunction, checkProperties, numberCheck } from './api/check.js'
+import type { Entity, EntityId, EntitySettings, SpawnOptions } from './api/entity.js'
+import { ReckonError } from './api/error.js'
+import type { ServerState } from './api/events.js'
+import type { Kinds } from './api/kinds.js'
+import type { RoomOptions, RoomSettings } from './api/options.js'
+import type { Peer } from './api/peer.js'
+import type { Room, RoomEvents, SendOptions } from './api/room.js'
+import type { RoomStats } from './api/stats.js'
+import { Core } from './core.js'
+import { checkTime } from './entities/sample-check.js'
+import { ENTITY_CHECKS, MOTION_CHECKS } from './entities/settings.js'
+import type { Platform } from './mesh/platform.js'
+import { applySettings, checkRoomOptions, checkSettings } from './options.js'
+
+const checkStepRate = numberCheck('a number above 0 and up to 1000', (rate) => rate > 0 && rate <= 1000)
+
+/** Starts a node on any platform. `joined` resolves once it knows the room's time. */
+export function openRoom<K extends Kinds>(
+  platform: Platform,
+  options: RoomOptions<K>,
+): { room: Room<K>; joined: Promise<void> } {
+  checkRoomOptions(options)
+  const core: Core = new Core(platform, options, () => room)
+  const room: Room = new RoomHandle(core)
+  core.start()
+  // Kinds only narrow types: their schemas are applied where fields are set and received.
+  return { room: room as unknown as Room<K>, joined: core.joined }
+}
+
+/** Checks the user's arguments and passes them on. The interface `Room` has the documentation. */
+class RoomHandle implements Room {
+  readonly #core: Core
+
+  constructor(core: Core) {
+    this.#core = core
+  }
+
+  get id(): NodeId {
+    return this.#core.mesh.id
+  }
+
+  get peers(): ReadonlyMap<NodeId, Peer> {
+    return this.#core.mesh.links.peers
+  }
+
+  get replicas(): ReadonlyMap<EntityId, Entity> {
+    return this.#core.entities.registry.replicas
+  }
+
+  get owned(): ReadonlyMap<EntityId, Entity> {
+    return this.#core.entities.registry.owned
+  }
+
+  get arbiterId(): NodeId {
+    return this.#core.mesh.view?.arbiter ?? ''
+  }
+
+  get server(): ServerState {
+    return this.#core.mesh.membership.state
+  }
+
+  get settings(): Readonly<RoomSettings> {
+    return this.#core.settings
+  }
+
+  get threshold(): number {
+    return this.#core.settings.threshold
+  }
+
+  set threshold(threshold: number) {
+    MOTION_CHECKS.threshold('threshold', threshold)
+    this.configure({ threshold })
+  }
+
+  spawn: Room['spawn'] = (options) => {
+    if (this.#core.mesh.hasLeft)
+      throw new ReckonError('left', 'cannot spawn in a room that was left; join again')
+    return this.#core.entities.spawn(options as SpawnOptions) as never
+  }
+
+  update(timeMs?: number): void {
+    checkTime(timeMs)
+    const frameMs = timeMs ?? this.#core.frameTime()
+    this.#core.entities.update(frameMs)
+    this.#core.events.emit('update', frameMs)
+  }
+
+  now(): number {
+    return this.#core.mesh.roomNow()
+  }
+
+  localTime(): number {
+    return this.#core.mesh.localNow()
+  }
+
+  on<Name extends keyof RoomEvents>(name: Name, listener: (event: RoomEvents[Name]) => void): () => void {
+    const { events, mesh } = this.#core
+    const stop = events.on(name, listener)
+    const existing = name === 'spawn' ? this.replicas : name === 'join' ? this.peers : undefined
+    for (const each of [...(existing?.values() ?? [])]) {
+      events.guard(`a '${name}' listener`, () => listener(each as RoomEvents[Name]))
+    }
+    // Telemetry keeps time only while someone listens.
+    mesh.wake()
+    return stop
+  }
+
+  onStep(step: (dtS: number, timeMs: number) => void, stepsPerS = 60): () => void {
+    checkFunction('step', step)
+    checkStepRate('stepsPerS', stepsPerS)
+    return this.#core.ticker.add(step, stepsPerS)
+  }
+
+  configure(settings: Partial<RoomSettings>): void {
+    checkSettings(settings)
+    applySettings(this.#core.settings, settings)
+    this.#core.entities.refreshSettings()
+    this.#core.mesh.wake()
+  }
+
+  configureKind(kind: string, settings: EntitySettings): void {
+    checkProperties('the settings', settings, ENTITY_CHECKS)
+    this.#core.settingsBook.configureKind(kind, settings)
+    this.#core.entities.refreshSettings()
+  }
+
+  send(data: Json | Uint8Array, options: SendOptions = {}): void {
+    this.#core.entities.publisher.flushReliable()
+    this.#core.messages.send(data, options)
+  }
+
+  stats(): RoomStats {
+    return this.#core.stats()
+  }
+
+  leave(): void {
+    this.#core.close()
+  }
+}

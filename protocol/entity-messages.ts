@@ -1,0 +1,83 @@
+import * as z from 'zod/mini'
+import { BitReader, BitWriter } from './bits.js'
+import { isJson, type Json } from './json.js'
+import { MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from './limits.js'
+import { MalformedError } from './malformed.js'
+import { type Pdu, readPdu, writePdu } from './pdu.js'
+import { decodeJson, encodeText } from './text.js'
+
+const TIME_ORDER = 20
+
+const counter = z.int().check(z.nonnegative())
+const metres = z.number().check(z.positive())
+const flag = z.optional(z.literal(true))
+const fields = z.custom<Record<string, Json>>(
+  (value) => typeof value === 'object' && value !== null && !Array.isArray(value) && isJson(value),
+)
+/** An entity's number on one link. Slots count up from 0, so one that is lower and unknown is dead. */
+const slot = counter
+
+const interestSchema = z.object({
+  viewpoint: z.object({ x: z.number(), y: z.number(), z: z.number() }),
+  radius: metres,
+  fullDetailRadius: z.optional(metres),
+})
+export type Interest = z.infer<typeof interestSchema>
+
+const entityMessageSchema = z.discriminatedUnion('type', [
+  /** First on every link, and as the viewpoint moves. No `within` means the whole world. */
+  z.object({ type: z.literal('interest'), within: z.optional(interestSchema) }),
+  /** The only message that creates a replica. With a PDU. */
+  z.object({
+    type: z.literal('announce'),
+    slot,
+    /** The entity's id is `<sender>.<serial>`, and the serial is the slot unless given. */
+    serial: z.optional(counter),
+    /** For an entity that the ledger gave to the sender. */
+    taken: z.optional(z.object({ id: z.string().check(z.maxLength(MAX_ENTITY_ID_LENGTH)), epoch: counter })),
+    kind: z.optional(z.string().check(z.maxLength(MAX_KIND_LENGTH))),
+    fields: z.optional(fields),
+    persistent: flag,
+    /** It existed before, outside the receiver's radius. */
+    entering: flag,
+    /** To be held and not shown. */
+    hidden: flag,
+  }),
+  /** Ends the first announcements on a link: whatever else the receiver held of the sender is gone. */
+  z.object({ type: z.literal('complete') }),
+  z.object({ type: z.literal('fields'), slot, fields }),
+  /** With a PDU. */
+  z.object({ type: z.literal('key'), slot }),
+  /** With a PDU. */
+  z.object({ type: z.literal('show'), slot }),
+  z.object({ type: z.literal('hide'), slot }),
+  z.object({ type: z.literal('despawn'), slot }),
+  /** It left the receiver's radius. */
+  z.object({ type: z.literal('exit'), slot }),
+  /** It has another owner, who will announce it. */
+  z.object({ type: z.literal('handover'), slot }),
+])
+export type EntityMessage = z.infer<typeof entityMessageSchema>
+
+export const DEFAULT_KIND = 'entity'
+
+/** JSON text, then the PDU if there is one. */
+export function encodeEntityMessage(message: EntityMessage, pdu?: Pdu): Uint8Array {
+  const writer = new BitWriter()
+  writer.block(encodeText(JSON.stringify(message)))
+  if (pdu) {
+    const baseMs = Math.max(0, pdu.timeMs)
+    writer.count(baseMs, TIME_ORDER)
+    writePdu(writer, pdu, baseMs)
+  }
+  return writer.finish()
+}
+
+export function decodeEntityMessage(bytes: unknown): { message: EntityMessage; pdu: Pdu | undefined } {
+  if (!(bytes instanceof Uint8Array)) throw new MalformedError('an entity message is not binary')
+  const reader = new BitReader(bytes)
+  const parsed = entityMessageSchema.safeParse(decodeJson(reader.block()))
+  if (!parsed.success) throw new MalformedError('an entity message does not fit its schema')
+  const pdu = reader.bitsLeft > 0 ? readPdu(reader, reader.count(TIME_ORDER)) : undefined
+  return { message: parsed.data, pdu }
+}

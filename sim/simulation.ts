@@ -1,0 +1,210 @@
+import { checkBoolean, checkProperties, invalid, nonNegative, numberCheck, oneOf } from '../peer/api/check.js'
+import { ReckonError } from '../peer/api/error.js'
+import type { Kinds } from '../peer/api/kinds.js'
+import type { RoomOptions } from '../peer/api/options.js'
+import type { Room } from '../peer/api/room.js'
+import type { Platform } from '../peer/mesh/platform.js'
+import { openRoom } from '../peer/room.js'
+import type { NodeId } from '../protocol/signaling.js'
+import { Agenda } from './agenda.js'
+import { type LinkOptions, resolveLink } from './link-model.js'
+import { type ClockOptions, Machine } from './machine.js'
+import { Network, type SimulatedPacket } from './network.js'
+import { createRandom } from './random.js'
+import { settlePromises } from './settle.js'
+import { ReconnectingSocket, ServerHost } from './sockets.js'
+import { SimulatedWebRtc } from './webrtc.js'
+
+/** What `createSimulation` takes. */
+export interface SimulationOptions {
+  /** One seed, one outcome. Default 1. */
+  seed?: number
+  /** Between every two nodes, until `setLink` changes it. Default `clean`. */
+  link?: LinkOptions
+  /** `perfect` gives every node true room time, which is then `sim.now`. By default they estimate it. */
+  clocks?: 'estimated' | 'perfect'
+  /** Whether the server relays. Default true. */
+  relay?: boolean
+  /** Default 32. */
+  maxRoomSize?: number
+}
+
+/** What `sim.join` takes. */
+export interface SimulatedRoomOptions<K extends Kinds = Kinds> extends RoomOptions<K> {
+  /** By default the node's own clock reads `sim.now`. */
+  clock?: ClockOptions
+}
+
+/** A room from `sim.join`, whatever its kinds. */
+export interface SimulatedNode {
+  readonly id: NodeId
+}
+
+/** The real library and the real rooms logic, on virtual time and a virtual network. */
+export interface Simulation {
+  /** Virtual milliseconds since the start. */
+  readonly now: number
+  /** A real `Room`, with its id, at once. Its links open as time passes. Throws if the server refuses it. */
+  join<K extends Kinds = Kinds>(options?: SimulatedRoomOptions<K>): Room<K>
+  /** Lets virtual time pass. Promises settle along the way. */
+  advance(ms: number): Promise<void>
+  /** The same, faster, where no promise needs to settle. */
+  run(ms: number): void
+  /** Changes the given fields, on any path: both ways, or with `oneWay` from `a` to `b` only. */
+  setLink(a: SimulatedNode, b: SimulatedNode, link: LinkOptions, options?: { oneWay?: boolean }): void
+  /** Power loss: no goodbye to anyone. */
+  crash(node: SimulatedNode): void
+  /** Suspends a node for a time. With `stopsClock` its own clock stands still meanwhile, as a laptop's may. */
+  sleep(node: SimulatedNode, ms: number, options?: { stopsClock?: boolean }): void
+  /** Cuts one node off from the signaling server, or lets it reach it again. */
+  setServerReachable(node: SimulatedNode, reachable: boolean): void
+  stopServer(): void
+  /** Starts it again, knowing nothing. */
+  startServer(): void
+  /** Reports each packet sent, and each resend. Returns a function that stops it. */
+  onPacket(listener: (packet: SimulatedPacket) => void): () => void
+}
+
+/** Creates a world in which any number of nodes can join rooms, with no network and no waiting. */
+export function createSimulation(options: SimulationOptions = {}): Simulation {
+  return new VirtualWorld(options)
+}
+
+const checkDuration = nonNegative('milliseconds')
+const finite = numberCheck('a finite number', Number.isFinite)
+
+export class VirtualWorld implements Simulation {
+  readonly network: Network
+  private readonly agenda = new Agenda()
+  private readonly webRtc: SimulatedWebRtc
+  private readonly host: ServerHost
+  private readonly nodes = new WeakMap<SimulatedNode, { machine: Machine; socket: ReconnectingSocket }>()
+  private readonly seed: number
+  private joins = 0
+
+  constructor(private readonly options: SimulationOptions) {
+    checkProperties('the simulation options', options, {
+      seed: finite,
+      link: (_name, link) => resolveLink(link as LinkOptions),
+      clocks: oneOf(['estimated', 'perfect']),
+      relay: checkBoolean,
+      maxRoomSize: numberCheck('a whole number, 1 or more', (size) => Number.isInteger(size) && size >= 1),
+    })
+    const { seed = 1, link = 'clean', relay, maxRoomSize } = options
+    this.seed = seed
+    this.network = new Network(this.agenda, seed, resolveLink(link))
+    this.webRtc = new SimulatedWebRtc(this.agenda, this.network)
+    this.host = new ServerHost(this.agenda, this.network, { relay, maxRoomSize })
+  }
+
+  get now(): number {
+    return this.agenda.now
+  }
+
+  join<K extends Kinds = Kinds>(options: SimulatedRoomOptions<K> = {}): Room<K> {
+    const { clock = {}, ...roomOptions } = options
+    checkProperties('the clock', clock, { offsetMs: finite, driftPpm: finite })
+    if (!this.host.server) throw new ReckonError('server-unreachable', 'the simulated server is stopped')
+    const machine = new Machine(this.agenda, clock)
+    const random = createRandom(`${this.seed}:node:${this.joins++}`)
+    const sockets: ReconnectingSocket[] = []
+    const platform: Platform = {
+      now: () => machine.now(),
+      frameTime: () => machine.now(),
+      random,
+      createSecret: () => `secret-${random()}-${random()}`,
+      setAlarm: (atMs, callback) => machine.setAlarm(atMs, callback),
+      connect: (events) => {
+        const socket = new ReconnectingSocket(this.host, machine, events, random)
+        sockets.push(socket)
+        return socket
+      },
+      dial: (request, events) => this.webRtc.dial(room.id, machine, request, events),
+      trueRoomTime:
+        this.options.clocks === 'perfect' ? (localMs) => localMs + (this.now - machine.now()) : undefined,
+    }
+    const { room, joined }: { room: Room<K>; joined: Promise<void> } = openRoom(platform, roomOptions)
+    // A refusal is thrown below, and leaving before the clock is known is no error here.
+    joined.catch(() => {})
+
+    let refusal: ReckonError | undefined
+    const stopListening = room.on('close', (error) => {
+      refusal = error
+    })
+    for (const socket of sockets) {
+      this.nodes.set(room, { machine, socket })
+      socket.open()
+    }
+    stopListening()
+    if (refusal) throw refusal
+    return room
+  }
+
+  async advance(ms: number): Promise<void> {
+    checkDuration('ms', ms)
+    const untilMs = this.now + ms
+    while (this.agenda.runNext(untilMs)) {
+      // Lets code that awaits the room go on at about the virtual time of its answer.
+      await undefined
+      await undefined
+    }
+    this.agenda.now = Math.max(this.now, untilMs)
+    await settlePromises()
+  }
+
+  run(ms: number): void {
+    checkDuration('ms', ms)
+    const untilMs = this.now + ms
+    while (this.agenda.runNext(untilMs));
+    this.agenda.now = untilMs
+  }
+
+  setLink(a: SimulatedNode, b: SimulatedNode, link: LinkOptions, options: { oneWay?: boolean } = {}): void {
+    this.find(a)
+    this.find(b)
+    this.network.setLink(a.id, b.id, link)
+    if (!options.oneWay) this.network.setLink(b.id, a.id, link)
+  }
+
+  crash(node: SimulatedNode): void {
+    const { machine, socket } = this.find(node)
+    machine.powerOff()
+    socket.timeOutUnless(() => false)
+  }
+
+  sleep(node: SimulatedNode, ms: number, options: { stopsClock?: boolean } = {}): void {
+    checkDuration('ms', ms)
+    const { machine, socket } = this.find(node)
+    machine.sleep(options.stopsClock ?? false)
+    socket.timeOutUnless(() => machine.state === 'running')
+    this.agenda.after(ms, () => machine.wake())
+  }
+
+  setServerReachable(node: SimulatedNode, reachable: boolean): void {
+    const { socket } = this.find(node)
+    if (socket.isReachable === reachable) return
+    socket.isReachable = reachable
+    // What was sent meanwhile is lost, which TCP only allows by ending the connection.
+    if (reachable) socket.drop('the connection was reset', false)
+    else socket.timeOutUnless(() => socket.isReachable)
+  }
+
+  stopServer(): void {
+    this.host.stop()
+  }
+
+  startServer(): void {
+    this.host.start()
+  }
+
+  onPacket(listener: (packet: SimulatedPacket) => void): () => void {
+    this.network.listeners.add(listener)
+    return () => void this.network.listeners.delete(listener)
+  }
+
+  private find(node: SimulatedNode): { machine: Machine; socket: ReconnectingSocket } {
+    const found = this.nodes.get(node)
+    if (!found) throw invalid('node', "a room from this simulation's join()", node)
+    return found
+  }
+}

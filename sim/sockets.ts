@@ -1,0 +1,169 @@
+import type { Socket, SocketEvents } from '../peer/mesh/platform.js'
+import type { ClientMessage, NodeId, ServerMessage } from '../protocol/signaling.js'
+import type { Agenda } from './agenda.js'
+import type { Machine } from './machine.js'
+import type { Network } from './network.js'
+import type { Pipe } from './pipe.js'
+import { SimulatedServer, type SimulatedServerOptions, type SimulatedSocket } from './server.js'
+
+/** Views are numbered by the server's wall clock, which in a simulation starts on 1 January 2030. */
+const WALL_CLOCK_START_MS = 1_893_456_000_000
+const RECONNECT_MS = 1000
+/** socket.io's pings give up on a machine that has gone quiet after about this long. */
+export const SOCKET_TIMEOUT_MS = 25_000
+
+/** The signaling server as nodes meet it: at a distance, and not always there. */
+export class ServerHost {
+  server: SimulatedServer | undefined
+  readonly sockets = new Set<ReconnectingSocket>()
+  private pollAtMs = Infinity
+
+  constructor(
+    readonly agenda: Agenda,
+    readonly network: Network,
+    private readonly options: Omit<SimulatedServerOptions, 'now'>,
+  ) {
+    this.start()
+  }
+
+  start(): void {
+    const now = () => WALL_CLOCK_START_MS + Math.floor(this.agenda.now)
+    this.server ??= new SimulatedServer({ ...this.options, now })
+  }
+
+  stop(): void {
+    this.server = undefined
+    for (const socket of this.sockets) socket.drop('the server stopped', false)
+  }
+
+  /** Any message may bring the server's next deadline forward. */
+  poll(): void {
+    const atMs = Math.ceil((this.server?.poll() ?? Infinity) - WALL_CLOCK_START_MS)
+    if (atMs >= this.pollAtMs) return
+    this.pollAtMs = atMs
+    this.agenda.at(atMs, () => {
+      if (this.pollAtMs !== atMs) return
+      this.pollAtMs = Infinity
+      this.poll()
+    })
+  }
+}
+
+/** One node's socket. Relayed packets cross the link between their two nodes, so its conditions hold on any path. */
+export class ReconnectingSocket implements Socket {
+  /** False while the node's network cannot reach the server. */
+  isReachable = true
+  private line: SimulatedSocket | undefined
+  private id: NodeId = ''
+  private isClosed = false
+  /** `sim.join` returns a node that already has its id, so the first join takes no time. */
+  private isInstant = true
+  private relayPipes = new Map<NodeId, Pipe>()
+
+  constructor(
+    private readonly host: ServerHost,
+    private readonly machine: Machine,
+    private readonly events: SocketEvents,
+    private readonly random: () => number,
+  ) {
+    host.sockets.add(this)
+  }
+
+  /** The server is half way between any two nodes. */
+  private get delayMs(): number {
+    return this.host.network.defaultLink.delayMs / 2
+  }
+
+  open(): void {
+    const { server } = this.host
+    if (this.isClosed || this.machine.state === 'off') return
+    if (!server || !this.isReachable || this.machine.state === 'asleep') {
+      this.reconnectLater()
+    } else {
+      const line: SimulatedSocket = server.connect(
+        (message) => this.deliver(line, message),
+        () =>
+          this.host.agenda.after(
+            this.delayMs,
+            () => this.line === line && this.drop('the server closed it', false),
+          ),
+      )
+      this.line = line
+      this.events.open()
+    }
+    this.isInstant = false
+  }
+
+  send(message: ClientMessage): void {
+    const { line, host } = this
+    if (!line || !this.isReachable || this.machine.state !== 'running') return
+    const { server } = host
+    const arrive = () => {
+      if (host.server !== server) return
+      line.send(message)
+      host.poll()
+    }
+    if (this.isInstant || message.type === 'relay') arrive()
+    else host.agenda.after(this.delayMs, arrive)
+  }
+
+  close(): void {
+    this.isClosed = true
+    this.host.sockets.delete(this)
+    // A machine that is off says nothing, and its socket is left to time out.
+    if (this.machine.state !== 'off') this.drop('it was closed', this.isReachable)
+  }
+
+  /** Ends the connection if the machine is still cut off by the time that pings would notice. */
+  timeOutUnless(hasRecovered: () => boolean): void {
+    const { line } = this
+    this.host.agenda.after(SOCKET_TIMEOUT_MS, () => {
+      if (line && this.line === line && !hasRecovered()) this.drop('ping timeout', true)
+    })
+  }
+
+  drop(reason: string, serverNotices: boolean): void {
+    const { line, host } = this
+    const { server } = host
+    if (this.machine.state === 'off') host.sockets.delete(this)
+    if (!line) return
+    this.line = undefined
+    this.relayPipes = new Map()
+    host.agenda.after(serverNotices ? this.delayMs : SOCKET_TIMEOUT_MS, () => {
+      if (!server || host.server !== server) return
+      line.close()
+      host.poll()
+    })
+    if (this.isClosed) return
+    this.machine.input(() => this.events.down(reason))
+    this.reconnectLater()
+  }
+
+  private reconnectLater(): void {
+    this.host.agenda.after(RECONNECT_MS * (0.5 + this.random()), () => this.open())
+  }
+
+  private deliver(line: SimulatedSocket, message: ServerMessage): void {
+    if (message.type === 'welcome') this.id = message.id
+    if (message.type === 'relay') this.relayPipe(line, message.from).sendOrdered(message.payload)
+    else if (this.isInstant) this.events.message(message)
+    else this.host.agenda.after(this.delayMs, () => this.hand(line, message))
+  }
+
+  private hand(line: SimulatedSocket, message: ServerMessage): void {
+    if (this.line !== line || !this.isReachable) return
+    this.machine.input(() => {
+      if (!this.isClosed) this.events.message(message)
+    }, message.type === 'relay')
+  }
+
+  private relayPipe(line: SimulatedSocket, from: NodeId): Pipe {
+    let pipe = this.relayPipes.get(from)
+    if (!pipe) {
+      const arrived = (payload: Uint8Array) => this.hand(line, { type: 'relay', from, payload })
+      pipe = this.host.network.createPipe(from, this.id, () => this.line === line, arrived)
+      this.relayPipes.set(from, pipe)
+    }
+    return pipe
+  }
+}
