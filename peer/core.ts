@@ -6,6 +6,7 @@ import { Emitter } from './emitter.js'
 import { Budget } from './entities/budget.js'
 import { SettingsBook } from './entities/settings.js'
 import { EntityStore } from './entities/store.js'
+import { createWorld, type World } from './ledger/world.js'
 import { Mesh } from './mesh/mesh.js'
 import { emptyStats } from './mesh/meter.js'
 import type { Platform } from './mesh/platform.js'
@@ -23,6 +24,7 @@ export class Core {
   readonly ticker: Ticker
   readonly entities: EntityStore
   readonly messages: Messages
+  readonly world: World
   /** Resolves once room time is known. */
   readonly joined: Promise<void>
   private settleJoin: { resolve(): void; reject(error: ReckonError): void } | undefined
@@ -55,11 +57,13 @@ export class Core {
       frameTime: () => this.frameTime(),
       countsOf: (peerId) => this.mesh.links.byId.get(peerId)?.meter.counts ?? emptyStats(),
     })
+    this.world = this.createWorld()
   }
 
   start(): void {
     // The ticker moves entities and the budget sets their thresholds, so both come before the send rule.
-    this.mesh.start([this.ticker, this.createBudget(), this.entities, this.messages, this.createTelemetry()])
+    const { ticker, entities, world, messages } = this
+    this.mesh.start([ticker, this.createBudget(), entities, world.service, messages, this.createTelemetry()])
   }
 
   frameTime(): number {
@@ -100,6 +104,21 @@ export class Core {
         peer: (change, peer) => events.emit(change, peer),
       },
     })
+  }
+
+  private createWorld(): World {
+    const { entities, events } = this
+    const world = createWorld(
+      this.mesh,
+      entities,
+      (name, event) => events.emit(name, event as never),
+      this.options,
+    )
+    entities.setAuthority(world)
+    entities.hooks.pdu = (entity, pdu) => world.onPdu(entity.id, pdu)
+    entities.hooks.gone = (id, epoch) => world.onGone(id, epoch)
+    entities.hooks.orphaned = (entity) => world.onOrphaned(entity.id)
+    return world
   }
 
   private createBudget(): Budget {

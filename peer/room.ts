@@ -9,6 +9,7 @@ import type { RoomOptions, RoomSettings } from './api/options.js'
 import type { Peer } from './api/peer.js'
 import type { Room, RoomEvents, SendOptions } from './api/room.js'
 import type { RoomStats } from './api/stats.js'
+import type { SharedWorld } from './api/world.js'
 import { Core } from './core.js'
 import { checkTime } from './entities/sample-check.js'
 import { ENTITY_CHECKS, MOTION_CHECKS } from './entities/settings.js'
@@ -24,14 +25,14 @@ export function openRoom<K extends Kinds>(
 ): { room: Room<K>; joined: Promise<void> } {
   checkRoomOptions(options)
   const core: Core = new Core(platform, options, () => room)
-  const room: Room = new RoomHandle(core)
+  const room: Room = Object.assign(new RoomHandle(core), core.world.api)
   core.start()
   // Kinds only narrow types: their schemas are applied where fields are set and received.
   return { room: room as unknown as Room<K>, joined: core.joined }
 }
 
 /** Checks the user's arguments and passes them on. The interface `Room` has the documentation. */
-class RoomHandle implements Room {
+class RoomHandle implements Omit<Room, keyof SharedWorld> {
   readonly #core: Core
 
   constructor(core: Core) {

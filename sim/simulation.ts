@@ -73,11 +73,12 @@ export function createSimulation(options: SimulationOptions = {}): Simulation {
 const checkDuration = nonNegative('milliseconds')
 const finite = numberCheck('a finite number', Number.isFinite)
 
+/** The fault simulation and the fuzzers also use `network` and `host`, which are not public. */
 export class VirtualWorld implements Simulation {
   readonly network: Network
   private readonly agenda = new Agenda()
   private readonly webRtc: SimulatedWebRtc
-  private readonly host: ServerHost
+  readonly host: ServerHost
   private readonly nodes = new WeakMap<SimulatedNode, { machine: Machine; socket: ReconnectingSocket }>()
   private readonly seed: number
   private joins = 0

@@ -1,5 +1,5 @@
 import type { Socket, SocketEvents } from '../peer/mesh/platform.js'
-import type { ClientMessage, NodeId, ServerMessage } from '../protocol/signaling.js'
+import type { ClientMessage, NodeId, ServerMessage, View } from '../protocol/signaling.js'
 import type { Agenda } from './agenda.js'
 import type { Machine } from './machine.js'
 import type { Network } from './network.js'
@@ -16,6 +16,8 @@ export const SOCKET_TIMEOUT_MS = 25_000
 export class ServerHost {
   server: SimulatedServer | undefined
   readonly sockets = new Set<ReconnectingSocket>()
+  /** Told of each view as it reaches a node. */
+  onView: ((delivery: { to: NodeId; view: View }) => void) | undefined
   private pollAtMs = Infinity
 
   constructor(
@@ -146,14 +148,16 @@ export class ReconnectingSocket implements Socket {
   private deliver(line: SimulatedSocket, message: ServerMessage): void {
     if (message.type === 'welcome') this.id = message.id
     if (message.type === 'relay') this.relayPipe(line, message.from).sendOrdered(message.payload)
-    else if (this.isInstant) this.events.message(message)
+    else if (this.isInstant) this.hand(line, message)
     else this.host.agenda.after(this.delayMs, () => this.hand(line, message))
   }
 
   private hand(line: SimulatedSocket, message: ServerMessage): void {
     if (this.line !== line || !this.isReachable) return
     this.machine.input(() => {
-      if (!this.isClosed) this.events.message(message)
+      if (this.isClosed) return
+      if ('view' in message) this.host.onView?.({ to: this.id, view: message.view })
+      this.events.message(message)
     }, message.type === 'relay')
   }
 

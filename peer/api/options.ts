@@ -2,6 +2,7 @@ import type { Vec3 } from '../../protocol/geometry.js'
 import type { Kinds } from './kinds.js'
 import type { MotionSettings } from './motion.js'
 import type { LinkConditions } from './peer.js'
+import type { WorldOptions } from './world.js'
 
 /** The part of the world that a node wants to hold. */
 export interface Visibility {
@@ -28,7 +29,7 @@ export interface RoomSettings extends MotionSettings {
 }
 
 /** What a node is created with, on any platform. */
-export interface RoomOptions<K extends Kinds = Kinds> extends Partial<RoomSettings> {
+export interface RoomOptions<K extends Kinds = Kinds> extends Partial<RoomSettings>, WorldOptions {
   /** Default `'default'`. */
   room?: string
   /** Shown to peers as `peer.name`, and in recordings. At most 64 characters. */

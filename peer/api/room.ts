@@ -7,9 +7,10 @@ import type { RoomSettings } from './options.js'
 import type { Peer } from './peer.js'
 import type { RecordingEvents } from './recording.js'
 import type { RoomStats } from './stats.js'
+import type { SharedWorld, WorldEvents } from './world.js'
 
 /** What `room.on` reports. */
-export interface RoomEvents<K extends Kinds = Kinds> extends MeshEvents<K>, RecordingEvents {}
+export interface RoomEvents<K extends Kinds = Kinds> extends MeshEvents<K>, WorldEvents<K>, RecordingEvents {}
 
 /** What `room.send` takes. */
 export interface SendOptions {
@@ -20,7 +21,7 @@ export interface SendOptions {
 }
 
 /** This node's membership of a room. */
-export interface Room<K extends Kinds = Kinds> {
+export interface Room<K extends Kinds = Kinds> extends SharedWorld<K> {
   /** This node's id. */
   readonly id: NodeId
   readonly peers: ReadonlyMap<NodeId, Peer>
