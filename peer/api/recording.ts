@@ -26,7 +26,7 @@ export interface RecordingEvents {
   /** Once a second for this node, and for each peer that has `telemetry` on. */
   telemetry: TelemetryRow
   /** An owned entity was spawned, moved or teleported. `timeMs` is room time; copy what you keep of `sample`. */
-  move: { entity: Entity<string, unknown>; sample: Readonly<MotionSample>; timeMs: number; teleport: boolean }
+  move: { entity: Entity<string, unknown>; sample: Readonly<MotionSample & { coast?: boolean }>; timeMs: number; teleport: boolean }
 }
 
 /** The true motion of one owned entity. The arrays are flat: x, y, z (and w) for each sample in turn. */
@@ -42,7 +42,9 @@ export interface RecordedMotion {
   orientations?: number[]
   /** The indices of the samples that were reached by a teleport. */
   teleports: number[]
-  /** The last room time at which the entity was known to exist; it rests from its last sample until then. */
+  /** True if it was spawned to coast between moves. Otherwise a pause in the samples is a rest. */
+  coast?: boolean
+  /** The last room time at which the entity was known to exist. */
   endMs: number
 }
 

@@ -24,6 +24,7 @@ export class MotionLog {
     if (roundedMs > lastMs) this.sampleCount += 1
     motion.endMs = Math.max(motion.endMs, roundedMs)
     if (teleport && index > 0 && motion.teleports.at(-1) !== index) motion.teleports.push(index)
+    if (sample.coast) motion.coast = true
 
     putVector(motion.positions, index, sample.position)
     // A spawn or a teleport often gives only a position, even where every move has a velocity.

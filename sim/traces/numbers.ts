@@ -5,6 +5,7 @@ import type { ReadOptions } from './trace.js'
 const NUMBER = /^[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?$/i
 /** Both a fraction and a number of thousands. */
 const TWO_WAYS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/
+const GROUPED = /^[-+]?\d{1,3}([.,'\s]\d{3})+([.,]\d+)?$/
 /** Fewer rows than this do not show what a column usually looks like. */
 const MIN_ROWS_FOR_A_HABIT = 10
 
@@ -38,8 +39,8 @@ export class NumberReader {
     const text = cell.replace('\u2212', '-')
     const value = NUMBER.test(text) ? Number(text.replace(',', '.')) : Number.NaN
     if (!Number.isFinite(value)) {
-      const found = cell === '' ? 'is empty, and needs a number' : `is ${quote(cell)}, which is not a number`
-      throw fileError(this.table.file.name, line, `${quote(this.table.names[column] ?? '')} ${found}`)
+      const name = quote(this.table.names[column] ?? '')
+      throw fileError(this.table.file.name, line, `${name} ${whyNotANumber(cell)}`)
     }
     if (text.includes('.')) this.noteMark('point', text, line)
     else if (text.includes(',')) this.noteMark('comma', text, line)
@@ -75,6 +76,12 @@ export class NumberReader {
     }
     this.markIsCertain ||= !TWO_WAYS.test(cell)
   }
+}
+
+function whyNotANumber(cell: string): string {
+  if (cell === '') return 'is empty, and needs a number'
+  if (GROUPED.test(cell)) return `is ${quote(cell)}; save the file without thousands separators`
+  return `is ${quote(cell)}, which is not a number`
 }
 
 /** A file that is cut inside its very last number still has every cell, so the number must give it away. */

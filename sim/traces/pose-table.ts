@@ -1,6 +1,7 @@
 import type { Columns } from './columns.js'
 import { counted, fileError, quote } from './file-error.js'
 import { isUnitsRow, readHeading, readUnit, unitOf } from './headings.js'
+import { leapsBackAndForth } from './leaps.js'
 import { isMissing, NumberReader } from './numbers.js'
 import { type Conversion, type Sample, Samples } from './samples.js'
 import { forEachRow, type Table } from './table.js'
@@ -51,7 +52,13 @@ export class PoseTable {
     if (this.axes.length === 2) assumptions.push(`2D: ${columns.z === undefined ? 'z' : 'y'} is 0`)
     assumptions.push(`${up} is up`)
     this.noteWhatIsUnused()
-    return this.samples.toEntities({ secondsPerUnit, metresPerUnit, up }, assumptions)
+    const entities = this.samples.toEntities({ secondsPerUnit, metresPerUnit, up }, assumptions)
+    if (columns.id === undefined && options.columns?.id === undefined && entities.some(leapsBackAndForth)) {
+      const cause = 'the position leaps back and forth, as if the rows were of several entities'
+      const fix = 'name their column with --columns id=NAME, or pass --columns id= if it is only one'
+      throw this.error(this.table.bodyLine, `${cause}; ${fix}`)
+    }
+    return entities
   }
 
   private readRow(cells: string[], line: number): void {
@@ -81,7 +88,10 @@ export class PoseTable {
     const id = cells[this.columns.id] ?? ''
     if (id === '') throw this.error(line, `${this.nameOf(this.columns.id)} is empty, and needs an id`)
     // Spreadsheets and pandas write some whole numbers as 7.0.
-    return id.normalize().replace(/^(\d+)[.,]0$/, '$1')
+    return id
+      .normalize()
+      .replace(/\s+/g, ' ')
+      .replace(/^(\d+)[.,]0$/, '$1')
   }
 
   private readOrientation(cells: string[], line: number): Sample['orientation'] {

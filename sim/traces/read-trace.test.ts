@@ -88,6 +88,14 @@ describe('stops with the file, the line and the cause at', () => {
     ],
     ['a time of day past midnight', withTimes(['23:59:59', '00:00:00', '00:00:01']), /line 3: .*another day/],
     ['two entities and no id', 't,car,x,y\n0,a,0,0\n0,b,1,1', /line 3: .*same time on line 2.*id=NAME/],
+    [
+      'two entities that take turns, and no id',
+      `t,car,x,y\n${rows(20)
+        .map((_, i) => `${i / 20},${i % 2},${(i % 2) * 9 + i / 10},0`)
+        .join('\n')}`,
+      /line 2: .*several entities.*id=NAME/,
+    ],
+    ['thousands separators', CLEAN.replace('2.5', '"1,002.5"'), /line 3: .*without thousands separators/],
     ['ids that number the rows', 'id,t,x,y\n1,0,0,0\n2,1,1,1', /only numbers the rows/],
     ['two columns for x', 't,x,pos_x,y\n0,0,0,0', /line 1: "x" and "pos_x" could both be x/],
     ['pixels', withHeader('t,id,x (px),y (px),z (px)'), /line 1: "x \(px\)" is in "px".*--units/],
@@ -143,6 +151,10 @@ describe('what a file does not say', () => {
     expect(trace.assumptions).toEqual(['25 frames a second', 'positions are in cm', 'z is up'])
   })
 
+  test('ids that only look different are one entity', () => {
+    expect(read('t,id,x,y\n0,red car,0,0\n1,red\u00a0car,1,0\n0,7,0,0\n1,7.0,1,0').entities).toHaveLength(2)
+  })
+
   test('2D data lies on the ground', () => {
     expect(read('t,x,y\n0,1,2\n1,3,4').entities[0].positions).toEqual([1, 0, -2, 3, 0, -4])
     expect(read('t,x,z\n0,1,2\n1,3,4').entities[0].positions).toEqual([1, 0, 2, 3, 0, 4])
@@ -173,6 +185,7 @@ describe('pose files', () => {
 
   test.each([
     ['tum', `# ground truth\n# timestamp tx ty tz qx qy qz qw\n${tum}`],
+    ['tum', `# timestamp tx ty tz qx qy qz qw of the camera\n${tum}`],
     ['tum', tum],
     ['euroc', `${eurocHeader}\n1403715524900000000${eurocRow}1403715525000000000${eurocRow}`],
     ['kitti', '0 0 -1 1 0 1 0 -3 1 0 0 2\n'.repeat(2)],

@@ -53,6 +53,14 @@ function readRecorded(file: TextFile, options: ReadOptions, assumptions: string[
 
 function readTabular(file: TextFile, options: ReadOptions, assumptions: string[]): Content {
   const table = findTable(file, (names) => namesAPosition(names, options)) ?? findPoseFile(file)
+  // A TUM header is a comment, and may go on with a remark.
+  if (
+    table.delimiter === ' ' &&
+    formatOf(table) === 'tum' &&
+    findBareTable(file)?.names.length === TUM_NAMES.length
+  ) {
+    table.names = table.names.slice(0, TUM_NAMES.length)
+  }
   const format = formatOf(table)
   if (format === 'kitti') return { format, entities: readKitti(table, options, assumptions) }
   const settings = { ...options, up: options.up ?? (format === 'csv' ? undefined : 'z') }

@@ -31,6 +31,7 @@ function recordingSchema(): z.ZodMiniType<Recording> {
     velocities: z.optional(numbers),
     orientations: z.optional(numbers),
     teleports: z.array(z.int()),
+    coast: z.optional(z.boolean()),
     endMs: z.number(),
   })
   return z.object({
