@@ -1,3 +1,4 @@
+import type { LinkSample } from '../link-model.js'
 import { columnsNamed, TIME_NAMES } from './columns.js'
 import { fileError, quote } from './file-error.js'
 import { isUnitsRow, readHeading, readUnit, unitOf } from './headings.js'
@@ -10,15 +11,8 @@ import { SECONDS_PER_UNIT, type TimeUnit } from './trace.js'
 const RTT_NAMES = [/^(rtt|roundtrip|roundtriptime)$/, /^ping$/]
 const MAX_RTT_MS = 60_000
 
-/** One probe of a measured link. */
-export interface LinkProbe {
-  timeMs: number
-  /** Undefined if the probe was lost. */
-  rttMs: number | undefined
-}
-
 /** Reads a `t,rtt_ms` table, in which an empty round trip is a lost probe. The probes start at 0 ms. */
-export function readLink(content: Uint8Array | string, name: string): LinkProbe[] {
+export function readLink(content: Uint8Array | string, name: string): LinkSample[] {
   const isHeader = (names: string[]): boolean =>
     [TIME_NAMES, RTT_NAMES].every((patterns) => columnsNamed(names, patterns).length > 0)
   const table = findTable(decodeText(content, name), isHeader)

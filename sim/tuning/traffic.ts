@@ -40,14 +40,14 @@ export class TrafficMeter {
     this.wireBytes += wireBytes
   }
 
-  /** The rates of one node that sends to `peers` peers, given that `senders` were counted, each to one. */
-  rates(senders: number, peers = 1): Traffic {
-    const perS = (peers / senders) * (FRAMES_PER_S / this.frameCount)
+  /** The mean rates of the nodes that were counted. */
+  rates(senders: number): Traffic {
+    const perS = FRAMES_PER_S / this.frameCount / senders
     return {
       wireBytesPerS: this.wireBytes * perS,
       payloadBytesPerS: this.payloadBytes * perS,
       packetsPerS: this.packets * perS,
-      wireBytesBySecond: this.bySecond.map((bytes) => (bytes * peers) / senders),
+      wireBytesBySecond: this.bySecond.map((bytes) => bytes / senders),
     }
   }
 }

@@ -1,0 +1,46 @@
+import { Command, Option } from 'commander'
+import { describeOptions, describeVerdict } from '../sim/tuning/describe.js'
+import { parsePositiveNumber } from './arguments.js'
+import { addReplayFlags, parseByteRate, type ReplayFlags } from './replay-options.js'
+import { withProgress } from './terminal.js'
+
+/** Tells a script that the figures are only the nearest possible; 1 is for errors. */
+const TARGET_MISSED = 2
+
+interface TuneFlags extends ReplayFlags {
+  budget?: number
+  maxError?: number
+  searchAll?: boolean
+}
+
+export function tuneCommand(): Command {
+  const budget = new Option(
+    '--budget <bytes_per_s>',
+    'mean wire bytes a second that one node may send, such as 30kB',
+  )
+  const command = new Command('tune')
+    .description('find the threshold that fits a bandwidth budget or an error, from recorded motion')
+    .addOption(budget.argParser(parseByteRate).conflicts('maxError'))
+    .option('--max-error <m>', 'mean error that peers may see, in metres', parsePositiveNumber)
+    .option('--search-all', 'also search the predictor and the blend time')
+  return addReplayFlags(command).action(run)
+}
+
+async function run(file: string, flags: TuneFlags): Promise<void> {
+  const target = { budgetBytesPerS: flags.budget, maxErrorM: flags.maxError }
+  if (flags.budget === undefined && flags.maxError === undefined) {
+    throw new Error('give a target: --budget in bytes a second, or --max-error in metres')
+  }
+  // Loaded here, so that the other commands start without the simulator.
+  const { finishJob, prepareJob } = await import('./replay-job.js')
+  const { tune } = await import('../sim/tuning/tune.js')
+  const job = await prepareJob(file, flags)
+  const result = withProgress('Searching', (onProgress) =>
+    tune(job.trace, { ...job.conditions, ...target, searchAll: flags.searchAll, onProgress }),
+  )
+
+  const summary = describeVerdict(result, target)
+  await finishJob(job, result, { chosen: result.options, summary, budgetBytesPerS: flags.budget })
+  if (!flags.json) console.log(`\n${summary}\n\n  ${describeOptions(result.options)}`)
+  if (result.verdict === 'impossible') process.exitCode = TARGET_MISSED
+}

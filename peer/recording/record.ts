@@ -1,0 +1,81 @@
+import type { NodeId } from '../../protocol/signaling.js'
+import { ReckonError } from '../api/error.js'
+import type { Kinds } from '../api/kinds.js'
+import type { Recorder, RecordingEvents, RecordOptions, TelemetryRow } from '../api/recording.js'
+import type { Room } from '../api/room.js'
+import { rowsToCsv } from './csv.js'
+import { MotionLog } from './motion-log.js'
+
+export const MAX_RECORDED_ROWS = 100_000
+export const MAX_RECORDED_SAMPLES = 1_000_000
+/** An entity that has not been moved this long after the start is at rest, not between two frames. */
+const SETTLE_MS = 250
+/** No event tells of an owned entity's end, so it is known this precisely while anything moves. */
+const MARK_INTERVAL_MS = 100
+
+/**
+ * Starts recording one row a second for this node and for each peer that has `telemetry` on, and with
+ * `motion` the true motion of this node's entities.
+ */
+export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = {}): Recorder {
+  const maxRows = checkLimit('maxRows', options.maxRows, MAX_RECORDED_ROWS)
+  const motion = new MotionLog(checkLimit('maxSamples', options.maxSamples, MAX_RECORDED_SAMPLES))
+  const rows: TelemetryRow[] = []
+  const lastRowMs = new Map<NodeId, number>()
+  const startMs = room.now()
+  let markedMs = startMs
+  let rowsFull = false
+
+  function markMotion(): void {
+    if (!options.motion || room.now() - startMs < SETTLE_MS) return
+    markedMs = room.now()
+    motion.mark(room.owned.values(), markedMs)
+  }
+
+  function addMove(move: RecordingEvents['move']): void {
+    motion.add(move)
+    if (room.now() - markedMs >= MARK_INTERVAL_MS) markMotion()
+  }
+
+  function addRow(row: TelemetryRow): void {
+    if (row.nodeId === room.id) markMotion()
+    if (lastRowMs.get(row.nodeId) === row.timeMs) return
+    if (rows.length >= maxRows) rowsFull = true
+    if (rowsFull) return
+    lastRowMs.set(row.nodeId, row.timeMs)
+    rows.push(row)
+  }
+
+  const listeners = [room.on('telemetry', addRow)]
+  if (options.motion) listeners.push(room.on('move', addMove))
+
+  const recorder: Recorder = {
+    rows,
+    get sampleCount() {
+      return motion.sampleCount
+    },
+    get full() {
+      return rowsFull || motion.full
+    },
+    stop() {
+      if (listeners.length > 0) markMotion()
+      for (const unsubscribe of listeners.splice(0)) unsubscribe()
+    },
+    toCsv: () => rowsToCsv(rows),
+    toJSON: () => ({
+      format: 'reckon-mesh-recording',
+      version: 1,
+      nodeId: room.id,
+      full: recorder.full,
+      rows: structuredClone(rows),
+      motion: motion.copy(),
+    }),
+  }
+  return recorder
+}
+
+function checkLimit(name: string, value: number | undefined, most: number): number {
+  if (value === undefined) return most
+  if (Number.isInteger(value) && value >= 1 && value <= most) return value
+  throw new ReckonError('invalid-argument', `${name} must be a whole number from 1 to ${most}, got ${value}`)
+}

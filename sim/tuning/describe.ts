@@ -1,0 +1,116 @@
+import type { MotionSettings } from '../../peer/api/motion.js'
+import { counted } from '../traces/file-error.js'
+import type { Trace } from '../traces/trace.js'
+import { formatDuration, formatLength, formatNumber, formatRate } from './format.js'
+import type { ReplayOptions, ReplayResult } from './replay.js'
+import type { TuneOptions, TuneResult } from './tune.js'
+
+/** A label and its text, for a terminal or a page. */
+export type Fact = [label: string, text: string]
+
+const FORMAT_NAMES: Record<Trace['format'], string> = {
+  recording: 'a recording',
+  csv: 'CSV',
+  tum: 'TUM poses',
+  euroc: 'EuRoC poses',
+  kitti: 'KITTI poses',
+}
+
+/** What the reader assumed, and what the replay added to it. */
+export function assumptionsOf(trace: Trace, options: ReplayOptions): string[] {
+  const hasVelocity = options.velocity ?? trace.entities.some((entity) => !entity.positionsOnly)
+  const hasOrientation = options.orientation !== false && trace.entities.some((entity) => entity.orientations)
+  const passed = [
+    'position',
+    ...(hasVelocity ? ['velocity'] : []),
+    ...(hasOrientation ? ['orientation'] : []),
+  ]
+  const what = passed.length === 1 ? 'only a position' : new Intl.ListFormat('en-GB').format(passed)
+  const owner = trace.entities.length === 1 ? 'its owner' : 'one node owns them all and'
+  return [...trace.assumptions, `${owner} passes ${what} at 60 Hz`]
+}
+
+/** What was played, and under which conditions. */
+export function describeInput(
+  trace: Trace,
+  options: ReplayOptions,
+  result: ReplayResult,
+  link: string,
+): Fact[] {
+  const entities = counted(new Set(trace.entities.map((entity) => entity.id)).size, 'entity', 'entities')
+  const whole = formatDuration(trace.durationS)
+  const length =
+    (options.seconds ?? Infinity) < trace.durationS
+      ? `${formatDuration(result.durationS)} of ${whole}`
+      : whole
+  const { predictor, smoother, blendMs, angleThreshold } = result.settings
+  const thresholds = `threshold ${formatLength(result.threshold)} and ${formatNumber((angleThreshold * 180) / Math.PI)}°`
+  return [
+    ['File', `${trace.name}: ${FORMAT_NAMES[trace.format]}, ${entities}, ${length}`],
+    ['Assumed', assumptionsOf(trace, options).join('; ')],
+    [
+      'Link',
+      `${link}; ${options.clocks === 'perfect' ? 'perfect' : 'estimated'} clocks; seed ${options.seed ?? 1}`,
+    ],
+    ['Settings', `${thresholds}, predictor ${predictor}, smoother ${smoother}, blend ${blendMs} ms`],
+  ]
+}
+
+export function describeResult(result: ReplayResult): Fact[] {
+  const causes = Object.entries(result.pdusPerS)
+    .filter(([, perS]) => perS > 0)
+    .sort(([, a], [, b]) => b - a)
+  const total = causes.reduce((sum, [, perS]) => sum + perS, 0)
+  const byCause = causes
+    .map(([cause, perS]) => `${cause} ${formatNumber(Number(perS.toFixed(3)))}`)
+    .join(', ')
+  const sent = `${formatRate(result.wireBytesPerS)} on the wire to ${counted(result.nodes - 1, 'peer')}`
+  const errors = `mean ${formatLength(result.meanErrorM)}, p99 ${formatLength(result.p99ErrorM)}`
+  const missing =
+    result.missingShare > 0 ? `; not drawn in ${formatNumber(result.missingShare * 100)}% of frames` : ''
+  const [meanJump, p99Jump] = [result.meanVelocityJumpMPerS, result.p99VelocityJumpMPerS].map(formatLength)
+  return [
+    ['Sent', `${sent}, ${formatRate(result.peakWireBytesPerS)} in the busiest second`],
+    ['PDUs', `${formatNumber(total)} a second: ${byCause}`],
+    ['Error', `${errors}, worst ${formatLength(result.maxErrorM)}${missing}`],
+    ['Smoothness', `velocity jumps between frames: mean ${meanJump}/s, p99 ${p99Jump}/s`],
+  ]
+}
+
+/** The answer in a sentence or two, with advice where the target is out of reach. */
+export function describeVerdict(result: TuneResult, { budgetBytesPerS, maxErrorM = 0 }: TuneOptions): string {
+  const threshold = `threshold of ${formatLength(result.threshold)}`
+  const rate = formatRate(result.wireBytesPerS)
+  const error = formatLength(result.meanErrorM)
+  const room = `with ${result.nodes} nodes`
+  if (budgetBytesPerS === undefined) {
+    const target = `the mean error within ${formatLength(maxErrorM)}`
+    if (result.verdict === 'impossible') {
+      const cause = 'What is left comes from latency and the blend.'
+      return `No threshold keeps ${target}. The nearest is ${error}, at a ${threshold}. ${cause}`
+    }
+    const slack = result.verdict === 'slack' ? ' A looser one saves nothing.' : ''
+    return `A ${threshold} keeps ${target}, for ${rate} ${room}.${slack}`
+  }
+
+  const target = `${formatRate(budgetBytesPerS)} ${room}`
+  if (result.verdict === 'impossible') {
+    const { orientation, heartbeat } = result.pdusPerS
+    const cause =
+      orientation > heartbeat
+        ? 'Turning still sends PDUs: loosen --angle-threshold, or leave it out with --no-orientation.'
+        : 'What is left keeps the links alive and announces the entities.'
+    return `No threshold fits ${target}. The nearest is ${rate}, at a ${threshold}. ${cause}`
+  }
+  const share = Math.floor((100 * result.wireBytesPerS) / budgetBytesPerS)
+  const slack = result.verdict === 'slack' ? ' A tighter one gains nothing.' : ''
+  return `A ${threshold} fits ${target}: it uses ${share || 'under 1'}%, for a mean error of ${error}.${slack}`
+}
+
+/** A line of code to paste. */
+export function describeOptions({ threshold, ...others }: Partial<MotionSettings>): string {
+  const entries = Object.entries({ threshold, ...others }).map(
+    ([name, value]) => `${name}: ${typeof value === 'string' ? `'${value}'` : value}`,
+  )
+  return `joinRoom({ ${entries.join(', ')} })`
+}

@@ -1,0 +1,86 @@
+import { ReckonError } from '../../peer/api/error.js'
+import type { MotionSettings, Predictor } from '../../peer/api/motion.js'
+import type { Trace } from '../traces/trace.js'
+import { Replayer, type ReplayOptions, type ReplayResult } from './replay.js'
+import { NO_GAIN, ThresholdSearch, type Verdict } from './search.js'
+
+const FIRST_GUESS = 0.1
+const PREDICTORS: Predictor[] = [
+  'auto',
+  'first-order',
+  'second-order',
+  'constant-turn',
+  'decaying-acceleration',
+]
+const BLEND_TIMES_MS = [50, 75, 100, 150, 200]
+/** No blend at all always has the least error, so a rival setting must stay about as smooth. */
+const MAX_ROUGHER = 1.5
+
+/** What `tune` takes: one of the two targets, and the conditions of the replay. */
+export interface TuneOptions extends Omit<ReplayOptions, 'threshold'> {
+  /** The mean wire bytes a second that one node may send to all its peers. */
+  budgetBytesPerS?: number
+  /** The mean error that peers may see, in metres. */
+  maxErrorM?: number
+  /** Also searches the predictor and the blend time, unless they are given. Takes several times as long. */
+  searchAll?: boolean
+}
+
+/** The replay of the chosen setting. */
+export interface TuneResult extends ReplayResult {
+  /**
+   * `met`: the target holds. `slack`: it holds with room to spare, and using that room would gain nothing.
+   * `impossible`: no threshold reaches it, and these are the nearest figures.
+   */
+  verdict: Verdict
+  /** What to pass to `joinRoom`. */
+  options: Partial<MotionSettings>
+}
+
+/** Finds the threshold with the least error within a budget, or the fewest bytes within an error. */
+export function tune(trace: Trace, options: TuneOptions): TuneResult {
+  const { budgetBytesPerS, maxErrorM, searchAll, ...conditions } = options
+  const limit = checkTarget(budgetBytesPerS, maxErrorM)
+  const [limited, other] =
+    maxErrorM === undefined
+      ? (['wireBytesPerS', 'meanErrorM'] as const)
+      : (['meanErrorM', 'wireBytesPerS'] as const)
+  const replayer = new Replayer(trace, conditions)
+
+  function search(overrides: Partial<MotionSettings>, firstGuess: number): TuneResult {
+    const thresholds = new ThresholdSearch((threshold) => replayer.run({ ...overrides, threshold }).result)
+    const { trial, verdict } = thresholds.run(limited, limit, firstGuess)
+    return { verdict, options: { ...replayer.settings, ...overrides, threshold: trial.threshold }, ...trial }
+  }
+
+  const first = search({}, FIRST_GUESS)
+  let best = first
+  function challenge(change: Partial<MotionSettings>): void {
+    const rival = search({ ...best.options, ...change }, best.threshold)
+    if (rival.p99VelocityJumpMPerS > first.p99VelocityJumpMPerS * MAX_ROUGHER) return
+    const isPossible = rival.verdict !== 'impossible'
+    const wins =
+      best.verdict === 'impossible'
+        ? isPossible || rival[limited] * NO_GAIN < best[limited]
+        : isPossible && rival[other] * NO_GAIN < best[other]
+    if (wins) best = rival
+  }
+
+  for (const predictor of searchAll && options.predictor === undefined ? PREDICTORS : []) {
+    if (predictor !== first.settings.predictor) challenge({ predictor })
+  }
+  for (const blendMs of searchAll && options.blendMs === undefined ? BLEND_TIMES_MS : []) {
+    if (blendMs !== first.settings.blendMs) challenge({ blendMs })
+  }
+  return best
+}
+
+function checkTarget(budgetBytesPerS: number | undefined, maxErrorM: number | undefined): number {
+  const limit = budgetBytesPerS ?? maxErrorM
+  if (limit === undefined || (budgetBytesPerS !== undefined && maxErrorM !== undefined)) {
+    throw new ReckonError('invalid-argument', 'give one of budgetBytesPerS and maxErrorM')
+  }
+  if (limit > 0 && Number.isFinite(limit)) return limit
+  const name = maxErrorM === undefined ? 'budgetBytesPerS' : 'maxErrorM'
+  throw new ReckonError('invalid-argument', `${name} must be a positive number, got ${limit}`)
+}
