@@ -1,7 +1,15 @@
+import { fileURLToPath } from 'node:url'
 import { defaultExclude, defineConfig } from 'vitest/config'
+import tsconfig from './tsconfig.json' with { type: 'json' }
+
+// Vite's own reading of these paths skips the files that tsconfig.json excludes, which are the tests.
+const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]) => ({
+  find: new RegExp(`^${name}$`),
+  replacement: fileURLToPath(new URL(path, import.meta.url)),
+}))
 
 export default defineConfig({
-  resolve: { tsconfigPaths: true },
+  resolve: { alias },
   test: {
     testTimeout: 60_000,
     hookTimeout: 60_000,
