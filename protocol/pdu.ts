@@ -2,13 +2,14 @@ import type { BitReader, BitWriter } from './bits.js'
 import type { Quat, Vec3 } from './geometry.js'
 import { MalformedError } from './malformed.js'
 import {
-  readOrientation,
-  readSigned,
+  fromRodrigues,
+  powerOfTwo,
+  readChange,
   readVector,
-  roundOrientation,
   roundVector,
-  writeOrientation,
-  writeSigned,
+  toRodrigues,
+  upright,
+  writeChange,
   writeVector,
 } from './pdu-numbers.js'
 
@@ -39,10 +40,6 @@ export interface MotionState {
   acceleration: Vec3
   orientation: Quat
   angularVelocity: Vec3
-  /** How fast `decaying-acceleration` lets the acceleration fade, per second. */
-  decay: number
-  /** How fast the angular velocity fades, per second. */
-  spinDecay: number
 }
 
 /** How finely a PDU's numbers are rounded. */
@@ -66,30 +63,56 @@ export interface PduMarks {
 /** A motion state as every node decodes it: integer room time, rounded values. Never changed once made. */
 export interface Pdu extends Readonly<MotionState>, PduPrecision, PduMarks {}
 
-const POSITION_EXPONENT = { least: -17, bits: 4 }
-const HORIZON_EXPONENT = { least: -3, bits: 3 }
-const ANGLE_EXPONENT = { least: -18, bits: 4 }
-type Range = typeof POSITION_EXPONENT
-
-/** The decay rates that a PDU can hold, per second. */
-export const DECAYS: readonly number[] = [0, 0.5, 1, 2, 3, 5, 8, 16]
-const DECAY_BITS = 3
-const TELEPORT_BITS = 3
-const AGE_ORDER = 3
-
-const POSITION = { maxSteps: 2 ** 47 - 1, widthOrder: 4 }
-const RATE = { maxSteps: 2 ** 36 - 1, widthOrder: 3 }
-
-const velocityStep = (p: PduPrecision): number => 2 ** (p.positionExponent - p.horizonExponent)
-const accelerationStep = (p: PduPrecision): number => 2 ** (p.positionExponent - 2 * p.horizonExponent + 1)
-const spinStep = (p: PduPrecision): number => 2 ** (p.angleExponent - p.horizonExponent)
-
-function fit(exponent: number, range: Range): number {
-  return Math.min(Math.max(Math.floor(exponent), range.least), range.least + 2 ** range.bits - 1)
+interface Range {
+  readonly least: number
+  readonly most: number
 }
 
-function nearestDecay(decay: number): number {
-  return DECAYS.reduce((best, next) => (Math.abs(next - decay) < Math.abs(best - decay) ? next : best))
+const POSITION_EXPONENT: Range = { least: -17, most: 4 }
+const HORIZON_EXPONENT: Range = { least: -4, most: 4 }
+const ANGLE_EXPONENT: Range = { least: -18, most: -2 }
+const TELEPORT_BITS = 3
+const NO_TURN: Vec3 = { x: 0, y: 0, z: 0 }
+
+/** The most bits in a component. Values beyond are clamped; no position up to `MAX_COORDINATE_M` is. */
+const POSITION_BITS = 48
+const RATE_BITS = 37
+const ORIENTATION_BITS = 22
+
+const positionStep = (p: PduPrecision): number => powerOfTwo(p.positionExponent)
+const velocityStep = (p: PduPrecision): number => powerOfTwo(p.positionExponent - p.horizonExponent)
+const accelerationStep = (p: PduPrecision): number =>
+  powerOfTwo(p.positionExponent - 2 * p.horizonExponent + 1)
+/** A change of one in a Rodrigues parameter turns by up to four radians. */
+const orientationStep = (p: PduPrecision): number => powerOfTwo(p.angleExponent - 2)
+const spinStep = (p: PduPrecision): number => powerOfTwo(p.angleExponent - p.horizonExponent)
+
+/**
+ * What the PDU before this one in its packet was like. Neighbours are much alike, so each of these is written
+ * as a change, which is mostly none and takes one bit.
+ */
+export interface PduContext {
+  ageMs: number
+  positionExponent: number
+  horizonExponent: number
+  angleExponent: number
+  /** The widths of the position, velocity, acceleration, orientation and angular velocity. */
+  readonly widths: number[]
+}
+
+/** The context of a packet's first PDU: a usual one at the default thresholds. */
+export function createPduContext(): PduContext {
+  return { ageMs: 0, positionExponent: -6, horizonExponent: -1, angleExponent: -7, widths: [12, 8, 6, 9, 7] }
+}
+
+function fit(exponent: number, { least, most }: Range): number {
+  return Math.min(Math.max(Math.floor(exponent), least), most)
+}
+
+function readExponent(reader: BitReader, previous: number, range: Range): number {
+  const exponent = readChange(reader, previous)
+  if (fit(exponent, range) !== exponent) throw new MalformedError(`a PDU has a precision of 2^${exponent}`)
+  return exponent
 }
 
 function isOriented({ orientation, angularVelocity: spin }: Readonly<MotionState>): boolean {
@@ -106,18 +129,15 @@ export function createPdu(state: Readonly<MotionState>, wanted: PduPrecision, ma
   const rounded: MotionState = {
     timeMs: state.timeMs,
     predictor: state.predictor,
-    decay: nearestDecay(state.decay),
-    position: roundVector(state.position, 2 ** precision.positionExponent, POSITION),
-    velocity: roundVector(state.velocity, velocityStep(precision), RATE),
-    acceleration: roundVector(state.acceleration, accelerationStep(precision), RATE),
-    spinDecay: nearestDecay(state.spinDecay),
-    orientation: roundOrientation(state.orientation, 2 ** precision.angleExponent),
-    angularVelocity: roundVector(state.angularVelocity, spinStep(precision), RATE),
+    position: roundVector(state.position, positionStep(precision), POSITION_BITS),
+    velocity: roundVector(state.velocity, velocityStep(precision), RATE_BITS),
+    acceleration: roundVector(state.acceleration, accelerationStep(precision), RATE_BITS),
+    orientation: fromRodrigues(
+      roundVector(toRodrigues(upright(state.orientation)), orientationStep(precision), ORIENTATION_BITS),
+    ),
+    angularVelocity: roundVector(state.angularVelocity, spinStep(precision), RATE_BITS),
   }
-  if (!isOriented(rounded)) {
-    rounded.spinDecay = 0
-    precision.angleExponent = ANGLE_EXPONENT.least
-  }
+  if (!isOriented(rounded)) precision.angleExponent = ANGLE_EXPONENT.least
   return assemble(rounded, precision, marks)
 }
 
@@ -131,8 +151,6 @@ function assemble(state: MotionState, precision: PduPrecision, marks: PduMarks):
     acceleration: state.acceleration,
     orientation: state.orientation,
     angularVelocity: state.angularVelocity,
-    decay: state.decay,
-    spinDecay: state.spinDecay,
     positionExponent: precision.positionExponent,
     horizonExponent: precision.horizonExponent,
     angleExponent: precision.angleExponent,
@@ -141,53 +159,61 @@ function assemble(state: MotionState, precision: PduPrecision, marks: PduMarks):
   }
 }
 
-export function writePdu(writer: BitWriter, pdu: Pdu, packetTimeMs: number): void {
-  writeSigned(writer, packetTimeMs - pdu.timeMs, AGE_ORDER)
+/** PDUs that follow one another in a packet share a `context`, in the order in which they are read. */
+export function writePdu(
+  writer: BitWriter,
+  pdu: Pdu,
+  packetTimeMs: number,
+  context = createPduContext(),
+): void {
+  const { widths } = context
+  const marked = pdu.key || pdu.teleports > 0
+  context.ageMs = writeChange(writer, packetTimeMs - pdu.timeMs, context.ageMs)
   writer.count(PDU_PREDICTORS.indexOf(pdu.predictor))
-  writer.flag(pdu.key)
-  writer.bits(pdu.teleports, TELEPORT_BITS)
-  writer.bits(pdu.positionExponent - POSITION_EXPONENT.least, POSITION_EXPONENT.bits)
-  writer.bits(pdu.horizonExponent - HORIZON_EXPONENT.least, HORIZON_EXPONENT.bits)
-  writer.bits(DECAYS.indexOf(pdu.decay), DECAY_BITS)
-  writeVector(writer, pdu.position, 2 ** pdu.positionExponent, POSITION)
-  writeVector(writer, pdu.velocity, velocityStep(pdu), RATE)
-  writeVector(writer, pdu.acceleration, accelerationStep(pdu), RATE)
+  writer.flag(marked)
+  if (marked) {
+    writer.flag(pdu.key)
+    writer.bits(pdu.teleports, TELEPORT_BITS)
+  }
+  context.positionExponent = writeChange(writer, pdu.positionExponent, context.positionExponent)
+  context.horizonExponent = writeChange(writer, pdu.horizonExponent, context.horizonExponent)
+  writeVector(writer, pdu.position, positionStep(pdu), widths, 0)
+  writeVector(writer, pdu.velocity, velocityStep(pdu), widths, 1)
+  writeVector(writer, pdu.acceleration, accelerationStep(pdu), widths, 2)
   writer.flag(isOriented(pdu))
   if (!isOriented(pdu)) return
-  writer.bits(pdu.angleExponent - ANGLE_EXPONENT.least, ANGLE_EXPONENT.bits)
-  writer.bits(DECAYS.indexOf(pdu.spinDecay), DECAY_BITS)
-  writeOrientation(writer, pdu.orientation, 2 ** pdu.angleExponent)
-  writeVector(writer, pdu.angularVelocity, spinStep(pdu), RATE)
+  context.angleExponent = writeChange(writer, pdu.angleExponent, context.angleExponent)
+  writeVector(writer, toRodrigues(pdu.orientation), orientationStep(pdu), widths, 3)
+  writeVector(writer, pdu.angularVelocity, spinStep(pdu), widths, 4)
 }
 
 /** Throws `MalformedError`. Every number in the result is finite. */
-export function readPdu(reader: BitReader, packetTimeMs: number): Pdu {
-  const timeMs = packetTimeMs - readSigned(reader, AGE_ORDER)
+export function readPdu(reader: BitReader, packetTimeMs: number, context = createPduContext()): Pdu {
+  const { widths } = context
+  context.ageMs = readChange(reader, context.ageMs)
   const predictor = PDU_PREDICTORS[reader.count()]
   if (predictor === undefined) throw new MalformedError('a PDU names an unknown predictor')
-  const key = reader.flag()
-  const teleports = reader.bits(TELEPORT_BITS)
-  const precision = {
-    positionExponent: reader.bits(POSITION_EXPONENT.bits) + POSITION_EXPONENT.least,
-    horizonExponent: reader.bits(HORIZON_EXPONENT.bits) + HORIZON_EXPONENT.least,
-    angleExponent: ANGLE_EXPONENT.least,
-  }
+  const marked = reader.flag()
+  const marks = { key: marked && reader.flag(), teleports: marked ? reader.bits(TELEPORT_BITS) : 0 }
+  context.positionExponent = readExponent(reader, context.positionExponent, POSITION_EXPONENT)
+  context.horizonExponent = readExponent(reader, context.horizonExponent, HORIZON_EXPONENT)
+  const position = readVector(reader, positionStep(context), POSITION_BITS, widths, 0)
+  const velocity = readVector(reader, velocityStep(context), RATE_BITS, widths, 1)
+  const acceleration = readVector(reader, accelerationStep(context), RATE_BITS, widths, 2)
+  const oriented = reader.flag()
+  if (oriented) context.angleExponent = readExponent(reader, context.angleExponent, ANGLE_EXPONENT)
   const state: MotionState = {
-    timeMs,
+    timeMs: packetTimeMs - context.ageMs,
     predictor,
-    decay: DECAYS[reader.bits(DECAY_BITS)] ?? 0,
-    position: readVector(reader, 2 ** precision.positionExponent, POSITION),
-    velocity: readVector(reader, velocityStep(precision), RATE),
-    acceleration: readVector(reader, accelerationStep(precision), RATE),
-    spinDecay: 0,
-    orientation: { x: 0, y: 0, z: 0, w: 1 },
-    angularVelocity: { x: 0, y: 0, z: 0 },
+    position,
+    velocity,
+    acceleration,
+    orientation: fromRodrigues(
+      oriented ? readVector(reader, orientationStep(context), ORIENTATION_BITS, widths, 3) : NO_TURN,
+    ),
+    angularVelocity: oriented ? readVector(reader, spinStep(context), RATE_BITS, widths, 4) : NO_TURN,
   }
-  if (reader.flag()) {
-    precision.angleExponent += reader.bits(ANGLE_EXPONENT.bits)
-    state.spinDecay = DECAYS[reader.bits(DECAY_BITS)] ?? 0
-    state.orientation = readOrientation(reader, 2 ** precision.angleExponent)
-    state.angularVelocity = readVector(reader, spinStep(precision), RATE)
-  }
-  return assemble(state, precision, { teleports, key })
+  const { positionExponent, horizonExponent } = context
+  const angleExponent = isOriented(state) ? context.angleExponent : ANGLE_EXPONENT.least
+  return assemble(state, { positionExponent, horizonExponent, angleExponent }, marks)
 }

@@ -1,3 +1,4 @@
+import type { MotionState } from '../../protocol/pdu.js'
 import type { Pose } from '../api/motion.js'
 import { copyQuaternion, createQuaternion } from './quaternion.js'
 import { copy, createVector } from './vector.js'
@@ -9,6 +10,20 @@ export function createPose(): Pose {
     velocity: createVector(),
     orientation: createQuaternion(),
     angularVelocity: createVector(),
+  }
+}
+
+export function createMotionState(): MotionState {
+  const { position, velocity, orientation, angularVelocity } = createPose()
+  const acceleration = createVector()
+  return {
+    timeMs: 0,
+    predictor: 'hold',
+    position,
+    velocity,
+    acceleration,
+    orientation,
+    angularVelocity,
   }
 }
 

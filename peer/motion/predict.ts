@@ -8,7 +8,7 @@ import { hold } from './predictors/hold.js'
 import type { PathPredictor } from './predictors/predictor.js'
 import { secondOrder } from './predictors/second-order.js'
 import { copyQuaternion, turn } from './quaternion.js'
-import { copy, isZero, scale, ZERO } from './vector.js'
+import { copy, isZero, ZERO } from './vector.js'
 
 /** What a predictor does, and so which rates its PDUs need. */
 export interface PredictorTraits {
@@ -41,18 +41,11 @@ export function predict(state: Readonly<MotionState>, roomMs: number, out: Pose)
   const { path, rotates } = PREDICTORS[state.predictor]
   path(state, roomMs, out)
   if (rotates && !isZero(state.angularVelocity)) {
-    predictOrientation(state, roomMs, out)
+    turn(out.orientation, state.orientation, state.angularVelocity, (roomMs - state.timeMs) / 1000)
+    copy(out.angularVelocity, state.angularVelocity)
   } else {
     copyQuaternion(out.orientation, state.orientation)
     copy(out.angularVelocity, ZERO)
   }
   return out
-}
-
-/** Turns about a fixed axis by ωt / (1 + kt). */
-export function predictOrientation(state: Readonly<MotionState>, roomMs: number, out: Pose): void {
-  const t = (roomMs - state.timeMs) / 1000
-  const fade = 1 / (1 + state.spinDecay * Math.abs(t))
-  turn(out.orientation, state.orientation, state.angularVelocity, t * fade)
-  scale(out.angularVelocity, state.angularVelocity, fade * fade)
 }

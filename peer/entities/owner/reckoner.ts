@@ -1,30 +1,27 @@
 import { createPdu, type MotionState, type Pdu, TELEPORT_RANGE } from '../../../protocol/pdu.js'
 import type { MoveOptions } from '../../api/entity.js'
 import type { MotionSample, PduCause, Pose, SendSettings } from '../../api/motion.js'
-import { copyPose, createPose } from '../../motion/pose.js'
-import { PREDICTORS, predict } from '../../motion/predict.js'
+import { createPose } from '../../motion/pose.js'
+import { predict } from '../../motion/predict.js'
 import { angleBetween } from '../../motion/quaternion.js'
-import { copy, createVector, distance, ZERO } from '../../motion/vector.js'
+import { addScaled, distance, isZero } from '../../motion/vector.js'
+import { carry, continuationOf, forecastOf, precisionFor, SETTLED_M, SETTLED_RAD } from './draft.js'
 import { Truth } from './truth.js'
 
 /** An entity that has been still this long is put right, however small the error against its threshold. */
 const SETTLE_AFTER_MS = 600
-const SETTLED_M = 0.006
-const SETTLED_RAD = 0.01
-/** Past this share of its threshold, an entity's PDU is worth a place in a packet that is leaving anyway. */
-const PIGGYBACK_SHARE = 0.25
-/** Rounding steps, as a share of the thresholds. */
-const STEP_SHARE = 1 / 8
+/** Past these shares of its thresholds, an entity's PDU is worth a place in a packet that is leaving anyway. */
+const PIGGYBACK_SHARE = 0.35
+const ANGLE_PIGGYBACK_SHARE = 0.5
+/** In steady motion the error is only rounding, which a new PDU would not mend. */
+const STEADY_PIGGYBACK_SHARE = 0.75
+/** About how long until the next packet, when packets are frequent. */
+const COMING_S = 0.1
+/** A coasting entity that is moved less often than this is checked ahead at every move. */
+const SPARSE_MOVES_MS = 100
 
 const shadow = createPose()
-const draft: MotionState = {
-  ...createPose(),
-  acceleration: createVector(),
-  timeMs: 0,
-  predictor: 'hold',
-  decay: 0,
-  spinDecay: 0,
-}
+const ahead = createPose()
 
 /** The send rule for one owned entity: reckons it as its peers do, and says when they need a new PDU. */
 export class Reckoner {
@@ -33,6 +30,8 @@ export class Reckoner {
   /** The distance between the truth and the shadow at the last sample. */
   errorM = 0
   private errorRad = 0
+  /** The position error to expect shortly, going by the error in velocity. */
+  private comingErrorM = 0
   private readonly truth: Truth
   private last: Pdu
   private issuedMs: number
@@ -41,6 +40,9 @@ export class Reckoner {
   private readonly earlierTeleports: number
   /** A reason to send that does not depend on the error. */
   private forced: PduCause | undefined
+  /** A sample has come since the last PDU. */
+  private unsent = false
+  private coasting = false
 
   /** On a hand-over, `previous` is the last owner's PDU, and `pose` has the vector objects to keep. */
   constructor(
@@ -68,19 +70,26 @@ export class Reckoner {
   get nextCheckMs(): number {
     if (this.forced) return -Infinity
     const heartbeatMs = this.issuedMs + this.settings.heartbeatMs
-    return this.coast || this.truth.resting ? heartbeatMs : Math.min(heartbeatMs, this.truth.abandonedAtMs)
+    return this.coasting || this.truth.resting ? heartbeatMs : Math.min(heartbeatMs, this.truth.abandonedAtMs)
   }
 
   /** `exactTime` is false when `localMs` is only the time of the call. */
   observe(sample: MoveOptions, localMs: number, exactTime: boolean): void {
     const outcome = this.truth.observe(sample, localMs, exactTime)
     if (outcome === 'jump') this.noteTeleport()
-    if (outcome !== 'stale') this.measure()
+    if (outcome !== 'stale') {
+      this.coasting = false
+      this.unsent = true
+      this.measure()
+    }
+    if (this.coast && !(this.truth.intervalMs > 0 && this.truth.intervalMs < SPARSE_MOVES_MS))
+      this.lookAhead()
     if (sample.key) this.forced = 'key'
   }
 
   teleport(sample: MotionSample, localMs: number): void {
     this.truth.place(sample, localMs)
+    this.coasting = false
     this.noteTeleport()
     this.measure()
   }
@@ -103,40 +112,33 @@ export class Reckoner {
     return nowLocalMs >= this.issuedMs + settings.heartbeatMs ? 'heartbeat' : undefined
   }
 
+  /** Whether a new PDU is worth its bytes in a packet that is leaving anyway. */
   worthPiggybacking(): boolean {
     const { threshold, angleThreshold } = this.settings
-    return this.errorM > PIGGYBACK_SHARE * threshold || this.errorRad > PIGGYBACK_SHARE * angleThreshold
+    if (!this.unsent) return false
+    if (this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
+    return (
+      this.comingErrorM >
+      (this.truth.estimator.isSteady() ? STEADY_PIGGYBACK_SHARE : PIGGYBACK_SHARE) * threshold
+    )
   }
 
   /** Makes a PDU of the present state, from which the entity is reckoned from here on. */
   issue(nowLocalMs: number, cause: PduCause): Pdu {
     const { settings, truth } = this
     if (truth.resting) truth.timeMs = nowLocalMs
-    truth.forecast(draft, settings.predictor)
-    const { order, rotates } = PREDICTORS[draft.predictor]
-    if (order < 1) copy(draft.velocity, ZERO)
-    if (order < 2) copy(draft.acceleration, ZERO)
-    if (!rotates) copy(draft.angularVelocity, ZERO)
-
-    // A PDU's time is a whole number, so its state is carried forward or back to that time.
-    draft.timeMs = this.clock.toRoom(truth.timeMs)
-    const timeMs = Math.max(Math.round(draft.timeMs), this.floorMs + 1)
-    copyPose(draft, predict(draft, timeMs, shadow))
-    draft.timeMs = timeMs
-
-    const exact = cause === 'key' || cause === 'spawn' || cause === 'teleport' || this.isStill()
-    const precision = {
-      positionExponent: Math.log2(
-        Math.min(settings.threshold * STEP_SHARE, exact ? SETTLED_M / 2 : Infinity),
-      ),
-      angleExponent: Math.log2(
-        Math.min(settings.angleThreshold * STEP_SHARE, exact ? SETTLED_RAD / 2 : Infinity),
-      ),
-      horizonExponent: 3,
+    if (this.coasting) truth.coast(this.last, this.clock.toRoom(nowLocalMs), nowLocalMs)
+    const state = this.draft()
+    const timeMs = Math.max(Math.round(state.timeMs), this.floorMs + 1)
+    if (cause === 'position' || cause === 'orientation' || cause === 'piggyback') {
+      truth.estimator.noteLifetime((nowLocalMs - this.issuedMs) / 1000)
     }
+    const exact = cause === 'key' || cause === 'spawn' || cause === 'teleport' || this.coast || this.isStill()
+    const lifetimeS = this.coast ? Infinity : truth.estimator.lifetimeS(settings.threshold)
     const marks = { teleports: this.earlierTeleports + this.teleports, key: cause === 'key' }
-    this.last = createPdu(draft, precision, marks)
+    this.last = createPdu(carry(state, timeMs), precisionFor(settings, exact, lifetimeS), marks)
     this.floorMs = timeMs
+    this.unsent = false
     this.issuedMs = nowLocalMs
     this.forced = undefined
     this.measure()
@@ -154,6 +156,25 @@ export class Reckoner {
     )
   }
 
+  /** The state to send, unrounded. It is good until the next call. */
+  private draft(): MotionState {
+    const roomMs = this.clock.toRoom(this.truth.timeMs)
+    if (this.coasting) return continuationOf(this.last, roomMs)
+    return forecastOf(this.truth, this.settings.predictor, this.coast, roomMs)
+  }
+
+  /** No further sample may come to reveal an error, so a coasting entity sends one that would grow. */
+  private lookAhead(): void {
+    if (!this.unsent) return
+    const { heartbeatMs, threshold, angleThreshold } = this.settings
+    const state = this.draft()
+    this.unsent = false
+    predict(state, state.timeMs + heartbeatMs, ahead)
+    predict(this.last, state.timeMs + heartbeatMs, shadow)
+    if (distance(ahead.position, shadow.position) > threshold) this.forced ??= 'position'
+    if (angleBetween(ahead.orientation, shadow.orientation) > angleThreshold) this.forced ??= 'orientation'
+  }
+
   private isStill(): boolean {
     return this.truth.resting || this.truth.timeMs - this.truth.stillSinceMs > SETTLE_AFTER_MS
   }
@@ -166,18 +187,26 @@ export class Reckoner {
 
   private abandon(nowLocalMs: number): void {
     if (this.coast) {
+      this.lookAhead()
+      if (this.forced) return
+      this.coasting = true
+      this.errorM = this.errorRad = 0
       this.truth.coast(this.last, this.clock.toRoom(nowLocalMs), nowLocalMs)
       return
     }
     this.truth.rest()
     this.truth.timeMs = nowLocalMs
     this.measure()
-    if (distance(shadow.velocity, ZERO) + distance(shadow.angularVelocity, ZERO) > 0) this.forced = 'rest'
+    if (!isZero(shadow.velocity) || !isZero(shadow.angularVelocity) || !isZero(this.last.acceleration))
+      this.forced = 'rest'
   }
 
   private measure(): void {
     predict(this.last, this.clock.toRoom(this.truth.timeMs), shadow)
     this.errorM = distance(this.pose.position, shadow.position)
     this.errorRad = angleBetween(this.pose.orientation, shadow.orientation)
+    addScaled(ahead.position, this.pose.position, this.pose.velocity, COMING_S)
+    addScaled(shadow.position, shadow.position, shadow.velocity, COMING_S)
+    this.comingErrorM = distance(ahead.position, shadow.position)
   }
 }

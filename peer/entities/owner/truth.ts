@@ -1,6 +1,7 @@
 import type { MotionState } from '../../../protocol/pdu.js'
-import type { MotionSample, Pose, Predictor } from '../../api/motion.js'
-import { Estimator } from '../../motion/estimator.js'
+import type { MotionSample, Pose } from '../../api/motion.js'
+import { Estimator } from '../../motion/estimation/estimator.js'
+import { SampleTimer } from '../../motion/estimation/sample-timer.js'
 import { predict } from '../../motion/predict.js'
 import {
   angleBetween,
@@ -9,7 +10,6 @@ import {
   normalize,
   quaternionEquals,
 } from '../../motion/quaternion.js'
-import { SampleTimer } from '../../motion/sample-timer.js'
 import {
   addScaled,
   copy,
@@ -55,7 +55,7 @@ export class Truth {
   stillSinceMs: number
   /** True once it is no longer moved, until it is moved again. */
   resting = false
-  private readonly estimator: Estimator
+  readonly estimator: Estimator
   private readonly timer: SampleTimer
   private movedMs: number
   private moveIntervalMs = 0
@@ -83,6 +83,11 @@ export class Truth {
   get abandonedAtMs(): number {
     if (this.moveIntervalMs === 0) return this.movedMs + UNKNOWN_INTERVAL_REST_MS
     return this.movedMs + Math.max(REST_INTERVALS * this.moveIntervalMs, LEAST_REST_MS)
+  }
+
+  /** The usual time between moves. Zero while unknown. */
+  get intervalMs(): number {
+    return this.moveIntervalMs
   }
 
   /** Starts afresh from a sample. */
@@ -118,7 +123,7 @@ export class Truth {
     this.adopt(sample)
     this.timeMs = timer.timeMs
     if (timer.stepMs >= LEAST_STEP_MS) this.estimator.observe(sample, timer.stepMs / 1000)
-    else if (sample.velocity) copy(pose.velocity, sample.velocity)
+    else this.estimator.revise(sample)
     this.watchStillness(localMs)
     return 'move'
   }
@@ -133,13 +138,6 @@ export class Truth {
   coast(state: Readonly<MotionState>, roomMs: number, localMs: number): void {
     predict(state, roomMs, this.pose)
     this.timeMs = this.stillSinceMs = localMs
-  }
-
-  /** Writes the state that is expected to predict the coming motion best, all but its time. */
-  forecast(out: MotionState, predictor: Predictor): void {
-    copy(out.position, this.pose.position)
-    copyQuaternion(out.orientation, this.pose.orientation)
-    this.estimator.forecast(out, predictor)
   }
 
   /** After a pause, the motion began about one interval ago, not when the pause did. */

@@ -1,5 +1,5 @@
-import type { Vec3 } from '../../protocol/geometry.js'
-import { dot, length } from './vector.js'
+import type { Vec3 } from '../../../protocol/geometry.js'
+import { dot, length } from '../vector.js'
 
 /** A sample is never taken to be further than this from the time of its call. */
 const MAX_SHIFT_MS = 25

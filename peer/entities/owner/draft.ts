@@ -1,0 +1,72 @@
+// The state that goes into a PDU, before rounding. One draft is shared, and is good until the next is made.
+import type { MotionState, PduPrecision } from '../../../protocol/pdu.js'
+import type { Predictor, SendSettings } from '../../api/motion.js'
+import { copyPose, createMotionState, createPose } from '../../motion/pose.js'
+import { PREDICTORS, predict } from '../../motion/predict.js'
+import { copyQuaternion } from '../../motion/quaternion.js'
+import { copy, scale, subtract, ZERO } from '../../motion/vector.js'
+import type { Truth } from './truth.js'
+
+/** How close to the truth a still entity's shadow is kept. */
+export const SETTLED_M = 0.006
+export const SETTLED_RAD = 0.01
+
+/** Rounding steps are at most this share of the error allowed. */
+const STEP_SHARE = 1 / 4
+const DERIVATIVE_STEP_MS = 1
+
+const draft = createMotionState()
+const before = createPose()
+const after = createPose()
+
+/** The state that is expected to predict the coming motion best. */
+export function forecastOf(truth: Truth, predictor: Predictor, coast: boolean, roomMs: number): MotionState {
+  draft.timeMs = roomMs
+  copy(draft.position, truth.pose.position)
+  copyQuaternion(draft.orientation, truth.pose.orientation)
+  // What coasts has no future but its prediction, so there is nothing to learn about it.
+  truth.estimator.forecast(draft, coast && predictor === 'auto' ? 'second-order' : predictor)
+  const { order, rotates } = PREDICTORS[draft.predictor]
+  if (order < 1) copy(draft.velocity, ZERO)
+  if (order < 2) copy(draft.acceleration, ZERO)
+  if (!rotates) copy(draft.angularVelocity, ZERO)
+  return draft
+}
+
+/** The same path, told from a later time. */
+export function continuationOf(state: Readonly<MotionState>, roomMs: number): MotionState {
+  predict(state, roomMs - DERIVATIVE_STEP_MS / 2, before)
+  predict(state, roomMs + DERIVATIVE_STEP_MS / 2, after)
+  subtract(draft.acceleration, after.velocity, before.velocity)
+  scale(
+    draft.acceleration,
+    draft.acceleration,
+    PREDICTORS[state.predictor].order < 2 ? 0 : 1000 / DERIVATIVE_STEP_MS,
+  )
+  draft.predictor = state.predictor
+  draft.timeMs = roomMs
+  copyPose(draft, predict(state, roomMs, after))
+  return draft
+}
+
+/** Moves a draft along its own prediction to a nearby time, such as the whole millisecond that a PDU can hold. */
+export function carry(state: MotionState, roomMs: number): MotionState {
+  copyPose(state, predict(state, roomMs, after))
+  state.timeMs = roomMs
+  return state
+}
+
+/** `exact` is for states that may be looked at for long: a spawn, a landing, a rest. */
+export function precisionFor(
+  settings: Readonly<SendSettings>,
+  exact: boolean,
+  lifetimeS: number,
+): PduPrecision {
+  const stepM = settings.threshold * STEP_SHARE
+  const stepRad = settings.angleThreshold * STEP_SHARE
+  return {
+    positionExponent: Math.log2(exact ? Math.min(stepM, SETTLED_M / 2) : stepM),
+    angleExponent: Math.log2(exact ? Math.min(stepRad, SETTLED_RAD / 2) : stepRad),
+    horizonExponent: Math.round(Math.log2(Math.min(lifetimeS, settings.heartbeatMs / 1000))),
+  }
+}

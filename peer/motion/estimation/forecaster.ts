@@ -1,0 +1,207 @@
+import type { MotionState } from '../../../protocol/pdu.js'
+import { at, load, store } from '../packed.js'
+import { createMotionState, createPose } from '../pose.js'
+import { PREDICTORS } from '../predict.js'
+import { DECAY_PER_S } from '../predictors/decaying-acceleration.js'
+import { add, addScaled, copy, createVector, distance, scale, subtract, ZERO } from '../vector.js'
+import type { Kinematics } from './kinematics.js'
+import { Regression } from './regression.js'
+import {
+  ACCELERATION,
+  FEATURE_COUNT,
+  FEATURES,
+  POSITION,
+  SNAPSHOT_SIZE,
+  TIME_S,
+  takeSnapshot,
+  toPathAxes,
+  toWorldAxes,
+  VELOCITY,
+} from './snapshot.js'
+
+/** The first runs on learnt rates; the rest, on the rates as measured, are exact for the motion they describe. */
+const CANDIDATES = ['decaying-acceleration', 'constant-turn', 'second-order', 'first-order', 'hold'] as const
+const PATHS = CANDIDATES.map((name) => PREDICTORS[name].path)
+/** An exact predictor must beat the learnt one by this much in mean log error, so that luck does not pick it. */
+const EXACT_HANDICAP = 0.3
+const SCORE_LEARNING_RATE = 0.05
+/** Keeps the examples that were predicted best from outweighing all others. */
+const USUAL_ERROR_SHARE = 0.2
+/** Errors below this are all the same. */
+const NEGLIGIBLE_M = 1e-5
+const NEGLIGIBLE_ACCELERATION = 1e-4
+
+const SNAPSHOTS_PER_HORIZON = 6
+const SLOTS = SNAPSHOTS_PER_HORIZON + 2
+
+/** Until there is evidence: the velocity as it is, and most of the recent acceleration. */
+const PRIOR = new Float64Array(2 * FEATURE_COUNT)
+PRIOR.set([0, 0.7], 2)
+
+const present = new Float64Array(SNAPSHOT_SIZE)
+const targets = new Float64Array(6)
+const trial = createMotionState()
+const predicted = createPose()
+const actual = createVector()
+const miss = createVector()
+const byLine = createVector()
+const byBend = createVector()
+
+/**
+ * Learns, from one entity's own past, which rates would have predicted it best. Those are seldom its true
+ * derivatives: a walker's sway reverses before a prediction is over, and a noisy velocity wants smoothing.
+ */
+export class Forecaster {
+  /** How far ahead forecasts should be good. */
+  horizonS = 0.3
+  private readonly regression = new Regression(PRIOR)
+  /** A ring of the snapshots that are younger than the horizon. */
+  private readonly snapshots = new Float64Array(SLOTS * SNAPSHOT_SIZE)
+  private oldest = 0
+  private count = 0
+  private clockS = 0
+  private nextSnapshotS = 0
+  /** Each candidate's running mean of log error at the horizon. */
+  private readonly scores = new Float64Array(CANDIDATES.length)
+  private scored = 0
+  private usualErrorM = 0
+
+  constructor(private readonly motion: Kinematics) {}
+
+  /** The error to expect of the best candidate at the horizon. Zero while unknown. */
+  get expectedErrorM(): number {
+    return this.scored === 0 ? 0 : Math.exp(at(this.scores, this.bestCandidate()))
+  }
+
+  /** The motion has jumped: what came before predicts nothing after. Its habits are kept. */
+  restart(): void {
+    this.count = 0
+  }
+
+  /** Call after each sample. */
+  observe(seconds: number): void {
+    this.clockS += seconds
+    if (this.clockS + seconds / 2 < this.nextSnapshotS || !this.motion.settled) return
+    this.nextSnapshotS = this.clockS + this.horizonS / SNAPSHOTS_PER_HORIZON
+    const offset = this.offsetOf(this.count++)
+    takeSnapshot(this.snapshots, offset, this.motion)
+    this.snapshots[offset + TIME_S] = this.clockS
+    while (this.count === SLOTS || (this.count > 2 && this.ageOfOldestS() > 0.95 * this.horizonS)) {
+      this.review(this.offsetOf(0))
+      this.oldest = (this.oldest + 1) % SLOTS
+      this.count -= 1
+    }
+  }
+
+  /** The candidate that has done best of late. */
+  choose(): (typeof CANDIDATES)[number] {
+    return CANDIDATES[this.bestCandidate()] ?? CANDIDATES[0]
+  }
+
+  /** Writes the learnt velocity and acceleration, meant for `decaying-acceleration`. */
+  forecast(out: MotionState): void {
+    this.regression.refresh()
+    takeSnapshot(present, 0, this.motion)
+    this.ratesFrom(present, 0, out)
+  }
+
+  private bestCandidate(): number {
+    let best = 0
+    let bestScore = at(this.scores, 0) - EXACT_HANDICAP
+    for (let index = 1; index < CANDIDATES.length; index++) {
+      if (at(this.scores, index) >= bestScore) continue
+      best = index
+      bestScore = at(this.scores, index)
+    }
+    return best
+  }
+
+  private offsetOf(index: number): number {
+    return ((this.oldest + index) % SLOTS) * SNAPSHOT_SIZE
+  }
+
+  private ageOfOldestS(): number {
+    return this.clockS - at(this.snapshots, this.offsetOf(0) + TIME_S)
+  }
+
+  private ratesFrom(numbers: Float64Array, offset: number, out: MotionState): void {
+    const { regression } = this
+    toWorldAxes(regression.apply(miss, 0, numbers, offset + FEATURES), numbers, offset)
+    add(out.velocity, load(out.velocity, numbers, offset + VELOCITY), miss)
+    toWorldAxes(regression.apply(out.acceleration, 1, numbers, offset + FEATURES), numbers, offset)
+  }
+
+  /** Sets a snapshot against what followed it. */
+  private review(offset: number): void {
+    const { snapshots } = this
+    // With no acceleration in sight every candidate says the same, and there is nothing to learn.
+    if (this.isUneventful(offset)) return
+    const errorM = this.score(offset)
+    this.usualErrorM += (errorM - this.usualErrorM) * Math.max(SCORE_LEARNING_RATE, 1 / this.scored)
+    this.fitHindsight(offset)
+    // Dividing by the error makes least squares minimise mean error, so that one crash does not set the habits.
+    this.regression.learn(
+      snapshots,
+      offset + FEATURES,
+      targets,
+      1 / (errorM + USUAL_ERROR_SHARE * this.usualErrorM),
+    )
+  }
+
+  private isUneventful(offset: number): boolean {
+    for (let index = offset + FEATURES; index < offset + SNAPSHOT_SIZE; index++) {
+      if (Math.abs(at(this.snapshots, index)) > NEGLIGIBLE_ACCELERATION) return false
+    }
+    return true
+  }
+
+  /** Scores every candidate's prediction from a snapshot to now, and returns the learnt one's error. */
+  private score(offset: number): number {
+    const { snapshots, scores } = this
+    const elapsedMs = 1000 * this.ageOfOldestS()
+    const rate = Math.max(SCORE_LEARNING_RATE, 1 / ++this.scored)
+    let learntErrorM = 0
+    load(trial.position, snapshots, offset + POSITION)
+    this.ratesFrom(snapshots, offset, trial)
+    for (let index = 0; index < PATHS.length; index++) {
+      PATHS[index]?.(trial, elapsedMs, predicted)
+      const errorM = distance(predicted.position, this.motion.position) + NEGLIGIBLE_M
+      scores[index] = at(scores, index) + (Math.log(errorM) - at(scores, index)) * rate
+      if (index > 0) continue
+      learntErrorM = errorM
+      load(trial.velocity, snapshots, offset + VELOCITY)
+      load(trial.acceleration, snapshots, offset + ACCELERATION)
+    }
+    return learntErrorM
+  }
+
+  /** Writes to `targets` the change of velocity and the acceleration that best fit the path after a snapshot. */
+  private fitHindsight(offset: number): void {
+    const { snapshots } = this
+    let sumBend = 0
+    let sumBendSquared = 0
+    copy(byLine, ZERO)
+    copy(byBend, ZERO)
+    // Misses are divided by their time, so the early ones, which are always drawn, count as much as the late.
+    for (let index = 1; index < this.count; index++) {
+      const later = this.offsetOf(index)
+      const t = at(snapshots, later + TIME_S) - at(snapshots, offset + TIME_S)
+      const bend = t / (2 * (1 + DECAY_PER_S * t))
+      subtract(miss, load(actual, snapshots, later + POSITION), load(miss, snapshots, offset + POSITION))
+      subtract(miss, scale(miss, miss, 1 / t), load(actual, snapshots, offset + VELOCITY))
+      add(byLine, byLine, miss)
+      addScaled(byBend, byBend, miss, bend)
+      sumBend += bend
+      sumBendSquared += bend * bend
+    }
+    const n = this.count - 1
+    scale(
+      byBend,
+      addScaled(byBend, byBend, byLine, -sumBend / n),
+      1 / (sumBendSquared - (sumBend * sumBend) / n),
+    )
+    scale(byLine, addScaled(byLine, byLine, byBend, -sumBend), 1 / n)
+    store(targets, 0, toPathAxes(byLine, snapshots, offset))
+    store(targets, 3, toPathAxes(byBend, snapshots, offset))
+  }
+}
