@@ -3,12 +3,16 @@ import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { botsCommand } from './bots.js'
 import { disCommand } from './dis.js'
+import { replayCommand } from './replay.js'
+import { reportCommand } from './report.js'
 import { serveCommand } from './serve.js'
+import { tuneCommand } from './tune.js'
 
 const { version } = createRequire(import.meta.url)('reckon-mesh/package.json') as { version: string }
 
 const program = new Command('reckon').description('Peer-to-peer simulation over WebRTC').version(version)
-for (const command of [serveCommand(), botsCommand(), disCommand()]) program.addCommand(command)
+const commands = [serveCommand, botsCommand, replayCommand, tuneCommand, reportCommand, disCommand]
+for (const command of commands) program.addCommand(command())
 
 try {
   await program.parseAsync()

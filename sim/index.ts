@@ -8,3 +8,4 @@ export {
   type Simulation,
   type SimulationOptions,
 } from './simulation.js'
+export * from './tuning/exports.js'

@@ -1,13 +1,13 @@
 import type { NodeId } from '../../protocol/signaling.js'
-import { ReckonError } from '../api/error.js'
+import { type Check, checkBoolean, checkProperties, numberCheck } from '../api/check.js'
 import type { Kinds } from '../api/kinds.js'
 import type { Recorder, RecordingEvents, RecordOptions, TelemetryRow } from '../api/recording.js'
 import type { Room } from '../api/room.js'
 import { rowsToCsv } from './csv.js'
 import { MotionLog } from './motion-log.js'
 
-export const MAX_RECORDED_ROWS = 100_000
-export const MAX_RECORDED_SAMPLES = 1_000_000
+const MAX_RECORDED_ROWS = 100_000
+const MAX_RECORDED_SAMPLES = 1_000_000
 /** An entity that has not been moved this long after the start is at rest, not between two frames. */
 const SETTLE_MS = 250
 /** No event tells of an owned entity's end, so it is known this precisely while anything moves. */
@@ -18,8 +18,13 @@ const MARK_INTERVAL_MS = 100
  * `motion` the true motion of this node's entities.
  */
 export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = {}): Recorder {
-  const maxRows = checkLimit('maxRows', options.maxRows, MAX_RECORDED_ROWS)
-  const motion = new MotionLog(checkLimit('maxSamples', options.maxSamples, MAX_RECORDED_SAMPLES))
+  checkProperties('the record options', options, {
+    motion: checkBoolean,
+    maxRows: countUpTo(MAX_RECORDED_ROWS),
+    maxSamples: countUpTo(MAX_RECORDED_SAMPLES),
+  })
+  const { maxRows = MAX_RECORDED_ROWS, maxSamples = MAX_RECORDED_SAMPLES } = options
+  const motion = new MotionLog(maxSamples)
   const rows: TelemetryRow[] = []
   const lastRowMs = new Map<NodeId, number>()
   const startMs = room.now()
@@ -74,8 +79,6 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
   return recorder
 }
 
-function checkLimit(name: string, value: number | undefined, most: number): number {
-  if (value === undefined) return most
-  if (Number.isInteger(value) && value >= 1 && value <= most) return value
-  throw new ReckonError('invalid-argument', `${name} must be a whole number from 1 to ${most}, got ${value}`)
+function countUpTo(most: number): Check {
+  return numberCheck(`a whole number from 1 to ${most}`, (n) => Number.isInteger(n) && n >= 1 && n <= most)
 }

@@ -1,4 +1,4 @@
-import { ReckonError } from '../../peer/api/error.js'
+import { checkProperties, oneOf, positive, text } from '../../peer/api/check.js'
 import { findColumns, namesAPosition } from './columns.js'
 import { fileError } from './file-error.js'
 import { readHeading } from './headings.js'
@@ -21,6 +21,7 @@ import {
 
 const TUM_NAMES = ['timestamp', 'tx', 'ty', 'tz', 'qx', 'qy', 'qz', 'qw']
 const KITTI_WIDTH = 12
+const MAX_NAME_LENGTH = 1000
 /** Time with no entity at all says nothing about bandwidth, so no more than this of it is played. */
 const MAX_EMPTY_S = 1
 const RECORD_MOTION = 'record with record(room, { motion: true }) and save it as JSON'
@@ -115,21 +116,14 @@ function closeUp(entities: TraceEntity[], assumptions: string[]): number {
   return endS
 }
 
-function checkOptions({ units, timeUnit, up, rate, columns = {}, decimal }: ReadOptions): void {
-  checkChoice('units', units, Object.keys(METRES_PER_UNIT))
-  checkChoice('timeUnit', timeUnit, Object.keys(SECONDS_PER_UNIT))
-  checkChoice('up', up, UP_AXES)
-  checkChoice('decimal', decimal, ['point', 'comma'])
-  for (const role of Object.keys(columns)) checkChoice("a column's role", role, COLUMN_ROLES)
-  if (rate !== undefined && !(rate > 0 && Number.isFinite(rate))) {
-    throw new ReckonError(
-      'invalid-argument',
-      `rate must be a positive number of frames a second, got ${rate}`,
-    )
-  }
-}
-
-function checkChoice(name: string, value: string | undefined, choices: readonly string[]): void {
-  if (value === undefined || choices.includes(value)) return
-  throw new ReckonError('invalid-argument', `${name} must be one of ${choices.join(', ')}, got ${value}`)
+function checkOptions(options: ReadOptions): void {
+  const roles = Object.fromEntries(COLUMN_ROLES.map((role) => [role, text(0, MAX_NAME_LENGTH)]))
+  checkProperties('the read options', options, {
+    units: oneOf(Object.keys(METRES_PER_UNIT)),
+    timeUnit: oneOf(Object.keys(SECONDS_PER_UNIT)),
+    up: oneOf(UP_AXES),
+    rate: positive('frames a second'),
+    columns: (name, columns) => checkProperties(name, columns, roles),
+    decimal: oneOf(['point', 'comma']),
+  })
 }

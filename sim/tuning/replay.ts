@@ -1,7 +1,7 @@
-import { ReckonError } from '../../peer/api/error.js'
+import { invalid, positive } from '../../peer/api/check.js'
 import type { MotionSettings, PduCause } from '../../peer/api/motion.js'
 import type { SimulationOptions } from '../simulation.js'
-import { printable } from '../traces/file-error.js'
+import { fileError } from '../traces/file-error.js'
 import { FRAMES_PER_S, type Frames, resample } from '../traces/resample.js'
 import type { Trace } from '../traces/trace.js'
 import { type Accuracy, measureAccuracy, SETTLING_FRAMES } from './accuracy.js'
@@ -78,12 +78,8 @@ export class Replayer {
     options: ReplayOptions,
   ) {
     const { nodes = 2, seconds, onProgress, link, seed, clocks, velocity, orientation, ...settings } = options
-    if (!Number.isInteger(nodes) || nodes < 2) {
-      throw new ReckonError('invalid-argument', `nodes must be a whole number, 2 or more, got ${nodes}`)
-    }
-    if (seconds !== undefined && !(seconds > 0)) {
-      throw new ReckonError('invalid-argument', `seconds must be a positive number, got ${seconds}`)
-    }
+    if (!Number.isInteger(nodes) || nodes < 2) throw invalid('nodes', 'a whole number, 2 or more', nodes)
+    if (seconds !== undefined) positive('seconds')('seconds', seconds)
     this.frames = resample(trace, seconds)
     if (!this.frames.entities.some((entity) => entity.frameCount > SETTLING_FRAMES)) {
       throw this.error(
@@ -142,7 +138,7 @@ export class Replayer {
     return { points, fixedRate }
   }
 
-  private error(cause: string): ReckonError {
-    return new ReckonError('invalid-argument', `${printable(this.trace.name)}: ${cause}`)
+  private error(cause: string): Error {
+    return fileError(this.trace.name, undefined, cause)
   }
 }

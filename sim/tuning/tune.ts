@@ -1,3 +1,4 @@
+import { positive } from '../../peer/api/check.js'
 import { ReckonError } from '../../peer/api/error.js'
 import type { MotionSettings, Predictor } from '../../peer/api/motion.js'
 import type { Trace } from '../traces/trace.js'
@@ -80,7 +81,7 @@ function checkTarget(budgetBytesPerS: number | undefined, maxErrorM: number | un
   if (limit === undefined || (budgetBytesPerS !== undefined && maxErrorM !== undefined)) {
     throw new ReckonError('invalid-argument', 'give one of budgetBytesPerS and maxErrorM')
   }
-  if (limit > 0 && Number.isFinite(limit)) return limit
-  const name = maxErrorM === undefined ? 'budgetBytesPerS' : 'maxErrorM'
-  throw new ReckonError('invalid-argument', `${name} must be a positive number, got ${limit}`)
+  if (maxErrorM === undefined) positive('bytes a second')('budgetBytesPerS', limit)
+  else positive('metres')('maxErrorM', limit)
+  return limit
 }
