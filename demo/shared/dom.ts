@@ -43,3 +43,10 @@ export function refreshWhileVisible(refresh: () => void, intervalMs: number): vo
   document.addEventListener('visibilitychange', refreshIfVisible)
   refresh()
 }
+
+/** A dot in a node's colour. */
+export function swatch(colour: string): HTMLElement {
+  const dot = element('span', { class: 'swatch' })
+  dot.style.setProperty('--swatch', colour)
+  return dot
+}

@@ -25,7 +25,7 @@ export function mountHeader(current: Page, ...actions: Child[]): void {
 }
 
 /** A link that opens the same page in a new tab, which joins the room as one more node. */
-export function anotherNodeLink(current: Page): HTMLAnchorElement {
+export function anotherNodeLink(current: Page = 'arena'): HTMLAnchorElement {
   const href = pageUrl(current, current).href
   return element(
     'a',

@@ -1,0 +1,103 @@
+import { BLEND_SCALE, DELAY_SCALE, PREDICTORS } from '../shared/choices.js'
+import { byId, element, refreshWhileVisible, swatch } from '../shared/dom.js'
+import { type Field, selectField, sliderField, THRESHOLD_SCALE } from '../shared/fields.js'
+import { mountHeader } from '../shared/header.js'
+import { Comparison, type Conditions, FRAME_MS } from './comparison.js'
+import { DRAWN_COLOUR, Lane, PDU_COLOUR, TRUTH_COLOUR } from './lane.js'
+
+const SPEEDS: [number, string][] = [
+  [1, 'Real time'],
+  [0.25, 'Quarter speed'],
+  [0, 'Paused'],
+]
+/** Enough to fill the lanes, and to put the nodes' first moments out of the figures. */
+const WARM_UP_FRAMES = 700
+/** After a hidden spell the simulation goes on from where it was. */
+const MAX_CATCH_UP_MS = 100
+
+const conditions: Conditions = { threshold: 0.5, predictor: 'auto', blendMs: 250, delayMs: 50 }
+const comparison = new Comparison(conditions)
+const lanes = comparison.receivers.map((receiver) => new Lane(comparison, receiver))
+let speed = 1
+
+function control<Name extends keyof Conditions>(
+  name: Name,
+  create: (onChange: (value: Conditions[Name]) => void) => Field<Conditions[Name]>,
+): HTMLElement {
+  const field = create((value) => {
+    conditions[name] = value
+    comparison.configure(conditions)
+  })
+  field.show(conditions[name])
+  return field.element
+}
+
+function sidebarCards(): HTMLElement[] {
+  const threshold = control('threshold', (set) => sliderField('Error threshold', THRESHOLD_SCALE, set))
+  threshold.classList.add('hero')
+  const key = (colour: string, text: string): HTMLElement => element('span', {}, swatch(colour), text)
+  return [
+    element(
+      'section',
+      { class: 'card' },
+      element('h2', {}, 'The same PDUs, five smoothers'),
+      element(
+        'p',
+        {},
+        'Each PDU makes the prediction jump. A smoother decides how what you see gets there, and trades a little error for calm.',
+      ),
+      element(
+        'p',
+        { class: 'key' },
+        key(TRUTH_COLOUR, 'True path'),
+        key(DRAWN_COLOUR, 'As drawn'),
+        key(PDU_COLOUR, 'PDU'),
+      ),
+    ),
+    element(
+      'section',
+      { class: 'card' },
+      threshold,
+      control('blendMs', (set) => sliderField('Blend time', BLEND_SCALE, set)),
+      control('delayMs', (set) => sliderField('Delay', DELAY_SCALE, set)),
+      control('predictor', (set) => selectField('Predictor', PREDICTORS, set)),
+      selectField('Playback', SPEEDS, (chosen) => {
+        speed = chosen
+      }).element,
+    ),
+    element(
+      'section',
+      { class: 'card hint' },
+      element(
+        'p',
+        {},
+        'Figures cover the last 10 s. Error is the distance from the true position. Smoothness is the true path’s acceleration over the drawn path’s: at 100% they are equally smooth.',
+      ),
+      element('p', {}, 'Six real nodes run in this page on the library’s simulator, with no jitter or loss.'),
+    ),
+  ]
+}
+
+async function main(): Promise<void> {
+  mountHeader('compare')
+  byId('sidebar').append(...sidebarCards())
+  byId('lanes').append(...lanes.map((lane) => lane.element))
+  for (let frame = 0; frame < WARM_UP_FRAMES; frame++) await comparison.advanceOneFrame()
+
+  refreshWhileVisible(() => {
+    const worstErrorM = Math.max(...lanes.map((lane) => lane.meanErrorM))
+    for (const lane of lanes) lane.showFigures(worstErrorM)
+  }, 500)
+
+  let owedMs = 0
+  let lastMs = performance.now()
+  for (;;) {
+    const timeMs = await new Promise(requestAnimationFrame)
+    owedMs += Math.min(timeMs - lastMs, MAX_CATCH_UP_MS) * speed
+    lastMs = timeMs
+    for (; owedMs > FRAME_MS / 2; owedMs -= FRAME_MS) await comparison.advanceOneFrame()
+    for (const lane of lanes) lane.draw()
+  }
+}
+
+void main()

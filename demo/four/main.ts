@@ -1,0 +1,65 @@
+import { listenToKeyboard } from '../flight/keyboard.js'
+import { touchControls } from '../flight/touch.js'
+import { legend } from '../hud/legend.js'
+import { randomName } from '../node/names.js'
+import { type DemoNode, startNode } from '../node/node.js'
+import { mountDashboard } from '../panels/dashboard.js'
+import { allLayers } from '../scene/layers.js'
+import { showArenaWhenSeen } from '../scene/load.js'
+import { Viewpoint } from '../scene/viewpoint.js'
+import { byId, element, refreshWhileVisible, setText, swatch } from '../shared/dom.js'
+import { mountHeader } from '../shared/header.js'
+import { joinDemoRoom } from '../shared/join.js'
+
+const NODE_COUNT = 4
+
+// Four real nodes with real links between them. They share the window and nothing else.
+const grid = byId('stage')
+const layers = allLayers()
+let steered: DemoNode | undefined
+let touch: HTMLElement | undefined
+
+function steer(node: DemoNode): void {
+  steered?.pilot.hands.letGo()
+  steered = node
+  touch?.remove()
+  touch = grid.appendChild(touchControls(node.pilot.hands))
+}
+
+function paneTitle(node: DemoNode): HTMLElement {
+  const { room, roster } = node
+  const dot = swatch('')
+  const role = element('span', { class: 'hint' })
+  const title = element('button', { class: 'overlay pane-title' }, dot, roster.nameOf(room.id), role)
+  refreshWhileVisible(() => {
+    dot.style.setProperty('--swatch', roster.colourOf(room.id))
+    title.setAttribute('aria-pressed', String(node === steered))
+    setText(role, node === steered ? 'WASD steers this one' : '')
+  }, 200)
+  return title
+}
+
+async function addNode(pane: HTMLElement): Promise<DemoNode> {
+  const name = randomName()
+  const node = startNode(await joinDemoRoom('four', pane, { name, telemetry: true }), name)
+  pane.append(paneTitle(node))
+  pane.addEventListener('click', () => steer(node))
+  void showArenaWhenSeen(pane, node, new Viewpoint(node.pilot.craft), layers)
+  return node
+}
+
+async function main(): Promise<void> {
+  mountHeader('four')
+  listenToKeyboard(() => steered?.pilot.hands)
+  const panes = Array.from({ length: NODE_COUNT }, () => element('div', { class: 'stage' }))
+  grid.append(...panes, legend(layers, false))
+  for (const pane of panes) {
+    const node = await addNode(pane)
+    if (window.room) continue
+    steer(node)
+    mountDashboard(node)
+    window.room = node.room
+  }
+}
+
+void main()

@@ -1,0 +1,93 @@
+import { expect, test } from 'vitest'
+import { simulatedRoom } from '../testing/simulated-room.js'
+import { countScore } from './score.js'
+
+/** Puts a craft down facing north, and keeps the autopilot off it. */
+function park({ pilot }, x, z) {
+  pilot.craft.teleport({ position: { x, y: 0.6, z } })
+  pilot.flight.heading = 0
+  pilot.hands.direction = { x: 0, z: -1e-9 }
+}
+
+async function duel() {
+  const { sim, nodes, errors } = await simulatedRoom(3)
+  const [bystander, shooter, target] = nodes
+  park(bystander, -10, 10)
+  park(shooter, 10, 8)
+  park(target, 10, -6)
+  await sim.advance(1500)
+  for (const { pilot } of nodes) pilot.craft.setFields({ hp: 3 })
+  const hitPoints = () => nodes.map(({ roster }) => roster.craftOf(target.room.id).fields.hp)
+  return { sim, nodes, errors, shooter, target, hitPoints }
+}
+
+test('three bolts knock a craft out, and every node gives the shooter three points', async () => {
+  const { sim, nodes, errors, shooter, hitPoints } = await duel()
+  for (const left of [2, 1, 3]) {
+    shooter.pilot.hands.press('fire')
+    await sim.advance(1500)
+    expect(hitPoints()).toEqual([left, left, left])
+  }
+  for (const { game } of nodes) expect(game.standings[0]).toEqual({ nodeId: shooter.room.id, points: 3 })
+  expect(errors).toEqual([])
+})
+
+test('a shell passes to its target on the way, and takes two hit points', async () => {
+  const { sim, errors, shooter, target, hitPoints } = await duel()
+  const owners = []
+  shooter.room.on('owner', (entity) => owners.push([entity.kind, entity.ownerId]))
+  shooter.game.item = 'shell'
+  shooter.pilot.hands.press('fire')
+  await sim.advance(2500)
+
+  expect(owners).toEqual([['shell', target.room.id]])
+  expect(hitPoints()).toEqual([1, 1, 1])
+  expect([...shooter.room.replicas.values()].map(({ kind }) => kind)).toEqual(['craft', 'craft'])
+  expect(errors).toEqual([])
+})
+
+test('the pad opens the vault, whose box strikes the leader three seconds after it is used', async () => {
+  const { sim, nodes, errors, shooter, target, hitPoints } = await duel()
+  park(target, 17, 0)
+  park(shooter, 0, 17)
+  await sim.advance(2500)
+  expect(nodes.map(({ game }) => game.vault.heightM)).toEqual([0, 0, 0])
+
+  park(shooter, 0, 0)
+  await sim.advance(1000)
+  shooter.pilot.hands.press('fire')
+  await sim.advance(2900)
+  expect(hitPoints()).toEqual([3, 3, 3])
+  await sim.advance(500)
+  expect(hitPoints()).toEqual([1, 1, 1])
+
+  await sim.advance(5000)
+  expect(nodes.map(({ game }) => game.vault.heightM)).toEqual([2, 2, 2])
+  expect(errors).toEqual([])
+})
+
+test('autopilots score by themselves, and a late joiner sees the same standings', async () => {
+  const { sim, nodes, join, errors } = await simulatedRoom(3)
+  await sim.advance(45_000)
+  const all = [...nodes, await join('late')]
+  for (const [index, node] of all.entries()) park(node, -9 + 6 * index, 9)
+  await sim.advance(8000)
+
+  const [standings, ...others] = all.map(({ game }) => game.standings)
+  expect(standings).toHaveLength(4)
+  expect(standings[0].points).toBeGreaterThan(0)
+  for (const other of others) expect(other).toEqual(standings)
+  expect(errors).toEqual([])
+})
+
+test('other programs’ transactions leave the scores alone', () => {
+  const scores = [{ nodeId: 'a', points: 1 }]
+  for (const [type, data] of [
+    ['open-door', 'a'],
+    ['knocked-out-by', { by: 'a' }],
+    ['knocked-out-by', 'b'],
+    ['knocked-out-by', 'a'.repeat(33)],
+  ]) {
+    expect(countScore(scores, { type, data, from: 'b', tick: 1 })).toBe(scores)
+  }
+})

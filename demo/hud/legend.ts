@@ -1,0 +1,28 @@
+import type { Layers } from '../scene/layers.js'
+import { type Child, element } from '../shared/dom.js'
+
+const ENTRIES: [layer: keyof Layers, name: string, meaning: string][] = [
+  ['threshold', 'Threshold', 'leave it and you send'],
+  ['pdus', 'PDU', 'an update was sent here'],
+  ['shadows', 'Shadow', 'a peer’s raw prediction'],
+  ['blends', 'Blend', 'eases onto a new one'],
+]
+
+/** Says what the marks in the scene mean, and switches each on and off. */
+export function legend(layers: Layers, open: boolean, ...footer: Child[]): HTMLElement {
+  const rows = ENTRIES.map(([layer, name, meaning]) => {
+    const input = element('input', { type: 'checkbox', checked: layers[layer] })
+    input.addEventListener('change', () => {
+      layers[layer] = input.checked
+    })
+    const text = element('span', {}, name, ' ', element('span', { class: 'hint' }, meaning))
+    return element('label', {}, input, element('i', { class: `symbol ${layer}` }), text)
+  })
+  return element(
+    'details',
+    { class: 'overlay legend', open },
+    element('summary', {}, 'Legend'),
+    ...rows,
+    ...footer,
+  )
+}

@@ -1,0 +1,34 @@
+import type { DemoNode } from '../node/node.js'
+import { element, refreshWhileVisible, setText, swatch } from '../shared/dom.js'
+import { formatMs } from '../shared/format.js'
+
+/** The standings, which are the same on every node, and the state of the ledger that keeps them so. */
+export function scoreboard({ room, roster, game }: DemoNode): HTMLElement {
+  const list = element('ol', { 'aria-label': 'Scoreboard' })
+  const arbiter = element('dd', { class: 'arbiter' })
+  const delay = element('dd')
+  const ledger = element(
+    'dl',
+    { class: 'hint' },
+    element('dt', {}, 'Arbiter'),
+    arbiter,
+    element('dt', {}, 'Tick delay'),
+    delay,
+  )
+
+  refreshWhileVisible(() => {
+    const rows = game.standings.map(({ nodeId, points }) =>
+      element(
+        'li',
+        { 'aria-current': nodeId === room.id && 'true' },
+        swatch(roster.colourOf(nodeId)),
+        element('span', { class: 'name' }, roster.nameOf(nodeId)),
+        element('span', {}, String(points)),
+      ),
+    )
+    list.replaceChildren(...rows)
+    setText(arbiter, roster.nameOf(room.arbiterId))
+    setText(delay, formatMs(room.ledger.delayMs))
+  }, 400)
+  return element('div', { class: 'overlay scoreboard' }, list, ledger)
+}

@@ -1,0 +1,46 @@
+import { listenToKeyboard } from './flight/keyboard.js'
+import { touchControls } from './flight/touch.js'
+import { cameraControls, farEntitiesPrompt, zoomWithWheel } from './hud/camera-controls.js'
+import { legend } from './hud/legend.js'
+import { keyHelp, newsLine } from './hud/pilot-status.js'
+import { scoreboard } from './hud/scoreboard.js'
+import { randomName } from './node/names.js'
+import { startNode } from './node/node.js'
+import { mountDashboard } from './panels/dashboard.js'
+import { allLayers } from './scene/layers.js'
+import { showArenaWhenSeen } from './scene/load.js'
+import { Viewpoint } from './scene/viewpoint.js'
+import { query, roomName } from './shared/address.js'
+import { byId, element } from './shared/dom.js'
+import { anotherNodeLink, mountHeader } from './shared/header.js'
+import { joinDemoRoom } from './shared/join.js'
+
+const MAX_NAME_LENGTH = 64
+
+async function main(): Promise<void> {
+  const name = query.get('name')?.slice(0, MAX_NAME_LENGTH) || randomName()
+  const stage = byId('stage')
+  document.title = `${name} · reckon-mesh`
+  mountHeader(
+    'arena',
+    element('span', { class: 'whereabouts hint' }, `${name} in room “${roomName}”`),
+    anotherNodeLink(),
+  )
+
+  const room = await joinDemoRoom('arena', stage, { name, telemetry: true })
+  const node = startNode(room, name)
+  mountDashboard(node)
+  listenToKeyboard(() => node.pilot.hands)
+  const messages = element('div', { class: 'messages' }, newsLine(node))
+  stage.append(scoreboard(node), messages, keyHelp(node), touchControls(node.pilot.hands))
+  window.room = room
+
+  const viewpoint = new Viewpoint(node.pilot.craft)
+  const layers = allLayers()
+  if (!(await showArenaWhenSeen(stage, node, viewpoint, layers))) return
+  stage.prepend(legend(layers, stage.clientWidth > 700, cameraControls(node, viewpoint)))
+  messages.append(farEntitiesPrompt(node, viewpoint))
+  zoomWithWheel(stage, viewpoint)
+}
+
+void main()

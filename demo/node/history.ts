@@ -1,0 +1,91 @@
+import type { NodeId, Room, TelemetryRow } from 'reckon-mesh'
+
+export const HISTORY_S = 60
+export const FIXED_RATE_HZ = 20
+
+/** What the table and charts show of one node for one second. */
+export interface Rates {
+  /** Wire bytes sent to all peers, without telemetry. */
+  bytesPerS: number
+  telemetryBytesPerS: number
+  /** What snapshots of the same entities at a fixed rate would have cost. */
+  fixedRateBytesPerS: number
+  /** To each peer. */
+  pdusPerS: number
+  errorM: number
+  threshold: number
+}
+
+/** The last minute of every node's telemetry. */
+export class History {
+  /** By node, then by whole second of room time, oldest first. */
+  readonly nodes = new Map<NodeId, Map<number, Rates>>()
+  latestS = 0
+
+  constructor(room: Room) {
+    room.on('telemetry', (row) => {
+      const second = Math.round(row.timeMs / 1000)
+      if (row.nodeId === room.id) this.advanceTo(second)
+      // A peer's row may come just ahead of this node's own, but no further.
+      else if (Math.abs(second - this.latestS) > HISTORY_S) return
+      const seconds = this.nodes.get(row.nodeId) ?? new Map<number, Rates>()
+      this.nodes.set(row.nodeId, seconds.set(second, ratesOf(row)))
+    })
+  }
+
+  /** A node's last few seconds as one, which is steadier to read. Undefined if it has not reported. */
+  recent(nodeId: NodeId): Rates | undefined {
+    const seconds = this.nodes.get(nodeId)
+    const rows = [-2, -1, 0].flatMap((offset) => seconds?.get(this.latestS + offset) ?? [])
+    const last = rows.at(-1)
+    if (!last) return undefined
+    const alike = rows.filter((row) => row.threshold === last.threshold)
+    const mean = (name: keyof Rates): number => alike.reduce((sum, row) => sum + row[name], 0) / alike.length
+    return {
+      bytesPerS: mean('bytesPerS'),
+      telemetryBytesPerS: mean('telemetryBytesPerS'),
+      fixedRateBytesPerS: mean('fixedRateBytesPerS'),
+      pdusPerS: mean('pdusPerS'),
+      errorM: mean('errorM'),
+      threshold: last.threshold,
+    }
+  }
+
+  /** Each second in which some node's threshold differed from the second before, oldest first. */
+  thresholdChanges(): { second: number; threshold: number }[] {
+    const changes = [...this.nodes.values()].flatMap((seconds) =>
+      [...seconds]
+        .filter(([second, { threshold }]) => threshold !== (seconds.get(second - 1)?.threshold ?? threshold))
+        .map(([second, { threshold }]) => ({ second, threshold })),
+    )
+    return changes.sort((a, b) => a.second - b.second)
+  }
+
+  private advanceTo(latestS: number): void {
+    this.latestS = latestS
+    for (const [nodeId, seconds] of this.nodes) {
+      for (const second of seconds.keys()) {
+        if (Math.abs(latestS - second) > HISTORY_S) seconds.delete(second)
+      }
+      if (seconds.size === 0) this.nodes.delete(nodeId)
+    }
+  }
+}
+
+function ratesOf(row: TelemetryRow): Rates {
+  const perS = 1000 / Math.max(row.durationMs, 1)
+  const pdus = Object.values(row.sentPdus).reduce((sum, count) => sum + count, 0)
+  return {
+    bytesPerS: Math.max(row.sentWireBytes - row.sentTelemetryBytes, 0) * perS,
+    telemetryBytesPerS: row.sentTelemetryBytes * perS,
+    fixedRateBytesPerS: FIXED_RATE_HZ * snapshotWireBytes(row.entityCount) * row.peerCount,
+    pdusPerS: (pdus * perS) / Math.max(row.peerCount, 1),
+    errorM: row.meanErrorM,
+    threshold: row.threshold,
+  }
+}
+
+/** The benchmark's baseline: 13 bytes an entity and 3 more, padded, with headers and half an acknowledgement. */
+function snapshotWireBytes(entityCount: number): number {
+  return Math.ceil((3 + 13 * entityCount) / 4) * 4 + 78 + 39
+}

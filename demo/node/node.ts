@@ -1,0 +1,38 @@
+import type { Room } from 'reckon-mesh'
+import { Pilot } from '../flight/pilot.js'
+import type { GameContext } from '../game/context.js'
+import { Game } from '../game/game.js'
+import { Happenings } from '../game/happenings.js'
+import { Roster } from './roster.js'
+import { SharedSettings } from './shared-settings.js'
+
+const STALE_FRAME_MS = 40
+
+/** One member of the room, with its craft. It runs with no screen: in a hidden tab, or without WebGL. */
+export interface DemoNode extends GameContext {
+  readonly settings: SharedSettings
+  readonly game: Game
+  /** Brings the replicas up to date for a frame that is about to be drawn. */
+  beginFrame(timeMs: number): void
+}
+
+export function startNode(room: Room, name: string, random = Math.random): DemoNode {
+  const settings = new SharedSettings(room)
+  const pilot = new Pilot(room, random)
+  const roster = new Roster(room, name, pilot.craft)
+  const context = { room, pilot, roster, happenings: new Happenings(room), random }
+  const game = new Game(context)
+
+  let lastFrameMs = Number.NEGATIVE_INFINITY
+  room.onStep((dtS, timeMs) => {
+    // The game needs current replicas also when no frame is being drawn.
+    if (timeMs - lastFrameMs > STALE_FRAME_MS) room.update(timeMs)
+    game.step(dtS)
+  })
+
+  function beginFrame(timeMs: number): void {
+    lastFrameMs = timeMs
+    room.update(timeMs)
+  }
+  return { ...context, settings, game, beginFrame }
+}

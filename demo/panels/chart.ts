@@ -1,0 +1,117 @@
+import type { NodeId } from 'reckon-mesh'
+import UPlot from 'uplot'
+import { HISTORY_S, type History, type Rates } from '../node/history.js'
+import type { DemoNode } from '../node/node.js'
+import { LINE_COLOUR, MUTED_COLOUR, THRESHOLD_COLOUR } from '../shared/colours.js'
+import { formatLength } from '../shared/format.js'
+
+export interface ChartSpec {
+  readonly figure: keyof Rates
+  /** One of this node's figures, drawn dashed for comparison. */
+  readonly reference?: keyof Rates
+  /** The axis always reaches this far, so that it has something to show while all is zero. */
+  readonly leastTop: number
+  format(value: number): string
+}
+
+const FONT = 'Inter, system-ui, sans-serif'
+const SECONDS_AGO = Array.from({ length: HISTORY_S + 1 }, (_, index) => index - HISTORY_S)
+
+/** One figure of every node over the last minute, with each change of threshold marked. */
+export class Chart {
+  private readonly plot: UPlot
+  private nodeIds: NodeId[] = []
+
+  constructor(
+    private readonly container: HTMLElement,
+    private readonly spec: ChartSpec,
+    private readonly node: DemoNode,
+    private readonly history: History,
+  ) {
+    const axis = { stroke: MUTED_COLOUR, font: `11px ${FONT}`, ticks: { show: false }, gap: 4 }
+    const options: UPlot.Options = {
+      ...this.size(),
+      padding: [16, 14, 0, 0],
+      legend: { show: false },
+      cursor: { show: false },
+      scales: {
+        x: { time: false },
+        y: { range: (_plot, _min, max) => [0, Math.max(max * 1.08, spec.leastTop)] },
+      },
+      axes: [
+        {
+          ...axis,
+          size: 20,
+          incrs: [20],
+          space: 30,
+          grid: { show: false },
+          values: (_plot, ticks) => ticks.map(formatAge),
+        },
+        {
+          ...axis,
+          size: 56,
+          space: 24,
+          grid: { stroke: LINE_COLOUR, width: 1 },
+          values: (_plot, ticks) => ticks.map(spec.format),
+        },
+      ],
+      series: [{}, { stroke: MUTED_COLOUR, width: 1.5, dash: [5, 4], points: { show: false } }],
+      hooks: { draw: [() => this.markThresholdChanges()] },
+    }
+    this.plot = new UPlot(options, [SECONDS_AGO, []], container)
+    new ResizeObserver(() => this.plot.setSize(this.size())).observe(container)
+  }
+
+  refresh(): void {
+    const { plot, spec, history, node } = this
+    const nodeIds = [...history.nodes.keys()]
+    if (nodeIds.join() !== this.nodeIds.join()) this.replaceSeries(nodeIds)
+    const line = (nodeId: NodeId, figure?: keyof Rates): (number | null)[] =>
+      SECONDS_AGO.map(
+        (agoS) => (figure && history.nodes.get(nodeId)?.get(history.latestS + agoS)?.[figure]) ?? null,
+      )
+    plot.setData([
+      SECONDS_AGO,
+      line(node.room.id, spec.reference),
+      ...nodeIds.map((id) => line(id, spec.figure)),
+    ])
+  }
+
+  private size(): { width: number; height: number } {
+    return { width: this.container.clientWidth, height: this.container.clientHeight }
+  }
+
+  private replaceSeries(nodeIds: NodeId[]): void {
+    const { plot, node } = this
+    while (plot.series.length > 2) plot.delSeries(2)
+    for (const nodeId of nodeIds) {
+      const width = nodeId === node.room.id ? 2 : 1.25
+      plot.addSeries({ stroke: () => node.roster.colourOf(nodeId), width, points: { show: false } })
+    }
+    this.nodeIds = nodeIds
+  }
+
+  private markThresholdChanges(): void {
+    const { ctx, bbox } = this.plot
+    const scale = devicePixelRatio
+    let freeUpTo = Number.POSITIVE_INFINITY
+    ctx.save()
+    ctx.fillStyle = THRESHOLD_COLOUR
+    ctx.font = `${11 * scale}px ${FONT}`
+    ctx.textAlign = 'center'
+    ctx.textBaseline = 'bottom'
+    // Newest first: of the marks that one drag leaves, only the last has room.
+    for (const { second, threshold } of this.history.thresholdChanges().reverse()) {
+      const x = this.plot.valToPos(second - 1 - this.history.latestS, 'x', true)
+      if (x > freeUpTo || x < bbox.left) continue
+      ctx.fillRect(x, bbox.top, scale, bbox.height)
+      ctx.fillText(formatLength(threshold), x, bbox.top - 2 * scale)
+      freeUpTo = x - 36 * scale
+    }
+    ctx.restore()
+  }
+}
+
+function formatAge(agoS: number): string {
+  return agoS === 0 ? 'now' : `${-agoS} s ago`
+}

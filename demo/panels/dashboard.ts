@@ -1,0 +1,22 @@
+import { History } from '../node/history.js'
+import type { DemoNode } from '../node/node.js'
+import { byId, element } from '../shared/dom.js'
+import { bandwidthCard } from './bandwidth.js'
+import { mountCharts } from './charts.js'
+import { nodeTable } from './node-table.js'
+import { recordingControls } from './recording.js'
+import { conditionerCard, motionCard } from './settings.js'
+import { thresholdCard } from './threshold.js'
+
+/** Fills the page's sidebar and its strip of charts, as seen from one node. */
+export function mountDashboard(node: DemoNode): void {
+  const history = new History(node.room)
+  byId('sidebar').append(
+    thresholdCard(node),
+    bandwidthCard(node, history),
+    element('section', { class: 'card' }, nodeTable(node, history), recordingControls(node.room)),
+    motionCard(node.settings),
+    conditionerCard(node.settings),
+  )
+  mountCharts(byId('charts'), node, history)
+}

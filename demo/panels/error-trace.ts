@@ -1,0 +1,70 @@
+import { distance } from '../flight/geometry.js'
+import type { DemoNode } from '../node/node.js'
+import { fitCanvas } from '../shared/canvas.js'
+import { THRESHOLD_COLOUR } from '../shared/colours.js'
+import { element, refreshWhileVisible, setText } from '../shared/dom.js'
+import { formatCount } from '../shared/format.js'
+
+const SPAN_MS = 5000
+const TOP_PX = 8
+const BOTTOM_PX = 10
+
+interface Sample {
+  atMs: number
+  /** The error over the threshold: at 1, a PDU is due. */
+  share: number
+}
+
+/** The send rule as it happens: this node's error climbs to the threshold, a PDU goes out, and it falls. */
+export function errorTrace({ room, pilot: { craft }, roster }: DemoNode): HTMLElement {
+  const samples: Sample[] = []
+  const pdusAtMs: number[] = []
+  const canvas = element('canvas', { role: 'img', 'aria-label': 'Your craft’s error against the threshold' })
+  const count = element('span')
+
+  room.on('pdu', ({ entity }) => {
+    if (entity === craft) pdusAtMs.push(performance.now())
+  })
+  room.onStep((_dtS, timeMs) => {
+    const errorM = distance(craft.position, craft.shadowAt(timeMs).position)
+    samples.push({ atMs: timeMs, share: errorM / craft.settings.threshold })
+    while (samples[0] && timeMs - samples[0].atMs > SPAN_MS) samples.shift()
+    while (pdusAtMs[0] !== undefined && timeMs - pdusAtMs[0] > SPAN_MS) pdusAtMs.shift()
+  })
+  refreshWhileVisible(() => {
+    setText(count, `${formatCount(pdusAtMs.length, 'PDU')} in ${SPAN_MS / 1000} s`)
+    draw(canvas, samples, pdusAtMs, roster.colourOf(room.id))
+  }, 60)
+
+  const caption = element('figcaption', { class: 'hint' }, element('span', {}, 'Your craft’s error'), count)
+  return element('figure', { class: 'error-trace' }, caption, canvas)
+}
+
+function draw(canvas: HTMLCanvasElement, samples: Sample[], pdusAtMs: number[], colour: string): void {
+  const { context, width, height } = fitCanvas(canvas)
+  const endMs = samples.at(-1)?.atMs ?? 0
+  const x = (atMs: number): number => width * (1 - (endMs - atMs) / SPAN_MS)
+  const y = (share: number): number =>
+    height - BOTTOM_PX - Math.min(share, 1.15) * (height - BOTTOM_PX - TOP_PX)
+
+  const line = new Path2D()
+  line.moveTo(x(samples[0]?.atMs ?? 0), y(0))
+  for (const { atMs, share } of samples) line.lineTo(x(atMs), y(share))
+  context.fillStyle = colour
+  context.strokeStyle = colour
+  context.lineWidth = 1.5
+  context.lineJoin = 'round'
+  context.stroke(line)
+  line.lineTo(width, y(0))
+  context.globalAlpha = 0.15
+  context.fill(line)
+  context.globalAlpha = 1
+
+  for (const atMs of pdusAtMs) {
+    context.beginPath()
+    context.arc(x(atMs), height - 4, pdusAtMs.length > 35 ? 1.5 : 3, 0, 2 * Math.PI)
+    context.fill()
+  }
+  context.fillStyle = THRESHOLD_COLOUR
+  context.fillRect(0, y(1) - 1, width, 1.5)
+}

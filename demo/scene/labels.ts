@@ -1,0 +1,71 @@
+import type { Vec3 } from 'reckon-mesh'
+import { type Camera, Vector3 } from 'three'
+import { clamp } from '../flight/geometry.js'
+import { element, setText } from '../shared/dom.js'
+
+export interface Label {
+  readonly text: string
+  readonly colour: string
+  readonly position: Vec3
+  /** Stay at the edge of the stage while out of view. */
+  readonly pinned: boolean
+}
+
+interface Place {
+  x: number
+  y: number
+  halfWidth: number
+}
+
+const MAX_LABELS = 40
+const HEIGHT_PX = 18
+const LIFT_PX = 36
+const CHARACTER_PX = 7
+const MAX_WIDTH_PX = 180
+
+/** Names over the scene, as page text. Where two would overlap, the earlier in the list is shown. */
+export class Labels {
+  private readonly layer = element('div', { class: 'labels', 'aria-hidden': 'true' })
+  private readonly spans: HTMLElement[] = []
+  private readonly projected = new Vector3()
+
+  constructor(
+    canvas: HTMLElement,
+    private readonly camera: Camera,
+  ) {
+    canvas.after(this.layer)
+  }
+
+  show(labels: readonly Label[]): void {
+    const { clientWidth, clientHeight } = this.layer
+    const taken: Place[] = []
+    for (const label of labels) {
+      const place = this.placeOf(label, clientWidth, clientHeight)
+      if (!place || taken.some((other) => overlap(place, other))) continue
+      const span = this.spans[taken.length] ?? this.layer.appendChild(element('span'))
+      this.spans[taken.length] = span
+      setText(span, label.text)
+      span.hidden = false
+      span.style.color = label.colour
+      span.style.transform = `translate(${place.x.toFixed(1)}px, ${place.y.toFixed(1)}px)`
+      if (taken.push(place) === MAX_LABELS) break
+    }
+    for (const span of this.spans.slice(taken.length)) span.hidden = true
+  }
+
+  private placeOf({ text, position, pinned }: Label, width: number, height: number): Place | undefined {
+    const { x, y, z } = this.projected.copy(position).project(this.camera)
+    const inView = Math.abs(x) < 1 && Math.abs(y) < 1
+    if (z > 1 || !(inView || pinned)) return undefined
+    const halfWidth = Math.min(text.length * CHARACTER_PX, MAX_WIDTH_PX) / 2
+    return {
+      x: clamp(((x + 1) / 2) * width, halfWidth + 4, width - halfWidth - 4),
+      y: clamp(((1 - y) / 2) * height - LIFT_PX, HEIGHT_PX / 2, height - HEIGHT_PX / 2),
+      halfWidth,
+    }
+  }
+}
+
+function overlap(a: Place, b: Place): boolean {
+  return Math.abs(a.x - b.x) < a.halfWidth + b.halfWidth && Math.abs(a.y - b.y) < HEIGHT_PX
+}

@@ -1,0 +1,82 @@
+import { element, setText } from './dom.js'
+import { formatLength } from './format.js'
+
+/** A labelled control. `show` displays a value that was set elsewhere. */
+export interface Field<Value> {
+  readonly element: HTMLElement
+  show(value: Value): void
+}
+
+/** The values that a slider stops at, rising, and how to say one. */
+export interface Scale {
+  readonly stops: readonly number[]
+  format(value: number): string
+}
+
+/** From 1 cm to 5 m, twenty stops to each tenfold. */
+export const THRESHOLD_SCALE: Scale = {
+  stops: Array.from({ length: 55 }, (_, stop) => Number((0.01 * 10 ** (stop / 20)).toPrecision(2))),
+  format: formatLength,
+}
+
+export function linearScale(max: number, step: number, format: Scale['format']): Scale {
+  return { stops: Array.from({ length: max / step + 1 }, (_, stop) => stop * step), format }
+}
+
+export function sliderField(label: string, scale: Scale, onChange: (value: number) => void): Field<number> {
+  const input = element('input', { type: 'range', min: 0, max: scale.stops.length - 1, 'aria-label': label })
+  // The input already announces its value.
+  const output = element('output', { 'aria-hidden': 'true' })
+
+  function show(value: number): void {
+    input.valueAsNumber = nearestStop(scale.stops, value)
+    input.setAttribute('aria-valuetext', scale.format(value))
+    setText(output, scale.format(value))
+  }
+
+  input.addEventListener('input', () => {
+    const value = scale.stops[input.valueAsNumber]
+    if (value === undefined) return
+    onChange(value)
+    show(value)
+  })
+  return { element: element('div', { class: 'field' }, element('span', {}, label), output, input), show }
+}
+
+function nearestStop(stops: readonly number[], value: number): number {
+  const distances = stops.map((stop) => Math.abs(stop - value))
+  return distances.indexOf(Math.min(...distances))
+}
+
+export function selectField<Value>(
+  label: string,
+  choices: readonly (readonly [value: Value, text: string])[],
+  onChange: (value: Value) => void,
+): Field<Value> {
+  const select = element('select', { 'aria-label': label }, ...choices.map(([, text]) => new Option(text)))
+  select.addEventListener('change', () => {
+    const choice = choices[select.selectedIndex]
+    if (choice) onChange(choice[0])
+  })
+
+  let shown: Value | undefined
+  return {
+    element: element('label', { class: 'field' }, label, select),
+    show(value) {
+      // Setting it again would move the highlight in an open list.
+      if (value !== shown) select.selectedIndex = choices.findIndex(([choice]) => choice === value)
+      shown = value
+    },
+  }
+}
+
+export function checkboxField(label: string, onChange: (checked: boolean) => void): Field<boolean> {
+  const input = element('input', { type: 'checkbox' })
+  input.addEventListener('change', () => onChange(input.checked))
+  return {
+    element: element('label', { class: 'row' }, input, label),
+    show(checked) {
+      input.checked = checked
+    },
+  }
+}
