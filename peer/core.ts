@@ -116,7 +116,8 @@ export class Core {
     )
     entities.setAuthority(world)
     entities.hooks.pdu = (entity, pdu) => world.onPdu(entity.id, pdu)
-    entities.hooks.gone = (id, epoch) => world.onGone(id, epoch)
+    entities.hooks.gone = (id, epoch, persistent) => world.onGone(id, epoch, persistent)
+    entities.hooks.removed = (entity) => world.onRemoved(entity.id)
     entities.hooks.orphaned = (entity) => world.onOrphaned(entity.id)
     return world
   }

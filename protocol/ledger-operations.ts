@@ -39,8 +39,8 @@ export const operationSchema = z.discriminatedUnion('op', [
   z.object({ op: z.literal('adopt'), id: key, epoch: counter }),
   z.object({ op: z.literal('give'), id: key, to: nodeIdSchema }),
   z.object({ op: z.literal('lock'), id: key, lock: z.boolean() }),
-  /** `unseen`: the sender was named the owner of an entity that it does not hold. */
-  z.object({ op: z.literal('drop'), id: key, epoch: counter, unseen: z.boolean() }),
+  /** The owner despawned it. */
+  z.object({ op: z.literal('drop'), id: key, epoch: counter }),
 
   z.object({
     op: z.literal('hit'),
@@ -77,8 +77,6 @@ const ownerSchema = z.object({
   ownerId: z.union([nodeIdSchema, z.literal('')]),
   epoch: counter,
   locked: z.boolean(),
-  /** Gets it back if the owner turns out not to hold it. */
-  previousId: z.optional(nodeIdSchema),
 })
 export type OwnerRecord = z.infer<typeof ownerSchema>
 

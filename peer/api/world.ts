@@ -184,6 +184,8 @@ export interface WorldEvents<K extends Kinds = Kinds> {
   scheduled: ScheduledEvent
   /** This node's copy of a shared state did not match the checksum, and is being replaced. */
   diverged: { name: string }
+  /** This node was away and caught up from a snapshot, so it may have missed `transaction` and `hit` events. */
+  resync: { skippedEntries: number }
   /** The ledger that this node knew was replaced by another: claims, objects and states may all differ. */
   reset: { reason: string }
 }

@@ -2,60 +2,48 @@
 import type { Vec3 } from '../../protocol/geometry.js'
 import { type Json, jsonProblem } from '../../protocol/json.js'
 import { MAX_DATA_BYTES, MAX_KEY_LENGTH } from '../../protocol/ledger-operations.js'
+import { type Check, checkProperties, invalid, nonNegative, text } from '../api/check.js'
 import { ReckonError } from '../api/error.js'
 import type { AnyEntity } from '../api/world.js'
+import { checkVector } from '../entities/sample-check.js'
+import { createVector } from '../motion/vector.js'
 
-export function refuse(name: string, expected: string, value: unknown): never {
-  const shown = typeof value === 'string' ? `"${value.slice(0, 40)}"` : String(value)
-  throw new ReckonError('invalid-argument', `${name} must be ${expected}, got ${shown}`)
+export const checkKey: Check = text(0, MAX_KEY_LENGTH)
+export const checkMs: Check = nonNegative('milliseconds')
+/** For an option that is checked as it is copied. */
+export const checkLater: Check = () => {}
+
+export function checkEntity(name: string, entity: unknown): void {
+  if (typeof (entity as AnyEntity | undefined)?.id !== 'string') throw invalid(name, 'an entity', entity)
 }
 
-export function checkKey(name: string, value: unknown): string {
-  if (typeof value === 'string' && value.length <= MAX_KEY_LENGTH) return value
-  return refuse(name, `a string of up to ${MAX_KEY_LENGTH} characters`, value)
+function checkSignal(name: string, signal: unknown): void {
+  if (!(signal as AbortSignal | undefined)?.addEventListener) throw invalid(name, 'an AbortSignal', signal)
 }
 
-export function checkAmount(name: string, value: unknown): number {
-  if (typeof value === 'number' && value >= 0 && value < Infinity) return value
-  return refuse(name, 'a finite number, 0 or more', value)
+/** Every request takes a `signal` besides its own options. */
+export function checkOptions(options: unknown, checks: Readonly<Record<string, Check>> = {}): void {
+  checkProperties('the options', options, { ...checks, signal: checkSignal })
 }
 
-export function checkVector(name: string, value: Vec3): Vec3 {
-  for (const axis of ['x', 'y', 'z'] as const) {
-    if (!Number.isFinite(value?.[axis])) refuse(`${name}.${axis}`, 'a finite number', value?.[axis])
-  }
-  return { x: value.x, y: value.y, z: value.z }
-}
-
-export function checkEntity(name: string, entity: AnyEntity): AnyEntity {
-  return typeof entity?.id === 'string' ? entity : refuse(name, 'an entity', entity)
-}
-
-export function checkFunction(name: string, value: unknown): void {
-  if (typeof value !== 'function') refuse(name, 'a function', value)
+export function copyVector(name: string, value: Vec3): Vec3 {
+  checkVector(name, value)
+  return createVector(value)
 }
 
 export function toJsonText(name: string, value: unknown, maxBytes: number): string {
   const problem = jsonProblem(value, name)
-  if (problem) throw new ReckonError('invalid-argument', `${name} must be JSON, but ${problem}`)
-  const text = JSON.stringify(value)
+  if (problem) throw new ReckonError('invalid-argument', `${problem}; only JSON can be shared`)
+  const json = JSON.stringify(value)
   // No character takes more than three bytes, so most texts need no encoding.
-  const bytes = text.length * 3 > maxBytes ? new TextEncoder().encode(text).length : 0
-  if (bytes <= maxBytes) return text
+  const bytes = json.length * 3 > maxBytes ? new TextEncoder().encode(json).length : 0
+  if (bytes <= maxBytes) return json
   throw new ReckonError(
     'limit-exceeded',
     `${name} is ${bytes} bytes of JSON, and the limit is ${maxBytes}; split it, or use room.send`,
   )
 }
 
-export function checkData(data: Json = null): Json {
+export function copyData(data: Json = null): Json {
   return JSON.parse(toJsonText('data', data, MAX_DATA_BYTES))
-}
-
-export function optional<In, Out>(
-  check: (name: string, value: In) => Out,
-  name: string,
-  value: In | undefined,
-): Out | undefined {
-  return value === undefined ? undefined : check(name, value)
 }

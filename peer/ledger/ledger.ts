@@ -230,11 +230,16 @@ export class Ledger implements Service, ReplicationHost {
     const isReset = resetReason !== undefined
     // The ticks of another ledger mean nothing from here on.
     if (isReset) this.timeline.runUntil(Infinity)
+    const isReturning = this.hasJoined && !isReset
     const before = this.saveTables()
     const fromIndex = isReset ? 0 : this.log.final
     this.log.restore(snapshot?.index ?? 0, snapshot?.epochStarts ?? [], isReset)
     loadTables(this.tables, snapshot?.tables)
     this.lastTick = snapshot?.missed.at(-1)?.[1].tick ?? 0
+
+    const skippedEntries = this.log.final - fromIndex
+    // In the timeline, so that it comes exactly where the gap is.
+    if (isReturning) this.timeline.add(fromIndex + 1, 0, () => this.emit('resync', { skippedEntries }))
 
     for (const rule of this.rules) rule.restore?.({ before, fromIndex, snapshot, isReset })
     const receipt = this.tables.receipts.get(this.mesh.id)

@@ -1,6 +1,5 @@
 import { ReckonError } from '../api/error.js'
 import type { RequestOptions } from '../api/world.js'
-import { refuse } from './arguments.js'
 
 /** Starts the work, and returns what to call if the caller aborts. */
 type Start<Value> = (resolve: (value: Value) => void, reject: (error: ReckonError) => void) => () => void
@@ -15,7 +14,6 @@ export class Promises {
   }
 
   create<Value>({ signal }: RequestOptions, start: Start<Value>): Promise<Value> {
-    if (signal !== undefined && !signal?.addEventListener) refuse('signal', 'an AbortSignal', signal)
     const promise = new Promise<Value>((resolve, reject) => {
       let withdraw: (() => void) | undefined
       const abort = (): void => {

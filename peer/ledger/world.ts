@@ -3,7 +3,6 @@ import type { Pdu } from '../../protocol/pdu.js'
 import type { EntityId } from '../api/entity.js'
 import type { LedgerStatus, SharedWorld, WorldOptions } from '../api/world.js'
 import type { MeshPort, Service } from '../mesh/service.js'
-import { checkAmount, checkFunction, optional, refuse } from './arguments.js'
 import { checksumOf } from './checksum.js'
 import type { Entities } from './entities.js'
 import { Ledger } from './ledger.js'
@@ -22,7 +21,6 @@ import { SharedStates } from './rules/shared-states.js'
 import { Transactions } from './rules/transactions.js'
 
 const DEFAULT_HIT_RADIUS_M = 2
-const MAX_TICKS_BEHIND = 100
 
 /** The ledger and its rules, as the room, the mesh and the entities each see them. */
 export interface World {
@@ -30,18 +28,13 @@ export interface World {
   readonly service: Service
   ownerOf(id: EntityId): OwnerRecord | undefined
   onPdu(id: EntityId, pdu: Pdu): void
-  onGone(id: EntityId, epoch: number): void
+  onGone(id: EntityId, epoch: number, persistent: boolean): void
+  onRemoved(id: EntityId): void
   onOrphaned(id: EntityId): void
 }
 
 export function createWorld(mesh: MeshPort, entities: Entities, emit: Emit, options: WorldOptions): World {
   const { ticksBehind = 0, hitRadius = DEFAULT_HIT_RADIUS_M, hitRule } = options
-  if (!Number.isInteger(ticksBehind) || ticksBehind < 0 || ticksBehind > MAX_TICKS_BEHIND) {
-    refuse('ticksBehind', `a whole number from 0 to ${MAX_TICKS_BEHIND}`, ticksBehind)
-  }
-  checkAmount('hitRadius', hitRadius)
-  optional(checkFunction, 'hitRule', hitRule)
-
   const ledger = new Ledger(mesh, emit, ticksBehind)
   const claims = new Claims(ledger)
   const states = new SharedStates(ledger)
@@ -50,7 +43,7 @@ export function createWorld(mesh: MeshPort, entities: Entities, emit: Emit, opti
   const schedule = new Schedule(ledger)
   const orphans = new Orphans(ledger, entities)
   const ownership = new Ownership(ledger, entities, (id) => orphans.watch(id))
-  const history = new History((id) => entities.get(id) !== undefined)
+  const history = new History()
   const hits = new Hits(ledger, entities, new Judge(entities, history, emit, hitRadius, hitRule))
   ledger.rules.push(
     new Presence(ledger),
@@ -93,7 +86,11 @@ export function createWorld(mesh: MeshPort, entities: Entities, emit: Emit, opti
     service: ledger,
     ownerOf: (id) => recordOf(ledger.tables, id),
     onPdu: (id, pdu) => history.record(id, pdu),
-    onGone: (id, epoch) => ownership.onGone(id, epoch),
+    onGone: (id, epoch, persistent) => ownership.onGone(id, epoch, persistent),
+    onRemoved: (id) => {
+      history.forget(id)
+      hits.forget(id)
+    },
     onOrphaned: (id) => orphans.watch(id),
   }
 }

@@ -1,8 +1,9 @@
 import type { Entry } from '../../../protocol/ledger.js'
 import type { ClaimRecord, Operation, OperationOf, Result } from '../../../protocol/ledger-operations.js'
 import type { NodeId } from '../../../protocol/signaling.js'
+import { checkBoolean } from '../../api/check.js'
 import type { ClaimOptions, ReleaseOptions } from '../../api/world.js'
-import { checkAmount, checkKey, optional } from '../arguments.js'
+import { checkKey, checkMs, checkOptions } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
 import type { Restoration, Rule } from '../rule.js'
 import { FULL } from '../tables.js'
@@ -16,10 +17,10 @@ export class Claims implements Rule {
   constructor(private readonly ledger: Ledger) {}
 
   claim(key: string, options: ClaimOptions = {}): Promise<boolean> {
-    const lifeMs = optional(checkAmount, 'releaseAfterMs', options.releaseAfterMs)
-    const lapses = options.releaseOnLeave ? true : undefined
+    checkKey('key', key)
+    checkOptions(options, { releaseAfterMs: checkMs, releaseOnLeave: checkBoolean })
     return this.ledger.request(options, {
-      operation: { op: 'claim', key: checkKey('key', key), lifeMs, lapses },
+      operation: { op: 'claim', key, lifeMs: options.releaseAfterMs, lapses: options.releaseOnLeave },
       begin: () => this.countPending(key, 1),
       settle: () => this.countPending(key, -1),
       read: (result) => result === true,
@@ -27,7 +28,9 @@ export class Claims implements Rule {
   }
 
   release(key: string, options: ReleaseOptions = {}): Promise<boolean> {
-    const claim = this.ledger.tables.claims.get(checkKey('key', key))
+    checkKey('key', key)
+    checkOptions(options, { force: checkBoolean })
+    const claim = this.ledger.tables.claims.get(key)
     // Naming the grant keeps a slow release from freeing a later claim.
     const grant = claim && (options.force || this.ledger.isAbsent(claim.holder)) ? claim.grant : undefined
     return this.ledger.request(options, {

@@ -13,8 +13,6 @@ const STALE_MS = 600
 const EARLY_MS = 80
 const LATE_MS = 30
 const MAX_PDUS_PER_ENTITY = 256
-/** The paths of entities that are gone are swept out once this many more have been added. */
-const SWEEP_AFTER = 256
 
 function distanceToSegment(point: Readonly<Vec3>, start: Vec3, end: Vec3): number {
   const along = subtract(createVector(), end, start)
@@ -25,14 +23,10 @@ function distanceToSegment(point: Readonly<Vec3>, start: Vec3, end: Vec3): numbe
 /** The recent PDUs of every entity. Every node keeps them, since any may be the next arbiter. */
 export class History {
   private readonly paths = new Map<EntityId, Pdu[]>()
-  private sweepAt = SWEEP_AFTER
-
-  constructor(private readonly isHeld: (id: EntityId) => boolean) {}
 
   record(id: EntityId, pdu: Pdu): void {
     let path = this.paths.get(id)
     if (!path) {
-      if (this.paths.size >= this.sweepAt) this.sweep()
       path = []
       this.paths.set(id, path)
     }
@@ -60,10 +54,7 @@ export class History {
     return Math.min(...distances)
   }
 
-  private sweep(): void {
-    for (const id of this.paths.keys()) {
-      if (!this.isHeld(id)) this.paths.delete(id)
-    }
-    this.sweepAt = this.paths.size + SWEEP_AFTER
+  forget(id: EntityId): void {
+    this.paths.delete(id)
   }
 }

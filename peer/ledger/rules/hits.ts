@@ -2,10 +2,11 @@ import { copyJson } from '../../../protocol/json.js'
 import type { Entry } from '../../../protocol/ledger.js'
 import type { Operation, OperationOf, Result } from '../../../protocol/ledger-operations.js'
 import type { NodeId } from '../../../protocol/signaling.js'
+import { checkObject } from '../../api/check.js'
 import type { EntityId, SpawnOptions } from '../../api/entity.js'
 import type { EntityOf, Kinds } from '../../api/kinds.js'
 import type { AnyEntity, Hit, HitOptions, HitVerdict } from '../../api/world.js'
-import { checkAmount, checkData, checkEntity, checkVector, optional } from '../arguments.js'
+import { checkEntity, checkLater, checkMs, checkOptions, copyData, copyVector } from '../arguments.js'
 import type { Entities } from '../entities.js'
 import type { Ledger } from '../ledger.js'
 import type { Rule } from '../rule.js'
@@ -37,7 +38,7 @@ export class Hits implements Rule {
   /** Others' projectiles that this node saw hit. */
   private readonly witnessed = new Map<EntityId, Witness>()
   /** This node's projectiles, with the local time at which they end. */
-  private readonly flying = new Map<AnyEntity, number>()
+  private readonly flying = new Map<EntityId, number>()
 
   constructor(
     private readonly ledger: Ledger,
@@ -46,19 +47,22 @@ export class Hits implements Rule {
   ) {}
 
   fire(options: SpawnOptions & { lifeMs?: number }): AnyEntity {
-    const { lifeMs = DEFAULT_LIFE_MS, ...spawnOptions } = options ?? {}
-    checkAmount('lifeMs', lifeMs)
+    checkObject('the options', options as unknown)
+    const { lifeMs = DEFAULT_LIFE_MS, ...spawnOptions } = options
+    checkMs('lifeMs', lifeMs)
     const projectile = this.entities.spawn({ ...spawnOptions, coast: true })
-    this.flying.set(projectile, this.ledger.mesh.localNow() + lifeMs)
+    this.flying.set(projectile.id, this.ledger.mesh.localNow() + lifeMs)
     this.ledger.mesh.wake()
     return projectile
   }
 
   hit(target: AnyEntity, options: HitOptions = {}): Promise<HitVerdict> {
-    const { id: targetId, isMine, settings } = checkEntity('target', target)
-    const projectile = optional(checkEntity, 'projectile', options.projectile)
-    const point = checkVector('point', options.point ?? (projectile ?? target).position)
-    const data = checkData(options.data)
+    checkEntity('target', target)
+    checkOptions(options, { projectile: checkEntity, point: checkLater, data: checkLater })
+    const { id: targetId, isMine, settings } = target
+    const { projectile } = options
+    const point = copyVector('point', options.point ?? (projectile ?? target).position)
+    const data = copyData(options.data)
     if (projectile && this.isSpent(projectile)) return Promise.resolve(verdictOf(SPENT))
     if (projectile && !projectile.isMine) return this.witness(projectile.id, targetId, options)
 
@@ -77,8 +81,13 @@ export class Hits implements Rule {
   }
 
   isSpent(projectile: AnyEntity): boolean {
-    const { id } = checkEntity('projectile', projectile)
+    checkEntity('projectile', projectile)
+    const { id } = projectile
     return this.claimed.has(id) || this.witnessed.has(id) || this.ledger.tables.spent.get(id) !== undefined
+  }
+
+  forget(id: EntityId): void {
+    this.flying.delete(id)
   }
 
   vet(operation: Operation, from: NodeId): string | undefined {
@@ -113,12 +122,12 @@ export class Hits implements Rule {
         struckId === undefined ? 'the arbiter did not confirm it' : 'the projectile hit something else'
       resolve(verdictOf(struckId === targetId || reason))
     }
-    for (const [projectile, endMs] of this.flying) {
+    for (const [id, endMs] of this.flying) {
       if (localMs < endMs) nextMs = Math.min(nextMs, endMs)
       // The arbiter needs the projectile to judge its hit.
-      else if (!this.claimed.has(projectile.id)) {
-        this.flying.delete(projectile)
-        projectile.despawn()
+      else if (!this.claimed.has(id)) {
+        this.flying.delete(id)
+        this.entities.get(id)?.despawn()
       }
     }
     return roomMs + nextMs - localMs

@@ -10,7 +10,7 @@ import type {
   WorldObject,
 } from '../../api/world.js'
 import { createVector, lerp, ZERO } from '../../motion/vector.js'
-import { checkAmount, checkData, checkKey, checkVector, optional } from '../arguments.js'
+import { checkKey, checkLater, checkMs, checkOptions, copyData, copyVector } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
 import type { Rule } from '../rule.js'
 import { FULL } from '../tables.js'
@@ -58,27 +58,32 @@ export class Objects implements Rule {
   constructor(private readonly ledger: Ledger) {}
 
   add(key: string, options: ObjectOptions = {}): Promise<boolean> {
-    const position = checkVector('position', options.position ?? ZERO)
-    return this.request({ op: 'add', key, position, data: checkData(options.data) }, options)
+    checkOptions(options, { position: checkLater, data: checkLater })
+    const position = copyVector('position', options.position ?? ZERO)
+    return this.request({ op: 'add', key, position, data: copyData(options.data) }, options)
   }
 
   remove(key: string, options: RequestOptions = {}): Promise<boolean> {
+    checkOptions(options)
     return this.request({ op: 'remove', key }, options)
   }
 
   place(key: string, position: Vec3, options: RequestOptions = {}): Promise<boolean> {
-    return this.request({ op: 'place', key, position: checkVector('position', position) }, options)
+    checkOptions(options)
+    return this.request({ op: 'place', key, position: copyVector('position', position) }, options)
   }
 
   animate(key: string, options: AnimationOptions): Promise<boolean> {
-    const durationMs = checkAmount('durationMs', options?.durationMs)
-    const name = checkKey('name', options.name ?? '')
-    const to = optional(checkVector, 'to', options.to)
+    checkOptions(options, { durationMs: checkLater, name: checkKey, to: checkLater })
+    const { durationMs, name = '' } = options
+    checkMs('durationMs', durationMs)
+    const to = options.to === undefined ? undefined : copyVector('to', options.to)
     return this.request({ op: 'animate', key, name, durationMs, to }, options)
   }
 
   fetch(key: string, options: RequestOptions = {}): Promise<WorldObject | undefined> {
     checkKey('key', key)
+    checkOptions(options)
     return this.ledger.request(options, {
       operation: { op: 'pass' },
       onTick: true,

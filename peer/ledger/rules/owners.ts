@@ -2,12 +2,12 @@
 import type { Entry } from '../../../protocol/ledger.js'
 import type { OwnerRecord } from '../../../protocol/ledger-operations.js'
 import type { EntityId } from '../../api/entity.js'
+import { creatorOf, isSceneObject } from '../../entities/context.js'
 import type { Tables } from '../tables.js'
 
 export const GONE: OwnerRecord = { ownerId: '', epoch: Number.MAX_SAFE_INTEGER, locked: true }
 
 export const isGone = (record: OwnerRecord): boolean => record.epoch === GONE.epoch
-export const isSceneId = (id: EntityId): boolean => id.startsWith('@')
 
 /** Undefined for an entity that the ledger has never been asked about. */
 export function recordOf(tables: Tables, id: EntityId): OwnerRecord | undefined {
@@ -16,8 +16,7 @@ export function recordOf(tables: Tables, id: EntityId): OwnerRecord | undefined 
 
 /** An entity without a record belongs to its creator, whose id it starts with. A scene object has none. */
 export function ownerOf(tables: Tables, id: EntityId): OwnerRecord {
-  const creatorId = /^([a-z0-9]{1,32})\./.exec(id)?.[1] ?? ''
-  return recordOf(tables, id) ?? { ownerId: creatorId, epoch: 0, locked: false }
+  return recordOf(tables, id) ?? { ownerId: creatorOf(id), epoch: 0, locked: false }
 }
 
 /** What an entry makes of an entity's record, or undefined if it is refused. */
@@ -28,7 +27,6 @@ export function nextOwner(old: OwnerRecord, { operation, from }: Entry): OwnerRe
     ownerId,
     epoch: old.epoch + 1,
     locked,
-    previousId: old.ownerId || undefined,
   })
 
   switch (operation.op) {
@@ -43,9 +41,7 @@ export function nextOwner(old: OwnerRecord, { operation, from }: Entry): OwnerRe
     case 'lock':
       return isOwner ? { ...old, locked: operation.lock } : undefined
     case 'drop':
-      if (!isOwner || old.epoch !== operation.epoch) return undefined
-      if (!operation.unseen || !old.previousId) return GONE
-      return { ...passTo(old.previousId, false), previousId: undefined }
+      return isOwner && old.epoch === operation.epoch ? GONE : undefined
     default:
       return undefined
   }
@@ -53,7 +49,7 @@ export function nextOwner(old: OwnerRecord, { operation, from }: Entry): OwnerRe
 
 export function writeOwner(tables: Tables, id: EntityId, record: OwnerRecord): void {
   // A scene object's record stays, or the next node to declare it would bring it back.
-  if (isGone(record) && !isSceneId(id)) {
+  if (isGone(record) && !isSceneObject(id)) {
     tables.owners.delete(id)
     tables.dropped.set(id, true)
     return

@@ -1,20 +1,19 @@
 import type { Entry } from '../../../protocol/ledger.js'
 import type { Operation, OwnerRecord, Result } from '../../../protocol/ledger-operations.js'
 import { type NodeId, nodeIdSchema } from '../../../protocol/signaling.js'
+import { checkBoolean, invalid } from '../../api/check.js'
 import type { EntityId, SpawnOptions } from '../../api/entity.js'
 import type { AnyEntity, OwnershipOptions, RequestOptions } from '../../api/world.js'
-import { checkEntity, checkKey, refuse } from '../arguments.js'
+import { isSceneObject } from '../../entities/context.js'
+import { checkEntity, checkOptions } from '../arguments.js'
 import type { Entities } from '../entities.js'
 import type { Ledger } from '../ledger.js'
 import type { Restoration, Rule } from '../rule.js'
 import { FULL } from '../tables.js'
-import { GONE, isGone, isSceneId, nextOwner, ownerOf, recordOf, writeOwner } from './owners.js'
+import { GONE, isGone, nextOwner, ownerOf, recordOf, writeOwner } from './owners.js'
 
 /** Asks for changes of owner, and tells this node's entities of those that are final. */
 export class Ownership implements Rule {
-  /** The entity whose new owner is being announced to the store. */
-  private announcing: EntityId | undefined
-
   constructor(
     private readonly ledger: Ledger,
     private readonly entities: Entities,
@@ -22,43 +21,45 @@ export class Ownership implements Rule {
   ) {}
 
   declare(key: string, options: SpawnOptions): AnyEntity {
-    checkKey('"@" + key', `@${checkKey('key', key)}`)
     const entity = this.entities.declare(key, options)
     this.reconcile(entity.id)
     return entity
   }
 
   request(entity: AnyEntity, options: OwnershipOptions = {}): Promise<boolean> {
-    const { id } = checkEntity('entity', entity)
-    const { epoch } = ownerOf(this.ledger.tables, id)
-    return this.ask(entity, { op: 'take', id, epoch, lock: Boolean(options.lock) }, options)
+    checkEntity('entity', entity)
+    checkOptions(options, { lock: checkBoolean })
+    const { epoch } = ownerOf(this.ledger.tables, entity.id)
+    return this.ask({ op: 'take', id: entity.id, epoch, lock: options.lock ?? false }, options)
   }
 
   give(entity: AnyEntity, to: NodeId, options: RequestOptions = {}): Promise<boolean> {
-    if (!nodeIdSchema.safeParse(to).success) refuse('to', "a node's id", to)
+    checkEntity('entity', entity)
+    if (!nodeIdSchema.safeParse(to).success) throw invalid('to', "a node's id", to)
+    checkOptions(options)
     const { mesh } = this.ledger
     // Until its link opens, the receiver cannot have heard of the entity.
     const isReady = (): boolean => !mesh.hasPeer(to) || [...mesh.openPeers()].includes(to)
-    return this.ask(entity, { op: 'give', id: checkEntity('entity', entity).id, to }, options, isReady)
+    return this.ask({ op: 'give', id: entity.id, to }, options, isReady)
   }
 
   lock(entity: AnyEntity, locked = true, options: RequestOptions = {}): Promise<boolean> {
-    return this.ask(
-      entity,
-      { op: 'lock', id: checkEntity('entity', entity).id, lock: Boolean(locked) },
-      options,
-    )
+    checkEntity('entity', entity)
+    checkBoolean('locked', locked)
+    checkOptions(options)
+    return this.ask({ op: 'lock', id: entity.id, lock: locked }, options)
   }
 
   isLocked(entity: AnyEntity): boolean {
-    const record = ownerOf(this.ledger.tables, checkEntity('entity', entity).id)
+    checkEntity('entity', entity)
+    const record = ownerOf(this.ledger.tables, entity.id)
     return record.locked && !isGone(record)
   }
 
-  /** This node despawned an entity, or was named the owner of one that it does not hold. */
-  onGone(id: EntityId, epoch: number): void {
-    if (!recordOf(this.ledger.tables, id) && !isSceneId(id)) return
-    this.ledger.submit({ operation: { op: 'drop', id, epoch, unseen: this.announcing === id } })
+  /** This node despawned an entity, or was named the owner of one that never reached it. */
+  onGone(id: EntityId, epoch: number, persistent: boolean): void {
+    // A node that misses the despawn of a persistent entity would adopt it, so that goes on record too.
+    if (persistent || recordOf(this.ledger.tables, id)) this.drop(id, epoch)
   }
 
   vet(operation: Operation): string | undefined {
@@ -88,20 +89,22 @@ export class Ownership implements Rule {
     for (const id of new Set([...held, ...tables.owners.list().map(([id]) => id)])) this.reconcile(id)
   }
 
+  private drop(id: EntityId, epoch: number): void {
+    this.ledger.submit({ operation: { op: 'drop', id, epoch } })
+  }
+
   private ask(
-    entity: AnyEntity,
-    operation: Operation,
+    operation: Operation & { id: EntityId },
     options: RequestOptions,
     isReady?: () => boolean,
   ): Promise<boolean> {
-    const isHeld = this.entities.get(entity.id) !== undefined
-    if (!isHeld) return Promise.resolve(false)
+    if (!this.entities.get(operation.id)) return Promise.resolve(false)
     return this.ledger.request(options, { operation, isReady, read: (result) => result === true })
   }
 
   private forget(node: NodeId): void {
     for (const [id, { ownerId }] of this.ledger.tables.owners.list()) {
-      if (ownerId === node && !isSceneId(id)) this.write(id, GONE)
+      if (ownerId === node && !isSceneObject(id)) this.write(id, GONE)
     }
   }
 
@@ -117,10 +120,12 @@ export class Ownership implements Rule {
       this.entities.retire(id)
       return
     }
-    if (!record && isSceneId(id)) this.ledger.submit({ operation: { op: 'take', id, epoch: 0, lock: false } })
-    this.announcing = this.entities.get(id) ? undefined : id
+    if (!record && isSceneObject(id))
+      this.ledger.submit({ operation: { op: 'take', id, epoch: 0, lock: false } })
+    // This node locked an entity of its own, and despawned it before that was final.
+    if (record?.epoch === 0 && record.ownerId === this.ledger.mesh.id && !this.entities.get(id))
+      this.drop(id, 0)
     this.entities.ownerChanged(id)
-    this.announcing = undefined
     this.onChange(id)
   }
 }

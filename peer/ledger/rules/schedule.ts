@@ -2,7 +2,7 @@ import { copyJson } from '../../../protocol/json.js'
 import type { Entry } from '../../../protocol/ledger.js'
 import type { Result, ScheduledRecord } from '../../../protocol/ledger-operations.js'
 import type { ScheduleOptions } from '../../api/world.js'
-import { checkAmount, checkData, checkKey, optional } from '../arguments.js'
+import { checkKey, checkLater, checkMs, checkOptions, copyData } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
 import type { Restoration, Rule } from '../rule.js'
 import { FULL } from '../tables.js'
@@ -20,12 +20,18 @@ export class Schedule implements Rule {
   constructor(private readonly ledger: Ledger) {}
 
   schedule(options: ScheduleOptions): Promise<void> {
-    const type = checkKey('type', options?.type)
-    const atMs = checkAmount('atMs', options.atMs)
-    const source = optional(checkKey, 'source', options.source)
-    const target = optional(checkKey, 'target', options.target)
+    checkOptions(options, {
+      type: checkLater,
+      atMs: checkLater,
+      source: checkKey,
+      target: checkKey,
+      data: checkLater,
+    })
+    const { type, atMs, source, target } = options
+    checkKey('type', type)
+    checkMs('atMs', atMs)
     return this.ledger.request(options, {
-      operation: { op: 'schedule', type, atMs, source, target, data: checkData(options.data) },
+      operation: { op: 'schedule', type, atMs, source, target, data: copyData(options.data) },
       read: () => undefined,
     })
   }

@@ -2,8 +2,9 @@ import type { Json } from '../../../protocol/json.js'
 import { decodeJsonText, type Entry, type LedgerMessage, type MessageOf } from '../../../protocol/ledger.js'
 import type { OperationOf, Result } from '../../../protocol/ledger-operations.js'
 import type { NodeId } from '../../../protocol/signaling.js'
+import { checkFunction, invalid } from '../../api/check.js'
 import type { Reducer, SharedState, Transaction } from '../../api/world.js'
-import { checkFunction, checkKey, refuse, toJsonText } from '../arguments.js'
+import { checkKey, toJsonText } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
 import type { Restoration, Rule } from '../rule.js'
 import { MAX_STATE_BYTES, StateCopy } from './state-copy.js'
@@ -34,8 +35,10 @@ export class SharedStates implements Rule {
   constructor(private readonly ledger: Ledger) {}
 
   share<State>(name: string, initial: State, reducer: Reducer<State>): SharedState<State> {
-    if (this.shares.has(checkKey('name', name))) refuse('name', 'one that this node does not share yet', name)
-    if (this.shares.size >= MAX_STATES) refuse('name', `one of at most ${MAX_STATES} shared states`, name)
+    checkKey('name', name)
+    if (this.shares.has(name)) throw invalid('name', 'one that this node does not share yet', name)
+    if (this.shares.size >= MAX_STATES)
+      throw invalid('name', `one of at most ${MAX_STATES} shared states`, name)
     checkFunction('reducer', reducer)
     const text = toJsonText('initial', initial, MAX_STATE_BYTES)
     const { emit, ranThrough } = this.ledger

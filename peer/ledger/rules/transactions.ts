@@ -1,7 +1,7 @@
 import { copyJson, type Json } from '../../../protocol/json.js'
 import type { Entry } from '../../../protocol/ledger.js'
 import type { RequestOptions, Transaction } from '../../api/world.js'
-import { checkData, checkKey } from '../arguments.js'
+import { checkKey, checkOptions, copyData } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
 import type { Restoration, Rule } from '../rule.js'
 
@@ -16,8 +16,10 @@ export class Transactions implements Rule {
   ) {}
 
   transact(type: string, data?: Json, options: RequestOptions = {}): Promise<void> {
+    checkKey('type', type)
+    checkOptions(options)
     return this.ledger.request(options, {
-      operation: { op: 'transact', type: checkKey('type', type), data: checkData(data) },
+      operation: { op: 'transact', type, data: copyData(data) },
       onTick: true,
       read: () => undefined,
     })

@@ -1,0 +1,116 @@
+import { describe, expect, it } from 'vitest'
+import { collect, settle, startRoom, until } from './testing/rooms.js'
+
+const CLEAN = { delayMs: 65, jitterMs: 0, loss: 0 }
+const dataOf = (log) => log.map(({ data }) => data)
+const countTo = (count) => Array.from({ length: count }, (_, index) => index)
+
+describe('the ledger', () => {
+  it.each([
+    ['leaves', 2000],
+    ['crashes', 10_000],
+  ])('loses and repeats nothing when the arbiter %s, and resumes within %i ms', async (how, limitMs) => {
+    const { sim, rooms } = await startRoom(3)
+    const [a, b, c] = rooms
+    const logs = [b, c].map((room) => collect(room, 'transaction'))
+    for (const count of countTo(20)) {
+      b.transact('count', count)
+      await sim.advance(20)
+    }
+    if (how === 'leaves') a.leave()
+    else sim.crash(a)
+
+    expect(await settle(sim, c.claim('medkit'), limitMs)).toBe(true)
+    await sim.advance(3000)
+    expect(logs.map(dataOf)).toEqual([countTo(20), countTo(20)])
+    expect([b.arbiterId, c.arbiterId]).toEqual([b.id, b.id])
+  })
+
+  it('replaces an idle arbiter that reaches the server and nobody else, and takes it back later', async () => {
+    const { sim, rooms } = await startRoom(3)
+    const [a, b, c] = rooms
+    for (const other of [b, c]) sim.setLink(a, other, { loss: 1 })
+    expect(await settle(sim, b.claim('medkit'), 25_000)).toBe(true)
+
+    const stale = a.claim('medkit')
+    for (const other of [b, c]) sim.setLink(a, other, { loss: 0 })
+    expect(await settle(sim, stale)).toBe(false)
+    await until(sim, () => a.ledger.voting)
+    expect(a.arbiterId).toBe(b.id)
+  })
+
+  it('waits for a cut-off voter once, and not again until it is back', async () => {
+    const { sim, rooms } = await startRoom(3)
+    const [a, b, c] = rooms
+    sim.setLink(a, c, { loss: 1 })
+    await settle(sim, b.claim('first'), 17_000)
+    await sim.advance(1000)
+    expect(c.ledger.voting).toBe(false)
+    expect(await settle(sim, b.claim('second'), 1500)).toBe(true)
+
+    sim.setLink(a, c, { loss: 0 })
+    await until(sim, () => c.ledger.voting)
+    expect(c.holderOf('second')).toBe(b.id)
+  })
+
+  it('brings a node that missed the whole tail back with a snapshot, and settles what it had asked', async () => {
+    const { sim, rooms } = await startRoom(2, { link: CLEAN })
+    const [a, b] = rooms
+    const totals = rooms.map((room) => room.share('total', 0, (total) => total + 1))
+    const resyncs = collect(b, 'resync')
+    await until(sim, () => totals.every(({ ready }) => ready))
+    const claims = Promise.all([b.claim('medkit'), b.claim('medkit')])
+    await sim.advance(100)
+    sim.setLink(a, b, { loss: 1 })
+    await sim.advance(25_000)
+    await settle(sim, Promise.all(countTo(3000).map(() => a.transact('add'))))
+
+    sim.setLink(a, b, { loss: 0 })
+    expect(await settle(sim, claims)).toEqual([true, false])
+    await sim.advance(10_000)
+    expect(resyncs).toHaveLength(1)
+    expect(totals[1].value).toBe(3000)
+    expect(b.ledger.checksum()).toBe(a.ledger.checksum())
+  })
+
+  it('hands over to a node that prefers to be the arbiter while requests flow', async () => {
+    const { sim, rooms } = await startRoom(2)
+    const log = collect(rooms[0], 'transaction')
+    const authority = sim.join({ preferArbiter: true })
+    for (const count of countTo(200)) {
+      rooms[1].transact('count', count)
+      await sim.advance(20)
+    }
+    await sim.advance(3000)
+    expect(rooms[0].arbiterId).toBe(authority.id)
+    expect(dataOf(log)).toEqual(countTo(200))
+  })
+
+  it('tells a node to reset when the room went on without its last entries', async () => {
+    const { sim, rooms } = await startRoom(2)
+    const [a, b] = rooms
+    sim.setLink(a, b, { loss: 1 })
+    await settle(sim, a.claim('medkit'))
+    const c = sim.join()
+    sim.setLink(b, c, { loss: 1 })
+    await until(sim, () => c.holderOf('medkit'))
+    const resets = collect(a, 'reset')
+    sim.crash(c)
+    await sim.advance(10_000)
+    sim.sleep(a, 60_000)
+    expect(await settle(sim, b.claim('medkit'))).toBe(true)
+
+    sim.setLink(a, b, { loss: 0 })
+    await until(sim, () => resets.length > 0, 120_000)
+    expect(a.holderOf('medkit')).toBe(b.id)
+  })
+
+  it('rejects waiting and later requests once the node has left', async () => {
+    const { rooms } = await startRoom(2)
+    const waiting = rooms[1].claim('medkit')
+    rooms[1].transact('never awaited')
+    rooms[1].leave()
+    await expect(waiting).rejects.toMatchObject({ code: 'left' })
+    await expect(rooms[1].transact('late')).rejects.toMatchObject({ code: 'left' })
+  })
+})

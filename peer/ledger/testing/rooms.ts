@@ -1,0 +1,40 @@
+import { createSimulation } from '../../../sim/index.js'
+
+export const TYPICAL = { delayMs: 65, jitterMs: 15, loss: 0.01 }
+export const ORIGIN = { x: 0, y: 0, z: 0 }
+
+/** A room in which every node has a vote. The first node is the arbiter. */
+export async function startRoom(count, { seed = 1, link = TYPICAL, options = {} } = {}) {
+  const sim = createSimulation({ seed, link })
+  const rooms = [sim.join(options)]
+  await sim.advance(1000)
+  while (rooms.length < count) rooms.push(sim.join(options))
+  await until(sim, () => rooms.every((room) => room.ledger.voting))
+  await sim.advance(1000)
+  return { sim, rooms }
+}
+
+/** Returns how long it took, in virtual milliseconds. */
+export async function until(sim, isDone, limitMs = 60_000) {
+  for (let waitedMs = 0; waitedMs <= limitMs; waitedMs += 20) {
+    if (isDone()) return waitedMs
+    await sim.advance(20)
+  }
+  throw new Error(`still waiting after ${limitMs} ms for ${isDone}`)
+}
+
+export async function settle(sim, promise, limitMs = 60_000) {
+  let isSettled = false
+  const mark = () => {
+    isSettled = true
+  }
+  promise.then(mark, mark)
+  await until(sim, () => isSettled, limitMs)
+  return promise
+}
+
+export function collect(room, name) {
+  const events = []
+  room.on(name, (event) => events.push(event))
+  return events
+}

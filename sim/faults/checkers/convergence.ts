@@ -1,0 +1,26 @@
+import { distance } from '../../../peer/motion/vector.js'
+import type { Run } from '../run.js'
+
+const MAX_CLOCK_ERROR_MS = 100
+
+/** With everything at rest, all nodes draw the same world, keep the same time and have a vote. */
+export function* convergence({ survivors }: Run): Iterable<string> {
+  for (const { name, room } of survivors) {
+    room.update()
+    if (!room.ledger.voting) yield `${name} has no vote`
+    for (const other of survivors) {
+      if (room.arbiterId !== other.room.arbiterId) yield `${name} and ${other.name} name different arbiters`
+      const aheadMs = room.now() - other.room.now()
+      if (aheadMs > MAX_CLOCK_ERROR_MS) yield `the clock of ${name} is ${aheadMs} ms ahead of ${other.name}'s`
+
+      for (const [id, entity] of other.room.owned) {
+        const replica = room.replicas.get(id)
+        if (!replica) continue
+        const errorM = distance(replica.position, entity.position)
+        if (!(errorM <= entity.settings.threshold)) yield `${name} draws ${id} ${errorM} m from where it is`
+        if (replica.frozen) yield `${id} is frozen on ${name}`
+        if (replica.fields.hp !== entity.fields.hp) yield `${name} has stale fields of ${id}`
+      }
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import type { Run } from '../run.js'
+
+/** Every node sees every other node and all that it owns, and no entity vanishes from under its creator. */
+export function* noMissingReplica({ survivors, entities }: Run): Iterable<string> {
+  for (const owner of survivors) {
+    for (const { name, room } of survivors.filter((player) => player !== owner)) {
+      if (!room.peers.has(owner.room.id)) yield `${name} does not list ${owner.name}`
+      for (const id of owner.room.owned.keys()) {
+        if (!room.replicas.has(id) && !room.owned.has(id)) yield `${name} lacks ${id} of ${owner.name}`
+      }
+    }
+  }
+  for (const [id, { creator, persistent, wasContested, wasDespawned }] of entities) {
+    const mustExist = survivors.includes(creator) && !wasDespawned && (persistent || !wasContested)
+    if (mustExist && !survivors.some(({ room }) => room.owned.has(id)))
+      yield `${id} of ${creator.name} was lost`
+  }
+}

@@ -1,0 +1,151 @@
+import type { LinkOptions } from '../link-model.js'
+import type { Simulation } from '../simulation.js'
+import type { Dice } from './dice.js'
+import { addPlayer } from './players.js'
+import type { Player, Run } from './run.js'
+
+const MAX_SURVIVORS = 5
+const HEALTHY: LinkOptions = 'typical'
+
+/** Injects faults, and ends each after a time. Half of them are aimed at the arbiter. */
+export class Faults {
+  private repairs: { atMs: number; repair: () => void }[] = []
+  private isServerUp = true
+  private readonly kinds: ((victim: Player) => void)[] = [
+    this.degradeLink,
+    this.cutOneWay,
+    this.isolate,
+    this.blockWebRtc,
+    this.crash,
+    this.leave,
+    this.sleep,
+    this.cutFromServer,
+    this.restartServer,
+    this.join,
+    this.join,
+    this.upsetReducer,
+  ]
+
+  constructor(
+    private readonly sim: Simulation,
+    private readonly run: Run,
+    private readonly dice: Dice,
+    private readonly note: (text: string) => void,
+  ) {}
+
+  /** When the last fault will have ended. */
+  get endMs(): number {
+    return Math.max(this.sim.now, ...this.repairs.map(({ atMs }) => atMs))
+  }
+
+  inject(): void {
+    const { awake } = this.run
+    const arbiter = awake.find(({ room }) => room.arbiterId === room.id)
+    const victim = (this.dice.chance(0.5) ? arbiter : undefined) ?? this.dice.pick(awake)
+    if (victim) this.dice.pick(this.kinds)?.call(this, victim)
+  }
+
+  repairDue(): void {
+    const due = this.repairs.filter(({ atMs }) => atMs <= this.sim.now)
+    this.repairs = this.repairs.filter(({ atMs }) => atMs > this.sim.now)
+    for (const { repair } of due) repair()
+  }
+
+  /** Jitter of this size also reorders packets. */
+  private degradeLink(victim: Player): void {
+    const delayMs = this.dice.between(20, 400)
+    const link = { delayMs, jitterMs: delayMs, loss: this.dice.between(0, 0.3), burst: 3, duplication: 0.2 }
+    this.changeLinks(`${victim.name} has a bad network`, victim, this.othersOf(victim), link)
+  }
+
+  private cutOneWay(victim: Player): void {
+    const other = this.dice.pick(this.othersOf(victim))
+    if (!other) return
+    const [from, to] = this.dice.chance(0.5) ? [victim, other] : [other, victim]
+    this.sim.setLink(from.room, to.room, { loss: 1 }, { oneWay: true })
+    this.last(`${to.name} cannot hear ${from.name}`, () => this.sim.setLink(from.room, to.room, HEALTHY))
+  }
+
+  private isolate(victim: Player): void {
+    this.changeLinks(`${victim.name} reaches no peer`, victim, this.othersOf(victim), { loss: 1 })
+  }
+
+  private blockWebRtc(victim: Player): void {
+    this.changeLinks(`${victim.name} has only the relay`, victim, this.othersOf(victim), { webRtc: false })
+  }
+
+  private crash(victim: Player): void {
+    if (this.run.survivors.length <= 2) return
+    this.note(`${victim.name} crashes`)
+    victim.state = 'crashed'
+    this.sim.crash(victim.room)
+  }
+
+  private leave(victim: Player): void {
+    if (this.run.survivors.length <= 2) return
+    this.note(`${victim.name} leaves`)
+    victim.state = 'left'
+    victim.room.leave()
+  }
+
+  private sleep(victim: Player): void {
+    const stopsClock = this.dice.chance(0.5)
+    victim.state = 'asleep'
+    const durationMs = this.last(
+      `${victim.name} sleeps${stopsClock ? ' with its clock stopped' : ''}`,
+      () => {
+        victim.state = 'awake'
+      },
+    )
+    this.sim.sleep(victim.room, durationMs, { stopsClock })
+  }
+
+  /** Done to the arbiter, this has it replaced while it keeps running, and keeps its links. */
+  private cutFromServer(victim: Player): void {
+    this.sim.setServerReachable(victim.room, false)
+    this.last(`${victim.name} cannot reach the server`, () => this.sim.setServerReachable(victim.room, true))
+  }
+
+  private restartServer(): void {
+    if (!this.isServerUp) return
+    this.isServerUp = false
+    this.sim.stopServer()
+    this.last('the server is down', () => {
+      this.isServerUp = true
+      this.sim.startServer()
+    })
+  }
+
+  private join(): void {
+    if (!this.isServerUp || this.run.survivors.length >= MAX_SURVIVORS) return
+    const { name, room } = addPlayer(this.sim, this.run, this.dice)
+    this.note(`${name} joins as ${room.id}`)
+  }
+
+  private upsetReducer(victim: Player): void {
+    this.note(`the reducer of ${victim.name} slips`)
+    victim.slips = true
+  }
+
+  private changeLinks(what: string, victim: Player, others: Player[], link: LinkOptions): void {
+    const set = (to: LinkOptions): void => {
+      for (const other of others) this.sim.setLink(victim.room, other.room, to)
+    }
+    set(link)
+    this.last(what, () => set(HEALTHY))
+  }
+
+  /** Lengths fall on both sides of every timeout: 3, 5, 15 and 20 s. */
+  private last(what: string, repair: () => void): number {
+    const durationMs = Math.round(
+      this.dice.chance(0.5) ? this.dice.between(200, 6000) : this.dice.between(6000, 30_000),
+    )
+    this.note(`${what} for ${durationMs} ms`)
+    this.repairs.push({ atMs: this.sim.now + durationMs, repair })
+    return durationMs
+  }
+
+  private othersOf(victim: Player): Player[] {
+    return this.run.survivors.filter((player) => player !== victim)
+  }
+}

@@ -1,0 +1,48 @@
+import type { Transaction } from '../../peer/api/world.js'
+import type { Simulation } from '../simulation.js'
+import type { Dice } from './dice.js'
+import type { Player, Run } from './run.js'
+
+/** Depends on the order of the transactions, and not only on which ran. */
+function mix(tally: number, { data }: Transaction): number {
+  return (tally * 31 + Number(data)) % 1_000_003
+}
+
+/** Joins a node with a clock of its own, and records all that its user is told. */
+export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
+  const name = `node ${run.players.length}`
+  const room = sim.join({
+    name,
+    preferArbiter: dice.chance(0.1),
+    ticksBehind: dice.chance(0.2) ? 3 : 0,
+    clock: { offsetMs: dice.between(0, 1e6), driftPpm: dice.between(-100, 100) },
+  })
+  const tally = room.share('tally', 0, (value, transaction) => {
+    const { slips } = player
+    player.slips = false
+    return mix(value, transaction) + (slips ? 1 : 0)
+  })
+  const player: Player = {
+    name,
+    room,
+    tally,
+    state: 'awake',
+    slips: false,
+    stretches: [[]],
+    fired: [],
+    waiting: new Set(),
+    resets: 0,
+  }
+  run.players.push(player)
+
+  room.on('transaction', ({ data, tick }) => player.stretches.at(-1)?.push({ id: Number(data), tick }))
+  room.on('resync', () => player.stretches.push([]))
+  room.on('reset', () => player.resets++)
+  room.on('scheduled', ({ data }) => player.fired.push(Number(data)))
+  room.on('error', ({ message }) => run.errors.push(`${name} reported: ${message}`))
+  room.on('spawn', ({ id, ownerId, persistent }) => {
+    const ownerHasLeft = run.players.some((other) => other.room.id === ownerId && other.state === 'left')
+    if (ownerHasLeft && !persistent && !room.peers.has(ownerId)) run.strays.push({ player, id, ownerId })
+  })
+  return player
+}

@@ -1,0 +1,194 @@
+import type { Entity } from '../../peer/api/entity.js'
+import type { Vec3 } from '../../protocol/geometry.js'
+import type { Dice } from './dice.js'
+import type { Player, Run } from './run.js'
+
+const KEYS = ['red', 'green', 'blue']
+
+/** What the users do: a little of everything, often at the same moment. */
+export class Workload {
+  private counter = 0
+  private readonly actions: ((player: Player) => void)[] = [
+    this.spawn,
+    this.move,
+    this.move,
+    this.despawn,
+    this.declare,
+    this.transact,
+    this.transact,
+    this.transact,
+    this.race,
+    this.claimOrRelease,
+    this.contest,
+    this.changeOwner,
+    this.schedule,
+    this.changeObject,
+    this.shoot,
+  ]
+
+  constructor(
+    private readonly run: Run,
+    private readonly dice: Dice,
+  ) {}
+
+  act(): void {
+    const player = this.dice.pick(this.run.awake)
+    if (player) this.dice.pick(this.actions)?.call(this, player)
+  }
+
+  transact(player: Player): void {
+    this.track(player, 'a transaction', player.room.transact('count', ++this.counter))
+  }
+
+  private spawn(player: Player): void {
+    const persistent = this.dice.chance(0.4)
+    const { id } = player.room.spawn({ position: this.somewhere(), fields: { hp: 0 }, persistent })
+    this.run.entities.set(id, { creator: player, persistent, wasContested: false, wasDespawned: false })
+  }
+
+  private move({ room }: Player): void {
+    const entity = this.dice.pick(room.owned.values())
+    const position = this.somewhere()
+    if (this.dice.chance(0.3)) entity?.teleport({ position })
+    else entity?.move({ position, velocity: this.somewhere(), key: this.dice.chance(0.1) })
+    if (this.dice.chance(0.5)) entity?.setFields({ hp: ++this.counter })
+  }
+
+  private despawn({ room }: Player): void {
+    const entity = this.dice.pick(room.owned.values())
+    if (!entity || this.dice.chance(0.5)) return
+    const story = this.run.entities.get(entity.id)
+    if (story) story.wasDespawned = true
+    entity.despawn()
+  }
+
+  private declare(): void {
+    const key = this.key()
+    for (const { room } of this.some()) room.declare(key, { position: this.somewhere() })
+  }
+
+  /** Several nodes touch a new item, or one that an earlier race was for. */
+  private race(): void {
+    const key = `prize ${Math.floor(++this.counter / 8)}`
+    for (const player of this.some()) this.claim(player, key)
+  }
+
+  private claimOrRelease(player: Player): void {
+    const key = this.key()
+    const events = this.run.claims.get(key)
+    const last = events?.at(-1)
+    if (last?.event === 'won' && last.player.state === 'awake') {
+      events?.push({ player: last.player, event: 'released' })
+      this.track(last.player, 'a release', last.player.room.release(key))
+    }
+    this.claim(player, key)
+    const lease = player.room.claim(`lease ${key}`, { releaseOnLeave: true, releaseAfterMs: 8000 })
+    this.track(player, 'a lease', lease)
+  }
+
+  private claim(player: Player, key: string): void {
+    const events = this.run.claims.get(key) ?? []
+    this.run.claims.set(key, events)
+    this.track(player, `a claim on ${key}`, player.room.claim(key), (won) => {
+      if (won) events.push({ player, event: 'won' })
+    })
+  }
+
+  /** Everyone asks at once for an entity that has never changed hands. */
+  private contest(): void {
+    const isUntouched = ([, story]: [string, { wasContested: boolean; persistent: boolean }]): boolean =>
+      !story.wasContested && !story.persistent
+    const [id, story] = this.dice.pick([...this.run.entities].filter(isUntouched)) ?? []
+    if (!id || !story) return
+    story.wasContested = true
+    const winners: Player[] = []
+    this.run.contests.set(id, winners)
+    for (const player of this.run.awake) {
+      const replica = player.room.replicas.get(id)
+      if (!replica) continue
+      this.track(player, `ownership of ${id}`, player.room.requestOwnership(replica), (won) => {
+        if (won) winners.push(player)
+      })
+    }
+  }
+
+  private changeOwner(player: Player): void {
+    const { room } = player
+    const entity = this.pickEntity(player)
+    if (!entity) return
+    const story = this.run.entities.get(entity.id)
+    if (story) story.wasContested = true
+    const lock = this.dice.chance(0.3)
+    const to = this.dice.pick(room.peers.keys())
+
+    if (!entity.isMine) this.track(player, 'ownership', room.requestOwnership(entity, { lock }))
+    else if (to && !lock) this.track(player, 'a gift', room.giveOwnership(entity, to))
+    else this.track(player, 'a lock', room.lockOwnership(entity, !room.isLocked(entity)))
+  }
+
+  private schedule(player: Player): void {
+    const id = ++this.counter
+    const members = this.run.survivors.filter(({ room }) => room.ledger.voting)
+    // A node that has only just joined does not know the room's time yet.
+    const atMs = player.room.ledger.voting ? player.room.now() + this.dice.between(0, 10_000) : 0
+    const request = player.room.schedule({ type: 'strike', atMs, data: id })
+    this.track(player, 'a schedule', request, () => this.run.agreed.set(id, members))
+  }
+
+  private changeObject(player: Player): void {
+    const { room } = player
+    const key = this.key()
+    const changes = [
+      () => room.addObject(key, { data: ++this.counter }),
+      () => room.removeObject(key),
+      () => room.placeObject(key, this.somewhere()),
+      () => room.animateObject(key, { to: this.somewhere(), durationMs: 3000 }),
+    ]
+    const change = room.objects.has(key) ? this.dice.pick(changes) : changes[0]
+    if (change) this.track(player, 'an object', change())
+  }
+
+  private shoot(player: Player): void {
+    const target = this.pickEntity(player)
+    if (!target) return
+    const projectile = player.room.fire({
+      position: target.position,
+      velocity: this.somewhere(),
+      lifeMs: 1000,
+    })
+    this.track(player, 'a verdict', player.room.hit(target, { projectile }))
+  }
+
+  /** Any entity but a projectile. */
+  private pickEntity({ room }: Player): Entity | undefined {
+    const all = [...room.owned.values(), ...room.replicas.values()]
+    return this.dice.pick(all.filter(({ id, persistent }) => persistent || this.run.entities.has(id)))
+  }
+
+  private track<Value>(
+    player: Player,
+    what: string,
+    request: Promise<Value>,
+    then?: (value: Value) => void,
+  ): void {
+    const ticket = { what }
+    player.waiting.add(ticket)
+    const fail = (error: Error): void => {
+      if (player.state !== 'left')
+        this.run.errors.push(`${player.name} was refused ${what}: ${error.message}`)
+    }
+    request.then(then, fail).finally(() => player.waiting.delete(ticket))
+  }
+
+  private some(): Player[] {
+    return this.run.awake.filter(() => this.dice.chance(0.7))
+  }
+
+  private key(): string {
+    return this.dice.pick(KEYS) ?? ''
+  }
+
+  private somewhere(): Vec3 {
+    return { x: this.dice.between(-10, 10), y: 0, z: this.dice.between(-10, 10) }
+  }
+}
