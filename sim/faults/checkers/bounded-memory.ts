@@ -1,4 +1,5 @@
 import type { Room } from '../../../peer/api/room.js'
+import { ZERO } from '../../../peer/motion/vector.js'
 import type { Run } from '../run.js'
 
 /** Objects and collection slots. An empty room holds a few hundred. */
@@ -10,7 +11,9 @@ const ALLOWANCE_PER_ENTRY = 6
 
 /** Everything that a room reaches through properties and collections, short of the simulator's own objects. */
 function reachableFrom(room: Room): Set<object> {
-  const found = new Set<object>([room])
+  // A room keeps its insides private, but an entity refers to all of them.
+  const probe = room.spawn({ position: ZERO })
+  const found = new Set<object>([probe])
   for (const object of found) {
     const isCollection = object instanceof Map || object instanceof Set
     const children = isCollection ? object.values() : Object.entries(object).flatMap(ownedValue)
@@ -18,6 +21,8 @@ function reachableFrom(room: Room): Set<object> {
       if (typeof child === 'object' && child !== null && !ArrayBuffer.isView(child)) found.add(child)
     }
   }
+  probe.despawn()
+  found.delete(probe)
   return found
 }
 
