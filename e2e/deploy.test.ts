@@ -2,7 +2,7 @@ import { copyFileSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, expect, it } from 'vitest'
 import { Client, member } from '../signaling/testing/client.js'
-import { readMetric } from '../signaling/testing/server.js'
+import { readMetric } from '../signaling/testing/metrics.js'
 import {
   makeCertificate,
   startCoturn,
@@ -53,7 +53,7 @@ it('the documented deployment plays over TURN behind nginx, keeps its password, 
   const port = await startNginx(...servers)
   const url = `https://${HOST}:${port}/game/`
   const options = { password: 'hush-password', iceTransportPolicy: 'relay' }
-  const nodesOn = (server) => readMetric(server.url.slice(0, -1), 'reckon_nodes')
+  const nodesOn = (server) => readMetric(server.url, 'reckon_nodes')
 
   // Both pages load first, so that nginx deals their sockets to different servers.
   const tabs = [await openTab(browser, url), await openTab(browser, url)]

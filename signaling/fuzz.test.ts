@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { Client, joinMessage, member } from './testing/client.js'
-import { eventFrame, frame, RawClient } from './testing/raw.js'
+import { eventFrame, frame, RawClient, relayFrames } from './testing/raw.js'
 import { testServer } from './testing/server.js'
 
 const limits = { connectsPerAddressPerS: 10_000, connectionsPerAddress: 10_000, messagesPerS: 100_000 }
@@ -100,7 +100,6 @@ it('every mutated rejoin is answered', async () => {
 it('damaged socket.io packets and WebSocket frames harm nobody', async () => {
   const server = await setUp()
   const model = { id: 'a', view: { incarnation: 1, epoch: 1 }, credentials: joinMessage() }
-  const relay = '451-["m",{"type":"relay","to":"a","payload":{"_placeholder":true,"num":0}}]'
   const oddities = [
     '2',
     '3',
@@ -116,7 +115,7 @@ it('damaged socket.io packets and WebSocket frames harm nobody', async () => {
   const packets = [
     ...realMessages(model, model).map(eventFrame),
     ...oddities.map((text) => frame(text)),
-    Buffer.concat([frame(relay), frame(Uint8Array.of(1, 2, 3))]),
+    relayFrames('a', Uint8Array.of(1, 2, 3)),
     frame(`42["m",${'['.repeat(20_000)}${']'.repeat(20_000)}]`),
   ]
   const damage = fc.record({
