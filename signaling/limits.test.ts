@@ -123,12 +123,13 @@ describe('a client is cut off, while another room goes on,', () => {
     ['events that mean nothing', frame('42["other"]')],
     ['acknowledgements that no handler sees', frame('431[]')],
     ['WebSocket pongs', frame('', PONG)],
+    ['large JSON, within the message rate', eventFrame(Array(10_000).fill({}))],
   ])('for a flood of %s', async (_, bytes) => {
     const server = await testServer({ limits: { messagesPerS: 100 } })
     const bystander = await member(server.url, { room: 'elsewhere' })
     const flooder = await RawClient.open(server.port)
     await flooder.join(joinMessage())
-    flooder.tcp.write(Buffer.concat(Array(50_000).fill(bytes)))
+    flooder.tcp.write(Buffer.concat(Array(Math.ceil(2_000_000 / bytes.length)).fill(bytes)))
     await flooder.saw(/"refused","code":"rate-limited"/)
     await bystander.sync()
     expect(await server.metric('reckon_nodes')).toBe(1)

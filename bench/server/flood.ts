@@ -46,7 +46,7 @@ const loads: Record<string, Load> = {
   'relaying 60 packets a second to 31 peers': relaying(60 * 31),
   'flooding with packets': flooding((id) => relayFrames(id, new Uint8Array(1100))),
   'flooding with small messages': flooding(() => eventFrame({ type: 'alive' })),
-  'flooding with large JSON': flooding(() => eventFrame(Array(20_000).fill({ a: [] }))),
+  'flooding with large JSON': flooding(() => eventFrame(Array(12_000).fill({ a: [] }))),
 }
 
 const rows: Record<string, object> = {}
