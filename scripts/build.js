@@ -15,16 +15,9 @@ export function build() {
   rmSync(join(ROOT, 'dist'), { recursive: true, force: true })
   step('the library', 'typescript/bin/tsc', '--project', 'tsconfig.build.json')
   chmodSync(join(ROOT, 'dist/cli/main.js'), 0o755)
-  step('the demo', 'vite/bin/vite.js', 'build', '--config', 'demo/vite.config.ts', '--logLevel', 'warn')
-  step(
-    STANDALONE,
-    'vite/bin/vite.js',
-    'build',
-    '--config',
-    'scripts/standalone.config.ts',
-    '--logLevel',
-    'warn',
-  )
+  bundle('simple-peer', 'scripts/simple-peer/vite.config.ts')
+  bundle('the demo', 'demo/vite.config.ts')
+  bundle(STANDALONE, 'scripts/standalone.config.ts')
 }
 
 export function buildIfStale() {
@@ -35,6 +28,10 @@ export function buildIfStale() {
     ...readdirSync(join(ROOT, folder), { recursive: true }).map((path) => join(folder, path)),
   ])
   if ([...SETTINGS, ...sources].some((path) => changedMs(path) >= builtMs)) build()
+}
+
+function bundle(name, config) {
+  step(name, 'vite/bin/vite.js', 'build', '--config', config, '--logLevel', 'warn')
 }
 
 function step(name, tool, ...args) {

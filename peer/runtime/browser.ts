@@ -4,6 +4,7 @@ import { createPlainTimer } from './alarm.js'
 import { createFrameClock } from './frame-time.js'
 import { join } from './join.js'
 import type { JoinOptions } from './join-options.js'
+import SimplePeer from './simple-peer.js'
 import { createWorkerTimer } from './worker-timer.js'
 
 /**
@@ -13,7 +14,12 @@ import { createWorkerTimer } from './worker-timer.js'
 export function joinRoom<K extends Kinds = Kinds>(options: JoinOptions<K> = {}): Promise<Room<K>> {
   const environment = {
     pageUrl: globalThis.document?.baseURI ?? globalThis.location?.href,
-    webRtc: globalThis.RTCPeerConnection && { RTCPeerConnection, RTCSessionDescription, RTCIceCandidate },
+    webRtc: globalThis.RTCPeerConnection && {
+      SimplePeer,
+      RTCPeerConnection,
+      RTCSessionDescription,
+      RTCIceCandidate,
+    },
     countsWireBytes: /Chrome\//.test(globalThis.navigator?.userAgent),
     timers: [createPlainTimer(), createWorkerTimer()],
     frameTime: createFrameClock(),

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini'
+import { estimateWireBytes } from '../mesh/meter.js'
 import type { Connection, ConnectionEvents, Lane } from '../mesh/platform.js'
 import { type Route, routeOf, type WireBytes, WireCounter } from './connection-stats.js'
 import { Diagnosis } from './diagnosis.js'
@@ -7,7 +8,7 @@ import { createTwoLanePeer, type Signal, type TwoLanePeer, type WebRtc } from '.
 /** A handshake is one description and a few candidates for each network interface. */
 const MAX_SIGNALS = 256
 const MAX_EARLY_PACKETS = 4096
-const WIRE_POLL_MS = 500
+const WIRE_POLL_MS = 1000
 const ROUTE_POLL_MS = 3000
 /** Closing a connection discards what it has not sent, and the last packet is usually a goodbye. */
 const LINGER_MS = 200
@@ -43,6 +44,7 @@ export class WebRtcConnection implements Connection {
   /** Undefined until open. */
   private route: Route | undefined
   private failure: string | undefined
+  /** The last reading, plus an estimate for the packets since, so that rates do not move in steps. */
   private measured: WireBytes | undefined
   private earlyPackets: Uint8Array[] = []
   private signalCount = 0
@@ -85,6 +87,7 @@ export class WebRtcConnection implements Connection {
     if (!this.events || !this.route) return
     try {
       this.peer?.lanes[lane].send(packet as Uint8Array<ArrayBuffer>)
+      if (this.measured) this.measured.sent += estimateWireBytes(packet.length)
     } catch {
       // Going on would leave a hole in the reliable lane.
       this.fail('the WebRTC connection closed')
@@ -97,7 +100,7 @@ export class WebRtcConnection implements Connection {
   }
 
   wireBytes(): WireBytes | undefined {
-    return this.measured
+    return this.measured && { ...this.measured }
   }
 
   diagnose(): string {
@@ -137,6 +140,7 @@ export class WebRtcConnection implements Connection {
     if (!this.events) return
     // Text becomes an empty packet, which the core counts as malformed.
     const packet = data instanceof ArrayBuffer ? new Uint8Array(data) : new Uint8Array()
+    if (this.measured) this.measured.received += estimateWireBytes(packet.length)
     if (this.route) this.events.packet(packet)
     else if (this.earlyPackets.push(packet) > MAX_EARLY_PACKETS) this.fail('the peer sent too much too early')
   }

@@ -1,4 +1,4 @@
-import { ReckonError } from '../api/error.js'
+import { checkObject, invalid, oneOf } from '../api/check.js'
 import type { Kinds } from '../api/kinds.js'
 import type { RoomOptions } from '../api/options.js'
 
@@ -15,25 +15,23 @@ export interface JoinOptions<K extends Kinds = Kinds> extends RoomOptions<K> {
 }
 
 /** Checks the options that the core never sees, `url` aside. */
-export function checkJoinOptions({ signal, iceServers, iceTransportPolicy }: JoinOptions): void {
+export function checkJoinOptions(options: JoinOptions): void {
+  checkObject('the options of joinRoom', options as unknown)
+  const { signal, iceServers = [], iceTransportPolicy = 'all' } = options
   if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
-    refuse(`signal must be an AbortSignal, got ${signal}`)
+    throw invalid('signal', 'an AbortSignal', signal)
   }
-  if (![undefined, 'all', 'relay'].includes(iceTransportPolicy)) {
-    refuse(`iceTransportPolicy must be 'all' or 'relay', got ${iceTransportPolicy}`)
-  }
-  if (iceServers === undefined) return
-  if (!Array.isArray(iceServers)) refuse("iceServers must be a list, such as [{ urls: 'stun:host:3478' }]")
+  oneOf(['all', 'relay'])('iceTransportPolicy', iceTransportPolicy)
+  if (!Array.isArray(iceServers))
+    throw invalid('iceServers', "a list, such as [{ urls: 'stun:host' }]", iceServers)
   for (const server of iceServers) {
     for (const url of [server?.urls].flat()) {
-      if (!/^(stun|turn)s?:./.test(url)) refuse(`iceServers' urls must begin stun: or turn:, got ${url}`)
+      if (typeof url !== 'string' || !/^(stun|turn)s?:./.test(url)) {
+        throw invalid('each of the urls in iceServers', 'a stun: or turn: address', url)
+      }
       if (url.startsWith('turn') && !(server.username && server.credential)) {
-        refuse(`the TURN server ${url} in iceServers needs a username and a credential`)
+        throw invalid('a TURN server in iceServers', 'given a username and a credential', url)
       }
     }
   }
-}
-
-function refuse(message: string): never {
-  throw new ReckonError('invalid-argument', message)
 }

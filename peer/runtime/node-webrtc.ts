@@ -1,5 +1,6 @@
 import type * as Native from 'node-datachannel'
 import type * as Polyfill from 'node-datachannel/polyfill'
+import SimplePeer from 'simple-peer'
 import { ReckonError } from '../api/error.js'
 import type { WebRtc } from './two-lane-peer.js'
 
@@ -66,7 +67,12 @@ function adapt(native: typeof Native, polyfill: typeof Polyfill): WebRtc {
   }
 
   const { RTCSessionDescription, RTCIceCandidate } = polyfill
-  return { RTCPeerConnection: PeerConnection, RTCSessionDescription, RTCIceCandidate } as unknown as WebRtc
+  return {
+    SimplePeer,
+    RTCPeerConnection: PeerConnection,
+    RTCSessionDescription,
+    RTCIceCandidate,
+  } as unknown as WebRtc
 }
 
 /** Escaped, because coturn's usernames hold a colon and its passwords may hold a slash. */

@@ -1,8 +1,9 @@
-import SimplePeer from 'simple-peer/simplepeer.min.js'
+import type SimplePeer from 'simple-peer'
 import type { Lane } from '../mesh/platform.js'
 
-/** The WebRTC classes that simple-peer needs: the browser's own, or stand-ins for them. */
+/** simple-peer, and the WebRTC classes that it needs: the browser's own, or stand-ins for them. */
 export interface WebRtc {
+  SimplePeer: typeof SimplePeer
   RTCPeerConnection: typeof RTCPeerConnection
   RTCSessionDescription: typeof RTCSessionDescription
   RTCIceCandidate: typeof RTCIceCandidate
@@ -39,7 +40,7 @@ export function createTwoLanePeer(
   initiator: boolean,
   events: TwoLanePeerEvents,
 ): TwoLanePeer | undefined {
-  const peer = new SimplePeer({
+  const peer = new webRtc.SimplePeer({
     wrtc: webRtc,
     config,
     initiator,
