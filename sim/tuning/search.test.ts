@@ -49,7 +49,7 @@ test('a huge budget is not spent on a threshold that gains nothing', () => {
 test.each([
   ['wireBytesPerS', 99, 100],
   ['wireBytesPerS', 1, 100],
-  ['meanErrorM', 0.001, 0.0204],
+  ['meanErrorM', 0.001, 0.02],
 ] as const)('an impossible %s of %d gets the nearest figure', (figure, limit, floor) => {
   const { trial, verdict } = new ThresholdSearch(model()).run(figure, limit, 0.1)
   expect(verdict).toBe('impossible')

@@ -1,4 +1,4 @@
-export const TIGHTEST_THRESHOLD = 0.001
+export const TIGHTEST_THRESHOLD = 0.0001
 export const LOOSEST_THRESHOLD = 100
 /** A figure this close below its target ends the search. */
 const CLOSE_ENOUGH = 0.95
@@ -48,7 +48,7 @@ export class ThresholdSearch<T extends Trial> {
   /** Where a figure levels off: going further would lower it by next to nothing, and cost in the other. */
   private knee(figure: Figure): T {
     const least = [...this.trials.values()].reduce((a, b) => (b[figure] < a[figure] ? b : a))
-    return this.approach(figure, least[figure] * NO_GAIN, 1.5, Infinity) ?? least
+    return this.approach(figure, least[figure] * NO_GAIN, 2, Infinity) ?? least
   }
 
   /**

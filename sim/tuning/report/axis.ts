@@ -36,7 +36,7 @@ export function axisFromZero(values: Iterable<number>, format: Format): Axis {
 export function logAxis(values: number[], floor: number, format: Format): Axis {
   const logOf = (value: number): number => Math.log10(Math.max(value, floor))
   const [least, most] = rangeOf(values.map(logOf))
-  const margin = Math.max(0.06 * (most - least), (0.8 - (most - least)) / 2)
+  const margin = Math.max(0.08 * (most - least), (0.8 - (most - least)) / 2)
   const from = least - margin
   const to = most + margin
   const ticks: number[] = []

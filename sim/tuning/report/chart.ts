@@ -17,7 +17,9 @@ export interface Series {
   name: string
   colour: string
   points: Point[]
-  style: 'line' | 'dashed' | 'dotted-line' | 'ring'
+  style: 'line' | 'wide' | 'dashed' | 'dotted-line' | 'ring'
+  /** Labels go above and to the right of their points, unless this is set. */
+  labelsBelow?: boolean
 }
 
 export interface Chart {
@@ -61,7 +63,7 @@ function grid({ size: { width, height }, x, xTitle, y }: Chart): Markup {
 <text x="${width / 2}" y="${height + 40}">${xTitle}</text></g>`
 }
 
-function draw({ name, colour, points, style }: Series, { size, x, y }: Chart): Markup {
+function draw({ name, colour, points, style, labelsBelow }: Series, { size, x, y }: Chart): Markup {
   const placed = points.map((point) => ({
     ...point,
     x: round(x.share(point.x) * size.width),
@@ -74,11 +76,20 @@ function draw({ name, colour, points, style }: Series, { size, x, y }: Chart): M
     return isGap(placed[index - 1]) ? `M${point.x} ${point.y}h0` : `L${point.x} ${point.y}`
   })
   const line = style === 'ring' ? undefined : html`<path d="${steps.join('')}"><title>${name}</title></path>`
-  const marks = (style === 'ring' || style === 'dotted-line' ? placed : []).map(
-    (point) => html`<circle cx="${point.x}" cy="${point.y}" r="${style === 'ring' ? 8 : 3.5}">
-<title>${point.tip}</title></circle><text x="${point.x + 7}" y="${point.y - 8}">${point.label}</text>`,
-  )
+  let labelled: Point | undefined
+  const marks = (style === 'ring' || style === 'dotted-line' ? placed : []).map((point) => {
+    const radius = style === 'ring' ? 8 : 3.5
+    const dot = html`<circle cx="${point.x}" cy="${point.y}" r="${radius}"><title>${point.tip}</title></circle>`
+    if (!point.label || (labelled && wouldOverlap(point, labelled))) return dot
+    labelled = point
+    const [dx, dy, anchor] = labelsBelow ? [-9, 15, 'end'] : [7, -8, 'start']
+    return html`${dot}<text x="${round(point.x + dx)}" y="${round(point.y + dy)}" text-anchor="${anchor}">${point.label}</text>`
+  })
   return html`<g class="series ${style}" style="color:${colour}">${line}${marks}</g>`
+}
+
+function wouldOverlap(a: Point, b: Point): boolean {
+  return Math.abs(a.x - b.x) < 46 && Math.abs(a.y - b.y) < 13
 }
 
 function round(value: number): number {

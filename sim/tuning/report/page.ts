@@ -54,6 +54,8 @@ svg { display: block; font-size: 12px }
 .grid text { fill: var(--muted); text-anchor: middle }
 .grid .end { text-anchor: end }
 .series path { fill: none; stroke: currentColor; stroke-width: 1.8; stroke-linejoin: round; stroke-linecap: round }
+.series.wide path { stroke-width: 6; opacity: .45 }
+.legend .wide { border-top-width: 6px; opacity: .45 }
 .series.dashed path { stroke-dasharray: 5 5; stroke-width: 1.4 }
 .series circle, .series text { fill: currentColor }
 .series text { paint-order: stroke; stroke: var(--page); stroke-width: 3 }

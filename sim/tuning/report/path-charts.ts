@@ -72,7 +72,7 @@ function pathChart(title: string, note: string, stretches: Stretch[], style: Ser
     // Seen from above with x to the right, z points toward the viewer.
     y: isFromAbove ? { ...y, share: (value) => 1 - y.share(value) } : y,
     series: [
-      { name: 'True', colour: COLOURS.grey, points: truth, style },
+      { name: 'True', colour: COLOURS.grey, points: truth, style: style === 'line' ? 'wide' : style },
       { name: 'Drawn by a peer', colour: COLOURS.blue, points: drawn, style },
     ],
   })

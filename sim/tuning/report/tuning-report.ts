@@ -58,7 +58,7 @@ ${bandwidthChart(result, subject.budgetBytesPerS)}
 function thresholdsAround(chosen: number): number[] {
   const least = Math.max(TIGHTEST_THRESHOLD, Math.min(chosen / CURVE_REACH, USUAL_RANGE.least))
   const most = Math.min(LOOSEST_THRESHOLD, Math.max(chosen * CURVE_REACH, USUAL_RANGE.most))
-  const ladder = [0.001, 0.01, 0.1, 1, 10, 100].flatMap((decade) => [decade, 2 * decade, 5 * decade])
+  const ladder = [0.0001, 0.001, 0.01, 0.1, 1, 10, 100].flatMap((decade) => [decade, 2 * decade, 5 * decade])
   return ladder.filter((threshold) => threshold >= least && threshold <= most)
 }
 
@@ -89,8 +89,19 @@ function curveChart({ points, fixedRate }: Curve, chosen: ReplayResult): Markup 
       formatLength,
     ),
     series: [
-      { name: 'Snapshots at a fixed rate', colour: COLOURS.grey, style: 'dotted-line', points: fixed },
-      { name: 'reckon-mesh, by threshold', colour: COLOURS.blue, style: 'dotted-line', points: ours },
+      {
+        name: 'Snapshots at a fixed rate, with perfect clocks',
+        colour: COLOURS.grey,
+        style: 'dotted-line',
+        points: fixed,
+      },
+      {
+        name: 'reckon-mesh, by threshold',
+        colour: COLOURS.blue,
+        style: 'dotted-line',
+        points: ours,
+        labelsBelow: true,
+      },
       {
         name: `Chosen: ${formatLength(chosen.threshold)}`,
         colour: COLOURS.orange,
