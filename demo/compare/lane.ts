@@ -17,7 +17,7 @@ const DESCRIPTIONS: Record<Smoother, string> = {
 export const TRUTH_COLOUR = '#41526d'
 export const DRAWN_COLOUR = '#5cc8ff'
 export const PDU_COLOUR = '#e9eef6'
-const LANE_WIDTH_M = 4.6
+const LANE_WIDTH_M = 5.2
 const LEAD_M = 3
 
 /** What one receiver draws, over the true path, with its error and smoothness beside it. */

@@ -1,7 +1,9 @@
 import type { Command, Flight } from './flight.js'
-import { ARENA_RADIUS_M, along, type Flat, flatDistance, headingTo } from './geometry.js'
+import { ARENA_RADIUS_M, along, clamp, type Flat, flatDistance, headingTo, turnBetween } from './geometry.js'
 
-const ARRIVED_M = 4
+const ARRIVED_M = 5
+/** How far ahead of its heading it steers, which sets how tightly it turns. */
+const MAX_LEAD_RAD = 0.42
 const MEAN_S_BETWEEN_JUMPS = 25
 
 /**
@@ -27,12 +29,18 @@ export class Autopilot {
     if (flatDistance(flight.position, this.waypoint) < ARRIVED_M) this.chooseWaypoint()
     const target = goal ?? this.waypoint
     const nearness = Math.min(flatDistance(flight.position, target) / 8, 1)
-    // Periods with no common multiple, so that the course never repeats.
-    const slalom = 0.55 * Math.sin(this.timeS * 3.7) + 0.25 * Math.sin(this.timeS * 6.1)
-    const surge = 0.2 * Math.sin(this.timeS * 2.3) + 0.1 * Math.sin(this.timeS * 0.53)
+    // Periods with no common multiple, so that the course never repeats. The quick ones are a judder of
+    // a few centimetres, as real vehicles have: detail that only a tight threshold pays for.
+    const slalom = 0.4 * Math.sin(this.timeS * 3.1) + 0.65 * Math.sin(this.timeS * 34.3)
+    const surge = 0.15 * Math.sin(this.timeS * 1.3) + 0.5 * Math.sin(this.timeS * 27.1)
+    const turn = turnBetween(
+      flight.heading,
+      headingTo(flight.position, this.roundObstacle(flight.position, target)),
+    )
     return {
-      heading: headingTo(flight.position, this.roundObstacle(flight.position, target)) + slalom * nearness,
-      throttle: (0.7 + surge) * (0.6 + 0.4 * nearness),
+      heading: flight.heading + clamp(turn * 0.6, -MAX_LEAD_RAD, MAX_LEAD_RAD) * (2 - nearness),
+      throttle: 0.62 * (0.5 + 0.5 * nearness) + surge,
+      sway: slalom * (0.5 + 0.5 * nearness),
       jump: this.random() < dtS / MEAN_S_BETWEEN_JUMPS,
     }
   }

@@ -4,7 +4,7 @@ import { Autopilot } from './autopilot.js'
 import { Flight } from './flight.js'
 
 const STEP_S = 1 / 60
-const NORTH = { heading: 0, throttle: 1, jump: false }
+const NORTH = { heading: 0, throttle: 1, sway: 0, jump: false }
 
 test('the autopilot keeps moving inside the arena, and visits every quarter of it', () => {
   const flight = new Flight({ x: 10, z: 0 }, 0)

@@ -6,6 +6,8 @@ export interface Command {
   heading: number
   /** From 0 to 1. */
   throttle: number
+  /** Sideways, from -1 to 1. */
+  sway: number
   jump: boolean
 }
 
@@ -38,7 +40,7 @@ export class Flight {
   /** Its heading, and then a bank into the turn. */
   get orientation(): Quat {
     const halfYaw = this.heading / 2
-    const halfBank = this.turnRate * 0.1
+    const halfBank = this.turnRate * 0.08
     return {
       x: Math.sin(halfYaw) * Math.sin(halfBank),
       y: Math.sin(halfYaw) * Math.cos(halfBank),
@@ -78,15 +80,16 @@ export class Flight {
     velocity.z -= (1 + BOUNCE) * outwardSpeed * outward.z
   }
 
-  private steer({ heading, throttle }: Command, dtS: number): void {
+  private steer({ heading, throttle, sway }: Command, dtS: number): void {
     const wantedTurnRate = clamp(turnBetween(this.heading, heading) * 4, -MAX_TURN_RATE, MAX_TURN_RATE)
     this.turnRate += (wantedTurnRate - this.turnRate) * easing(12, dtS)
     this.heading += this.turnRate * dtS
 
-    const wanted = along(this.heading, throttle * TOP_SPEED)
+    const ahead = along(this.heading, throttle * TOP_SPEED)
+    const aside = along(this.heading + Math.PI / 2, sway * TOP_SPEED)
     const grip = easing(3.5, dtS)
-    this.velocity.x += (wanted.x - this.velocity.x) * grip
-    this.velocity.z += (wanted.z - this.velocity.z) * grip
+    this.velocity.x += (ahead.x + aside.x - this.velocity.x) * grip
+    this.velocity.z += (ahead.z + aside.z - this.velocity.z) * grip
   }
 
   private fall(dtS: number): void {

@@ -50,6 +50,6 @@ export class Pilot {
     const { direction } = this.hands
     const throttle = Math.min(Math.hypot(direction.x, direction.z), 1)
     const heading = throttle > 0 ? headingTo({ x: 0, z: 0 }, direction) : this.flight.heading
-    return { heading, throttle, jump }
+    return { heading, throttle, sway: 0, jump }
   }
 }

@@ -44,7 +44,11 @@ async function addNode(pane: HTMLElement): Promise<DemoNode> {
   const node = startNode(await joinDemoRoom('four', pane, { name, telemetry: true }), name)
   pane.append(paneTitle(node))
   pane.addEventListener('click', () => steer(node))
-  void showArenaWhenSeen(pane, node, new Viewpoint(node.pilot.craft), layers)
+  // One framing for all, so that the four pictures can be compared.
+  const viewpoint = new Viewpoint(node.pilot.craft)
+  viewpoint.lookAt('everything')
+  viewpoint.zoomBy(0.85)
+  void showArenaWhenSeen(pane, node, viewpoint, layers)
   return node
 }
 

@@ -2,10 +2,10 @@ import type { Layers } from '../scene/layers.js'
 import { type Child, element } from '../shared/dom.js'
 
 const ENTRIES: [layer: keyof Layers, name: string, meaning: string][] = [
-  ['threshold', 'Threshold', 'leave it and you send'],
-  ['pdus', 'PDU', 'an update was sent here'],
+  ['threshold', 'Threshold', 'cross it and you send'],
+  ['pdus', 'PDU', 'an update was sent'],
   ['shadows', 'Shadow', 'a peer’s raw prediction'],
-  ['blends', 'Blend', 'eases onto a new one'],
+  ['blends', 'Blend', 'the path of a correction'],
 ]
 
 /** Says what the marks in the scene mean, and switches each on and off. */
@@ -15,8 +15,8 @@ export function legend(layers: Layers, open: boolean, ...footer: Child[]): HTMLE
     input.addEventListener('change', () => {
       layers[layer] = input.checked
     })
-    const text = element('span', {}, name, ' ', element('span', { class: 'hint' }, meaning))
-    return element('label', {}, input, element('i', { class: `symbol ${layer}` }), text)
+    const text = [element('span', {}, name), ' ', element('span', { class: 'hint' }, meaning)]
+    return element('label', {}, input, element('i', { class: `symbol ${layer}` }), ...text)
   })
   return element(
     'details',

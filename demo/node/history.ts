@@ -33,6 +33,12 @@ export class History {
     })
   }
 
+  /** How far back a chart should reach: short at first, so that a newcomer's few seconds fill it. */
+  get spanS(): number {
+    const firstS = Math.min(...[...this.nodes.values()].flatMap((seconds) => [...seconds.keys()]))
+    return Math.min(Math.max(this.latestS - firstS, 20), HISTORY_S)
+  }
+
   /** A node's last few seconds as one, which is steadier to read. Undefined if it has not reported. */
   recent(nodeId: NodeId): Rates | undefined {
     const seconds = this.nodes.get(nodeId)
@@ -51,11 +57,12 @@ export class History {
     }
   }
 
-  /** Each second in which some node's threshold differed from the second before, oldest first. */
+  /** Each second in which some node's threshold settled on a new value, oldest first. A drag counts once. */
   thresholdChanges(): { second: number; threshold: number }[] {
     const changes = [...this.nodes.values()].flatMap((seconds) =>
       [...seconds]
         .filter(([second, { threshold }]) => threshold !== (seconds.get(second - 1)?.threshold ?? threshold))
+        .filter(([second, { threshold }]) => threshold === (seconds.get(second + 1)?.threshold ?? threshold))
         .map(([second, { threshold }]) => ({ second, threshold })),
     )
     return changes.sort((a, b) => a.second - b.second)

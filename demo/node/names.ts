@@ -1,19 +1,7 @@
-const BIRDS = [
-  'Kestrel',
-  'Swift',
-  'Heron',
-  'Osprey',
-  'Merlin',
-  'Tern',
-  'Petrel',
-  'Wren',
-  'Ibis',
-  'Lark',
-  'Kite',
-  'Plover',
-]
+const BIRDS =
+  'Avocet Crane Curlew Dunlin Egret Falcon Finch Gannet Heron Ibis Kestrel Kite Lark Linnet Merlin Oriole Osprey Petrel Plover Puffin Raven Robin Siskin Skua Snipe Swift Teal Tern Wren'
 
 export function randomName(): string {
-  const bird = BIRDS[Math.floor(Math.random() * BIRDS.length)]
-  return `${bird} ${10 + Math.floor(Math.random() * 90)}`
+  const birds = BIRDS.split(' ')
+  return `${birds[Math.floor(Math.random() * birds.length)]} ${10 + Math.floor(Math.random() * 90)}`
 }

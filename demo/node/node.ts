@@ -14,6 +14,8 @@ export interface DemoNode extends GameContext {
   readonly game: Game
   /** Brings the replicas up to date for a frame that is about to be drawn. */
   beginFrame(timeMs: number): void
+  /** Calls `watcher` straight after each move of the craft. A second ticker would run out of step after a stall. */
+  afterStep(watcher: (timeMs: number) => void): void
 }
 
 export function startNode(room: Room, name: string, random = Math.random): DemoNode {
@@ -23,16 +25,18 @@ export function startNode(room: Room, name: string, random = Math.random): DemoN
   const context = { room, pilot, roster, happenings: new Happenings(room), random }
   const game = new Game(context)
 
+  const watchers: ((timeMs: number) => void)[] = []
   let lastFrameMs = Number.NEGATIVE_INFINITY
   room.onStep((dtS, timeMs) => {
     // The game needs current replicas also when no frame is being drawn.
     if (timeMs - lastFrameMs > STALE_FRAME_MS) room.update(timeMs)
     game.step(dtS)
+    for (const watcher of watchers) watcher(timeMs)
   })
 
   function beginFrame(timeMs: number): void {
     lastFrameMs = timeMs
     room.update(timeMs)
   }
-  return { ...context, settings, game, beginFrame }
+  return { ...context, settings, game, beginFrame, afterStep: (watcher) => watchers.push(watcher) }
 }

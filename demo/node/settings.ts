@@ -36,7 +36,7 @@ export const DEFAULT_SETTINGS: Settings = {
 
 /** Left fixed, the angle would cause most PDUs at loose thresholds and hide what the slider does. */
 export function angleThresholdDegOf(settings: Settings): number {
-  return settings.angleThresholdDeg ?? Math.min(40 * settings.threshold ** 0.6, 90)
+  return settings.angleThresholdDeg ?? Math.min(45 * Math.sqrt(settings.threshold), 120)
 }
 
 export function toRoomSettings(settings: Settings): Partial<RoomSettings> {

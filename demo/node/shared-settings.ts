@@ -12,8 +12,6 @@ const messageSchema = z.object({
   chosenMs: z.record(z.string(), z.number()),
 })
 
-const REQUEST = 'settings?'
-
 /** A dragged slider changes on every frame, which would show in the charts. */
 const SENDS_PER_S = 5
 
@@ -27,10 +25,8 @@ export class SharedSettings {
 
   constructor(private readonly room: Room) {
     room.configure(toRoomSettings(this.own))
-    room.on('message', ({ from, data }) => (data === REQUEST ? this.send(from) : this.receive(data)))
+    room.on('message', ({ data }) => this.receive(data))
     room.on('join', (peer) => this.send(peer.id))
-    // What peers sent while this node was still joining found nobody listening.
-    room.send(REQUEST)
     room.onStep(() => {
       if (this.unsent) this.send()
       this.unsent = false

@@ -35,15 +35,16 @@ export class Chart {
       legend: { show: false },
       cursor: { show: false },
       scales: {
-        x: { time: false },
+        x: { time: false, range: () => [-history.spanS, 0] },
         y: { range: (_plot, _min, max) => [0, Math.max(max * 1.08, spec.leastTop)] },
       },
       axes: [
         {
           ...axis,
-          size: 20,
-          incrs: [20],
-          space: 30,
+          size: 22,
+          gap: 7,
+          incrs: [10, 20, 30],
+          space: 70,
           grid: { show: false },
           values: (_plot, ticks) => ticks.map(formatAge),
         },
@@ -100,11 +101,12 @@ export class Chart {
     ctx.font = `${11 * scale}px ${FONT}`
     ctx.textAlign = 'center'
     ctx.textBaseline = 'bottom'
-    // Newest first: of the marks that one drag leaves, only the last has room.
+    // Newest first: where labels would collide, the later one has the room.
     for (const { second, threshold } of this.history.thresholdChanges().reverse()) {
       const x = this.plot.valToPos(second - 1 - this.history.latestS, 'x', true)
-      if (x > freeUpTo || x < bbox.left) continue
+      if (x < bbox.left) break
       ctx.fillRect(x, bbox.top, scale, bbox.height)
+      if (x > freeUpTo) continue
       ctx.fillText(formatLength(threshold), x, bbox.top - 2 * scale)
       freeUpTo = x - 36 * scale
     }

@@ -16,16 +16,16 @@ interface Sample {
 }
 
 /** The send rule as it happens: this node's error climbs to the threshold, a PDU goes out, and it falls. */
-export function errorTrace({ room, pilot: { craft }, roster }: DemoNode): HTMLElement {
+export function errorTrace({ room, pilot: { craft }, roster, afterStep }: DemoNode): HTMLElement {
   const samples: Sample[] = []
   const pdusAtMs: number[] = []
   const canvas = element('canvas', { role: 'img', 'aria-label': 'Your craft’s error against the threshold' })
   const count = element('span')
 
   room.on('pdu', ({ entity }) => {
-    if (entity === craft) pdusAtMs.push(performance.now())
+    if (entity === craft) pdusAtMs.push(samples.at(-1)?.atMs ?? 0)
   })
-  room.onStep((_dtS, timeMs) => {
+  afterStep((timeMs) => {
     const errorM = distance(craft.position, craft.shadowAt(timeMs).position)
     samples.push({ atMs: timeMs, share: errorM / craft.settings.threshold })
     while (samples[0] && timeMs - samples[0].atMs > SPAN_MS) samples.shift()
@@ -34,9 +34,14 @@ export function errorTrace({ room, pilot: { craft }, roster }: DemoNode): HTMLEl
   refreshWhileVisible(() => {
     setText(count, `${formatCount(pdusAtMs.length, 'PDU')} in ${SPAN_MS / 1000} s`)
     draw(canvas, samples, pdusAtMs, roster.colourOf(room.id))
-  }, 60)
+  }, 80)
 
-  const caption = element('figcaption', { class: 'hint' }, element('span', {}, 'Your craft’s error'), count)
+  const caption = element(
+    'figcaption',
+    { class: 'hint' },
+    element('span', {}, 'Your error, against the threshold'),
+    count,
+  )
   return element('figure', { class: 'error-trace' }, caption, canvas)
 }
 

@@ -2,39 +2,52 @@ import { type Recorder, type Room, record } from 'reckon-mesh'
 import { button, element, refreshWhileVisible, setText } from '../shared/dom.js'
 import { formatCount } from '../shared/format.js'
 
-/** Record and stop, then download a row for each node and second. */
-export function recordingControls(room: Room): HTMLElement {
+/** Record and stop, then download a row for each node and second, or hand the motion to `analyse`. */
+export function recordingControls(room: Room, analyse: (file: File) => void): HTMLElement {
   let recorder: Recorder | undefined
   let running = false
 
-  const toggle = button('Record', () => {
-    if (running) recorder?.stop()
-    else recorder = record(room, { motion: true })
-    running = !running
-    refresh()
-  })
-  const downloads = [
+  const toggle = button('Record', () => (running ? stop() : start()))
+  const status = element('span', { class: 'hint' })
+  const uses = element(
+    'div',
+    { class: 'row uses' },
     button('Download CSV', () => download('csv', 'text/csv', recorder?.toCsv() ?? '')),
     button('Download JSON', () => download('json', 'application/json', JSON.stringify(recorder))),
-  ]
-  const status = element('p', { class: 'hint' })
+    button('Find a threshold', () => {
+      stop()
+      analyse(new File([JSON.stringify(recorder)], 'Your recording'))
+    }),
+  )
+
+  function start(): void {
+    recorder = record(room, { motion: true })
+    running = true
+    refresh()
+  }
+
+  function stop(): void {
+    recorder?.stop()
+    running = false
+    refresh()
+  }
 
   function refresh(): void {
     setText(toggle, running ? 'Stop' : 'Record')
     toggle.className = running ? 'record running' : 'record'
-    for (const control of downloads) control.disabled = !recorder
-    status.hidden = !recorder
-    if (recorder) setText(status, describe(recorder, running))
+    uses.hidden = !recorder
+    setText(status, describe(recorder, running))
   }
 
   refreshWhileVisible(refresh, 1000)
-  return element('div', { class: 'stack' }, element('div', { class: 'row' }, toggle, ...downloads), status)
+  return element('div', { class: 'stack' }, element('div', { class: 'row' }, toggle, status), uses)
 }
 
-function describe({ rows, full }: Recorder, running: boolean): string {
-  const size = `${formatCount(rows.length, 'row')}, one for each node and second.`
-  if (full) return `The recording is full: ${size}`
-  return running ? `Recording: ${size}` : `Recorded ${size} Recording again replaces them.`
+function describe(recorder: Recorder | undefined, running: boolean): string {
+  if (!recorder) return 'A row for each node and second'
+  const rows = formatCount(recorder.rows.length, 'row')
+  if (recorder.full) return `Full at ${rows}`
+  return running ? `${rows} so far` : `${rows}, until you record again`
 }
 
 function download(extension: string, type: string, text: string): void {

@@ -9,7 +9,7 @@ type NumberSetting = 'blendMs' | 'delayMs' | 'jitterMs' | 'lossPercent'
 
 const REFRESH_MS = 300
 const ANGLE_SCALE: Scale = {
-  stops: [0.5, 1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 45, 60, 90],
+  stops: [0.5, 1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 45, 60, 90, 120],
   format: (degrees) => `${Number(degrees.toPrecision(2))}°`,
 }
 const BUDGETS: [number | null, string][] = [
@@ -18,7 +18,7 @@ const BUDGETS: [number | null, string][] = [
 ]
 
 /** A part of the sidebar that starts closed. */
-export function foldedCard(title: string, ...children: Child[]): HTMLDetailsElement {
+function foldedCard(title: string, ...children: Child[]): HTMLDetailsElement {
   return element('details', {}, element('summary', {}, title), element('div', { class: 'card' }, ...children))
 }
 

@@ -57,14 +57,15 @@ class ArenaScene {
     this.painter = new Painter(stage)
     this.labels = new Labels(stage.canvas, stage.camera)
     this.rig = new CameraRig(stage.camera, viewpoint)
-    this.trails = keepTrails(node.room, (entity) => entity.kind !== BOLT_KIND)
+    this.trails = keepTrails(node, (entity) => entity.kind !== BOLT_KIND)
   }
 
   draw(timeMs: number): void {
     const { painter, node, layers } = this
     node.beginFrame(timeMs)
     const entities = [...node.room.owned.values(), ...node.room.replicas.values()]
-    this.rig.update(entities, (timeMs - this.lastFrameMs) / 1000)
+    const bodies = entities.filter((entity) => !isProjectile(entity))
+    this.rig.update(bodies, (timeMs - this.lastFrameMs) / 1000)
     this.lastFrameMs = timeMs
     this.placeFarGrid()
 
@@ -80,10 +81,8 @@ class ArenaScene {
     })
 
     const { subject } = this.viewpoint
-    const labelled = new Set(subject === 'everything' ? entities : [subject, ...entities])
-    this.labels.show(
-      [...labelled].filter((entity) => !isProjectile(entity)).map((entity) => this.labelOf(entity)),
-    )
+    const labelled = new Set(subject === 'everything' ? bodies : [subject, ...bodies])
+    this.labels.show([...labelled].map((entity) => this.labelOf(entity)))
   }
 
   private paintBody(entity: Entity, timeMs: number): void {

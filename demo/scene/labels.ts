@@ -19,7 +19,6 @@ interface Place {
 
 const MAX_LABELS = 40
 const HEIGHT_PX = 18
-const LIFT_PX = 36
 const CHARACTER_PX = 7
 const MAX_WIDTH_PX = 180
 
@@ -57,10 +56,11 @@ export class Labels {
     const { x, y, z } = this.projected.copy(position).project(this.camera)
     const inView = Math.abs(x) < 1 && Math.abs(y) < 1
     if (z > 1 || !(inView || pinned)) return undefined
+    const liftPx = clamp(height * 0.07, 20, 48)
     const halfWidth = Math.min(text.length * CHARACTER_PX, MAX_WIDTH_PX) / 2
     return {
       x: clamp(((x + 1) / 2) * width, halfWidth + 4, width - halfWidth - 4),
-      y: clamp(((1 - y) / 2) * height - LIFT_PX, HEIGHT_PX / 2, height - HEIGHT_PX / 2),
+      y: clamp(((1 - y) / 2) * height - liftPx, HEIGHT_PX / 2, height - HEIGHT_PX / 2),
       halfWidth,
     }
   }

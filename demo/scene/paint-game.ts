@@ -10,9 +10,9 @@ import { PAD, PAD_RADIUS_M, VAULT_RADIUS_M } from '../game/vault.js'
 import type { DemoNode } from '../node/node.js'
 import type { Painter } from './painter.js'
 
-const VAULT_COLOUR = '#a99bff'
+const VAULT_COLOUR = '#8fa9d1'
 const DANGER_COLOUR = '#ff6b61'
-const ITEM_COLOURS: Record<Item, string> = { shell: '#c3d2e8', strike: VAULT_COLOUR }
+const ITEM_COLOURS: Record<Item, string> = { shell: '#c3d2e8', strike: DANGER_COLOUR }
 const FLOOR_CENTRE = { x: 0, y: 0, z: 0 }
 
 export function paintGame(painter: Painter, node: DemoNode): void {

@@ -1,7 +1,8 @@
-import type { Entity, Room, Vec3 } from 'reckon-mesh'
+import type { Entity, Vec3 } from 'reckon-mesh'
+import type { DemoNode } from '../node/node.js'
 
 export const TRAIL_MS = 3500
-const SAMPLES_PER_S = 30
+const STEPS_PER_SAMPLE = 2
 const BLEND_SAMPLES = 10
 const MAX_TRAILS = 32
 
@@ -59,19 +60,24 @@ export class Trail {
 }
 
 /** Keeps trails while the page can be seen. They are sampled by the ticker, so slow frames do not coarsen them. */
-export function keepTrails(room: Room, leavesTrail: (entity: Entity) => boolean): ReadonlyMap<Entity, Trail> {
+export function keepTrails(
+  { room, afterStep }: DemoNode,
+  leavesTrail: (entity: Entity) => boolean,
+): ReadonlyMap<Entity, Trail> {
   const trails = new Map<Entity, Trail>()
   room.on('pdu', ({ entity, position }) => trails.get(entity)?.markPdu(position, performance.now()))
-  room.onStep((_dtS, timeMs) => {
+  let steps = 0
+  afterStep((timeMs) => {
+    if (steps++ % STEPS_PER_SAMPLE !== 0) return
     if (document.hidden) return trails.clear()
     for (const entity of trails.keys()) {
       if (!entity.present) trails.delete(entity)
     }
     for (const entity of [...room.owned.values(), ...room.replicas.values()]) {
-      if (trails.size < MAX_TRAILS && !trails.has(entity) && leavesTrail(entity))
-        trails.set(entity, new Trail(entity))
+      if (trails.size === MAX_TRAILS) break
+      if (!trails.has(entity) && leavesTrail(entity)) trails.set(entity, new Trail(entity))
     }
     for (const trail of trails.values()) trail.sample(timeMs)
-  }, SAMPLES_PER_S)
+  })
   return trails
 }

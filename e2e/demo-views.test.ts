@@ -1,0 +1,89 @@
+import { afterEach, expect, test } from 'vitest'
+import { chooseOption, closeTabs, openDemo, pressButton, slideToEnd, textOf } from './demo/tabs.js'
+import { launchChromium, linksOf, startServer, until } from './testing/index.js'
+
+const PHONE = { width: 390, height: 844, isMobile: true, hasTouch: true }
+
+const [server, browser] = await Promise.all([startServer(), launchChromium({ webGl: true })])
+afterEach(closeTabs)
+
+const labelsOf = (page) =>
+  page.$$eval('.labels span:not([hidden])', (spans) => spans.map((span) => span.textContent))
+
+/** The controls that a screen reader could not name. */
+async function unnamedControls(page) {
+  const unnamed = (node) => [
+    ...(/button|slider|checkbox|radio|combobox|link/.test(node.role) && !node.name ? [node.role] : []),
+    ...(node.children ?? []).flatMap(unnamed),
+  ]
+  return unnamed(await page.accessibility.snapshot())
+}
+
+test('the arena draws, labels, frames and follows unknown entities kilometres away', async () => {
+  const other = await openDemo(browser, server, '?room=far&name=Ada')
+  await other.evaluate(() => {
+    const position = { x: 4000, y: 300, z: -3000 }
+    const fields = { marking: '<b>EAGLE</b>', name: 7, force: 99, hp: 'lots' }
+    window.room.spawn({ kind: 'aircraft', position, velocity: { x: 80, y: 0, z: 0 }, coast: true, fields })
+  })
+  const page = await openDemo(browser, server, '?room=far')
+  await expect.poll(() => labelsOf(page)).toContainEqual(expect.stringMatching(/^You [●○]{3}$/))
+  expect(await labelsOf(page)).not.toContain('<b>EAGLE</b>')
+
+  await pressButton(page, 'Frame them')
+  await expect.poll(() => labelsOf(page)).toContain('<b>EAGLE</b>')
+  await chooseOption(page, 'Camera', 'Follow <b>EAGLE</b>')
+  await until('the aircraft to be in the middle of the stage', () =>
+    page.$eval('.labels', (layer) => {
+      const [label, stage] = [layer.firstChild, layer].map((part) => part.getBoundingClientRect())
+      const offCentrePx = Math.abs(label.x + label.width / 2 - stage.x - stage.width / 2)
+      return layer.firstChild.textContent.includes('EAGLE') && offCentrePx < 10
+    }),
+  )
+
+  await page.$$eval('.sidebar > details', (cards) => cards.map((card) => card.toggleAttribute('open')))
+  expect(await unnamedControls(page)).toEqual([])
+})
+
+test('on a phone the threshold is on the first screen, nothing spills sideways, and the stick steers', async () => {
+  const page = await openDemo(browser, server, '?room=phone', { viewport: PHONE })
+  const slider = await (await page.$('[aria-label="Error threshold"]')).boundingBox()
+  expect(slider.y + slider.height).toBeLessThan(PHONE.height)
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width)
+
+  const stick = await (await page.$('.stick')).boundingBox()
+  await page.touchscreen.touchStart(stick.x + stick.width - 2, stick.y + stick.height / 2)
+  await until('the craft to reach the east wall', () =>
+    page.evaluate(() =>
+      [...window.room.owned.values()].some(({ kind, position }) => kind === 'craft' && position.x > 20),
+    ),
+  )
+})
+
+test('the four-node view is four nodes with direct links, each with its own picture', async () => {
+  const page = await openDemo(browser, server, 'four/?room=four')
+  await expect.poll(() => linksOf(page)).toEqual(['direct', 'direct', 'direct'])
+  const drawn = () =>
+    page.$$eval('.labels', (layers) => layers.map((layer) => layer.textContent.includes('You')))
+  await expect.poll(drawn).toEqual([true, true, true, true])
+
+  await slideToEnd(page, 'Error threshold', 'End')
+  await expect.poll(async () => (await textOf(page, '.nodes')).match(/\t5 m\t/g)?.length).toBe(4)
+  expect(await unnamedControls(page)).toEqual([])
+})
+
+test('the comparison shows that cubic is smoother than snap, and that a tighter threshold cuts the error', async () => {
+  const page = await openDemo(browser, server, 'compare/', { joins: false })
+  async function figuresOf(name) {
+    const text = await textOf(page, `.lane[aria-label="${name}"] .figures`)
+    const [, error, unit, smoothness] = text.match(/([\d.]+) (mm|cm|m)\s+Smoothness\s+(\d+)%/)
+    return { errorM: Number(error) * { mm: 0.001, cm: 0.01, m: 1 }[unit], smoothness: Number(smoothness) }
+  }
+  const cubic = await until('figures', () => figuresOf('Cubic'))
+  expect(await page.$$('.lane')).toHaveLength(5)
+  expect(cubic.smoothness).toBeGreaterThan(3 * (await figuresOf('Snap')).smoothness)
+
+  await slideToEnd(page, 'Error threshold', 'Home')
+  await expect.poll(async () => (await figuresOf('Cubic')).errorM).toBeLessThan(cubic.errorM / 2)
+  expect(await unnamedControls(page)).toEqual([])
+})
