@@ -67,12 +67,16 @@ export class NumberReader {
   private noteMark(mark: Mark, cell: string, line: number): void {
     if (!this.mark) {
       this.mark = mark
-      this.markReason = `line ${line} has`
+      this.markReason = `${quote(cell)} on line ${line} has`
       this.firstMarked = { cell, line }
     }
     if (mark !== this.mark) {
-      const conflict = `${quote(cell)} has a ${mark}, but ${this.markReason} a decimal ${this.mark}`
-      throw fileError(this.table.file.name, line, `${conflict}; use one mark, and no thousands separators`)
+      const conflict = `${quote(cell)} has a ${mark}, but ${this.markReason} a ${this.mark}`
+      throw fileError(
+        this.table.file.name,
+        line,
+        `${conflict}; use one decimal mark, and no thousands separators`,
+      )
     }
     this.markIsCertain ||= !TWO_WAYS.test(cell)
   }

@@ -76,7 +76,11 @@ describe('stops with the file, the line and the cause at', () => {
     ['a fault below a cell of two lines', 't,x,y,note\n0,0,0,"a\nb"\n1,?,0,c', /line 4: "x" is "\?"/],
     ['an open quote', CLEAN.replace('0.25,a', '0.25,"a'), /line 3: a quoted cell/],
     ['decimal commas between commas', CLEAN.replaceAll('.', ','), /line 2: the row has 6 cells/],
-    ['two decimal marks', decimalCommas.replace('2,5', '2.500'), /line 3: "2.500" has a point, but line 2/],
+    [
+      'two decimal marks',
+      decimalCommas.replace('2,5', '2.500'),
+      /line 3: "2.500" has a point, but "1,5" on line 2/,
+    ],
     ['what may be thousands', 't\tx\ty\n0\t1,250\t0\n1\t1,300\t0', /line 2: .* decimals or thousands/],
     ['times that look like milliseconds', withTimes(['0', '16', '32']), /line 2: .* 16 apart.*--time-unit/],
     ['a day-first date', withTimes(['01/02/2024 10:00:00', '0', '0']), /line 2: "01\/02.*not a time/],

@@ -44,9 +44,9 @@ function recordingSchema(): z.ZodMiniType<Recording> {
   })
 }
 
-/** A title in square brackets above a table is not JSON. */
+/** A title in square brackets above a table is not JSON, and a recording with a line above it is broken JSON. */
 export function looksLikeJson({ text }: TextFile): boolean {
-  return /^\s*(\{|\[\s*[{["\]])/.test(text)
+  return /^\s*(\{|\[\s*[{["\]])/.test(text) || text.slice(0, 1000).includes(`"${FORMAT}"`)
 }
 
 /** Parses and checks what `JSON.stringify(recorder)` wrote. */
