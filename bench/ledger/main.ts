@@ -1,0 +1,19 @@
+// npx tsx bench/ledger/main.ts [word]   measures the ledger in virtual time; a word picks some of the lines
+import { measureIdle, measureMemory } from './footprint.js'
+import { measureClaims, measureFailover } from './latency.js'
+import { measureLateness } from './lateness.js'
+
+const BENCHMARKS: Record<string, () => Promise<string>> = {
+  'a claim settles': measureClaims,
+  'resuming after the arbiter leaves': () => measureFailover('leave'),
+  'resuming after the arbiter goes silent': () => measureFailover('crash'),
+  '1 transaction a second': () => measureLateness(1),
+  '10 transactions a second': () => measureLateness(10),
+  '50 transactions a second': () => measureLateness(50),
+  'an idle ledger sends': measureIdle,
+  memory: measureMemory,
+}
+
+for (const [name, measure] of Object.entries(BENCHMARKS)) {
+  if (name.includes(process.argv[2] ?? '')) console.log(`${name}: ${await measure()}`)
+}
