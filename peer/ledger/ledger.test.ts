@@ -26,6 +26,23 @@ describe('the ledger', () => {
     expect([b.arbiterId, c.arbiterId]).toEqual([b.id, b.id])
   })
 
+  it('gives a node that joins during a failover each retried transaction once', async () => {
+    const { sim, rooms } = await startRoom(3, { link: CLEAN })
+    const [a, b, c] = rooms
+    const joiner = sim.join()
+    for (const room of rooms) sim.setLink(joiner, room, { loss: 1 })
+    const log = collect(joiner, 'transaction')
+    c.transact('count', 0)
+    // It has reached the successor, and its sender does not know that.
+    await sim.advance(150)
+    a.leave()
+    await sim.advance(2000)
+    for (const room of [b, c]) sim.setLink(joiner, room, { loss: 0 })
+    await until(sim, () => joiner.ledger.voting)
+    await sim.advance(1000)
+    expect(dataOf(log)).toEqual([0])
+  })
+
   it('replaces an idle arbiter that reaches the server and nobody else, and takes it back later', async () => {
     const { sim, rooms } = await startRoom(3)
     const [a, b, c] = rooms

@@ -121,6 +121,10 @@ export class Ledger implements Service, ReplicationHost {
     return undefined
   }
 
+  lastFinalSerial(node: NodeId): number {
+    return this.tables.receipts.get(node)?.last ?? 0
+  }
+
   saveTables(): TableRows {
     return saveTables(this.tables)
   }
@@ -140,7 +144,6 @@ export class Ledger implements Service, ReplicationHost {
     this.incarnation = view.incarnation
     this.replication.onView(view)
     if (!isReplaced) return
-    this.joinedAtMs = Infinity
     this.joinedAtLocalMs = this.mesh.localNow()
     this.restore(undefined, 'the room was founded twice, and the server kept the other one')
   }
@@ -177,7 +180,7 @@ export class Ledger implements Service, ReplicationHost {
   poll(localMs: number): number {
     if (!this.mesh.synced || this.hasLeft) return Infinity
     const roomMs = this.mesh.roomNow()
-    if (this.joinedAtMs === Infinity) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
+    if (!this.hasJoined) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
 
     this.replication.advance(this.joinedAtMs, this.delayMs)
     let nextRoomMs = Math.min(this.doDuties(roomMs), this.timeline.runUntil(roomMs))
@@ -201,9 +204,7 @@ export class Ledger implements Service, ReplicationHost {
 
   private apply(entry: Entry, index: number): void {
     const { serial, open, from } = entry
-    const receipt = this.tables.receipts.get(from)
-    const isRetry = serial > 0 && serial <= (receipt?.last ?? 0)
-    if (isRetry || this.hasLeft) return
+    if (this.hasLeft) return
     this.noteTiming(entry)
 
     let result: Result | undefined = entry.refusal
@@ -211,6 +212,7 @@ export class Ledger implements Service, ReplicationHost {
       for (const rule of this.rules) result = rule.apply(entry, index) ?? result
     }
     if (serial === 0) return
+    const receipt = this.tables.receipts.get(from)
     const unseen = open > 0 ? (receipt?.results.slice(-open) ?? []) : []
     const next = { last: serial, results: [...unseen, result ?? true] }
     this.tables.receipts.set(from, next)

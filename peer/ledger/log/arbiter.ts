@@ -1,4 +1,10 @@
-import { MAX_OPEN_REQUESTS, type MessageOf, type Request, TICK_MS } from '../../../protocol/ledger.js'
+import {
+  type Entry,
+  MAX_OPEN_REQUESTS,
+  type MessageOf,
+  type Request,
+  TICK_MS,
+} from '../../../protocol/ledger.js'
 import { MalformedError } from '../../../protocol/malformed.js'
 import type { NodeId, View } from '../../../protocol/signaling.js'
 import { DistributionDelay } from './delay.js'
@@ -17,6 +23,8 @@ export class Arbiter {
    * before this node hears of it; so they count as voters from the moment they are invited.
    */
   private readonly invited = new Set<NodeId>()
+  /** By node: its last request among the entries that are not final yet. */
+  private readonly pendingSerials = new Map<NodeId, number>()
   private readonly delay: DistributionDelay
   private readonly stalls: StallWatch
 
@@ -25,6 +33,7 @@ export class Arbiter {
     private view: View,
     inheritedDelayMs: number,
   ) {
+    for (const entry of host.log.after(host.log.final, Infinity)) this.notePending(entry)
     this.delay = new DistributionDelay(inheritedDelayMs)
     this.stalls = new StallWatch((nodes) => {
       host.mesh.tellServer({ type: 'stalled', epoch: this.view.epoch, nodes })
@@ -60,20 +69,26 @@ export class Arbiter {
 
   order(request: Request, from: NodeId): void {
     const { mesh, log } = this.host
+    const lastSerial = Math.max(this.pendingSerials.get(from) ?? 0, this.host.lastFinalSerial(from))
+    const isRetry = request.serial > 0 && request.serial <= lastSerial
+    if (isRetry) return
+
     const atMs = Math.round(mesh.roomNow())
     const roundTrips = this.view.voters.map((voter) => mesh.rttMs(voter) ?? 0)
     const delayMs = this.delay.current(mesh.localNow(), Math.max(...roundTrips))
     // When the delay falls, ticks still must not run backwards along the log.
     const tick = Math.max(Math.ceil((atMs + delayMs) / TICK_MS), log.at(log.last)?.tick ?? 0)
     const refusal = this.host.vet(request, from)
-    log.append({ ...request, from, epoch: this.view.epoch, atMs, tick, refusal })
+    const entry = { ...request, from, epoch: this.view.epoch, atMs, tick, refusal }
+    log.append(entry)
+    this.notePending(entry)
   }
 
   /** Makes final what everyone who counts has acknowledged. */
   finalize(): void {
     const { log } = this.host
-    if (log.final === log.last) return
-    log.finalize(Math.min(log.last, ...this.counted().map((node) => this.ackedBy(node))))
+    if (log.final === log.last) this.pendingSerials.clear()
+    else log.finalize(Math.min(log.last, ...this.counted().map((node) => this.ackedBy(node))))
   }
 
   /** Returns the local time at which it next has something to do. */
@@ -87,6 +102,10 @@ export class Arbiter {
       (node) => !this.host.hears(node) || (log.final < log.last && this.ackedBy(node) < log.last),
     )
     return this.stalls.poll(localMs, holdingUp)
+  }
+
+  private notePending({ from, serial }: Entry): void {
+    if (serial > 0) this.pendingSerials.set(from, serial)
   }
 
   private counted(): NodeId[] {

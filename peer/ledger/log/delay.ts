@@ -2,10 +2,10 @@ const MIN_DELAY_MS = 50
 const MAX_DELAY_MS = 3000
 /** An entry goes out, its acknowledgement comes back, and the word that it is final goes out. */
 const ROUND_TRIPS_TO_FINAL = 1.5
-const HEADROOM = 1.25
+const HEADROOM = 1.05
 /** The delay falls only after a period in which every entry had margin, and then by a share of it. */
 const PERIOD_MS = 10_000
-const MARGIN_KEPT = 0.8
+const MARGIN_KEPT = 0.7
 /** A quiet spell says nothing about the network, so it counts for this many periods at most. */
 const MAX_PERIODS_AT_ONCE = 4
 
@@ -30,7 +30,7 @@ export class DistributionDelay {
       this.peakLagMs = 0
       this.periodStartMs = localMs
     }
-    const floorMs = Math.max(MIN_DELAY_MS, slowestRoundTripMs * ROUND_TRIPS_TO_FINAL * HEADROOM)
+    const floorMs = slowestRoundTripMs * ROUND_TRIPS_TO_FINAL + MIN_DELAY_MS
     return Math.min(Math.max(this.delayMs, floorMs), MAX_DELAY_MS)
   }
 }

@@ -13,6 +13,8 @@ export interface ReplicationHost {
   hears(peerId: NodeId): boolean
   /** The arbiter's reason to refuse a request, from what only it knows. */
   vet(request: Request, from: NodeId): Entry['refusal']
+  /** The serial of a node's last request that is final. */
+  lastFinalSerial(node: NodeId): number
   saveTables(): TableRows
   install(snapshot: Snapshot): void
 }
