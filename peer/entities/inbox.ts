@@ -2,8 +2,8 @@ import type { BitReader } from '../../protocol/bits.js'
 import { DEFAULT_KIND, type EntityMessage } from '../../protocol/entity-messages.js'
 import { MAX_ENTITIES_PER_NODE } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
-import { hasMorePdus } from '../../protocol/packet.js'
-import { type Pdu, readPdu } from '../../protocol/pdu.js'
+import type { Pdu } from '../../protocol/pdu.js'
+import { readPduBatch } from '../../protocol/pdu-batch.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { EntityId, Fields } from '../api/entity.js'
 import type { TrafficStats } from '../api/stats.js'
@@ -58,21 +58,16 @@ export class Inbox {
   /** Returns whether every PDU was kept or is known to be useless. */
   readPdus(reader: BitReader, sentAtMs: number): boolean {
     // All are decoded before any is used, so that a malformed packet changes nothing.
-    const slots: number[] = []
-    const pdus: Pdu[] = []
-    while (hasMorePdus(reader)) {
-      slots.push((slots.at(-1) ?? -1) + 1 + reader.count())
-      pdus.push(checkLead(readPdu(reader, sentAtMs), sentAtMs))
-    }
-    this.counts.receivedPdus += pdus.length
+    const batch = readPduBatch(reader, sentAtMs)
+    for (const { pdu } of batch) checkLead(pdu, sentAtMs)
+    this.counts.receivedPdus += batch.length
 
     let keptAll = true
-    pdus.forEach((pdu, index) => {
-      const slot = slots[index] ?? 0
+    for (const { slot, pdu } of batch) {
       const announcement = this.bySlot.get(slot)
       if (announcement) this.move(announcement, pdu)
       else if (slot >= this.nextSlot) keptAll = this.keepEarly(slot, pdu) && keptAll
-    })
+    }
     return keptAll
   }
 

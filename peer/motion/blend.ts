@@ -17,6 +17,7 @@ export class Blend implements Curve {
   readonly c = createVector()
   readonly d = createVector()
   private startMs = 0
+  private behindMs = 0
   private readonly origin = createVector()
   /** How far the drawn orientation is from the predicted one at the start, and how fast that changes. */
   private readonly twist = createVector()
@@ -28,8 +29,9 @@ export class Blend implements Curve {
     public lagMs: number,
   ) {}
 
-  /** Goes onto a prediction with no curve. */
-  jump(pdu: Pdu, lagMs: number, atMs: number): void {
+  /** Goes onto a prediction with no curve. A curve laid next makes up for being `behindMs` late. */
+  jump(pdu: Pdu, lagMs: number, atMs: number, behindMs = 0): void {
+    this.behindMs = behindMs
     this.pdu = pdu
     this.lagMs = lagMs
     this.startMs = atMs
@@ -58,10 +60,16 @@ export class Blend implements Curve {
   }
 
   copy(other: Blend): void {
-    this.jump(other.pdu, other.lagMs, other.startMs)
+    this.jump(other.pdu, other.lagMs, other.startMs, other.behindMs)
     this.endMs = other.endMs
     this.seconds = other.seconds
     for (const name of ['origin', 'b', 'c', 'd', 'twist', 'twistRate'] as const) copy(this[name], other[name])
+  }
+
+  /** The room time whose motion is being drawn. */
+  shownAt(roomMs: number): number {
+    const left = roomMs < this.endMs ? (this.endMs - roomMs) / (this.endMs - this.startMs) : 0
+    return roomMs - this.lagMs - this.behindMs * Math.min(left, 1)
   }
 
   poseAt(roomMs: number, out: Pose): Pose {

@@ -17,7 +17,7 @@ const ANGLE_PIGGYBACK_SHARE = 0.5
 const STEADY_PIGGYBACK_SHARE = 0.75
 /** About how long until the next packet, when packets are frequent. */
 const COMING_S = 0.1
-/** A coasting entity that is moved less often than this is checked ahead at every move. */
+/** A coasting entity that is moved less often than this coasts from each move to the next. */
 const SPARSE_MOVES_MS = 100
 
 const shadow = createPose()
@@ -29,6 +29,8 @@ export class Reckoner {
   teleports = 0
   /** The distance between the truth and the shadow at the last sample. */
   errorM = 0
+  /** The room time of the last key state. */
+  keyMs = -Infinity
   private errorRad = 0
   /** The position error to expect shortly, going by the error in velocity. */
   private comingErrorM = 0
@@ -73,6 +75,10 @@ export class Reckoner {
     return this.coasting || this.truth.resting ? heartbeatMs : Math.min(heartbeatMs, this.truth.abandonedAtMs)
   }
 
+  private get coastsBetweenMoves(): boolean {
+    return this.coast && !(this.truth.intervalMs > 0 && this.truth.intervalMs < SPARSE_MOVES_MS)
+  }
+
   /** `exactTime` is false when `localMs` is only the time of the call. */
   observe(sample: MoveOptions, localMs: number, exactTime: boolean): void {
     const outcome = this.truth.observe(sample, localMs, exactTime)
@@ -82,9 +88,14 @@ export class Reckoner {
       this.unsent = true
       this.measure()
     }
-    if (this.coast && !(this.truth.intervalMs > 0 && this.truth.intervalMs < SPARSE_MOVES_MS))
+    if (this.coastsBetweenMoves) {
+      // What it did between two such samples says nothing of what it does next.
+      if (sample.velocity && outcome === 'move') this.truth.estimator.restart(sample)
       this.lookAhead()
-    if (sample.key) this.forced = 'key'
+    }
+    if (!sample.key) return
+    this.forced = 'key'
+    this.truth.estimator.noteKey()
   }
 
   teleport(sample: MotionSample, localMs: number): void {
@@ -106,7 +117,8 @@ export class Reckoner {
     if (this.forced) return this.forced
     if (this.errorM > settings.threshold) return 'position'
     if (this.errorRad > settings.angleThreshold) return 'orientation'
-    if (nowLocalMs >= truth.abandonedAtMs && !truth.resting) this.abandon(nowLocalMs)
+    if (this.coastsBetweenMoves || (nowLocalMs >= truth.abandonedAtMs && !truth.resting))
+      this.abandon(nowLocalMs)
     if (this.forced) return this.forced
     if (this.isStill() && (this.errorM > SETTLED_M || this.errorRad > SETTLED_RAD)) return 'rest'
     return nowLocalMs >= this.issuedMs + settings.heartbeatMs ? 'heartbeat' : undefined
@@ -138,6 +150,7 @@ export class Reckoner {
     const marks = { teleports: this.earlierTeleports + this.teleports, key: cause === 'key' }
     this.last = createPdu(carry(state, timeMs), precisionFor(settings, exact, lifetimeS), marks)
     this.floorMs = timeMs
+    if (marks.key) this.keyMs = timeMs
     this.unsent = false
     this.issuedMs = nowLocalMs
     this.forced = undefined

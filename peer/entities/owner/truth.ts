@@ -102,7 +102,7 @@ export class Truth {
   /** Takes in a sample, and says whether it was a `stale` repeat, a `move`, or a `jump` that no motion explains. */
   observe(sample: MotionSample, localMs: number, exactTime: boolean): 'stale' | 'move' | 'jump' {
     const { pose, timer } = this
-    if (this.resting) this.wake(localMs)
+    if (this.resting) return this.wake(sample, localMs)
     this.moveIntervalMs = usual(this.moveIntervalMs, localMs - this.movedMs)
     this.movedMs = Math.max(this.movedMs, localMs)
     const changed = this.differs(sample)
@@ -110,7 +110,7 @@ export class Truth {
     const trusted = exactTime && localMs - this.stutteredMs > STUTTER_MEMORY_MS
     if (!changed && this.isStale(sample, localMs, trusted)) return 'stale'
 
-    subtract(displacement, sample.position, pose.position)
+    subtract(displacement, sample.position, this.estimator.sampled)
     lerp(meanVelocity, pose.velocity, sample.velocity ?? pose.velocity, 0.5)
     if (trusted || !changed) timer.restart(localMs)
     else if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)
@@ -140,12 +140,19 @@ export class Truth {
     this.timeMs = this.stillSinceMs = localMs
   }
 
-  /** After a pause, the motion began about one interval ago, not when the pause did. */
-  private wake(localMs: number): void {
-    this.resting = false
+  /** Nothing tells when in a pause the motion began, so the first sample after one gives no rates. */
+  private wake(sample: MotionSample, localMs: number): 'move' | 'jump' {
     const pauseMs = localMs - this.movedMs
-    this.moveIntervalMs = usual(this.moveIntervalMs, pauseMs)
-    this.timer.restart(localMs - Math.min(pauseMs, this.moveIntervalMs))
+    const stepMs = Math.min(pauseMs, Math.max(this.moveIntervalMs, LEAST_REST_MS))
+    subtract(displacement, sample.position, this.estimator.sampled)
+    copy(meanVelocity, sample.velocity ?? ZERO)
+    const outcome = this.isJump(sample, stepMs / 1000) ? 'jump' : 'move'
+    this.moveIntervalMs = usual(
+      this.moveIntervalMs,
+      this.moveIntervalMs > 0 ? pauseMs : UNKNOWN_INTERVAL_REST_MS,
+    )
+    this.place(sample, localMs)
+    return outcome
   }
 
   private adopt(sample: MotionSample): void {
@@ -155,7 +162,7 @@ export class Truth {
 
   private differs(sample: MotionSample): boolean {
     const { pose } = this
-    if (!equals(sample.position, pose.position)) return true
+    if (!equals(sample.position, this.estimator.sampled)) return true
     if (sample.velocity && !equals(sample.velocity, pose.velocity)) return true
     if (!sample.orientation) return false
     return !quaternionEquals(normalize(orientation, sample.orientation), pose.orientation)
@@ -182,18 +189,15 @@ export class Truth {
 
   private isJump(sample: MotionSample, seconds: number): boolean {
     const surpriseM = length(addScaled(scratch, displacement, meanVelocity, -seconds))
-    if (surpriseM > LEAST_JUMP_M) {
-      const speed = Math.max(length(this.pose.velocity), length(sample.velocity ?? ZERO))
-      const plausibleM = (JUMP_SPEED + 2 * speed) * seconds
-      // Two like jumps in a row are something very fast.
-      const goesOn = length(addScaled(scratch, displacement, this.jumpVelocity, -seconds)) < surpriseM / 2
-      if (surpriseM > plausibleM && !goesOn) {
-        scale(this.jumpVelocity, displacement, 1 / seconds)
-        return true
-      }
+    const speed = Math.max(length(this.pose.velocity), length(sample.velocity ?? ZERO))
+    if (surpriseM < Math.max(LEAST_JUMP_M, (JUMP_SPEED + 2 * speed) * seconds)) {
+      copy(this.jumpVelocity, ZERO)
+      return false
     }
-    copy(this.jumpVelocity, ZERO)
-    return false
+    // Two like jumps in a row are something very fast.
+    const goesOn = length(addScaled(scratch, displacement, this.jumpVelocity, -seconds)) < surpriseM / 2
+    scale(this.jumpVelocity, displacement, 1 / seconds)
+    return !goesOn
   }
 
   private watchStillness(localMs: number): void {

@@ -1,19 +1,25 @@
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { DrawSettings, Pose } from '../../api/motion.js'
 import { Blend } from '../../motion/blend.js'
-import { createPose } from '../../motion/pose.js'
+import { copyPose, createPose } from '../../motion/pose.js'
+import { predict } from '../../motion/predict.js'
 import { SMOOTHERS } from '../../motion/smooth.js'
+import type { CurvePlanner } from '../../motion/smoothers/smoother.js'
+import { scale } from '../../motion/vector.js'
 
 /** Enough for a second of draw delay at a PDU every frame. Beyond it the oldest are skipped, key states last. */
 const MAX_WAITING = 128
-/** Bounds on the time taken to reach a state that is already past. */
 const SHORTEST_STAGE_MS = 15
-const LONGEST_STAGE_MS = 150
+/** A longer gap between two states of a backlog is played as if it were this long. */
+const LONGEST_REPLAYED_MS = 600
 /** A backlog is played this much faster than it happened, and faster still as it grows. */
 const BACKLOG_SPEED = 2
 const BACKLOG_SPEED_PER_PDU = 0.1
 
+const NEGLIGIBLE_MS = 0.01
+
 const from = createPose()
+const scratch = createPose()
 
 /** How far in the past replicas are drawn. */
 export function lagOf(settings: Readonly<DrawSettings>): number {
@@ -84,35 +90,64 @@ export class Route {
   private takeNext(atMs: number): void {
     const { blend, settings, waiting } = this
     const lagMs = lagOf(settings)
-    const previous = blend.pdu
-    const wasCommitted = this.committed
-    this.committed = false
     const next = waiting.shift()
-    if (next === undefined && Math.abs(blend.lagMs - lagMs) < 0.01) return
+    this.committed = false
     blend.poseAt(atMs, from)
     if (next === undefined) {
-      this.blendTo(previous, from, atMs)
-    } else if (next.teleports !== previous.teleports) {
+      this.rejoin(atMs, blend.lagMs - lagMs)
+    } else if (next.teleports !== blend.pdu.teleports) {
       this.teleports += 1
       blend.jump(next, lagMs, atMs)
     } else {
       const aheadMs = lagMs > 0 ? next.timeMs + lagMs - atMs : 0
-      if (aheadMs >= (waiting.length > 0 || next.key ? SHORTEST_STAGE_MS : settings.blendMs)) {
-        this.passThrough(next, atMs, aheadMs)
-      } else if (next.key || waiting.some((pdu) => pdu.key)) {
-        const tookMs = wasCommitted ? next.timeMs - previous.timeMs : settings.blendMs
-        const stageMs = tookMs / (BACKLOG_SPEED + BACKLOG_SPEED_PER_PDU * waiting.length)
-        this.passThrough(next, atMs, Math.min(Math.max(stageMs, SHORTEST_STAGE_MS), LONGEST_STAGE_MS))
-      } else {
-        this.blendTo(next, from, atMs)
-      }
+      const isOnTime = aheadMs >= (waiting.length > 0 || next.key ? SHORTEST_STAGE_MS : settings.blendMs)
+      if (isOnTime) this.passThrough(next, atMs, aheadMs, SMOOTHERS.cubic)
+      else if (next.key || waiting.some((pdu) => pdu.key)) this.goBackFor(next, atMs)
+      else this.blendTo(next, from, atMs)
     }
   }
 
+  /** Goes to a state that is already past: along the path to it if that is still to be drawn, or else straight. */
+  private goBackFor(pdu: Pdu, atMs: number): void {
+    const shownMs = this.blend.shownAt(atMs)
+    const tookMs = Math.min(pdu.timeMs - shownMs, LONGEST_REPLAYED_MS)
+    const speed = BACKLOG_SPEED + BACKLOG_SPEED_PER_PDU * this.waiting.length
+    const stageMs = Math.max((tookMs > 0 ? tookMs : this.settings.blendMs) / speed, SHORTEST_STAGE_MS)
+    const planner = tookMs > 0 ? replay(this.blend.pdu, shownMs, tookMs) : SMOOTHERS.cubic
+    this.passThrough(pdu, atMs, stageMs, planner)
+  }
+
   /** Arrives at the PDU's own state after `durationMs`. */
-  private passThrough(pdu: Pdu, atMs: number, durationMs: number): void {
+  private passThrough(pdu: Pdu, atMs: number, durationMs: number, planner: CurvePlanner): void {
     this.committed = true
     this.blend.jump(pdu, atMs + durationMs - pdu.timeMs, atMs)
-    this.blend.bridge(from, SMOOTHERS.cubic, durationMs, this.settings)
+    this.blend.bridge(from, planner, durationMs, this.settings)
+  }
+
+  /** Makes up the time lost on a key state by playing what followed it faster, so that none of it is skipped. */
+  private rejoin(atMs: number, behindMs: number): void {
+    const { blend, settings } = this
+    const { pdu } = blend
+    if (Math.abs(behindMs) < NEGLIGIBLE_MS) return
+    if (behindMs < SHORTEST_STAGE_MS || behindMs > LONGEST_REPLAYED_MS) {
+      this.blendTo(pdu, from, atMs)
+      return
+    }
+    const shownMs = blend.shownAt(atMs)
+    const durationMs = behindMs / (BACKLOG_SPEED - 1)
+    blend.jump(pdu, lagOf(settings), atMs, behindMs)
+    blend.bridge(from, replay(pdu, shownMs, durationMs + behindMs), durationMs, settings)
+  }
+}
+
+/** Keeps the shape of a stretch of a PDU's path, such as the height of a jump, however fast it is played. */
+function replay(pdu: Pdu, fromMs: number, tookMs: number): CurvePlanner {
+  return (curve, gap, seconds, settings) => {
+    const speed = tookMs / 1000 / seconds
+    const start = copyPose(createPose(), gap.from)
+    const end = copyPose(createPose(), gap.targetAt(seconds))
+    scale(start.velocity, predict(pdu, fromMs, scratch).velocity, speed)
+    scale(end.velocity, predict(pdu, fromMs + tookMs, scratch).velocity, speed)
+    SMOOTHERS.cubic(curve, { from: start, targetAt: () => end }, seconds, settings)
   }
 }

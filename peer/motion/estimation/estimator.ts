@@ -1,3 +1,4 @@
+import type { Vec3 } from '../../../protocol/geometry.js'
 import type { MotionState } from '../../../protocol/pdu.js'
 import type { MotionSample, Pose, Predictor } from '../../api/motion.js'
 import { createMotionState } from '../pose.js'
@@ -23,6 +24,11 @@ export class Estimator {
   /** The caller keeps the pose's position and orientation current; its rates are written here. */
   constructor(private readonly pose: Pose) {
     this.spin = new Spin(pose.angularVelocity)
+  }
+
+  /** The position in the last sample. */
+  get sampled(): Readonly<Vec3> {
+    return this.motion.position
   }
 
   /** Forgets the motion so far, but not its habits. */
@@ -51,6 +57,11 @@ export class Estimator {
     const smooth = motion.noisy && !motion.velocityGiven && !this.isSteady()
     if (smooth) this.forecaster.forecast(learnt)
     copy(pose.velocity, smooth ? learnt.velocity : motion.velocity)
+  }
+
+  /** A key state is where motion breaks, so a sudden change right after one is real. */
+  noteKey(): void {
+    this.motion.expectShock()
   }
 
   /** Tells how long the last PDU lasted, which is about how far ahead the next should be good. */

@@ -1,6 +1,6 @@
 import type { MotionSample } from '../../api/motion.js'
 import { at, store } from '../packed.js'
-import { addScaled, copy, createVector, dot, scale, subtract, ZERO } from '../vector.js'
+import { addScaled, copy, createVector, dot, isZero, scale, subtract, ZERO } from '../vector.js'
 import { ShockFilter } from './shock-filter.js'
 
 /** Each stage smooths the one before it over this many seconds more. */
@@ -57,6 +57,11 @@ export class Kinematics {
     for (let index = 0; index < HISTORY_LENGTH; index++) store(this.history, 3 * index, this.acceleration)
   }
 
+  /** The next sample is believed, whatever shock it shows. */
+  expectShock(): void {
+    this.doubting = true
+  }
+
   /** Replaces the last sample with another for the same instant. */
   revise(sample: MotionSample): void {
     copy(this.position, sample.position)
@@ -73,23 +78,37 @@ export class Kinematics {
 
     const measured = sample.velocity ?? slope
     const agoS = sample.velocity ? 0 : seconds / 2
+    const betweenS = seconds + this.measuredAgoS - agoS
+    scale(raw, subtract(raw, measured, this.measured), 1 / betweenS)
+    this.measuredAgoS = agoS
+    if (isZero(slope) && isZero(measured) && (isZero(this.measured) || betweenSamples.excessOf(raw) > 0)) {
+      this.stop(sample)
+      return
+    }
+    this.doubting = !sample.velocity && !this.doubting && betweenSamples.excessOf(raw) > DOUBTFUL_SHOCK
+    if (this.doubting) return
     if (this.known > 0) {
-      scale(raw, subtract(raw, measured, this.measured), 1 / (seconds + this.measuredAgoS - agoS))
       this.persistence += (dot(raw, betweenSamples.value) - this.persistence) * NOISE_LEARNING_RATE
       betweenSamples.add(raw)
     }
-    this.doubting = !sample.velocity && !this.doubting && betweenSamples.excess > DOUBTFUL_SHOCK
-    if (!this.doubting) copy(this.measured, measured)
-    this.measuredAgoS = agoS
     this.known = Math.min(this.known + 1, 2)
-    copy(acceleration, sample.acceleration ?? betweenSamples.value)
-    addScaled(velocity, this.measured, acceleration, agoS)
+    copy(this.measured, measured)
+    const recent = sample.acceleration ?? betweenSamples.value
+    addScaled(velocity, measured, recent, agoS)
+    // A difference tells of the middle of its interval. In a turn, that is a little behind.
+    addScaled(acceleration, recent, sample.acceleration ? ZERO : betweenSamples.trend, 0.5 + agoS / betweenS)
 
     // A given velocity, set against the step just taken, shows the acceleration more freshly than two of them.
     const fresher = sample.velocity !== undefined && sample.acceleration === undefined
     if (fresher) this.withinSample.add(scale(raw, subtract(raw, velocity, slope), 2 / seconds))
-    store(this.history, 0, fresher ? this.withinSample.value : acceleration)
+    store(this.history, 0, fresher ? this.withinSample.value : recent)
     this.smooth(seconds)
+  }
+
+  /** Whatever moved it is over, gravity included. */
+  private stop(sample: MotionSample): void {
+    if (this.known < 2 || !isZero(this.velocity) || !isZero(this.acceleration)) this.restart(sample)
+    this.known = 2
   }
 
   private smooth(seconds: number): void {

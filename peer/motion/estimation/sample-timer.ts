@@ -3,6 +3,11 @@ import { dot, length } from '../vector.js'
 
 /** A sample is never taken to be further than this from the time of its call. */
 const MAX_SHIFT_MS = 25
+/** Calls that stay this far off a grid that has had so many to settle on mean that the grid has moved. */
+const MAX_MEAN_SHIFT_MS = 5
+const SETTLED_GRID = 30
+/** A stride this close to a whole number of the last is that many steps. */
+const STRIDE_TOLERANCE = 0.05
 /** The fits remember this many samples: enough to average jitter away, few enough to follow drift. */
 const PHASE_MEMORY = 100
 const GRID_MEMORY = 600
@@ -27,6 +32,7 @@ export class SampleTimer {
   private jitterMs = 0
   private gridMs = 0
   private periodMs = 0
+  private meanLateMs = 0
   private strideM = 0
   private callSpeed = 0
   /** How much less the speed jumps about on the grid than by the calls' times. */
@@ -79,7 +85,11 @@ export class SampleTimer {
     }
     this.callSpeed = callSpeed
     this.strideM = distanceM / steps
-    if (Math.abs(lateMs) > (this.count < 4 ? 2 : 1) * MAX_SHIFT_MS) {
+    this.meanLateMs = this.count < SETTLED_GRID ? 0 : this.meanLateMs + (lateMs - this.meanLateMs) / 10
+    if (
+      Math.abs(lateMs) > (this.count < 4 ? 2 : 1) * MAX_SHIFT_MS ||
+      Math.abs(this.meanLateMs) > MAX_MEAN_SHIFT_MS
+    ) {
       this.restart(callMs)
       return
     }
@@ -94,11 +104,11 @@ export class SampleTimer {
     this.callMs = callMs
   }
 
-  /** More than one when a frame ran several steps: the stride shows it, and the clock must allow it. */
+  /** More than one when a frame ran several steps: the stride shows it, or failing that the clock. */
   private stepsTaken(callMs: number, distanceM: number): number {
-    const byClock = (callMs - this.gridMs) / this.periodMs
-    const byStride = Math.round(distanceM / this.strideM)
-    const steps = Math.abs(byStride - byClock) < 1 ? byStride : Math.round(byClock)
+    const strides = distanceM / this.strideM
+    const isWhole = Math.abs(strides - Math.round(strides)) < STRIDE_TOLERANCE
+    const steps = Math.round(isWhole ? strides : (callMs - this.gridMs) / this.periodMs)
     return steps >= 1 && steps < Infinity ? steps : 1
   }
 }
