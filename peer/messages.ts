@@ -14,10 +14,13 @@ import { type Service, Topic } from './mesh/service.js'
 /** The rest of a link's queue is kept for the library's own messages. */
 const MAX_WAITING_BYTES = MAX_QUEUED_BYTES / 2
 const MAX_WAITING_DATAGRAMS = 1024
+const MAX_UNHEARD_MESSAGES = 64
 
 /** Users' own messages. One sent to a peer that is still connecting waits for its link. */
 export class Messages implements Service {
   readonly topic = Topic.user
+  /** The latest messages, until the first listener is added. */
+  private unheard: MeshEvents['message'][] | undefined = []
 
   constructor(
     private readonly mesh: Mesh,
@@ -51,7 +54,19 @@ export class Messages implements Service {
   onMessage(from: NodeId, data: unknown): void {
     if (!(data instanceof Uint8Array || isJson(data)))
       throw new MalformedError('a message is nested too deeply')
-    this.emit({ from, data })
+    if (!this.unheard) {
+      this.emit({ from, data })
+      return
+    }
+    this.unheard.push({ from, data })
+    if (this.unheard.length > MAX_UNHEARD_MESSAGES) this.unheard.shift()
+  }
+
+  /** There is a listener now. A peer's greeting may have come before the user could add one. */
+  startDelivering(): void {
+    const { unheard = [] } = this
+    this.unheard = undefined
+    for (const message of unheard) this.emit(message)
   }
 
   /** A node that has just left is no error: the caller could not have known. */

@@ -13,6 +13,7 @@ import type { SharedWorld } from './api/world.js'
 import { Core } from './core.js'
 import { checkTime } from './entities/sample-check.js'
 import { ENTITY_CHECKS, MOTION_CHECKS } from './entities/settings.js'
+import { checkEventName } from './event-names.js'
 import type { Platform } from './mesh/platform.js'
 import { applySettings, checkRoomOptions, checkSettings } from './options.js'
 
@@ -98,12 +99,14 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   }
 
   on<Name extends keyof RoomEvents>(name: Name, listener: (event: RoomEvents[Name]) => void): () => void {
-    const { events, mesh } = this.#core
+    const { events, mesh, messages } = this.#core
+    checkEventName(name)
     const stop = events.on(name, listener)
     const existing = name === 'spawn' ? this.replicas : name === 'join' ? this.peers : undefined
     for (const each of [...(existing?.values() ?? [])]) {
       events.guard(`a '${name}' listener`, () => listener(each as RoomEvents[Name]))
     }
+    if (name === 'message') messages.startDelivering()
     // Telemetry keeps time only while someone listens.
     mesh.wake()
     return stop

@@ -32,7 +32,7 @@ export interface MeshEvents<K extends Kinds = Kinds> {
   leave: Peer
   /** A peer's `link`, `linkReason`, `silent` or `name` changed. */
   link: Peer
-  /** A peer called `room.send`. */
+  /** A peer called `room.send`. The first listener is first told of the last 64 that came before it. */
   message: { from: NodeId; data: Json | Uint8Array }
   /** `room.update()` has brought the replicas up to this time, on the scale of `performance.now()`. */
   update: number

@@ -2,7 +2,7 @@ import type { Service } from '../mesh/service.js'
 
 const STEER_INTERVAL_MS = 50
 /** One second's budget spent too much loosens the thresholds by e to this power. */
-const GAIN = 3
+const GAIN = 6
 const MAX_LOOSENESS = 1000
 /** Measured bytes come late and in steps, so only their slow difference from the estimate is used. */
 const MEASURED_SMOOTHING_MS = 3000

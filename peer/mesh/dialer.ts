@@ -4,9 +4,12 @@ import type { Connection } from './platform.js'
 
 /** simple-peer has no timeout of its own, and a connection that cannot be made often reports nothing. */
 const DIAL_TIMEOUT_MS = 8000
+const MAX_SIGNALS_OF_PROGRESS = 32
 const FIRST_BACKOFF_MS = 250
 /** A page gets only 500 peer connections, and closed ones are freed late. */
 const MAX_BACKOFF_MS = 20_000
+/** The signal by which the higher id asks the lower to start over. */
+const DIAL_AGAIN = ''
 
 export interface DialerEvents {
   opened(): void
@@ -21,6 +24,7 @@ export class Dialer {
   route: 'direct' | 'turn' | undefined
   private failure: string | undefined
   private attempt = 0
+  private signals = 0
   private backoffMs = FIRST_BACKOFF_MS
   /** When the attempt under way times out, or the next one starts. */
   private deadlineMs = 0
@@ -41,18 +45,31 @@ export class Dialer {
   }
 
   receiveSignal(attempt: number, data: string): void {
+    if (data === DIAL_AGAIN) {
+      if (this.isInitiator) this.startOver()
+      return
+    }
     const isNewAttempt = this.connection ? attempt > this.attempt : attempt !== this.attempt
     if (isNewAttempt && !this.isInitiator) {
       this.close()
       this.dial(attempt)
     }
-    if (attempt === this.attempt) this.connection?.signal(data)
+    if (attempt !== this.attempt || !this.connection) return
+    this.connection.signal(data)
+    if (!this.route && ++this.signals <= MAX_SIGNALS_OF_PROGRESS) this.allowTime()
   }
 
-  /** One of the two has just reached the server, so earlier failures say nothing about the next attempt. */
-  retrySoon(): void {
-    this.backoffMs = FIRST_BACKOFF_MS
-    if (!this.connection) this.deadlineMs = 0
+  /** This node is back on the server. Signals sent meanwhile are lost, and waiting for a timeout is no use. */
+  serverReturned(): void {
+    if (this.route) return
+    if (this.isInitiator) this.startOver()
+    else
+      this.context.membership.send({
+        type: 'signal',
+        to: this.peerId,
+        attempt: this.attempt,
+        data: DIAL_AGAIN,
+      })
   }
 
   poll(localMs: number): number {
@@ -82,11 +99,23 @@ export class Dialer {
     this.route = undefined
   }
 
+  /** On a starved machine a handshake is slow but gets there, and starting over only adds to the load. */
+  private allowTime(): void {
+    this.deadlineMs = this.context.platform.now() + DIAL_TIMEOUT_MS + this.backoffMs / 2
+  }
+
+  private startOver(): void {
+    this.close()
+    this.backoffMs = FIRST_BACKOFF_MS
+    this.deadlineMs = 0
+  }
+
   private dial(attempt: number): void {
     const { platform, membership, wake } = this.context
     const request = { peerId: this.peerId, initiator: this.isInitiator, iceServers: membership.iceServers }
     this.attempt = attempt
-    this.deadlineMs = platform.now() + DIAL_TIMEOUT_MS
+    this.signals = 0
+    this.allowTime()
     this.connection = platform.dial(request, {
       signal: (data) => membership.send({ type: 'signal', to: this.peerId, attempt, data }),
       open: (route) => {

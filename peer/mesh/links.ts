@@ -61,7 +61,7 @@ export class Links {
   }
 
   followView(view: View, isWelcome: boolean): void {
-    const before = this.members
+    const isReturn = isWelcome && this.context.membership.welcomes > 1
     this.members = new Set(view.members)
     this.members.delete(this.context.membership.id)
     for (const link of this.byId.values()) {
@@ -69,9 +69,8 @@ export class Links {
         this.remove(link, link.session.generation)
     }
     for (const id of this.members) {
-      const link = this.byId.get(id)
-      if (!link) this.add(id)
-      else if (isWelcome || !before.has(id)) link.route.dialer.retrySoon()
+      if (!this.byId.has(id)) this.add(id)
+      if (isReturn) this.byId.get(id)?.route.dialer.serverReturned()
     }
   }
 

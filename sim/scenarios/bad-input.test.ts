@@ -1,0 +1,167 @@
+import { describe, expect, it } from 'vitest'
+import { encodeEntityMessage } from '../../protocol/entity-messages.js'
+import { decodePacket, encodeStreamPacket } from '../../protocol/packet.js'
+import { createSimulation } from '../index.js'
+import { createRandom } from '../random.js'
+import { VirtualWorld } from '../simulation.js'
+import { circling, drive, errorsOver, mean, ORIGIN, replicaOf, stage, weaving } from './testing/stage.js'
+
+describe('bad arguments', () => {
+  const sim = createSimulation()
+  const room = sim.join()
+  const entity = room.spawn({ position: { x: 1, y: 2, z: 3 }, fields: { hp: 1 } })
+
+  it.each<[string, () => unknown]>([
+    ['threshold must be a positive number of metres, got -1', () => (room.threshold = -1)],
+    [
+      'threshold must be a positive number of metres, got "0.2"',
+      () => sim.join({ threshold: '0.2' as never }),
+    ],
+    [
+      'threshold must be a positive number of metres, got NaN',
+      () => entity.configure({ threshold: Number.NaN }),
+    ],
+    ['treshold is unknown in the options; choose from threshold', () => sim.join({ treshold: 1 } as never)],
+    ['position.y must be a finite number', () => entity.move({ position: { x: 0, y: Number.NaN, z: 0 } })],
+    [
+      'position must be an object with x, y and z, got an array',
+      () => room.spawn({ position: [0, 0, 0] as never }),
+    ],
+    [
+      'velocity.x must be a finite number',
+      () => entity.move({ position: ORIGIN, velocity: { ...ORIGIN, x: Infinity } }),
+    ],
+    ['not Euler angles', () => entity.teleport({ position: ORIGIN, orientation: ORIGIN as never })],
+    ['timeMs must be a finite number', () => room.update(Number.NaN)],
+    ['smoother must be one of snap, linear', () => room.configure({ smoother: 'bezier' as never })],
+    [
+      'loss must be a share from 0 to 1, got 5',
+      () => room.configure({ threshold: 3, conditioner: { loss: 5 } }),
+    ],
+    [
+      'radius must be a positive number',
+      () => room.configure({ visibility: { viewpoint: ORIGIN } as never }),
+    ],
+    ['fields.hp is NaN', () => entity.setFields({ hp: Number.NaN })],
+    ['fields can have 16384 characters', () => entity.setFields({ story: 'x'.repeat(20_000) })],
+    ['name must be a string of 0 to 64 characters', () => sim.join({ name: 'x'.repeat(65) })],
+    ['despwan is unknown', () => room.on('despwan' as never, () => {})],
+  ])('throw at the call and change nothing: %s', (message, call) => {
+    expect(call).toThrow(message)
+    expect([room.threshold, room.owned.size, entity.position, entity.fields]).toEqual([
+      0.1,
+      1,
+      { x: 1, y: 2, z: 3 },
+      { hp: 1 },
+    ])
+  })
+
+  it('follows a timeMs that is on a scale of its own', () => {
+    const { sim, rooms } = stage(2)
+    const entity = rooms[0].spawn(circling()(3))
+    rooms[0].onStep(() => entity.move({ ...circling()(sim.now / 1000), timeMs: 1.8e12 + sim.now }))
+    sim.run(1000)
+    expect(mean(errorsOver(sim, rooms[1], entity, circling(), 3000))).toBeLessThan(0.1)
+  })
+
+  it('does nothing when a node moves, changes or despawns another’s entity', () => {
+    const { sim, rooms } = stage(2)
+    const entity = rooms[0].spawn({ position: ORIGIN, fields: { hp: 1 } })
+    sim.run(1000)
+    const replica = replicaOf(rooms[1], entity)
+    replica.move({ position: { x: 5, y: 0, z: 0 } })
+    replica.setFields({ hp: 0 })
+    replica.despawn()
+    sim.run(1000)
+    for (const each of [entity, replica])
+      expect(each).toMatchObject({ present: true, position: ORIGIN, fields: { hp: 1 } })
+  })
+})
+
+describe('bad packets', () => {
+  function tampered(seed = 1) {
+    const sim = new VirtualWorld({ seed, link: 'typical' })
+    const [a, b, faulty] = [sim.join(), sim.join(), sim.join({ telemetry: true })]
+    const errors: string[] = []
+    for (const room of [a, b, faulty]) room.on('error', (error) => errors.push(error.message))
+    return { sim, a, b, faulty, errors }
+  }
+
+  it('reports another version by name, once, and counts the rest', () => {
+    const { sim, a, b, faulty, errors } = tampered()
+    sim.network.tamper = ({ from, to, payload }) =>
+      from === faulty.id && to === b.id ? Uint8Array.of(2 << 5, ...payload) : payload
+    const { entity } = drive(sim, a, circling())
+    sim.run(4000)
+    expect(errors).toEqual([
+      expect.stringMatching(/version mismatch.*version 2 and this node speaks version 1/),
+    ])
+    expect(b.stats().droppedMessages).toBeGreaterThan(1)
+    expect(mean(errorsOver(sim, b, entity, circling(), 1000))).toBeLessThan(0.1)
+  })
+
+  it('ignores a peer that claims another’s entity', () => {
+    const { sim, a, b, faulty } = tampered()
+    const entity = a.spawn({ position: ORIGIN })
+    sim.run(3000)
+    faulty.configure({ telemetry: false })
+    sim.run(3000)
+    const { pdu } = faulty.spawn({ position: { x: 50, y: 0, z: 0 }, kind: 'x'.repeat(64) }) as never
+    let forged = 0
+    sim.network.tamper = ({ from, payload }) => {
+      const packet = decodePacket(payload)
+      if (from !== faulty.id || packet.lane !== 'reliable' || forged === 2) return payload
+      forged += 1
+      const claim = encodeEntityMessage(
+        { type: 'announce', slot: 0, taken: { id: entity.id, epoch: 0 } },
+        pdu,
+      )
+      const bytes = new Uint8Array(packet.bytes.length)
+      bytes.set(packet.bytes.subarray(0, 4))
+      bytes.set(claim, 4)
+      return encodeStreamPacket({ ...packet, bytes })
+    }
+    sim.run(2000)
+    for (const mine of faulty.owned.values()) mine.despawn()
+    sim.run(2000)
+    b.update()
+    expect([forged, b.stats().droppedMessages]).toEqual([2, 0])
+    expect([...b.replicas.values()]).toMatchObject([{ id: entity.id, ownerId: a.id, position: ORIGIN }])
+  })
+
+  it.each([1, 2, 3, 4, 5, 6, 7, 8])('plays on while one peer’s real packets are mutated: seed %i', (seed) => {
+    const { sim, a, b, faulty, errors } = tampered(seed)
+    const random = createRandom(seed)
+    const pick = (count: number) => Math.floor(random() * count)
+    sim.network.tamper = ({ from, payload }) => {
+      if (from !== faulty.id || random() > 0.3) return payload
+      const mutant = new Uint8Array(
+        [payload.length, payload.length, pick(payload.length), pick(1400)][pick(4)] ?? 0,
+      )
+      mutant.set(payload.subarray(0, mutant.length))
+      for (let flips = 1 + pick(3); flips > 0; flips--) mutant[pick(mutant.length)] ^= 1 << pick(8)
+      return mutant
+    }
+    const { entity } = drive(sim, a, circling())
+    drive(sim, faulty, weaving())
+    faulty.configure({ threshold: 0.01, visibility: { viewpoint: ORIGIN, radius: 8 } })
+    faulty.onStep(() => {
+      const spawned = faulty.spawn({
+        position: ORIGIN,
+        orientation: { x: 0, y: 1, z: 0, w: 0 },
+        fields: { n: 1 },
+      })
+      spawned.move({ position: { x: 0.1, y: 0, z: 0 }, key: true })
+      faulty.send({ id: spawned.id }, { reliable: random() < 0.5 })
+      if (faulty.owned.size > 5) [...faulty.owned.values()][1]?.despawn()
+    }, 10)
+    sim.run(3000)
+    const offsetMs = a.now() - sim.now
+
+    expect(mean(errorsOver(sim, b, entity, circling(), 20_000))).toBeLessThan(0.1)
+    expect(Math.abs(a.now() - sim.now - offsetMs)).toBeLessThan(1)
+    expect(b.stats().droppedMessages).toBeGreaterThan(0)
+    expect(errors.filter((message) => !message.includes('version mismatch'))).toEqual([])
+    for (const { position } of b.replicas.values()) expect(position.x + position.y + position.z).not.toBeNaN()
+  })
+})
