@@ -1,3 +1,4 @@
+import { Redis } from 'ioredis'
 import { describe, it } from 'vitest'
 import { startServer as startInProcess } from '../signaling/index.js'
 import { Client, member } from '../signaling/testing/client.js'
@@ -107,6 +108,17 @@ describe.concurrent('two servers on one Redis', () => {
     expect(newB.view).toEqual(b.view)
     newB.send({ type: 'signal', to: a.id, attempt: 0, data: 'offer' })
     expect(await newA.next('signal')).toMatchObject({ from: b.id })
+  })
+
+  it('send their nodes round again if Redis is emptied under them', async ({ expect }) => {
+    const redis = await startRedis()
+    const server = await serverOn(redis)
+    const node = await member(server.url)
+    const admin = new Redis(redis.url)
+    await admin.flushall().finally(() => admin.disconnect())
+    await node.closed
+    await until('the server to recover', async () => (await healthOf(server)) === 200)
+    expect((await member(server.url, node.credentials)).view).toEqual(node.view)
   })
 
   it('do not start without it, and keep its password out of the message', async ({ expect }) => {

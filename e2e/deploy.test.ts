@@ -90,7 +90,7 @@ it('a wrong TURN secret is named as the reason, and the nodes play over the rela
   const options = { iceTransportPolicy: 'relay' }
   const tabs = [await openNode(browser, server.url, options), await openNode(browser, server.url, options)]
   await untilLinked(tabs, 'relayed')
-  const reason = () => tabs[0].evaluate(() => [...window.room.peers.values()][0].reason)
+  const reason = () => tabs[0].evaluate(() => [...window.room.peers.values()][0].linkReason)
   await expect.poll(reason).toContain(`the TURN server ${coturn.url}`)
   expect(await reason()).toContain('refused the credentials (401)')
   await spawnAt(tabs[1], 5)

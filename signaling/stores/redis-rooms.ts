@@ -36,6 +36,8 @@ export interface Reading {
 export interface Census {
   roomCount: number
   liveServers: Set<string>
+  /** False if Redis had no lease for this server: it is new, was taken for dead, or Redis was emptied. */
+  wasKnown: boolean
 }
 
 /** How rooms and servers are laid out in Redis. Every key expires, so nothing needs cleaning up. */
@@ -73,7 +75,7 @@ export class RedisRooms {
   async renew(server: string, leaseMs: number, keys: string[]): Promise<Census> {
     const { redis } = this
     const nowMs = await this.now()
-    await Promise.all([
+    const [added] = await Promise.all([
       redis.zadd(SERVER_INDEX, nowMs + leaseMs, server),
       ...keys.map((key) => redis.pexpire(roomKey(key), ROOM_TTL_MS)),
       ...keys.map((key) => redis.zadd(ROOM_INDEX, 'XX', nowMs + ROOM_TTL_MS, roomKey(key))),
@@ -84,7 +86,7 @@ export class RedisRooms {
       redis.zcard(ROOM_INDEX),
       redis.zrange(SERVER_INDEX, 0, -1),
     ])
-    return { roomCount, liveServers: new Set(servers) }
+    return { roomCount, liveServers: new Set(servers), wasKnown: added === 0 }
   }
 
   private async now(): Promise<number> {

@@ -116,8 +116,9 @@ export class RedisStore implements RoomStore {
     await this.link.subscribe(this.stored.channel)
     // Read before the census, or a server that starts in between would be taken for dead.
     const readings = await Promise.all(keys.map(async (key) => ({ key, ...(await this.stored.read(key)) })))
-    const { roomCount, liveServers } = await this.stored.renew(server, LEASE_MS, keys)
+    const { roomCount, liveServers, wasKnown } = await this.stored.renew(server, LEASE_MS, keys)
     if (this.closed || server !== this.server) return
+    if (this.available && !wasKnown) throw new Error('it has forgotten this server, and so its nodes')
     if (!this.available) this.logger.info({ host: this.link.host }, 'connected to Redis')
     this.available = true
     this.roomCount = roomCount
