@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest'
+import {
+  collectErrors,
+  launchChromium,
+  openNode,
+  startPageServer,
+  startServer,
+  type TestWindow,
+  untilLinked,
+} from './testing/index.js'
+
+declare const window: TestWindow
+
+test("of two tabs that claim an item one gets it, and the ledger outlives the arbiter's tab", async () => {
+  const [browser, site, { url }] = await Promise.all([launchChromium(), startPageServer(), startServer()])
+  const open = () => openNode(browser, site.url, { url })
+  const arbiter = await open()
+  const tabs = [await open(), await open()]
+  const errors = tabs.map(collectErrors)
+  await untilLinked([arbiter, ...tabs])
+  for (const tab of tabs) await expect.poll(() => tab.evaluate(() => window.room.ledger.voting)).toBe(true)
+  const claimTogether = (key: string) =>
+    Promise.all(tabs.map((tab) => tab.evaluate((key) => window.room.claim(key), key)))
+
+  const results = await claimTogether('medkit')
+  expect(results.toSorted()).toEqual([false, true])
+  const winnerId = await tabs[results.indexOf(true)].evaluate(() => window.room.id)
+
+  await arbiter.close()
+  expect((await claimTogether('shield')).toSorted()).toEqual([false, true])
+  const newcomer = await open()
+  await expect.poll(() => newcomer.evaluate(() => window.room.holderOf('medkit'))).toBe(winnerId)
+  expect(await newcomer.evaluate(() => window.room.claim('medkit'))).toBe(false)
+  expect(errors.flat()).toEqual([])
+})
