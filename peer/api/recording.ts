@@ -10,7 +10,7 @@ export interface TelemetryRow extends TrafficStats {
   name: string
   /** The room time at which the row ends: a whole second, so that all nodes' rows line up. */
   timeMs: number
-  /** About 1000, and more if the node was stalled. Divide by it to get rates. */
+  /** About 1000, except in a node's first row and after a stall. Divide by it to get rates. */
   durationMs: number
   /** The room's position threshold on that node, in metres. */
   threshold: number

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest'
 function meet(options = {}, names = ['Ada', 'Bo']) {
   const sim = createSimulation({ link: 'typical' })
   const rooms = names.map((name) => sim.join({ name, telemetry: true, ...options }))
-  sim.run(2500)
+  sim.run(2400)
   return { sim, rooms }
 }
 

@@ -6,6 +6,8 @@ import { type MeshPort, type Service, Topic } from '../mesh/service.js'
 import { COUNTERS } from './counters.js'
 
 const UM_PER_M = 1e6
+/** A shorter start joins the next second's row, since one packet in it would read as a huge rate. */
+const MIN_ROW_MS = 500
 /** A peer with this much unacknowledged gets no rows: they must not add to its trouble. */
 const MAX_BACKLOG_BYTES = 64 * 1024
 
@@ -43,10 +45,14 @@ export class Telemetry implements Service {
   }
 
   poll(localMs: number): number {
-    if (!this.mesh.synced) return Infinity
+    if (!this.mesh.synced || !(this.source.enabled() || this.source.wanted())) {
+      this.start = undefined
+      return Infinity
+    }
     const roomMs = this.mesh.roomNow()
     const second = Math.floor(roomMs / 1000)
     const previous = this.start
+    if (previous && localMs - previous.localMs < MIN_ROW_MS) previous.second = second
     if (!previous || second > previous.second) {
       const stats = this.source.stats()
       this.start = { second, localMs, stats }
@@ -58,14 +64,13 @@ export class Telemetry implements Service {
 
   private publish(second: number, durationMs: number, before: RoomStats, after: RoomStats): void {
     const { mesh, source } = this
-    if (!source.enabled() && !source.wanted()) return
     const peers = [...mesh.openPeers()]
     const errorSamples = after.errorSamples - before.errorSamples
     const meanErrorM = errorSamples > 0 ? (after.errorSumM - before.errorSumM) / errorSamples : 0
     const bytes = encodeTelemetry({
       ...trafficBetween(before, after),
       second,
-      durationMs: Math.max(1, durationMs),
+      durationMs,
       thresholdUm: source.threshold() * UM_PER_M,
       meanErrorUm: meanErrorM * UM_PER_M,
       entityCount: source.entityCount(),
