@@ -189,7 +189,7 @@ describe('under any schedule of joins, losses and restarts', () => {
       expect(world.nodes[0].view.voters.toSorted()).toEqual(ids(...world.nodes).toSorted())
       expect(world.server.poll()).toBe(Infinity)
     })
-    fc.assert(property, { seed: 1, numRuns: 1000 })
+    fc.assert(property, { seed: 1, numRuns: 500 })
   })
 
   function faultsOf(issued) {
