@@ -31,12 +31,13 @@ const BARE: StateHeader = {
   goodbye: false,
   hello: undefined,
   streamAck: undefined,
+  note: undefined,
   datagrams: [],
 }
 
 describe('the byte vectors of docs/wire-format.md', () => {
   it('pins a ping', () => {
-    // 001 01 0 0 1 | 000000000101 | 0001000101110000 | 1 0 0 0 0 0
+    // 001 01 0 0 1 | 000000000101 | 0001000101110000 | 1 0 0 0 0 0 0
     expect(hex(startStatePacket({ ...BARE, wantsAck: true }).finish())).toBe('29 00 51 17 08 00')
   })
 
@@ -107,6 +108,7 @@ describe('round trips', () => {
         }),
       ),
       streamAck: maybe(nat(1e12)),
+      note: maybe(fc.uint8Array({ maxLength: 8 })),
       datagrams: fc.array(fc.record({ isJson: fc.boolean(), bytes: fc.uint8Array({ maxLength: 50 }) }), {
         maxLength: 3,
       }),

@@ -62,6 +62,8 @@ export interface StateHeader {
   hello: Hello | undefined
   /** How many bytes of the other side's stream have arrived. */
   streamAck: number | undefined
+  /** A few bytes that rode along for the entities, of which only the newest count. */
+  note: Uint8Array | undefined
   datagrams: Body[]
 }
 
@@ -91,9 +93,9 @@ export function encodeStreamPacket(packet: StreamPacket): Uint8Array {
 
 /** Returns the writer, for the PDUs. */
 export function startStatePacket(header: StateHeader): BitWriter {
-  const { ack, hello, streamAck, datagrams } = header
+  const { ack, hello, streamAck, note, datagrams } = header
   const hasFlags = header.wantsAck || header.deaf || header.goodbye
-  const hasExtras = hasFlags || hello !== undefined || streamAck !== undefined || datagrams.length > 0
+  const hasExtras = hasFlags || (hello ?? streamAck ?? note ?? datagrams[0]) !== undefined
   const writer = startPacket(header.generation, false)
   writer.flag(ack !== undefined)
   writer.flag(hasExtras)
@@ -109,6 +111,8 @@ export function startStatePacket(header: StateHeader): BitWriter {
   if (hello) writeHello(writer, hello)
   writer.flag(streamAck !== undefined)
   if (streamAck !== undefined) writer.count(streamAck, OFFSET_ORDER)
+  writer.flag(note !== undefined)
+  if (note) writer.block(note)
   for (const datagram of datagrams) {
     writer.flag(true)
     writer.flag(datagram.isJson)
@@ -138,7 +142,7 @@ export function hasMorePdus(reader: BitReader): boolean {
 }
 
 export function encodeGoodbye(generation: number): Uint8Array {
-  const nothing = { ack: undefined, hello: undefined, streamAck: undefined, datagrams: [] }
+  const nothing = { ack: undefined, hello: undefined, streamAck: undefined, note: undefined, datagrams: [] }
   const flags = { wantsAck: false, deaf: false, goodbye: true }
   return startStatePacket({ generation, sequence: 0, sentAtMs: 0, ...flags, ...nothing }).finish()
 }
@@ -165,6 +169,7 @@ function readStatePacket(reader: BitReader, generation: number): Packet {
     goodbye: hasExtras && reader.flag(),
     hello: hasExtras && reader.flag() ? readHello(reader) : undefined,
     streamAck: hasExtras && reader.flag() ? reader.count(OFFSET_ORDER) : undefined,
+    note: hasExtras && reader.flag() ? reader.block() : undefined,
     datagrams: [],
     pdus: reader,
   }

@@ -22,13 +22,16 @@ interface Player {
   avatar: Wanderer
 }
 
-function measure(radii: Radii): { bytesPerS: number; nearErrorM: number; replicas: number } {
+function measure(
+  threshold: number,
+  radii: Radii,
+): { bytesPerS: number; nearErrorM: number; replicas: number } {
   const sim = createSimulation({ seed: 1, link: 'typical', clocks: 'perfect' })
   const random = createRandom('wanderers')
   const wanderers = Array.from({ length: ENTITIES }, () => new Wanderer(SIDE_M, random))
   const players: Player[] = wanderers.slice(0, NODES).map((avatar) => ({
     avatar,
-    room: sim.join({ visibility: radii && { ...radii, viewpoint: avatar.position } }),
+    room: sim.join({ threshold, visibility: radii && { ...radii, viewpoint: avatar.position } }),
   }))
   const entities = new Map<Wanderer, Entity>()
   wanderers.forEach((wanderer, index) => {
@@ -71,19 +74,21 @@ function errorsNear({ room, avatar }: Player, entities: Map<Wanderer, Entity>): 
   return errors
 }
 
-const cases: [string, Radii][] = [
-  ['No radius', undefined],
-  [`\`radius: ${RADIUS_M}\``, { radius: RADIUS_M }],
-  [`\`radius: ${RADIUS_M}, fullDetailRadius: ${NEAR_M}\``, { radius: RADIUS_M, fullDetailRadius: NEAR_M }],
+const cases: [number, Radii][] = [
+  [0.1, undefined],
+  [0.1, { radius: RADIUS_M }],
+  [0.04, { radius: RADIUS_M, fullDetailRadius: 5 }],
 ]
-console.log(`| | Sent by a node | Fewer bytes | Mean error within ${NEAR_M} m | Replicas shown |`)
-console.log('|---|---|---|---|---|')
+console.log(
+  `| Threshold | Radius | Full detail | Sent by a node | Fewer bytes | Mean error within ${NEAR_M} m | Replicas shown |`,
+)
+console.log('|---|---|---|---|---|---|---|')
 let wholeWorldBytesPerS: number | undefined
-for (const [name, radii] of cases) {
-  const { bytesPerS, nearErrorM, replicas } = measure(radii)
+for (const [threshold, radii] of cases) {
+  const { bytesPerS, nearErrorM, replicas } = measure(threshold, radii)
   wholeWorldBytesPerS ??= bytesPerS
   const cells = [
-    name,
+    ...[threshold, radii?.radius, radii?.fullDetailRadius].map((metres) => (metres ? `${metres} m` : 'all')),
     `${(bytesPerS / 1000).toFixed(1)} kB/s`,
     `${(wholeWorldBytesPerS / bytesPerS).toFixed(1)}×`,
     `${(nearErrorM * 100).toFixed(1)} cm`,

@@ -14,6 +14,7 @@ import type { EntityContext } from './context.js'
 import { type Need, needOf } from './interest.js'
 import { Outbox, type Subscription } from './outbox.js'
 import type { Publication } from './publication.js'
+import { ViewpointReceiver, ViewpointSender } from './viewpoint.js'
 
 /** Past this, announcements and fields wait their turn, and are then sent as they are by then. */
 const MAX_BACKLOG_BYTES = 96 * 1024
@@ -21,7 +22,8 @@ const MAX_BACKLOG_BYTES = 96 * 1024
 /** What one peer is told reliably about this node's entities: that they exist, their fields, their end. */
 export class Feed {
   readonly outbox: Outbox
-  interest: Interest | undefined
+  readonly ownViewpoint = new ViewpointSender((within) => this.send({ type: 'interest', within }))
+  readonly peerViewpoint = new ViewpointReceiver()
   /** Nothing is announced until the peer has said what it wants. */
   private phase: 'waiting' | 'catching-up' | 'live' = 'waiting'
   private readonly counts: TrafficStats
@@ -45,7 +47,7 @@ export class Feed {
 
   setInterest(interest: Interest | undefined, publications: Iterable<Publication>): void {
     const isFirst = this.phase === 'waiting'
-    this.interest = interest
+    this.peerViewpoint.receiveInterest(interest)
     if (isFirst) this.phase = 'catching-up'
     for (const publication of publications) this.consider(publication, !isFirst)
   }
@@ -122,7 +124,12 @@ export class Feed {
   }
 
   private needOf(publication: Publication, isShown: boolean): Need {
-    return needOf(publication.entity, this.interest, isShown, this.context.mesh.view?.arbiter === this.peerId)
+    return needOf(
+      publication.entity,
+      this.peerViewpoint.interest,
+      isShown,
+      this.context.mesh.view?.arbiter === this.peerId,
+    )
   }
 
   private announce(publication: Publication, need: NonNullable<Need>, entering: boolean): void {

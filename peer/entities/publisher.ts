@@ -48,6 +48,7 @@ export class Publisher {
     this.close(peerId)
     const feed = new Feed(peerId, this.context)
     this.feeds.set(peerId, feed)
+    feed.ownViewpoint.update(this.context.roomSettings.visibility)
     return feed
   }
 
@@ -85,9 +86,12 @@ export class Publisher {
 
     const isReviewDue = localMs >= this.nextReviewMs
     if (isReviewDue) this.nextReviewMs = localMs + REVIEW_INTERVAL_MS
-    let needsReview = false
+    const { visibility } = this.context.roomSettings
+    // The viewpoint can move at any time, unannounced.
+    let needsReview = visibility !== undefined && this.feeds.size > 0
     for (const feed of this.feeds.values()) {
-      const hasRadius = feed.interest !== undefined && this.publications.size > 0
+      feed.ownViewpoint.update(visibility)
+      const hasRadius = feed.peerViewpoint.interest !== undefined && this.publications.size > 0
       if (hasRadius && isReviewDue) {
         this.advanceCoasting(localMs)
         for (const publication of this.publications) feed.consider(publication, true)

@@ -1,4 +1,4 @@
-import { DEFAULT_KIND, decodeEntityMessage, type Interest } from '../../protocol/entity-messages.js'
+import { DEFAULT_KIND, decodeEntityMessage } from '../../protocol/entity-messages.js'
 import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from '../../protocol/limits.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import { checkBoolean, text } from '../api/check.js'
@@ -8,19 +8,16 @@ import type { StateChannel } from '../mesh/link-context.js'
 import { type Service, Topic } from '../mesh/service.js'
 import { ZERO } from '../motion/vector.js'
 import type { EntityContext, EntityHooks, EntityHost } from './context.js'
+import type { Feed } from './feed.js'
 import { mergeOwnFields, NO_FIELDS } from './fields.js'
 import { Handle } from './handle.js'
 import { type Authority, Handover } from './handover.js'
 import type { Inbox } from './inbox.js'
-import { interestToTell } from './interest.js'
 import { Mirror } from './mirror.js'
-import type { Outbox } from './outbox.js'
 import { Publisher } from './publisher.js'
 import { Registry } from './registry.js'
 import { checkSample } from './sample-check.js'
 import { pickSettings } from './settings.js'
-
-const VIEWPOINT_CHECK_MS = 100
 
 /** All of a node's entities, as one service on the mesh. */
 export class EntityStore implements Service {
@@ -33,7 +30,6 @@ export class EntityStore implements Service {
   private readonly context: EntityContext
   private readonly mirror: Mirror
   private readonly handover: Handover
-  private interest: Interest | undefined
   private nextSerial = 0
 
   constructor(host: EntityHost) {
@@ -120,9 +116,7 @@ export class EntityStore implements Service {
 
   onOpen(peerId: NodeId): void {
     const feed = this.publisher.open(peerId)
-    this.channels.set(peerId, createChannel(feed.outbox, this.mirror.open(peerId)))
-    this.interest ??= interestToTell(this.context.roomSettings.visibility, undefined)
-    feed.send({ type: 'interest', within: this.interest })
+    this.channels.set(peerId, createChannel(feed, this.mirror.open(peerId), this.context))
   }
 
   onMessage(peerId: NodeId, bytes: unknown): void {
@@ -154,19 +148,7 @@ export class EntityStore implements Service {
   }
 
   poll(localMs: number): number {
-    const { visibility } = this.context.roomSettings
-    const interest = interestToTell(visibility, this.interest)
-    if (interest !== this.interest) {
-      this.interest = interest
-      for (const feed of this.publisher.feeds.values()) feed.send({ type: 'interest', within: interest })
-    }
-    const viewpointMs = visibility ? localMs + VIEWPOINT_CHECK_MS : Infinity
-    return Math.min(
-      viewpointMs,
-      this.handover.poll(localMs),
-      this.mirror.poll(localMs),
-      this.publisher.poll(localMs),
-    )
+    return Math.min(this.handover.poll(localMs), this.mirror.poll(localMs), this.publisher.poll(localMs))
   }
 
   private createHandle(id: EntityId, options: SpawnOptions): Handle {
@@ -189,7 +171,8 @@ export class EntityStore implements Service {
   }
 }
 
-function createChannel(outbox: Outbox, inbox: Inbox): StateChannel {
+function createChannel(feed: Feed, inbox: Inbox, context: EntityContext): StateChannel {
+  const { outbox } = feed
   return {
     get isDue() {
       return outbox.isDue
@@ -200,5 +183,7 @@ function createChannel(outbox: Outbox, inbox: Inbox): StateChannel {
     write: (writer, sequence, sentAtMs) => outbox.write(writer, sequence, sentAtMs),
     settle: (sequence, delivered) => outbox.settle(sequence, delivered),
     read: (reader, sentAtMs) => inbox.readPdus(reader, sentAtMs),
+    takeNote: (localMs) => feed.ownViewpoint.takeNote(context.roomSettings.visibility, localMs),
+    readNote: (note) => feed.peerViewpoint.receiveNote(note),
   }
 }

@@ -19,6 +19,9 @@ export interface StateChannel {
   settle(sequence: number, delivered: boolean): void
   /** Returns false if it could not keep all of it: the packet is then left unacknowledged. */
   read(reader: BitReader, sentAtMs: number): boolean
+  /** A few bytes for a packet that is leaving anyway. They are never repaired. */
+  takeNote(localMs: number): Uint8Array | undefined
+  readNote(note: Uint8Array): void
 }
 
 /** What all of a node's links share. */

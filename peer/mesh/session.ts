@@ -126,6 +126,7 @@ export class Session {
       goodbye: false,
       hello: this.handshake.hello(this.generation, sentAtMs),
       streamAck: reliable.ackDueMs < Infinity ? reliable.takeAck() : undefined,
+      note: this.channel?.takeNote(localMs),
       datagrams,
     })
     const hasPdus = channel?.write(writer, sequence, sentAtMs) ?? false
@@ -180,6 +181,7 @@ export class Session {
     if (handshake.tryOpen(leadMs)) this.onOpen()
     if (handshake.isOpen) clockSync.noticeTime(peerId, leadMs)
 
+    if (packet.note && arrival.isNewest) this.channel?.readNote(packet.note)
     const hasPdus = hasMorePdus(packet.pdus)
     const isTimely = leadMs > -MAX_PACKET_AGE_MS && leadMs < MAX_PACKET_LEAD_MS
     if (!hasPdus || (isTimely && this.channel?.read(packet.pdus, sentAtMs))) {

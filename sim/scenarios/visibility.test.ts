@@ -80,6 +80,27 @@ describe('a visibility radius', () => {
     expect(shown()).toEqual([0, 100, 200])
   })
 
+  it('keeps up with a gliding viewpoint for almost no packets of its own', () => {
+    const { sim, rooms } = stage(2)
+    const [a, b] = rooms
+    const posts = [100, 200, 300].map((x) => a.spawn({ position: at(x) }))
+    const viewpoint = at(0)
+    b.configure({ visibility: { viewpoint, radius: 50 }, heartbeatMs: 250 })
+    b.spawn({ position: ORIGIN })
+    sim.run(1000)
+    b.onStep((dtS) => {
+      viewpoint.x += 15 * dtS
+    })
+    const enteredAt: number[] = []
+    b.on('enter', (replica) => enteredAt.push(replica.position.x - viewpoint.x))
+    const before = b.stats().sentPackets
+    sim.run(20_000)
+    expect(enteredAt).toHaveLength(posts.length)
+    for (const distanceM of enteredAt) expect(Math.abs(distanceM - 46)).toBeLessThan(5)
+    // Its heartbeats alone take 80, and a packet for every 5 m would add 60.
+    expect(b.stats().sentPackets - before).toBeLessThan(95)
+  })
+
   it('loosens the threshold with distance for the peer that asks, and still settles exactly', () => {
     const { sim, rooms } = stage(3, { link: 'clean' }, { threshold: 0.05 })
     const [a, full, coarse] = rooms

@@ -1,0 +1,98 @@
+import type { Interest } from '../../protocol/entity-messages.js'
+import type { Vec3 } from '../../protocol/geometry.js'
+import { decodeViewpointNote, encodeViewpointNote, INTEREST_SERIAL_RANGE } from '../../protocol/viewpoint.js'
+import type { Visibility } from '../api/options.js'
+import { addScaled, createVector, distance, isZero } from '../motion/vector.js'
+import { isVector } from './sample-check.js'
+
+/** The most that a peer's idea of the viewpoint is allowed to be off, as a share of the radius. */
+export const VIEWPOINT_SLACK = 0.1
+/** The unit of a note, likewise. */
+const STEP = 0.01
+const NOTE_INTERVAL_MS = 150
+/** Notes count from the last reliable message, and grow long far from it. */
+const MAX_NOTE_RADII = 2
+
+/**
+ * Keeps one peer told of this node's visibility. A packet for each move of the viewpoint would cost as much
+ * as the radius saves, so moves ride on packets that leave anyway. The last one is repeated, so loss mends itself.
+ */
+export class ViewpointSender {
+  private interest: Interest | undefined
+  private serial = 0
+  private told: Vec3 = createVector()
+  private hasSentNote = false
+  private lastNoteMs = -Infinity
+
+  constructor(private readonly sendInterest: (interest: Interest | undefined) => void) {}
+
+  /** Sends a reliable message: first of all, and then where notes have not done the job. */
+  update(visibility: Visibility | undefined): void {
+    if (this.serial > 0 && !this.isOutdated(visibility)) return
+    // The user's vector can turn to NaN at any time, with no call to refuse.
+    if (visibility && isVector(visibility.viewpoint)) this.told = createVector(visibility.viewpoint)
+    this.interest = visibility && { ...visibility, viewpoint: roundToCentimetres(this.told) }
+    this.serial += 1
+    this.hasSentNote = false
+    this.sendInterest(this.interest)
+  }
+
+  /** For a packet that is about to leave. */
+  takeNote(visibility: Visibility | undefined, localMs: number): Uint8Array | undefined {
+    const { interest } = this
+    if (!interest || !visibility || localMs - this.lastNoteMs < NOTE_INTERVAL_MS) return undefined
+    const { viewpoint } = visibility
+    if (!isVector(viewpoint) || isOutOfReach(viewpoint, interest)) return undefined
+    const stepsOn = (axis: keyof Vec3) =>
+      Math.round((viewpoint[axis] - interest.viewpoint[axis]) / (STEP * interest.radius))
+    const steps = { x: stepsOn('x'), y: stepsOn('y'), z: stepsOn('z') }
+    if (isZero(steps) && !this.hasSentNote) return undefined
+    this.told = createVector(viewpoint)
+    this.hasSentNote = true
+    this.lastNoteMs = localMs
+    return encodeViewpointNote({ serial: this.serial, steps })
+  }
+
+  private isOutdated(visibility: Visibility | undefined): boolean {
+    const { interest } = this
+    if (!visibility || !interest) return visibility !== interest
+    const { viewpoint, radius, fullDetailRadius } = visibility
+    if (radius !== interest.radius || fullDetailRadius !== interest.fullDetailRadius) return true
+    if (!isVector(viewpoint)) return false
+    return distance(viewpoint, this.told) > VIEWPOINT_SLACK * radius || isOutOfReach(viewpoint, interest)
+  }
+}
+
+/** One peer's visibility, as far as it has told this node. */
+export class ViewpointReceiver {
+  /** Undefined for the whole world. */
+  interest: Interest | undefined
+  private base: Interest | undefined
+  private serial = 0
+
+  receiveInterest(interest: Interest | undefined): void {
+    this.base = interest
+    this.interest = interest
+    this.serial += 1
+  }
+
+  receiveNote(bytes: Uint8Array): void {
+    const { base } = this
+    const { serial, steps } = decodeViewpointNote(bytes)
+    if (!base || serial !== this.serial % INTEREST_SERIAL_RANGE) return
+    this.interest = {
+      ...base,
+      viewpoint: addScaled(createVector(), base.viewpoint, steps, STEP * base.radius),
+    }
+  }
+}
+
+function isOutOfReach(viewpoint: Vec3, interest: Interest): boolean {
+  return distance(viewpoint, interest.viewpoint) > MAX_NOTE_RADII * interest.radius
+}
+
+/** Shorter as JSON. */
+function roundToCentimetres({ x, y, z }: Vec3): Vec3 {
+  const round = (metres: number): number => Math.round(metres * 100) / 100
+  return { x: round(x), y: round(y), z: round(z) }
+}

@@ -1,0 +1,78 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { posix } from 'node:path'
+import { describe, expect, it } from 'vitest'
+
+/** What each folder may import besides itself. The longest matching name counts. */
+const MAY_IMPORT: Record<string, string[]> = {
+  protocol: [],
+  'peer/api': ['protocol'],
+  'peer/motion': ['protocol', 'peer/api'],
+  'peer/mesh': ['protocol', 'peer/api'],
+  'peer/entities': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/emitter'],
+  'peer/ledger': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/entities'],
+  'peer/recording': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh'],
+  'peer/bindings': ['protocol', 'peer/api', 'peer/motion'],
+  'peer/runtime': ['protocol', 'peer'],
+  peer: ['protocol', 'peer'],
+  signaling: ['protocol'],
+  sim: ['protocol', 'peer', 'signaling/rooms'],
+  dis: ['protocol', 'peer'],
+  bots: ['protocol', 'peer'],
+  cli: ['protocol', 'peer', 'signaling', 'sim', 'dis', 'bots'],
+  demo: [],
+}
+
+/** The same code runs in browsers, in Node and on virtual time. */
+const PURE = ['protocol', 'peer', 'signaling/rooms']
+const IMPURE = ['peer/runtime', 'peer/index', 'peer/node']
+const IO =
+  /\b(Date|setTimeout|setInterval|setImmediate|queueMicrotask|requestAnimationFrame|WebSocket|Worker)\b ?[(.]|\bMath\.random\b|(?<![.\w])(performance|window|document|process|crypto|globalThis)\.\w/
+
+const isIn = (path: string, folder: string) => path === `${folder}.ts` || path.startsWith(`${folder}/`)
+const layerOf = (path: string) => Object.keys(MAY_IMPORT).find((folder) => isIn(path, folder))
+
+const sources = Object.keys(MAY_IMPORT)
+  .filter((folder) => !folder.includes('/'))
+  .flatMap((folder) =>
+    readdirSync(folder, { recursive: true }).map((path) => `${folder}/${path}`.replaceAll('\\', '/')),
+  )
+  .filter((path) => /(?<!\.test|\.config|\.d)\.ts$/.test(path) && !path.includes('/testing/'))
+  .map((path) => {
+    const code = readFileSync(path, 'utf8').replace(/\/\*[\s\S]*?\*\/|^\s*\/\/.*$/gm, '')
+    const specifiers = [...code.matchAll(/(?:from |import ?\(?)'([^']+)'/g)].map(([, name]) => name)
+    const local = specifiers.filter((name) => name.startsWith('.'))
+    return {
+      path,
+      code: code.replace(/'[^'\n]*'/g, "''"),
+      files: local.map((name) => posix.join(posix.dirname(path), name).replace(/\.js$/, '.ts')),
+      packages: specifiers.filter((name) => !local.includes(name)),
+    }
+  })
+
+describe('the architecture', () => {
+  it('has imports that run one way', () => {
+    const violations = sources.flatMap(({ path, files }) => {
+      const layer = layerOf(path) ?? ''
+      const allowed = [layer, ...MAY_IMPORT[layer]]
+      return files
+        .filter((file) => !allowed.some((folder) => isIn(file, folder)))
+        .map((file) => `${path} → ${file}`)
+    })
+    expect(sources.length).toBeGreaterThan(100)
+    expect(violations).toEqual([])
+  })
+
+  it('has a core that does no IO', () => {
+    const core = sources.filter(
+      ({ path }) => PURE.some((folder) => isIn(path, folder)) && !IMPURE.some((folder) => isIn(path, folder)),
+    )
+    const violations = core.flatMap(({ path, code, files, packages }) =>
+      [
+        ...(code.match(IO)?.slice(0, 1) ?? []),
+        ...files.filter((file) => IMPURE.some((folder) => isIn(file, folder))),
+        ...packages.filter((name) => name !== 'zod/mini'),
+      ].map((what) => `${path} uses ${what}`),
+    )
+    expect(violations).toEqual([])
+  })
+})
