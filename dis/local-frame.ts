@@ -32,6 +32,11 @@ function usesBodyAxes(algorithm: number): boolean {
   return algorithm >= 6 && algorithm <= 9
 }
 
+/** In axes that turn, acceleration is the change of the velocity's components, which leaves out ω × v. */
+function usesTurningAxes(algorithm: number): boolean {
+  return algorithm === 7 || algorithm === 8
+}
+
 /**
  * A flat frame that touches the Earth at its origin: x east, y up, z south. An entity's nose is its −z and
  * its top is its +y, so one that is level and heading north has no rotation.
@@ -61,14 +66,14 @@ export class LocalFrame {
     const body = orientationFromEuler({ yaw: psi, pitch: theta, roll: phi }, 'ZYX')
     multiply(body, this.fromEarth, body)
 
-    const inBodyAxes = usesBodyAxes(pdu.algorithm)
-    const rateAxes = inBodyAxes ? body : this.fromEarth
+    const rateAxes = usesBodyAxes(pdu.algorithm) ? body : this.fromEarth
     const position = subtract(createVector(), pdu.location, this.centre)
     const velocity = rotate(createVector(), pdu.velocity, rateAxes)
     const acceleration = rotate(createVector(), pdu.acceleration, rateAxes)
     const angularVelocity = rotate(createVector(), pdu.angularVelocity, body)
-    // In body axes, acceleration is the change of the velocity's components, so it leaves out the turn.
-    if (inBodyAxes) add(acceleration, acceleration, cross(createVector(), angularVelocity, velocity))
+    if (usesTurningAxes(pdu.algorithm)) {
+      add(acceleration, acceleration, cross(createVector(), angularVelocity, velocity))
+    }
 
     return {
       position: rotate(position, position, this.fromEarth),
@@ -84,11 +89,10 @@ export class LocalFrame {
     const body = multiply(createQuaternion(), motion.orientation, Z_DOWN_TO_Y_UP)
     const { yaw, pitch, roll } = eulerFromOrientation(multiply(createQuaternion(), this.toEarth, body), 'ZYX')
 
-    const inBodyAxes = usesBodyAxes(algorithm)
-    const rateAxes = inBodyAxes ? body : this.fromEarth
+    const rateAxes = usesBodyAxes(algorithm) ? body : this.fromEarth
     const location = rotate(createVector(), motion.position, this.toEarth)
     const acceleration = createVector(motion.acceleration)
-    if (inBodyAxes) {
+    if (usesTurningAxes(algorithm)) {
       subtract(acceleration, acceleration, cross(createVector(), motion.angularVelocity, motion.velocity))
     }
 

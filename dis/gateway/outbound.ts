@@ -1,8 +1,10 @@
 import type { Entity, EntityId } from '../../peer/api/entity.js'
 import type { Room } from '../../peer/api/room.js'
 import { createPose } from '../../peer/motion/pose.js'
-import { angleBetween, turn } from '../../peer/motion/quaternion.js'
-import { addScaled, createVector, distance, scale, subtract } from '../../peer/motion/vector.js'
+import { angleBetween } from '../../peer/motion/quaternion.js'
+import { createVector, distance, scale, subtract } from '../../peer/motion/vector.js'
+import { predict } from '../../peer/motion/predict.js'
+import type { MotionState } from '../../protocol/pdu.js'
 import { encodeEntityState } from '../encode.js'
 import {
   createEntityState,
@@ -11,7 +13,7 @@ import {
   FROZEN,
   MARKING_BYTES,
 } from '../entity-state.js'
-import type { LocalFrame, LocalMotion } from '../local-frame.js'
+import type { LocalFrame } from '../local-frame.js'
 import { parseEntityType } from '../notation.js'
 import { timestampFromSeconds } from '../timestamp.js'
 import { DIS_KIND, type GatewaySettings, MAX_ID_NUMBER } from './options.js'
@@ -27,8 +29,7 @@ type Description = Pick<EntityStatePdu, 'marking' | 'forceId' | 'entityType' | '
 
 interface Sent {
   readonly pdu: EntityStatePdu
-  readonly motion: LocalMotion
-  readonly timeMs: number
+  readonly state: MotionState
   /** What the description was made from: a change is sent at once. */
   readonly source: string
 }
@@ -78,7 +79,8 @@ export class Outbound {
     if (number === undefined) return
     const pose = entity.shadowAt(nowMs)
     const acceleration = subtract(createVector(), this.next.velocity, pose.velocity)
-    const motion = { ...pose, acceleration: scale(acceleration, acceleration, CHECKS_PER_S) }
+    scale(acceleration, acceleration, CHECKS_PER_S)
+    const state: MotionState = { ...pose, acceleration, timeMs: nowMs, predictor: RVW, decay: 0, spinDecay: 0 }
     const { protocolVersion, exerciseId, site, application } = this.settings
     const pdu = createEntityState({
       protocolVersion,
@@ -86,27 +88,19 @@ export class Outbound {
       timestamp: timestampFromSeconds(nowMs / 1000),
       entityId: { site, application, entity: number },
       ...describe(entity, ownerName, this.settings.entityType),
-      ...frame.toDis(motion, RVW),
+      ...frame.toDis(state, RVW),
     })
-    this.sent.set(entity.id, { pdu, motion, timeMs: nowMs, source })
+    this.sent.set(entity.id, { pdu, state, source })
     this.issue(pdu)
   }
 
   private isDue(last: Sent, timeMs: number): boolean {
-    if (timeMs - last.timeMs > this.settings.heartbeatMs) return true
-    this.reckon(last, timeMs)
+    if (timeMs - last.state.timeMs > this.settings.heartbeatMs) return true
+    predict(last.state, timeMs, this.reckoned)
     return (
       distance(this.reckoned.position, this.next.position) > this.settings.threshold ||
       angleBetween(this.reckoned.orientation, this.next.orientation) > this.settings.angleThreshold
     )
-  }
-
-  private reckon({ motion, timeMs: sentMs }: Sent, timeMs: number): void {
-    const seconds = (timeMs - sentMs) / 1000
-    const { position, orientation } = this.reckoned
-    addScaled(position, motion.position, motion.velocity, seconds)
-    addScaled(position, position, motion.acceleration, seconds ** 2 / 2)
-    turn(orientation, motion.orientation, motion.angularVelocity, seconds)
   }
 
   private deactivate(id: EntityId, frame: LocalFrame, nowMs: number): void {
@@ -114,7 +108,7 @@ export class Outbound {
     if (!last) return
     this.sent.delete(id)
     this.numbersInUse.delete(last.pdu.entityId.entity)
-    this.reckon(last, nowMs)
+    predict(last.state, nowMs, this.reckoned)
     this.issue({
       ...last.pdu,
       ...frame.toDis({ ...this.reckoned, acceleration: createVector() }, RVW),

@@ -1,0 +1,69 @@
+// Who should own bodies that touch. Every node applies the same rule to much the same picture and asks only
+// for what falls to itself, so two nodes seldom want the same body, and none wants back what it just lost.
+
+/** What the rule knows of a body. */
+export interface Contender {
+  readonly ownerId: string
+  readonly isAvatar: boolean
+  /** It is being driven, held or thrown. */
+  readonly isPusher: boolean
+}
+
+type Neighbours<Body> = (body: Body) => readonly Body[]
+
+/** The bodies that `nodeId` should ask for, among all that touch `seeds` directly or through others. */
+export function bodiesToTake<Body extends Contender>(
+  seeds: Iterable<Body>,
+  touching: Neighbours<Body>,
+  nodeId: string,
+): Body[] {
+  const contacts = new Map<Body, readonly Body[]>()
+  const taken: Body[] = []
+  for (const seed of seeds) {
+    if (contacts.has(seed)) continue
+    const pile = new Set([seed])
+    for (const body of pile) {
+      contacts.set(body, touching(body))
+      for (const other of contacts.get(body) ?? []) pile.add(other)
+    }
+    const owners = ownersOf([...pile], (body) => contacts.get(body) ?? [])
+    for (const [body, ownerId] of owners) if (ownerId === nodeId && body.ownerId !== nodeId) taken.push(body)
+  }
+  return taken
+}
+
+function ownersOf<Body extends Contender>(pile: Body[], touching: Neighbours<Body>): Map<Body, string> {
+  const pushers = pile.filter((body) => body.isPusher)
+  if (pushers.length > 0) return nearestPushers(pushers, touching)
+  // Bodies that lean on each other come to rest only if one node simulates them all.
+  const loose = pile.filter((body) => !body.isAvatar)
+  const ownerId = commonestOwner(loose)
+  return new Map(loose.map((body) => [body, ownerId]))
+}
+
+/** Gives each body to the pusher that is the fewest contacts away. In a tie, its owner keeps it. */
+function nearestPushers<Body extends Contender>(pushers: Body[], touching: Neighbours<Body>): Map<Body, string> {
+  const owners = new Map<Body, string>()
+  let front = new Map(pushers.map((pusher) => [pusher, pusher.ownerId]))
+  while (front.size > 0) {
+    for (const [body, ownerId] of front) owners.set(body, ownerId)
+    const next = new Map<Body, string>()
+    for (const [body, ownerId] of front) {
+      for (const other of touching(body)) {
+        if (owners.has(other) || other.isAvatar) continue
+        const rival = next.get(other)
+        const wins = rival === undefined || ownerId === other.ownerId || (rival !== other.ownerId && ownerId < rival)
+        if (wins) next.set(other, ownerId)
+      }
+    }
+    front = next
+  }
+  return owners
+}
+
+function commonestOwner(bodies: Contender[]): string {
+  const counts = new Map<string, number>()
+  for (const { ownerId } of bodies) counts.set(ownerId, (counts.get(ownerId) ?? 0) + 1)
+  const ranked = [...counts].sort(([a, countA], [b, countB]) => countB - countA || (a < b ? -1 : 1))
+  return ranked[0]?.[0] ?? ''
+}

@@ -1,0 +1,188 @@
+import type { Quat, Vec3 } from '../../../protocol/geometry.js'
+import type { AnyEntity } from '../../api/world.js'
+import { ReckonError } from '../../api/error.js'
+import { copyPose, createPose } from '../../motion/pose.js'
+import { copy, length, ZERO } from '../../motion/vector.js'
+import { placeBody, type RigidBodyLike, readPose } from './body.js'
+import { type Follower, type FollowOptions, followBySnapping, followWithForces } from './follower.js'
+import type { Contender } from './handover.js'
+
+/** What `physics.share` takes. Give every node the same `avatar`. */
+export interface ShareOptions extends FollowOptions {
+  /** A player's own body: it never changes hands, and what it pushes becomes its owner's. Default false. */
+  avatar?: boolean
+  /** How it follows while another node owns it. Default `'forces'`. */
+  correction?: 'forces' | 'snapping'
+}
+
+/** A body that is published while this node owns it, and follows while it does not. */
+export interface SharedBody {
+  /** Where to draw it, as of the last step. */
+  readonly position: Readonly<Vec3>
+  readonly orientation: Readonly<Quat>
+  /** The correcting force in the last step, in newtons. */
+  readonly force: Readonly<Vec3>
+  /** How many times it was placed rather than pushed. */
+  readonly placements: number
+  /** True while local physics moves it: when this node owns it, and from the moment that it asks to. */
+  readonly isLocal: boolean
+  /** Takes it, and keeps other nodes from taking it. False if another node holds it. */
+  grab(): Promise<boolean>
+  /** Ends a grab. This node stays the owner until another one touches or grabs it. */
+  drop(): void
+  configure(options: FollowOptions): void
+  /** Stops sharing. That happens by itself when the body is removed from its world. */
+  unshare(): void
+}
+
+/** After a change of owner or a refusal, contact asks for nothing for this long. */
+const HOLD_MS = 500
+/** An avatar that has stood still for this long pushes nothing. */
+const AVATAR_IDLE_MS = 1000
+const AVATAR_MOVING_M_PER_S = 0.2
+/** A loose body this fast has been thrown, and takes what it hits. */
+const THROWN_M_PER_S = 2
+/** If the ledger is this slow, the body follows its owner again while it waits. */
+const MAX_OPTIMISM_MS = 1500
+
+export class BodyShare implements SharedBody, Contender {
+  readonly isAvatar: boolean
+  private readonly pose = createPose()
+  private readonly drawn = createPose()
+  private readonly follower: Follower
+  private readonly snaps: boolean
+  private timeMs: number
+  private requests = 0
+  private requestedAtMs = 0
+  private holdUntilMs = Number.NEGATIVE_INFINITY
+  private movedAtMs = Number.NEGATIVE_INFINITY
+  private lastOwnerId: string
+  private restPublished = false
+  private hidden = false
+
+  constructor(
+    readonly body: RigidBodyLike,
+    readonly entity: AnyEntity,
+    { avatar = false, correction = 'forces', ...options }: ShareOptions,
+    private readonly onUnshare: () => void,
+  ) {
+    this.isAvatar = avatar
+    this.snaps = correction === 'snapping'
+    this.follower = this.snaps ? followBySnapping(body, entity) : followWithForces(body, entity, options)
+    this.lastOwnerId = entity.ownerId
+    this.timeMs = entity.room.localTime()
+    if (!entity.isMine) placeBody(body, entity.poseAt())
+    readPose(this.pose, body)
+    readPose(this.drawn, body)
+  }
+
+  get position(): Readonly<Vec3> {
+    return this.drawn.position
+  }
+
+  get orientation(): Readonly<Quat> {
+    return this.drawn.orientation
+  }
+
+  get force(): Readonly<Vec3> {
+    return this.follower.force
+  }
+
+  get placements(): number {
+    return this.follower.placements
+  }
+
+  get isLocal(): boolean {
+    return this.entity.isMine || (this.requests > 0 && this.timeMs - this.requestedAtMs < MAX_OPTIMISM_MS)
+  }
+
+  get ownerId(): string {
+    return this.isLocal ? this.entity.room.id : this.entity.ownerId
+  }
+
+  get isPusher(): boolean {
+    if (this.isAvatar) return this.timeMs - this.movedAtMs < AVATAR_IDLE_MS
+    return this.entity.room.isLocked(this.entity) || length(this.pose.velocity) > THROWN_M_PER_S
+  }
+
+  beforeStep(dtS: number, timeMs: number): void {
+    this.timeMs = timeMs
+    this.matchPresence()
+    if (this.isLocal) this.follower.release()
+    else this.follower.step(dtS, timeMs)
+  }
+
+  afterStep(): void {
+    const { body, entity, pose, timeMs } = this
+    if (this.hidden) return
+    readPose(pose, body)
+    if (this.snaps && !this.isLocal) entity.poseAt(timeMs, this.drawn)
+    else copyPose(this.drawn, pose)
+    if (length(pose.velocity) > AVATAR_MOVING_M_PER_S) this.movedAtMs = timeMs
+    if (entity.ownerId !== this.lastOwnerId) {
+      this.lastOwnerId = entity.ownerId
+      this.holdUntilMs = timeMs + HOLD_MS
+    }
+
+    const sleeping = body.isSleeping()
+    if (sleeping) {
+      copy(pose.velocity, ZERO)
+      copy(pose.angularVelocity, ZERO)
+    }
+    if (entity.isMine && !(sleeping && this.restPublished)) entity.move({ ...pose, timeMs })
+    this.restPublished = entity.isMine && sleeping
+  }
+
+  /** Asks for the body because of a contact, unless it is too soon. */
+  takeOver(): void {
+    if (this.requests > 0 || this.timeMs < this.holdUntilMs || this.entity.frozen) return
+    void this.request(false)
+  }
+
+  async grab(): Promise<boolean> {
+    const { entity } = this
+    if (!entity.isMine && (this.isAvatar || entity.room.isLocked(entity))) return false
+    return this.request(true)
+  }
+
+  drop(): void {
+    // A node's requests take effect in order, so this also undoes a grab that is still on its way.
+    this.entity.room.lockOwnership(this.entity, false).catch(ignoreLeaving)
+  }
+
+  configure(options: FollowOptions): void {
+    this.follower.configure(options)
+  }
+
+  unshare(): void {
+    this.follower.release()
+    if (this.hidden && this.body.isValid()) this.body.setEnabled(true)
+    this.onUnshare()
+  }
+
+  /** Local physics takes over at once, so that a push does not wait a round trip to show. */
+  private async request(lock: boolean): Promise<boolean> {
+    this.requests += 1
+    this.requestedAtMs = this.timeMs
+    this.body.wakeUp()
+    try {
+      return await this.entity.room.requestOwnership(this.entity, { lock }).catch(ignoreLeaving)
+    } finally {
+      this.requests -= 1
+      this.holdUntilMs = this.timeMs + HOLD_MS
+    }
+  }
+
+  /** A body whose entity is out of sight or gone must not be left standing in the way. */
+  private matchPresence(): void {
+    if (this.hidden !== this.entity.present) return
+    this.hidden = !this.entity.present
+    this.body.setEnabled(!this.hidden)
+    if (!this.hidden) placeBody(this.body, this.entity.poseAt(this.timeMs))
+  }
+}
+
+function ignoreLeaving(error: unknown): false {
+  if (error instanceof ReckonError && error.code === 'left') return false
+  throw error
+}

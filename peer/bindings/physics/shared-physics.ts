@@ -1,0 +1,79 @@
+import { ReckonError } from '../../api/error.js'
+import type { AnyEntity } from '../../api/world.js'
+import { type RigidBodyLike, touchingHandles, type WorldLike } from './body.js'
+import { bodiesToTake } from './handover.js'
+import { BodyShare, type SharedBody, type ShareOptions } from './shared-body.js'
+import { requireStep, StepClock } from './step-clock.js'
+
+/** A Rapier world whose bodies can be shared with a room. */
+export interface SharedPhysics {
+  /** Shares a dynamic body both ways. Its owner changes when another node's body pushes it, or by `grab`. */
+  share(body: RigidBodyLike, entity: AnyEntity, options?: ShareOptions): SharedBody
+  /** In place of `world.step()`. It takes what `room.onStep` gives, so hidden tabs keep simulating. */
+  step(dtS: number, timeMs?: number): void
+  /** The two halves of `step`, to put around a `world.step()` of your own. */
+  beforeStep(dtS: number, timeMs?: number): void
+  afterStep(): void
+}
+
+/** Reading contacts out of Rapier is slow, so piles are looked at no more often than this. */
+const HANDOVER_INTERVAL_MS = 30
+
+/** Prepares a Rapier world for sharing. */
+export function sharePhysics(world: WorldLike): SharedPhysics {
+  const shares = new Map<number, BodyShare>()
+  const clock = new StepClock()
+  let sinceHandoverMs = 0
+
+  function share(body: RigidBodyLike, entity: AnyEntity, options: ShareOptions = {}): SharedBody {
+    if (shares.has(body.handle)) {
+      throw new ReckonError('invalid-argument', 'this body is shared already: call unshare() on it first')
+    }
+    const shared: BodyShare = new BodyShare(body, entity, options, () => {
+      if (shares.get(body.handle) === shared) shares.delete(body.handle)
+    })
+    shares.set(body.handle, shared)
+    return shared
+  }
+
+  function beforeStep(dtS: number, timeMs?: number): void {
+    requireStep(dtS)
+    sinceHandoverMs += dtS * 1000
+    let endMs = timeMs
+    for (const shared of validShares()) {
+      endMs ??= clock.advance(dtS, shared.entity.room.localTime())
+      shared.beforeStep(dtS, endMs)
+    }
+  }
+
+  function afterStep(): void {
+    const all = validShares()
+    for (const shared of all) shared.afterStep()
+    if (sinceHandoverMs < HANDOVER_INTERVAL_MS) return
+    sinceHandoverMs = 0
+
+    const active = all.filter((shared) => shared.isLocal && !shared.body.isSleeping())
+    const [first] = active
+    if (!first || all.every((shared) => shared.isLocal || shared.isAvatar)) return
+    for (const shared of bodiesToTake(active, touching, first.entity.room.id)) shared.takeOver()
+  }
+
+  function touching({ body }: BodyShare): BodyShare[] {
+    return touchingHandles(world, body, shares).flatMap((handle) => shares.get(handle) ?? [])
+  }
+
+  function validShares(): BodyShare[] {
+    for (const shared of shares.values()) if (!shared.body.isValid()) shared.unshare()
+    return [...shares.values()]
+  }
+
+  function step(dtS: number, timeMs?: number): void {
+    beforeStep(dtS, timeMs)
+    if (dtS === 0) return
+    world.timestep = dtS
+    world.step()
+    afterStep()
+  }
+
+  return { share, step, beforeStep, afterStep }
+}
