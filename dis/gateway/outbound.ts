@@ -1,9 +1,9 @@
 import type { Entity, EntityId } from '../../peer/api/entity.js'
 import type { Room } from '../../peer/api/room.js'
 import { createPose } from '../../peer/motion/pose.js'
+import { predict } from '../../peer/motion/predict.js'
 import { angleBetween } from '../../peer/motion/quaternion.js'
 import { createVector, distance, scale, subtract } from '../../peer/motion/vector.js'
-import { predict } from '../../peer/motion/predict.js'
 import type { MotionState } from '../../protocol/pdu.js'
 import { encodeEntityState } from '../encode.js'
 import {
@@ -80,7 +80,14 @@ export class Outbound {
     const pose = entity.shadowAt(nowMs)
     const acceleration = subtract(createVector(), this.next.velocity, pose.velocity)
     scale(acceleration, acceleration, CHECKS_PER_S)
-    const state: MotionState = { ...pose, acceleration, timeMs: nowMs, predictor: RVW, decay: 0, spinDecay: 0 }
+    const state: MotionState = {
+      ...pose,
+      acceleration,
+      timeMs: nowMs,
+      predictor: RVW,
+      decay: 0,
+      spinDecay: 0,
+    }
     const { protocolVersion, exerciseId, site, application } = this.settings
     const pdu = createEntityState({
       protocolVersion,

@@ -79,7 +79,11 @@ export function placeBody(body: RigidBodyLike, pose: Readonly<Pose>): void {
 }
 
 /** The handles of the bodies, among those that are `wanted`, that touched this one in the last step. */
-export function touchingHandles(world: WorldLike, body: RigidBodyLike, wanted: { has(handle: number): boolean }): number[] {
+export function touchingHandles(
+  world: WorldLike,
+  body: RigidBodyLike,
+  wanted: { has(handle: number): boolean },
+): number[] {
   const handles: number[] = []
   for (let index = 0; index < body.numColliders(); index++) {
     const own = body.collider(index)

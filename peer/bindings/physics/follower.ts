@@ -36,7 +36,11 @@ export interface Follower {
 }
 
 /** Pushes a body along its replica's spline, in position and orientation, so that it still collides. */
-export function followWithForces(body: RigidBodyLike, replica: AnyEntity, options: FollowOptions = {}): Follower {
+export function followWithForces(
+  body: RigidBodyLike,
+  replica: AnyEntity,
+  options: FollowOptions = {},
+): Follower {
   return new BodyFollower(body, replica, 'forces', options)
 }
 
@@ -189,5 +193,8 @@ function rewind(out: Pose, end: Readonly<Pose>, dtS: number): void {
 }
 
 function gapBetween(a: Readonly<Pose>, b: Readonly<Pose>): number {
-  return Math.max(distance(a.position, b.position), METRES_PER_RADIAN * angleBetween(a.orientation, b.orientation))
+  return Math.max(
+    distance(a.position, b.position),
+    METRES_PER_RADIAN * angleBetween(a.orientation, b.orientation),
+  )
 }

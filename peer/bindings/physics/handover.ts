@@ -42,7 +42,10 @@ function ownersOf<Body extends Contender>(pile: Body[], touching: Neighbours<Bod
 }
 
 /** Gives each body to the pusher that is the fewest contacts away. In a tie, its owner keeps it. */
-function nearestPushers<Body extends Contender>(pushers: Body[], touching: Neighbours<Body>): Map<Body, string> {
+function nearestPushers<Body extends Contender>(
+  pushers: Body[],
+  touching: Neighbours<Body>,
+): Map<Body, string> {
   const owners = new Map<Body, string>()
   let front = new Map(pushers.map((pusher) => [pusher, pusher.ownerId]))
   while (front.size > 0) {
@@ -52,7 +55,8 @@ function nearestPushers<Body extends Contender>(pushers: Body[], touching: Neigh
       for (const other of touching(body)) {
         if (owners.has(other) || other.isAvatar) continue
         const rival = next.get(other)
-        const wins = rival === undefined || ownerId === other.ownerId || (rival !== other.ownerId && ownerId < rival)
+        const wins =
+          rival === undefined || ownerId === other.ownerId || (rival !== other.ownerId && ownerId < rival)
         if (wins) next.set(other, ownerId)
       }
     }

@@ -2,7 +2,17 @@ import type { Vec3 } from '../../../protocol/geometry.js'
 import type { Pose } from '../../api/motion.js'
 import { correctingAcceleration, type ForceGains, stiffnessAt } from '../../motion/force-law.js'
 import { rotationBetween } from '../../motion/quaternion.js'
-import { add, addScaled, copy, createVector, cross, length, lerp, scale, subtract } from '../../motion/vector.js'
+import {
+  add,
+  addScaled,
+  copy,
+  createVector,
+  cross,
+  length,
+  lerp,
+  scale,
+  subtract,
+} from '../../motion/vector.js'
 import { leverOf, type RigidBodyLike } from './body.js'
 
 const lever = createVector()
@@ -55,7 +65,13 @@ export class Pull {
   }
 
   /** Pulls for one step toward the pose wanted at its end, and writes the correcting force. */
-  apply(force: Vec3, own: Readonly<Pose>, target: Readonly<Pose>, gains: Readonly<ForceGains>, dtS: number): void {
+  apply(
+    force: Vec3,
+    own: Readonly<Pose>,
+    target: Readonly<Pose>,
+    gains: Readonly<ForceGains>,
+    dtS: number,
+  ): void {
     const { body } = this
     const velocity = body.linvel()
     const stiffness = stiffnessAt(gains, length(velocity))
@@ -74,6 +90,9 @@ export class Pull {
     rotationBetween(error, target.orientation, own.orientation)
     const spin = scale(change, own.angularVelocity, 1 + body.angularDamping() * dtS)
     // The same as a torque impulse through the inertia tensor, without the round trip.
-    body.setAngvel(this.angular.steer(error, spin, target.angularVelocity, stiffness, gains.velocityGain, dtS), false)
+    body.setAngvel(
+      this.angular.steer(error, spin, target.angularVelocity, stiffness, gains.velocityGain, dtS),
+      false,
+    )
   }
 }

@@ -1,6 +1,6 @@
 import type { Quat, Vec3 } from '../../../protocol/geometry.js'
-import type { AnyEntity } from '../../api/world.js'
 import { ReckonError } from '../../api/error.js'
+import type { AnyEntity } from '../../api/world.js'
 import { copyPose, createPose } from '../../motion/pose.js'
 import { copy, length, ZERO } from '../../motion/vector.js'
 import { placeBody, type RigidBodyLike, readPose } from './body.js'

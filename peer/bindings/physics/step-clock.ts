@@ -31,5 +31,8 @@ export class StepClock {
 
 export function requireStep(dtS: number): void {
   if (Number.isFinite(dtS) && dtS >= 0 && dtS <= 1) return
-  throw new ReckonError('invalid-argument', `a physics step is a number of seconds such as 1 / 60, got ${dtS}`)
+  throw new ReckonError(
+    'invalid-argument',
+    `a physics step is a number of seconds such as 1 / 60, got ${dtS}`,
+  )
 }
