@@ -140,8 +140,8 @@ test.each([5, 6, 7])('tshark reads what goes out as DIS %d, with no malformed ma
     'dis.entity_orientation.phi': near(-Math.PI / 2, 0.01),
   }
   const capture = captureOf(datagrams.map((bytes) => ({ timeMs: 0, bytes })))
-  expect(dissect(capture, [...Object.keys(expected), 'dis.appearance.state'])).toEqual([
-    { ...expected, 'dis.appearance.state': '0' },
-    { ...expected, 'dis.appearance.state': '1' },
+  expect(dissect(capture, [...Object.keys(expected), 'dis.appearance'])).toEqual([
+    { ...expected, 'dis.appearance': '0x00000000' },
+    { ...expected, 'dis.appearance': '0x00800000' },
   ])
 })

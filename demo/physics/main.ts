@@ -1,0 +1,72 @@
+import { listenToKeyboard } from '../flight/keyboard.js'
+import { randomName } from '../node/names.js'
+import { roomName } from '../shared/address.js'
+import { byId, element } from '../shared/dom.js'
+import { anotherNodeLink, mountHeader } from '../shared/header.js'
+import { joinDemoRoom } from '../shared/join.js'
+import { showNotice } from '../shared/notice.js'
+import { createStage } from '../shared/stage.js'
+import { createWorld } from './bodies.js'
+import { mountPanel } from './panel.js'
+import { Player } from './player.js'
+import { showYard } from './scene.js'
+import { Yard } from './yard.js'
+
+declare global {
+  interface Window {
+    /** The physics page's bodies, for the console and for tests. */
+    yard?: Yard
+  }
+}
+
+/** A crate is small, and the default of 10 cm would show as overlap. */
+const THRESHOLD_M = 0.03
+
+function overlays(): HTMLElement[] {
+  const item = (term: string, meaning: string): HTMLElement => element('li', {}, element('strong', {}, term), ` ${meaning}`)
+  const keys = ['W', 'A', 'S', 'D'].flatMap((key) => [element('kbd', {}, key), ' '])
+  return [
+    element(
+      'ul',
+      { class: 'overlay key' },
+      item('Colour:', 'the node that owns the body; darker when asleep'),
+      item('Arrow:', 'the force that corrects another node’s body'),
+      item('White dot:', 'your pusher'),
+    ),
+    element(
+      'p',
+      { class: 'overlay help' },
+      'Hold the floor ',
+      element('span', { class: 'keys' }, 'or ', ...keys),
+      'to drive. Drag a crate to carry it.',
+    ),
+  ]
+}
+
+async function main(): Promise<void> {
+  const container = byId('stage')
+  const name = randomName()
+  mountHeader('physics', anotherNodeLink())
+  const world = await createWorld().catch((error: Error) => {
+    showNotice(container, 'The physics engine did not start.', `It needs WebAssembly: ${error.message}`)
+  })
+  if (!world) return
+
+  const room = await joinDemoRoom('physics', container, { room: `${roomName}/physics`, name, threshold: THRESHOLD_M })
+  const yard = new Yard(room, world)
+  const player = new Player(yard)
+  room.onStep((dtS, timeMs) => {
+    player.step(dtS)
+    yard.physics.step(dtS, timeMs)
+  })
+  listenToKeyboard(() => player.hands)
+  mountPanel(byId('sidebar'), yard, player, name)
+  Object.assign(window, { room, yard })
+
+  const stage = createStage(container, 'A yard with crates, a ball and a pusher for each node')
+  if (!stage) return
+  container.append(...overlays())
+  showYard(stage, yard, player)
+}
+
+void main()

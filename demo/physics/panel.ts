@@ -1,0 +1,111 @@
+import type { NodeId } from 'reckon-mesh'
+import { DELAY_SCALE } from '../shared/choices.js'
+import { MUTED_COLOUR } from '../shared/colours.js'
+import { button, type Child, element, refreshWhileVisible, setText } from '../shared/dom.js'
+import { checkboxField, type Field, type Scale, sliderField } from '../shared/fields.js'
+import { formatByteRate, formatLength } from '../shared/format.js'
+import type { Player } from './player.js'
+import type { Yard } from './yard.js'
+
+const POSITION_GAINS: Scale = { stops: [1, 2, 3, 5, 7.5, 10, 15, 22.5, 30, 40, 50], format: String }
+const VELOCITY_GAINS: Scale = { stops: [5, 7.5, 10, 15, 20, 25, 30], format: String }
+const WHOLE_YARD_M = 30
+const RADII: Scale = {
+  stops: [3, 4, 5, 6, 8, 10, 12, 15, 20, WHOLE_YARD_M],
+  format: (radius) => (radius === WHOLE_YARD_M ? 'whole yard' : formatLength(radius)),
+}
+const REFRESH_MS = 500
+
+export function mountPanel(sidebar: HTMLElement, yard: Yard, player: Player, ownName: string): void {
+  sidebar.append(nodesCard(yard, player, ownName), gainsCard(yard), radiusCard(yard), linkCard(yard))
+}
+
+function card(title: string, ...children: Child[]): HTMLElement {
+  return element('section', { class: 'card' }, element('h2', {}, title), ...children)
+}
+
+function hint(...children: Child[]): HTMLElement {
+  return element('p', { class: 'hint' }, ...children)
+}
+
+function showing<Value>(value: Value, field: Field<Value>): HTMLElement {
+  field.show(value)
+  return field.element
+}
+
+function nodesCard(yard: Yard, player: Player, ownName: string): HTMLElement {
+  const { room } = yard
+  const rows = element('tbody')
+  const status = hint()
+  let last = { timeMs: room.localTime(), bytes: room.stats().sentWireBytes }
+
+  function row(nodeId: NodeId, name: string, link: string): HTMLElement {
+    const swatch = element('span', { class: 'swatch' })
+    swatch.style.setProperty('--swatch', yard.colourOf(nodeId) ?? MUTED_COLOUR)
+    const owned = [...yard.pieces.values()].filter(
+      ({ shape, entity }) => shape !== 'pusher' && entity.present && entity.ownerId === nodeId,
+    )
+    const cells = [element('td', {}, swatch, name), element('td', { class: 'text' }, link), element('td', {}, `${owned.length}`)]
+    return element('tr', {}, ...cells)
+  }
+
+  refreshWhileVisible(() => {
+    const peers = [...room.peers.values()].map((peer) => row(peer.id, peer.name, peer.link))
+    rows.replaceChildren(row(room.id, ownName, 'this tab'), ...peers)
+    const now = { timeMs: room.localTime(), bytes: room.stats().sentWireBytes }
+    const rate = ((now.bytes - last.bytes) * 1000) / Math.max(now.timeMs - last.timeMs, REFRESH_MS)
+    last = now
+    const alone = 'Open another node to see bodies change hands and be corrected.'
+    setText(status, peers.length === 0 ? alone : `This node sends ${formatByteRate(rate)}.`)
+  }, REFRESH_MS)
+
+  let wanderWhenHidden = true
+  const updateWandering = (): void => {
+    player.wandering = wanderWhenHidden && document.hidden
+  }
+  document.addEventListener('visibilitychange', updateWandering)
+  updateWandering()
+  const wander = checkboxField('Keep pushing while this tab is hidden', (checked) => {
+    wanderWhenHidden = checked
+  })
+
+  const heads = [element('th', {}, 'Node'), element('th', { class: 'text' }, 'Link'), element('th', {}, 'Bodies owned')]
+  return card(
+    'Who simulates what',
+    element('table', {}, element('thead', {}, element('tr', {}, ...heads)), rows),
+    status,
+    showing(true, wander),
+    element('div', { class: 'row' }, button('Stack them up again', () => void yard.restack())),
+  )
+}
+
+function gainsCard(yard: Yard): HTMLElement {
+  const gains = { positionGain: 22.5, velocityGain: 30 }
+  const slider = (label: string, name: keyof typeof gains, scale: Scale): HTMLElement => {
+    const field = sliderField(label, scale, (value) => {
+      gains[name] = value
+      yard.setGains({ ...gains })
+    })
+    return showing(gains[name], field)
+  }
+  return card(
+    'Correcting force',
+    hint('Bodies that other nodes own are pushed along their splines, so they still collide here. Lower gains are softer and slower.'),
+    slider('Position gain', 'positionGain', POSITION_GAINS),
+    slider('Velocity gain', 'velocityGain', VELOCITY_GAINS),
+  )
+}
+
+function radiusCard({ room, pusher }: Yard): HTMLElement {
+  const field = sliderField('Visibility radius', RADII, (radius) => {
+    const visibility = { viewpoint: pusher.shared.position, radius }
+    room.configure({ visibility: radius === WHOLE_YARD_M ? undefined : visibility })
+  })
+  const text = 'Other nodes send nothing of their bodies beyond it. Your own stay, since you simulate them.'
+  return card('Visibility', showing(WHOLE_YARD_M, field), hint(text))
+}
+
+function linkCard({ room }: Yard): HTMLElement {
+  const field = sliderField('Added delay', DELAY_SCALE, (delayMs) => room.configure({ conditioner: { delayMs } }))
+  return card('Link', showing(0, field), hint('On what this node sends. The other nodes then have more to correct.'))
+}
