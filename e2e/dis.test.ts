@@ -4,13 +4,22 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
+import type { Browser } from 'puppeteer-core'
 import { decodeEntityStates, encodeEntityState, timestampToSeconds } from 'reckon-mesh/dis'
 import { beforeAll, expect, test } from 'vitest'
 import { captureOf } from '../dis/testing/capture-writer.js'
-import { createTurningSender, earthFromLocal, reckonRvw, separation, TURNING, turningPdu } from '../dis/testing/vehicle.js'
+import {
+  createTurningSender,
+  earthFromLocal,
+  reckonRvw,
+  separation,
+  TURNING,
+  turningPdu,
+} from '../dis/testing/vehicle.js'
 import {
   launchChromium,
   onCleanUp,
+  type Server,
   openNode,
   startPageServer,
   startReckon,
@@ -19,9 +28,9 @@ import {
   untilLinked,
 } from './testing/index.js'
 
-let server
-let site
-let browser
+let server: Server
+let site: Server
+let browser: Browser
 
 beforeAll(async () => {
   ;[server, site, browser] = await Promise.all([startServer(), startPageServer(), launchChromium()])
@@ -64,7 +73,8 @@ test('a turning vehicle goes from UDP to a tab, and the tab’s craft out to UDP
       const t = (timeMs - startMs) / 1000
       craft.move({ position: { x: 30 - 30 * Math.cos(t / 2), y: 0, z: -30 * Math.sin(t / 2) } })
       room.update(timeMs)
-      for (const { position, fields } of room.replicas.values()) seen.push({ t, marking: fields.marking, ...position })
+      for (const { position, fields } of room.replicas.values())
+        seen.push({ t, marking: fields.marking, ...position })
     })
     return (performance.timeOrigin + startMs) / 1000
   })
@@ -79,7 +89,10 @@ test('a turning vehicle goes from UDP to a tab, and the tab’s craft out to UDP
   const seen = await tab.evaluate(() => window.seen.filter(({ t }) => t > 1))
   expect(seen.length).toBeGreaterThan(100)
   expect(new Set(seen.map(({ marking }) => marking))).toEqual(new Set(['Rover 1']))
-  const inboundM = usualError(seen.map(({ t }) => t), (t, index) => separation(seen[index], TURNING.positionAt(t)))
+  const inboundM = usualError(
+    seen.map(({ t }) => t),
+    (t, index) => separation(seen[index], TURNING.positionAt(t)),
+  )
   expect(inboundM).toBeLessThan(1)
 
   const clockS = Math.max(...heard.map(({ atS, pdu }) => timestampToSeconds(pdu.timestamp) - atS))
@@ -107,7 +120,10 @@ test('a gzipped capture plays into a room, and the command then ends', async () 
     room.on('spawn', ({ fields }) => markings.push(fields.marking))
   })
   const path = join(await temporaryFolder(), 'my exercise.pcap.gz')
-  const datagrams = [0, 4, 8].map((t) => ({ timeMs: t * 1000, bytes: encodeEntityState({ ...turningPdu(t), exerciseId: 9 }) }))
+  const datagrams = [0, 4, 8].map((t) => ({
+    timeMs: t * 1000,
+    bytes: encodeEntityState({ ...turningPdu(t), exerciseId: 9 }),
+  }))
   writeFileSync(path, gzipSync(captureOf(datagrams)))
 
   const player = startReckon(['dis', '--url', server.url, '--room', 'replay', '--play', path, '--speed', '8'])

@@ -5,14 +5,23 @@ const piecesOf = (tab) =>
   tab.evaluate(() =>
     [...yard.pieces.values()]
       .filter(({ shape }) => shape !== 'pusher')
-      .map(({ entity, body }) => ({ mine: entity.isMine, present: entity.present, asleep: body.isSleeping(), ...body.translation() })),
+      .map(({ entity, body }) => ({
+        mine: entity.isMine,
+        present: entity.present,
+        asleep: body.isSleeping(),
+        ...body.translation(),
+      })),
   )
 
 const slide = (tab, label, stop) =>
-  tab.$eval(`input[aria-label="${label}"]`, (input, value) => {
-    input.value = value
-    input.dispatchEvent(new Event('input'))
-  }, stop)
+  tab.$eval(
+    `input[aria-label="${label}"]`,
+    (input, value) => {
+      input.value = value
+      input.dispatchEvent(new Event('input'))
+    },
+    stop,
+  )
 
 test('two tabs share the crates: a push takes them, forces follow, and they come to the same rest', async () => {
   const [server, browser] = await Promise.all([startServer(), launchChromium({ webGl: true })])
@@ -34,13 +43,16 @@ test('two tabs share the crates: a push takes them, forces follow, and they come
     window.strongestN = 0
     room.onStep(() => {
       for (const { shape, shared } of yard.pieces.values()) {
-        if (shape === 'crate') strongestN = Math.max(strongestN, Math.hypot(shared.force.x, shared.force.y, shared.force.z))
+        if (shape === 'crate')
+          strongestN = Math.max(strongestN, Math.hypot(shared.force.x, shared.force.y, shared.force.z))
       }
     })
   })
   await slide(first, 'Position gain', 8)
   await second.keyboard.down('KeyW')
-  await until('the second tab to reach the far wall', () => second.evaluate(() => yard.pusher.shared.position.z < -4.5))
+  await until('the second tab to reach the far wall', () =>
+    second.evaluate(() => yard.pusher.shared.position.z < -4.5),
+  )
   await second.keyboard.up('KeyW')
 
   const [here, there] = await until('both tabs to sleep', async () => {
@@ -48,7 +60,9 @@ test('two tabs share the crates: a push takes them, forces follow, and they come
     return both.flat().every(({ asleep }) => asleep) && both
   })
   const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z)
-  expect(there.filter((piece, index) => piece.mine && apart(piece, start[index]) > 1).length).toBeGreaterThan(1)
+  expect(there.filter((piece, index) => piece.mine && apart(piece, start[index]) > 1).length).toBeGreaterThan(
+    1,
+  )
   expect(here.map(({ mine }) => mine)).toEqual(there.map(({ mine }) => !mine))
   expect(Math.max(...here.map((piece, index) => apart(piece, there[index])))).toBeLessThan(0.02)
   expect(await first.evaluate(() => window.strongestN)).toBeGreaterThan(1)

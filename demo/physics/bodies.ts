@@ -13,8 +13,12 @@ export async function createWorld(): Promise<RAPIER.World> {
   const [x, z] = [HALF_WIDTH_M + thick, HALF_DEPTH_M + thick]
   world.createCollider(RAPIER.ColliderDesc.cuboid(x, thick, z).setTranslation(0, -thick, 0))
   for (const side of [-1, 1]) {
-    world.createCollider(RAPIER.ColliderDesc.cuboid(thick, WALL_HALF_HEIGHT_M, z).setTranslation(side * x, 0, 0))
-    world.createCollider(RAPIER.ColliderDesc.cuboid(x, WALL_HALF_HEIGHT_M, thick).setTranslation(0, 0, side * z))
+    world.createCollider(
+      RAPIER.ColliderDesc.cuboid(thick, WALL_HALF_HEIGHT_M, z).setTranslation(side * x, 0, 0),
+    )
+    world.createCollider(
+      RAPIER.ColliderDesc.cuboid(x, WALL_HALF_HEIGHT_M, thick).setTranslation(0, 0, side * z),
+    )
   }
   return world
 }
@@ -36,6 +40,8 @@ function colliderOf(shape: Shape): RAPIER.ColliderDesc {
     case 'ball':
       return RAPIER.ColliderDesc.ball(BALL_RADIUS_M).setMass(4).setRestitution(0.7)
     case 'pusher':
-      return RAPIER.ColliderDesc.cylinder(PUSHER.heightM / 2, PUSHER.radiusM).setMass(80).setFriction(0.1)
+      return RAPIER.ColliderDesc.cylinder(PUSHER.heightM / 2, PUSHER.radiusM)
+        .setMass(80)
+        .setFriction(0.1)
   }
 }

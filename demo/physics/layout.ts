@@ -23,7 +23,9 @@ const pyramid = [4, 3, 2, 1].flatMap((count, level) =>
   Array.from({ length: count }, (_, index) => crateAt(-5 + (index - (count - 1) / 2) * 1.1, level, -2)),
 )
 const tower = [0, 1, 2, 3, 4].map((level) => crateAt(0.5, level, -3))
-const block = [0, 1].flatMap((level) => [5, 6.05].flatMap((x) => [-2, -0.95].map((z) => crateAt(x, level, z))))
+const block = [0, 1].flatMap((level) =>
+  [5, 6.05].flatMap((x) => [-2, -0.95].map((z) => crateAt(x, level, z))),
+)
 const ball: Omit<Home, 'key'> = { shape: 'ball', position: { x: 0, y: BALL_RADIUS_M, z: 1.5 } }
 
 /** Where the shared bodies start. Every node declares the same keys. */

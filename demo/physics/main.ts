@@ -23,7 +23,8 @@ declare global {
 const THRESHOLD_M = 0.03
 
 function overlays(): HTMLElement[] {
-  const item = (term: string, meaning: string): HTMLElement => element('li', {}, element('strong', {}, term), ` ${meaning}`)
+  const item = (term: string, meaning: string): HTMLElement =>
+    element('li', {}, element('strong', {}, term), ` ${meaning}`)
   const keys = ['W', 'A', 'S', 'D'].flatMap((key) => [element('kbd', {}, key), ' '])
   return [
     element(
@@ -52,7 +53,11 @@ async function main(): Promise<void> {
   })
   if (!world) return
 
-  const room = await joinDemoRoom('physics', container, { room: `${roomName}/physics`, name, threshold: THRESHOLD_M })
+  const room = await joinDemoRoom('physics', container, {
+    room: `${roomName}/physics`,
+    name,
+    threshold: THRESHOLD_M,
+  })
   const yard = new Yard(room, world)
   const player = new Player(yard)
   room.onStep((dtS, timeMs) => {

@@ -45,7 +45,11 @@ function nodesCard(yard: Yard, player: Player, ownName: string): HTMLElement {
     const owned = [...yard.pieces.values()].filter(
       ({ shape, entity }) => shape !== 'pusher' && entity.present && entity.ownerId === nodeId,
     )
-    const cells = [element('td', {}, swatch, name), element('td', { class: 'text' }, link), element('td', {}, `${owned.length}`)]
+    const cells = [
+      element('td', {}, swatch, name),
+      element('td', { class: 'text' }, link),
+      element('td', {}, `${owned.length}`),
+    ]
     return element('tr', {}, ...cells)
   }
 
@@ -69,13 +73,21 @@ function nodesCard(yard: Yard, player: Player, ownName: string): HTMLElement {
     wanderWhenHidden = checked
   })
 
-  const heads = [element('th', {}, 'Node'), element('th', { class: 'text' }, 'Link'), element('th', {}, 'Bodies owned')]
+  const heads = [
+    element('th', {}, 'Node'),
+    element('th', { class: 'text' }, 'Link'),
+    element('th', {}, 'Bodies owned'),
+  ]
   return card(
     'Who simulates what',
     element('table', {}, element('thead', {}, element('tr', {}, ...heads)), rows),
     status,
     showing(true, wander),
-    element('div', { class: 'row' }, button('Stack them up again', () => void yard.restack())),
+    element(
+      'div',
+      { class: 'row' },
+      button('Stack them up again', () => void yard.restack()),
+    ),
   )
 }
 
@@ -90,7 +102,9 @@ function gainsCard(yard: Yard): HTMLElement {
   }
   return card(
     'Correcting force',
-    hint('Bodies that other nodes own are pushed along their splines, so they still collide here. Lower gains are softer and slower.'),
+    hint(
+      'Bodies that other nodes own are pushed along their splines, so they still collide here. Lower gains are softer and slower.',
+    ),
     slider('Position gain', 'positionGain', POSITION_GAINS),
     slider('Velocity gain', 'velocityGain', VELOCITY_GAINS),
   )
@@ -106,6 +120,12 @@ function radiusCard({ room, pusher }: Yard): HTMLElement {
 }
 
 function linkCard({ room }: Yard): HTMLElement {
-  const field = sliderField('Added delay', DELAY_SCALE, (delayMs) => room.configure({ conditioner: { delayMs } }))
-  return card('Link', showing(0, field), hint('On what this node sends. The other nodes then have more to correct.'))
+  const field = sliderField('Added delay', DELAY_SCALE, (delayMs) =>
+    room.configure({ conditioner: { delayMs } }),
+  )
+  return card(
+    'Link',
+    showing(0, field),
+    hint('On what this node sends. The other nodes then have more to correct.'),
+  )
 }

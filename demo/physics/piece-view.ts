@@ -43,7 +43,12 @@ const HEAD = new ConeGeometry(0.16, HEAD_M, 12).translate(0, HEAD_M / 2, 0)
 const DISC = new CircleGeometry(1, 24).rotateX(-Math.PI / 2)
 const EDGE_MATERIAL = new LineBasicMaterial({ color: BACKDROP })
 const ARROW_MATERIAL = new MeshBasicMaterial({ color: FORCE_COLOUR, depthTest: false, transparent: true })
-const SHADE_MATERIAL = new MeshBasicMaterial({ color: '#000000', transparent: true, opacity: 0.25, depthWrite: false })
+const SHADE_MATERIAL = new MeshBasicMaterial({
+  color: '#000000',
+  transparent: true,
+  opacity: 0.25,
+  depthWrite: false,
+})
 
 /** Draws one piece in its owner's colour, with its shade on the floor and the force that corrects it. */
 export class PieceView extends Group {
@@ -79,7 +84,10 @@ export class PieceView extends Group {
     this.mesh.material.color.lerp(this.tint, 0.4)
 
     this.force.lerp(shared.force, ARROW_EASING)
-    const lengthM = Math.min(METRES_AT_ONE_G * Math.sqrt(this.force.length() / (9.81 * body.mass())), LONGEST_ARROW_M)
+    const lengthM = Math.min(
+      METRES_AT_ONE_G * Math.sqrt(this.force.length() / (9.81 * body.mass())),
+      LONGEST_ARROW_M,
+    )
     this.arrow.visible = lengthM > SHORTEST_ARROW_M
     if (!this.arrow.visible) return
     this.arrow.position.copy(shared.position)

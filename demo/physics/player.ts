@@ -61,7 +61,10 @@ export class Player {
 }
 
 function approach(body: RigidBody, goal: Vec3, topSpeed: number): Vector3 {
-  return new Vector3().subVectors(goal, body.translation()).multiplyScalar(APPROACH_PER_S).clampLength(0, topSpeed)
+  return new Vector3()
+    .subVectors(goal, body.translation())
+    .multiplyScalar(APPROACH_PER_S)
+    .clampLength(0, topSpeed)
 }
 
 function accelerate(body: RigidBody, wanted: Vector3, mostChange: number): void {

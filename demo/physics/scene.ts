@@ -27,7 +27,10 @@ const VIEW_DIRECTION = new Vector3(0, 0.68, 0.73)
 /** Draws the yard on every frame, and lets the pointer drive and carry. */
 export function showYard(stage: Stage, yard: Yard, player: Player): void {
   const views = new Map<Piece, PieceView>()
-  const ring = new Mesh(new RingGeometry(0.99, 1, 96).rotateX(-Math.PI / 2), new MeshBasicMaterial({ color: MUTED_COLOUR }))
+  const ring = new Mesh(
+    new RingGeometry(0.99, 1, 96).rotateX(-Math.PI / 2),
+    new MeshBasicMaterial({ color: MUTED_COLOUR }),
+  )
   stage.scene.add(createGround(), ring)
 
   stage.onFrame((timeMs) => {
@@ -78,7 +81,9 @@ function createGround(): Group {
   }
   for (let x = -HALF_WIDTH_M; x < HALF_WIDTH_M; x += 2) addLine(x, -HALF_DEPTH_M, x, HALF_DEPTH_M)
   for (let z = -HALF_DEPTH_M; z < HALF_DEPTH_M; z += 2) addLine(-HALF_WIDTH_M, z, HALF_WIDTH_M, z)
-  return ground.add(new LineSegments(new BufferGeometry().setFromPoints(ends), new LineBasicMaterial({ color: LINE_COLOUR })))
+  return ground.add(
+    new LineSegments(new BufferGeometry().setFromPoints(ends), new LineBasicMaterial({ color: LINE_COLOUR })),
+  )
 }
 
 function listenToPointer({ canvas, camera }: Stage, player: Player, views: Map<Piece, PieceView>): void {
@@ -86,10 +91,16 @@ function listenToPointer({ canvas, camera }: Stage, player: Player, views: Map<P
 
   function pieceUnder(event: PointerEvent): Piece | undefined {
     const { left, top, width, height } = canvas.getBoundingClientRect()
-    const onScreen = new Vector2((2 * (event.clientX - left)) / width - 1, 1 - (2 * (event.clientY - top)) / height)
+    const onScreen = new Vector2(
+      (2 * (event.clientX - left)) / width - 1,
+      1 - (2 * (event.clientY - top)) / height,
+    )
     raycaster.setFromCamera(onScreen, camera)
     const loose = [...views.values()].filter((view) => view.visible && view.piece.shape !== 'pusher')
-    const [nearest] = raycaster.intersectObjects(loose.map((view) => view.mesh), false)
+    const [nearest] = raycaster.intersectObjects(
+      loose.map((view) => view.mesh),
+      false,
+    )
     return loose.find((view) => view.mesh === nearest?.object)?.piece
   }
 

@@ -5,7 +5,14 @@ import { readDatagrams } from '../capture/datagrams.js'
 import { playDatagrams } from '../capture/playback.js'
 import { createGateway, encodeEntityState, timestampFromSeconds } from '../index.js'
 import { captureOf, chunksOf } from '../testing/capture-writer.js'
-import { createTurningSender, earthFromLocal, ORIGIN, separation, TURNING, turningPdu } from '../testing/vehicle.js'
+import {
+  createTurningSender,
+  earthFromLocal,
+  ORIGIN,
+  separation,
+  TURNING,
+  turningPdu,
+} from '../testing/vehicle.js'
 
 async function setUp(options = {}) {
   const sim = createSimulation({ seed: 1, link: { delayMs: 20, jitterMs: 0, loss: 0 }, clocks: 'perfect' })
@@ -27,7 +34,13 @@ test('a DIS entity becomes a labelled entity of the room, and its fields follow'
   await sim.advance(100)
   expect(replicas()).toHaveLength(1)
   expect(replicas()[0].kind).toBe('dis')
-  expect(replicas()[0].fields).toEqual({ marking: 'Rover 1', disId: '7:8:9', force: 2, entityType: '1:2:225:3:4:5:6', appearance: 0 })
+  expect(replicas()[0].fields).toEqual({
+    marking: 'Rover 1',
+    disId: '7:8:9',
+    force: 2,
+    entityType: '1:2:225:3:4:5:6',
+    appearance: 0,
+  })
   hear({ marking: '\x01\x02', appearance: 24 }, 0.1)
   await sim.advance(100)
   expect(replicas()[0].fields).toMatchObject({ marking: '7:8:9', appearance: 24 })
@@ -39,7 +52,11 @@ describe('two seconds after one PDU, an entity is where its algorithm says', () 
   const forward = { velocity: { x: 15, y: 0, z: 0 }, acceleration: STILL }
   const faster = { ...forward, acceleration: { x: 2, y: 0, z: 0 } }
   // ∫ 2t·(sin t/2, −cos t/2) dt from 0 to 2, on top of the circle.
-  const spiral = { x: 30 - 30 * Math.cos(1) + 8 * (Math.sin(1) - Math.cos(1)), y: 0, z: -30 * Math.sin(1) - 8 * (Math.cos(1) + Math.sin(1) - 1) }
+  const spiral = {
+    x: 30 - 30 * Math.cos(1) + 8 * (Math.sin(1) - Math.cos(1)),
+    y: 0,
+    z: -30 * Math.sin(1) - 8 * (Math.cos(1) + Math.sin(1) - 1),
+  }
 
   test.each([
     [1, {}, STILL, 0],
@@ -75,7 +92,8 @@ test('a turning vehicle stays within its threshold, through jitter and across th
     if (onTheWay[0]?.arrivalTick === tick) gateway.receive(encodeEntityState(onTheWay.shift().pdu))
     // Once a PDU has arrived, none of its delay shows: 90 ms would be 1.35 m.
     const shadow = replicas()[0]?.shadowAt().position
-    if (shadow && onTheWay.length === 0) worstM = Math.max(worstM, separation(shadow, TURNING.positionAt(tick / 100)))
+    if (shadow && onTheWay.length === 0)
+      worstM = Math.max(worstM, separation(shadow, TURNING.positionAt(tick / 100)))
     await sim.advance(10)
     viewer.update()
   }
@@ -99,7 +117,9 @@ test('a sender that leaves its timestamps at zero is timed by arrival', async ()
   for (let step = 0; step < 10; step++) {
     hear({ timestamp: 0 }, step / 10)
     await sim.advance(100)
-    expect(separation(replicas()[0].shadowAt().position, TURNING.positionAt((step + 1) / 10))).toBeLessThan(0.15)
+    expect(separation(replicas()[0].shadowAt().position, TURNING.positionAt((step + 1) / 10))).toBeLessThan(
+      0.15,
+    )
   }
 })
 
@@ -126,8 +146,10 @@ test('what cannot be used is counted and skipped', async () => {
   const { sim, gateway, hear, replicas } = await setUp({ maxEntities: 2 })
   const withNaN = Buffer.from(encodeEntityState(turningPdu(0)))
   withNaN.writeFloatBE(Number.NaN, 36)
-  for (const datagram of [withNaN, withNaN.subarray(0, 100), Buffer.from('GET / HTTP/1.1')]) gateway.receive(datagram)
-  for (const values of [{ algorithm: 10 }, { location: { x: 1e300, y: 0, z: 0 } }, { exerciseId: 2 }]) hear(values)
+  for (const datagram of [withNaN, withNaN.subarray(0, 100), Buffer.from('GET / HTTP/1.1')])
+    gateway.receive(datagram)
+  for (const values of [{ algorithm: 10 }, { location: { x: 1e300, y: 0, z: 0 } }, { exerciseId: 2 }])
+    hear(values)
   for (const entity of [1, 2, 3]) hear(idOf(entity), 1)
   hear(idOf(1), 0.9)
   await sim.advance(100)
@@ -159,7 +181,9 @@ test.each([
 ])('a capture plays %s', async (_how, speed, logged) => {
   const { sim, host, gateway, replicas } = await setUp({ speed })
   const times = Array.from({ length: 21 }, (_, index) => index * 400)
-  const capture = captureOf(times.map((ms) => ({ timeMs: logged(50_700 + ms), bytes: encodeEntityState(turningPdu(ms / 1000)) })))
+  const capture = captureOf(
+    times.map((ms) => ({ timeMs: logged(50_700 + ms), bytes: encodeEntityState(turningPdu(ms / 1000)) })),
+  )
   const startMs = host.localTime()
   const errors = []
   const wait = async (durationMs) => {

@@ -12,7 +12,11 @@ async function setUp(options = {}) {
   const [host, player] = [sim.join(), sim.join({ name: 'Zoë 🚀 Longname' })]
   await sim.advance(2000)
   const datagrams = []
-  const gateway = createGateway(host, { origin: ORIGIN, send: (datagram) => datagrams.push(datagram), ...options })
+  const gateway = createGateway(host, {
+    origin: ORIGIN,
+    send: (datagram) => datagrams.push(datagram),
+    ...options,
+  })
   const pdus = () => datagrams.flatMap((datagram) => decodeEntityStates(datagram))
   return { sim, host, player, gateway, datagrams, pdus }
 }
@@ -26,7 +30,11 @@ test('a turning craft goes out within the DIS threshold, in few PDUs', async () 
     const position = TURNING.positionAt(frame / 60)
     craft.move({ position, velocity: TURNING.velocityAt(frame / 60) })
     const last = pdus().at(-1)
-    if (last) worstM = Math.max(worstM, separation(reckonRvw(last, host.localTime() / 1000), earthFromLocal(position)))
+    if (last)
+      worstM = Math.max(
+        worstM,
+        separation(reckonRvw(last, host.localTime() / 1000), earthFromLocal(position)),
+      )
   }
   // The room's own threshold comes on top of the gateway's.
   expect(worstM).toBeGreaterThan(0.5)
@@ -64,7 +72,12 @@ test('closing deactivates every entity, and removes those from DIS', async () =>
   await sim.advance(200)
   gateway.close()
   await sim.advance(6000)
-  expect(pdus().map((pdu) => [pdu.entityId.entity, pdu.appearance])).toEqual([[1, 0], [2, 0], [1, 1 << 23], [2, 1 << 23]])
+  expect(pdus().map((pdu) => [pdu.entityId.entity, pdu.appearance])).toEqual([
+    [1, 0],
+    [2, 0],
+    [1, 1 << 23],
+    [2, 1 << 23],
+  ])
   expect(player.replicas.size).toBe(0)
 })
 
@@ -97,51 +110,64 @@ test('fields of any shape give a valid PDU', async () => {
   const { sim, player, pdus } = await setUp()
   player.spawn({ position: HOME, fields: { marking: 7, name: [], force: 999, entityType: '1:2:70000' } })
   await sim.advance(1000)
-  expect(pdus().at(-1)).toMatchObject({ marking: 'Zoe ? Longn', forceId: 1, entityType: { kind: 1, domain: 1, country: 0 } })
-})
-
-test.each([5, 6, 7])('tshark reads what goes out as DIS %d, with no malformed mark', async (protocolVersion) => {
-  const { sim, player, datagrams } = await setUp({ protocolVersion, exerciseId: 4, site: 11, application: 22 })
-  const craft = player.spawn({
-    position: { x: 100, y: 20, z: -300 },
-    velocity: { x: 8, y: 0, z: 0 },
-    // Nose to the east.
-    orientation: { x: 0, y: -Math.SQRT1_2, z: 0, w: Math.SQRT1_2 },
-    coast: true,
-    fields: { name: 'Scout', force: 2, entityType: '1:2:225:3:4:5:6' },
+  expect(pdus().at(-1)).toMatchObject({
+    marking: 'Zoe ? Longn',
+    forceId: 1,
+    entityType: { kind: 1, domain: 1, country: 0 },
   })
-  await sim.advance(100)
-  craft.despawn()
-  await sim.advance(100)
-
-  const near = (value, within) => expect.toSatisfy((text) => Math.abs(Number.parseFloat(text) - value) < within)
-  const expected = {
-    '_ws.malformed': '',
-    '_ws.expert': '',
-    'dis.proto_ver': `${protocolVersion}`,
-    'dis.exer_id': '4',
-    'dis.pdu_type': '1',
-    'dis.proto_fam': '1',
-    'dis.pdu_length': '144',
-    'dis.entity_id_site': '11',
-    'dis.entity_id_application': '22',
-    'dis.entity_id_entity': '1',
-    'dis.force_id': '2',
-    'dis.entityKind': '1',
-    'dis.entityDomain': '2',
-    'dis.country': '225',
-    'dis.entity_marking': 'Scout',
-    'dis.entity_location.x': near(6_378_157, 0.01),
-    'dis.entity_location.y': near(101, 1),
-    'dis.entity_location.z': near(300, 0.01),
-    'dis.entity_linear_velocity.y': near(8, 0.01),
-    'dis.entity_orientation.psi': near(Math.PI / 2, 0.01),
-    'dis.entity_orientation.theta': near(0, 0.01),
-    'dis.entity_orientation.phi': near(-Math.PI / 2, 0.01),
-  }
-  const capture = captureOf(datagrams.map((bytes) => ({ timeMs: 0, bytes })))
-  expect(dissect(capture, [...Object.keys(expected), 'dis.appearance'])).toEqual([
-    { ...expected, 'dis.appearance': '0x00000000' },
-    { ...expected, 'dis.appearance': '0x00800000' },
-  ])
 })
+
+test.each([5, 6, 7])(
+  'tshark reads what goes out as DIS %d, with no malformed mark',
+  async (protocolVersion) => {
+    const { sim, player, datagrams } = await setUp({
+      protocolVersion,
+      exerciseId: 4,
+      site: 11,
+      application: 22,
+    })
+    const craft = player.spawn({
+      position: { x: 100, y: 20, z: -300 },
+      velocity: { x: 8, y: 0, z: 0 },
+      // Nose to the east.
+      orientation: { x: 0, y: -Math.SQRT1_2, z: 0, w: Math.SQRT1_2 },
+      coast: true,
+      fields: { name: 'Scout', force: 2, entityType: '1:2:225:3:4:5:6' },
+    })
+    await sim.advance(100)
+    craft.despawn()
+    await sim.advance(100)
+
+    const near = (value, within) =>
+      expect.toSatisfy((text) => Math.abs(Number.parseFloat(text) - value) < within)
+    const expected = {
+      '_ws.malformed': '',
+      '_ws.expert': '',
+      'dis.proto_ver': `${protocolVersion}`,
+      'dis.exer_id': '4',
+      'dis.pdu_type': '1',
+      'dis.proto_fam': '1',
+      'dis.pdu_length': '144',
+      'dis.entity_id_site': '11',
+      'dis.entity_id_application': '22',
+      'dis.entity_id_entity': '1',
+      'dis.force_id': '2',
+      'dis.entityKind': '1',
+      'dis.entityDomain': '2',
+      'dis.country': '225',
+      'dis.entity_marking': 'Scout',
+      'dis.entity_location.x': near(6_378_157, 0.01),
+      'dis.entity_location.y': near(101, 1),
+      'dis.entity_location.z': near(300, 0.01),
+      'dis.entity_linear_velocity.y': near(8, 0.01),
+      'dis.entity_orientation.psi': near(Math.PI / 2, 0.01),
+      'dis.entity_orientation.theta': near(0, 0.01),
+      'dis.entity_orientation.phi': near(-Math.PI / 2, 0.01),
+    }
+    const capture = captureOf(datagrams.map((bytes) => ({ timeMs: 0, bytes })))
+    expect(dissect(capture, [...Object.keys(expected), 'dis.appearance'])).toEqual([
+      { ...expected, 'dis.appearance': '0x00000000' },
+      { ...expected, 'dis.appearance': '0x00800000' },
+    ])
+  },
+)

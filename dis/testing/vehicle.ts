@@ -16,7 +16,8 @@ export function separation(a: Vec3, b: Vec3): number {
 /** Where a DIS receiver has an entity of algorithm 4 at a time on the sender's clock. */
 export function reckonRvw(pdu: EntityStatePdu, seconds: number): Vec3 {
   const t = seconds - timestampToSeconds(pdu.timestamp, seconds)
-  const along = (axis: keyof Vec3): number => pdu.location[axis] + pdu.velocity[axis] * t + (pdu.acceleration[axis] * t * t) / 2
+  const along = (axis: keyof Vec3): number =>
+    pdu.location[axis] + pdu.velocity[axis] * t + (pdu.acceleration[axis] * t * t) / 2
   return { x: along('x'), y: along('y'), z: along('z') }
 }
 
@@ -42,7 +43,10 @@ export function turningPdu(t: number, clockS = 0): EntityStatePdu {
 }
 
 /** The turning vehicle's simulation: asked often, it gives a PDU whenever the last is off by `threshold`. */
-export function createTurningSender(threshold: number, clockS = 0): (t: number) => EntityStatePdu | undefined {
+export function createTurningSender(
+  threshold: number,
+  clockS = 0,
+): (t: number) => EntityStatePdu | undefined {
   let last: EntityStatePdu | undefined
   return (t) => {
     const pdu = turningPdu(t, clockS)

@@ -12,7 +12,12 @@ async function setUp() {
   const unbind = bindObject(object, entity)
   const scene = new Scene()
   const disposed = []
-  const stop = bindReplicas(b, scene, () => new Object3D(), (drawn) => disposed.push(drawn))
+  const stop = bindReplicas(
+    b,
+    scene,
+    () => new Object3D(),
+    (drawn) => disposed.push(drawn),
+  )
   const frames = async (count, frame = () => a.update(), frameMs = (_index) => 1000 / 60) => {
     for (let index = 0; index < count; index++) {
       await sim.advance(frameMs(index))

@@ -58,14 +58,21 @@ describe('followWithForces', () => {
   })
 
   test('keeps up with a spinning replica, though the body is damped and its mass is off centre', async () => {
-    const spawn = { velocity: { x: 20, y: 0, z: 0 }, angularVelocity: { x: 1, y: 2, z: 0 }, coast: true, predictor: 3 }
+    const spawn = {
+      velocity: { x: 20, y: 0, z: 0 },
+      angularVelocity: { x: 1, y: 2, z: 0 },
+      coast: true,
+      predictor: 3,
+    }
     const { replica, world, body, follower, run } = await setUp({ spawn })
     world.createCollider(RAPIER.ColliderDesc.ball(0.3).setTranslation(1, 0, 0).setMass(10), body)
     body.setLinearDamping(1)
     body.setAngularDamping(1)
     await run(2)
     expect(gap(body.translation(), replica.position)).toBeLessThan(0.02)
-    expect(new Quaternion().copy(body.rotation()).angleTo(new Quaternion().copy(replica.orientation))).toBeLessThan(0.02)
+    expect(
+      new Quaternion().copy(body.rotation()).angleTo(new Quaternion().copy(replica.orientation)),
+    ).toBeLessThan(0.02)
     expect(follower.placements).toBe(0)
   })
 

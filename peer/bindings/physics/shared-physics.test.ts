@@ -5,11 +5,14 @@ import { cornerGap, drive, gap, Yard } from '../testing/yard.js'
 const AVATAR = { avatar: true, ball: true, massKg: 100 }
 const onFloor = (x, z = 0) => ({ x, y: 0.5, z })
 
-test.each([25, 60])('a stack of five stands for 60 s on another node, at %d steps a second', async (stepsPerS) => {
-  const { worstM, asleep } = await standStack(60, stepsPerS)
-  expect(worstM).toBeLessThan(0.02)
-  expect(asleep).toBe(true)
-})
+test.each([25, 60])(
+  'a stack of five stands for 60 s on another node, at %d steps a second',
+  async (stepsPerS) => {
+    const { worstM, asleep } = await standStack(60, stepsPerS)
+    expect(worstM).toBeLessThan(0.02)
+    expect(asleep).toBe(true)
+  },
+)
 
 test('sleeping bodies send only heartbeats', async () => {
   const { yard } = await standStack(10, 60)
@@ -18,13 +21,16 @@ test('sleeping bodies send only heartbeats', async () => {
   expect(yard.a.room.stats().sentPdus).toEqual({ ...before, heartbeat: before.heartbeat + 10 })
 })
 
-test.each([1, 2])('two nodes push through a pile of 50 and agree on where it lies (seed %d)', async (seed) => {
-  const outcome = await pushThroughPile(seed)
-  expect(outcome).toMatchObject({ cameThrough: true, awake: 0, disputed: 0 })
-  expect(outcome.restGapM).toBeLessThan(0.02)
-  expect(outcome.handovers).toBeGreaterThan(5)
-  expect(outcome.mostHandovers).toBeLessThanOrEqual(6)
-})
+test.each([1, 2])(
+  'two nodes push through a pile of 50 and agree on where it lies (seed %d)',
+  async (seed) => {
+    const outcome = await pushThroughPile(seed)
+    expect(outcome).toMatchObject({ cameThrough: true, awake: 0, disputed: 0 })
+    expect(outcome.restGapM).toBeLessThan(0.02)
+    expect(outcome.handovers).toBeGreaterThan(5)
+    expect(outcome.mostHandovers).toBeLessThanOrEqual(6)
+  },
+)
 
 describe('ownership', () => {
   async function crateBetweenAvatars() {

@@ -49,7 +49,11 @@ export async function closeGap({ massKg, stepsPerS, speed, offset = 'behind', st
 }
 
 /** Five crates, one on another, owned by one node and followed by a second. */
-export async function standStack(seconds: number, stepsPerS: number, options: ShareOptions & { massKg?: number } = {}) {
+export async function standStack(
+  seconds: number,
+  stepsPerS: number,
+  options: ShareOptions & { massKg?: number } = {},
+) {
   const yard = await Yard.open(1, stepsPerS)
   const names = [0, 1, 2, 3, 4].map((level) => {
     yard.spawn(yard.a, `crate ${level}`, { x: 0, y: 0.5 + level, z: 0 }, options)
@@ -59,18 +63,29 @@ export async function standStack(seconds: number, stepsPerS: number, options: Sh
   let worstM = 0
   await yard.run(seconds, () => {
     names.forEach((name, level) => {
-      worstM = Math.max(worstM, gap(yard.find(yard.b, name).body.translation(), { x: 0, y: 0.5 + level, z: 0 }))
+      worstM = Math.max(
+        worstM,
+        gap(yard.find(yard.b, name).body.translation(), { x: 0, y: 0.5 + level, z: 0 }),
+      )
     })
   })
   return { yard, worstM, asleep: names.every((name) => yard.find(yard.b, name).body.isSleeping()) }
 }
 
 /** Two nodes drive from opposite sides through 50 crates, 5 by 5 by 2. `watch` runs before each step. */
-export async function pushThroughPile(seed: number, options: ShareOptions = {}, watch?: (yard: Yard, names: string[]) => void) {
+export async function pushThroughPile(
+  seed: number,
+  options: ShareOptions = {},
+  watch?: (yard: Yard, names: string[]) => void,
+) {
   const yard = await Yard.open(seed)
   const { a, b } = yard
   const names = Array.from({ length: 50 }, (_, index) => {
-    const position = { x: ((index % 5) - 2) * 1.02, y: 0.5 + Math.floor(index / 25), z: ((Math.floor(index / 5) % 5) - 2) * 1.02 }
+    const position = {
+      x: ((index % 5) - 2) * 1.02,
+      y: 0.5 + Math.floor(index / 25),
+      z: ((Math.floor(index / 5) % 5) - 2) * 1.02,
+    }
     yard.spawn(a, `crate ${index}`, position, options)
     return `crate ${index}`
   })

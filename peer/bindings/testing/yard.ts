@@ -34,7 +34,11 @@ export function createWorld(withFloor = true): RAPIER.World {
 }
 
 /** A crate or a ball, a metre across. */
-export function addBody(world: RAPIER.World, at: Vec3, { massKg = 10, ball = false }: BodyOptions = {}): RAPIER.RigidBody {
+export function addBody(
+  world: RAPIER.World,
+  at: Vec3,
+  { massKg = 10, ball = false }: BodyOptions = {},
+): RAPIER.RigidBody {
   const body = world.createRigidBody(RAPIER.RigidBodyDesc.dynamic().setTranslation(at.x, at.y, at.z))
   const shape = ball ? RAPIER.ColliderDesc.ball(0.5) : RAPIER.ColliderDesc.cuboid(0.5, 0.5, 0.5)
   world.createCollider(shape.setMass(massKg), body)
@@ -48,7 +52,10 @@ export function gap(a: Vec3, b: Vec3): number {
 /** The furthest that a corner of one crate is from the same corner of the other. */
 export function cornerGap(a: RAPIER.RigidBody, b: RAPIER.RigidBody): number {
   const [p, q] = [a.rotation(), b.rotation()]
-  const cosine = Math.abs(p.x * q.x + p.y * q.y + p.z * q.z + p.w * q.w) / Math.hypot(p.x, p.y, p.z, p.w) / Math.hypot(q.x, q.y, q.z, q.w)
+  const cosine =
+    Math.abs(p.x * q.x + p.y * q.y + p.z * q.z + p.w * q.w) /
+    Math.hypot(p.x, p.y, p.z, p.w) /
+    Math.hypot(q.x, q.y, q.z, q.w)
   return gap(a.translation(), b.translation()) + Math.sqrt(3) * Math.acos(Math.min(1, cosine))
 }
 
@@ -63,7 +70,10 @@ export class Yard {
   readonly b: YardNode
   readonly nodes: YardNode[] = []
 
-  private constructor(seed: number, readonly stepsPerS: number) {
+  private constructor(
+    seed: number,
+    readonly stepsPerS: number,
+  ) {
     this.sim = createSimulation({ seed, link: TYPICAL_LINK })
     this.a = this.join()
     this.b = this.join()
