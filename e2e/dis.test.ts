@@ -5,8 +5,8 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import type { Browser } from 'puppeteer-core'
-import { decodeEntityStates, encodeEntityState, timestampToSeconds } from 'reckon-mesh/dis'
 import { beforeAll, expect, test } from 'vitest'
+import { decodeEntityStates, encodeEntityState, timestampToSeconds } from '../dis/index.js'
 import { captureOf } from '../dis/testing/capture-writer.js'
 import {
   createTurningSender,
@@ -19,8 +19,8 @@ import {
 import {
   launchChromium,
   onCleanUp,
-  type Server,
   openNode,
+  type Server,
   startPageServer,
   startReckon,
   startServer,

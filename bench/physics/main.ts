@@ -10,7 +10,8 @@ const SEEDS = Array.from({ length: Number(process.argv[2] ?? 10) }, (_, index) =
 
 const cm = (metres: number): string => `${(metres * 100).toFixed(1)} cm`
 const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length
-const p99 = (values: number[]): number => values.toSorted((a, b) => a - b)[Math.floor(values.length * 0.99)] ?? 0
+const p99 = (values: number[]): number =>
+  values.toSorted((a, b) => a - b)[Math.floor(values.length * 0.99)] ?? 0
 
 function printTable([head = [], ...rows]: string[][]): void {
   for (const cells of [head, head.map(() => '---'), ...rows]) console.log(`| ${cells.join(' | ')} |`)
@@ -72,7 +73,11 @@ class PileWatcher {
     const [previous, before] = this.trails.get(key) ?? []
     this.trails.set(key, previous ? [{ x, y, z }, previous] : [{ x, y, z }])
     if (!previous || !before) return undefined
-    const expected = { x: 2 * previous.x - before.x, y: 2 * previous.y - before.y, z: 2 * previous.z - before.z }
+    const expected = {
+      x: 2 * previous.x - before.x,
+      y: 2 * previous.y - before.y,
+      z: 2 * previous.z - before.z,
+    }
     return gap({ x, y, z }, expected) * 60
   }
 }
@@ -99,7 +104,10 @@ async function measurePile(correction: 'forces' | 'snapping'): Promise<Record<st
 }
 
 const [forces, snapping] = [await measurePile('forces'), await measurePile('snapping')]
-printTable([['', 'Forces', 'Snapping'], ...Object.entries(forces).map(([name, value]) => [name, value, snapping[name] ?? ''])])
+printTable([
+  ['', 'Forces', 'Snapping'],
+  ...Object.entries(forces).map(([name, value]) => [name, value, snapping[name] ?? '']),
+])
 
 const rows = [['Steps a second', 'At rest', 'At 10 m/s', 'At 80 m/s', 'Overshoot', 'Stack of five strays']]
 for (const stepsPerS of STEPS_PER_S) rows.push(await measureSteps(stepsPerS))

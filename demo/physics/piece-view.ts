@@ -96,7 +96,8 @@ export class PieceView extends Group {
     this.head.position.y = lengthM
   }
 
-  dispose(): void {
+  override dispose(): void {
+    super.dispose()
     this.removeFromParent()
     this.mesh.material.dispose()
   }

@@ -1,6 +1,6 @@
-import { createSimulation } from 'reckon-mesh/sim'
 import { Quaternion, Vector3 } from 'three'
 import { describe, expect, test } from 'vitest'
+import { createSimulation } from '../../sim/index.js'
 import { readDatagrams } from '../capture/datagrams.js'
 import { playDatagrams } from '../capture/playback.js'
 import { createGateway, encodeEntityState, timestampFromSeconds } from '../index.js'

@@ -1,5 +1,5 @@
-import { createSimulation } from 'reckon-mesh/sim'
 import { expect, test } from 'vitest'
+import { createSimulation } from '../../sim/index.js'
 import { createGateway, decodeEntityStates, encodeEntityState, timestampToSeconds } from '../index.js'
 import { captureOf } from '../testing/capture-writer.js'
 import { dissect } from '../testing/tshark.js'

@@ -1,5 +1,5 @@
 // DIS seen from outside, at the place where the axes are plain: Earth's x is up, its y east and its z north.
-import type { Vec3 } from 'reckon-mesh'
+import type { Vec3 } from '../../peer/index.js'
 import { createEntityState, type EntityStatePdu, timestampFromSeconds, timestampToSeconds } from '../index.js'
 
 export const ORIGIN = { latitudeDeg: 0, longitudeDeg: 0, heightM: 0 }

@@ -1,7 +1,7 @@
-import { createSimulation } from 'reckon-mesh/sim'
-import { bindObject, bindReplicas } from 'reckon-mesh/three'
 import { Group, Object3D, Quaternion, Scene, Vector3 } from 'three'
 import { describe, expect, test } from 'vitest'
+import { createSimulation } from '../../sim/index.js'
+import { bindObject, bindReplicas } from './three.js'
 
 async function setUp() {
   const sim = createSimulation({ seed: 1, link: { delayMs: 20, jitterMs: 0, loss: 0 }, clocks: 'perfect' })

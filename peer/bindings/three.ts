@@ -35,7 +35,7 @@ export interface Object3DLike {
  * function is called.
  */
 export function bindObject(object: Object3DLike, entity: Entity<string, unknown>): () => void {
-  const { room } = entity as unknown as { room: Room }
+  const { room } = entity
   const position = object.position.clone()
   const orientation = object.quaternion.clone()
   const watcher = new PoseWatcher()
@@ -71,8 +71,8 @@ export function bindObject(object: Object3DLike, entity: Entity<string, unknown>
   }
 
   const subscriptions = [
-    room.on('update' as never, (timeMs: number) => synchronise('frame', timeMs)),
-    room.onStep((_dtS, timeMs) => synchronise('step', timeMs)),
+    room.on('update', (timeMs) => synchronise('frame', timeMs)),
+    room.on('step', (timeMs) => synchronise('step', timeMs)),
     room.on('despawn', (gone) => {
       if (gone.id === entity.id) unbind()
     }),

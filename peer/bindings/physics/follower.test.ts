@@ -1,7 +1,7 @@
-import { followBySnapping, followWithForces } from 'reckon-mesh/rapier'
-import { createSimulation } from 'reckon-mesh/sim'
 import { Quaternion, Vector3 } from 'three'
 import { describe, expect, test } from 'vitest'
+import { createSimulation } from '../../../sim/index.js'
+import { followBySnapping, followWithForces } from '../rapier.js'
 import { closeGap } from '../testing/scenarios.js'
 import { addBody, createWorld, gap, RAPIER, TYPICAL_LINK } from '../testing/yard.js'
 

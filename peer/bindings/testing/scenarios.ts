@@ -1,5 +1,5 @@
-import { followWithForces, type ShareOptions } from 'reckon-mesh/rapier'
-import { createSimulation } from 'reckon-mesh/sim'
+import { createSimulation } from '../../../sim/index.js'
+import { followWithForces, type ShareOptions } from '../rapier.js'
 import { addBody, cornerGap, createWorld, drive, gap, TYPICAL_LINK, Yard } from './yard.js'
 
 const CLOSED_M = 0.02

@@ -1,8 +1,8 @@
 // Nodes with a real Rapier world each, on the simulator. Tests and the physics benchmark both use it.
 import RAPIER from '@dimforge/rapier3d-compat'
-import type { Entity, Room, Vec3 } from 'reckon-mesh'
-import { type SharedBody, type SharedPhysics, type ShareOptions, sharePhysics } from 'reckon-mesh/rapier'
-import { createSimulation } from 'reckon-mesh/sim'
+import { createSimulation } from '../../../sim/index.js'
+import type { Entity, Room, Vec3 } from '../../index.js'
+import { type SharedBody, type SharedPhysics, type ShareOptions, sharePhysics } from '../rapier.js'
 
 await RAPIER.init()
 
