@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
-import { MAX_ID_NUMBER } from '../dis/gateway/options.js'
+import { FASTEST, MAX_ID_NUMBER, SLOWEST } from '../dis/gateway/options.js'
 import { RADIANS_PER_DEGREE } from '../dis/geodesy.js'
 import type { Gateway, GatewaySkipReason, GatewayStats, Geodetic } from '../dis/index.js'
 import { runBridge } from '../dis/io/bridge.js'
@@ -184,8 +184,8 @@ function parseOrigin(text: string): Geodetic {
 
 function parseSpeed(text: string): number {
   const speed = parseNumber(text)
-  if (speed >= 0.01 && speed <= 100) return speed
-  throw new InvalidArgumentError('Expected a number from 0.01 to 100.')
+  if (speed >= SLOWEST && speed <= FASTEST) return speed
+  throw new InvalidArgumentError(`Expected a number from ${SLOWEST} to ${FASTEST}.`)
 }
 
 function checkEntityType(text: string): string {

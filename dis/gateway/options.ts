@@ -1,4 +1,11 @@
-import { ReckonError } from '../../peer/api/error.js'
+import {
+  type Check,
+  checkFunction,
+  checkObject,
+  checkProperties,
+  invalid,
+  positive,
+} from '../../peer/api/check.js'
 import type { SkipReason } from '../decode.js'
 import { NEWEST_VERSION, OLDEST_VERSION } from '../entity-state.js'
 import { type Geodetic, RADIANS_PER_DEGREE } from '../geodesy.js'
@@ -10,6 +17,10 @@ export const DIS_KIND = 'dis'
 
 /** Site, application and entity numbers above this mean "all" or "ask for one". */
 export const MAX_ID_NUMBER = 65_533
+
+/** The range of `speed`. */
+export const SLOWEST = 0.01
+export const FASTEST = 100
 
 /** What a gateway works by. */
 export interface GatewaySettings {
@@ -50,8 +61,32 @@ export interface GatewayOptions extends Partial<GatewaySettings> {
 /** Why a gateway left a PDU out. `stale` is one that a newer PDU overtook. */
 export type GatewaySkipReason = SkipReason | 'other-exercise' | 'echo' | 'stale' | 'too-many-entities'
 
+function whole(least: number, most: number): Check {
+  return (name, value) => requireInteger(name, value as number, least, most)
+}
+
+const CHECKS: Readonly<Record<keyof GatewayOptions, Check>> = {
+  exerciseId: whole(0, 255),
+  maxEntities: whole(1, MAX_ID_NUMBER),
+  timeoutMs: positive('milliseconds'),
+  speed: (name, value) => requireWithin(name, value as number, SLOWEST, FASTEST),
+  site: whole(1, MAX_ID_NUMBER),
+  application: whole(1, MAX_ID_NUMBER),
+  protocolVersion: whole(OLDEST_VERSION, NEWEST_VERSION),
+  threshold: positive('metres'),
+  angleThreshold: positive('radians'),
+  heartbeatMs: positive('milliseconds'),
+  entityType: (name, value) => {
+    if (!parseEntityType(String(value))) throw invalid(name, 'seven numbers such as 1:2:225:1:3:0:0', value)
+  },
+  origin: checkObject,
+  send: checkFunction,
+  onSkip: checkFunction,
+}
+
 export function resolveSettings(options: GatewayOptions, nodeId: string): GatewaySettings {
-  const settings: GatewaySettings = {
+  checkProperties('the options', options, CHECKS)
+  return {
     exerciseId: options.exerciseId ?? 1,
     maxEntities: options.maxEntities ?? 1000,
     timeoutMs: options.timeoutMs ?? 12_000,
@@ -64,21 +99,6 @@ export function resolveSettings(options: GatewayOptions, nodeId: string): Gatewa
     heartbeatMs: options.heartbeatMs ?? 5000,
     entityType: options.entityType ?? '1:1:0:0:0:0:0',
   }
-  requireInteger('exerciseId', settings.exerciseId, 0, 255)
-  requireInteger('maxEntities', settings.maxEntities, 1, MAX_ID_NUMBER)
-  requireWithin('timeoutMs', settings.timeoutMs, 1, Number.POSITIVE_INFINITY)
-  requireWithin('speed', settings.speed, 0.01, 100)
-  requireInteger('site', settings.site, 1, MAX_ID_NUMBER)
-  requireInteger('application', settings.application, 1, MAX_ID_NUMBER)
-  requireInteger('protocolVersion', settings.protocolVersion, OLDEST_VERSION, NEWEST_VERSION)
-  requireWithin('threshold', settings.threshold, 0.001, Number.POSITIVE_INFINITY)
-  requireWithin('angleThreshold', settings.angleThreshold, 0.0001, Number.POSITIVE_INFINITY)
-  requireWithin('heartbeatMs', settings.heartbeatMs, 1, Number.POSITIVE_INFINITY)
-  if (!parseEntityType(settings.entityType)) {
-    const message = `entityType must be seven numbers such as 1:2:225:1:3:0:0, got ${settings.entityType}`
-    throw new ReckonError('invalid-argument', message)
-  }
-  return settings
 }
 
 /** From the upper half of the range, which numbers that people assign seldom reach. */

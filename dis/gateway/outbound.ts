@@ -80,14 +80,7 @@ export class Outbound {
     const pose = entity.shadowAt(nowMs)
     const acceleration = subtract(createVector(), this.next.velocity, pose.velocity)
     scale(acceleration, acceleration, CHECKS_PER_S)
-    const state: MotionState = {
-      ...pose,
-      acceleration,
-      timeMs: nowMs,
-      predictor: RVW,
-      decay: 0,
-      spinDecay: 0,
-    }
+    const state: MotionState = { ...pose, acceleration, timeMs: nowMs, predictor: RVW }
     const { protocolVersion, exerciseId, site, application } = this.settings
     const pdu = createEntityState({
       protocolVersion,

@@ -1,4 +1,5 @@
 import type { Quat, Vec3 } from '../../protocol/geometry.js'
+import { invalid } from '../api/check.js'
 import type { Entity, EntityId } from '../api/entity.js'
 import type { EntityOf, Kinds } from '../api/kinds.js'
 import type { Room } from '../api/room.js'
@@ -35,6 +36,8 @@ export interface Object3DLike {
  * function is called.
  */
 export function bindObject(object: Object3DLike, entity: Entity<string, unknown>): () => void {
+  if (typeof object?.getWorldPosition !== 'function') throw invalid('object', 'a three.js Object3D', object)
+  if (!entity?.room) throw invalid('entity', 'an entity or a replica of a room', entity)
   const { room } = entity
   const position = object.position.clone()
   const orientation = object.quaternion.clone()

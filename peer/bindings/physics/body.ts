@@ -1,5 +1,7 @@
 import type { Quat, Vec3 } from '../../../protocol/geometry.js'
+import { invalid } from '../../api/check.js'
 import type { Pose } from '../../api/motion.js'
+import type { AnyEntity } from '../../api/world.js'
 import { copyQuaternion, rotate } from '../../motion/quaternion.js'
 import { addScaled, copy, createVector, cross } from '../../motion/vector.js'
 
@@ -54,6 +56,12 @@ const TOUCH_M = 0.02
 
 const lever = createVector()
 const swing = createVector()
+
+export function checkBodyAndEntity(body: RigidBodyLike, entity: AnyEntity): void {
+  if (typeof body?.isDynamic !== 'function') throw invalid('body', 'a Rapier RigidBody', body)
+  if (typeof entity?.poseAt !== 'function')
+    throw invalid('entity', 'an entity or a replica of a room', entity)
+}
 
 /** From a body's origin to its centre of mass, in world axes. */
 export function leverOf(out: Vec3, body: RigidBodyLike, orientation: Readonly<Quat>): Vec3 {

@@ -90,6 +90,18 @@ describe('followWithForces', () => {
     expect(ball.linvel().x).toBeGreaterThan(2)
   })
 
+  test('lets a local body roll over it while it rests', async () => {
+    const onFloor = { x: 0, y: 0.5, z: 0 }
+    const { world, body, run } = await setUp({ from: onFloor, spawn: { position: onFloor } })
+    const ball = addBody(world, { x: -0.45, y: 1.5, z: 0 }, { massKg: 5, ball: true })
+    await run(4, () => {
+      ball.setLinvel({ x: 0.2, y: ball.linvel().y, z: 0 }, true)
+      expect(gap(body.translation(), onFloor)).toBeLessThan(0.02)
+      expect(ball.translation().y).toBeGreaterThan(1.47)
+    })
+    expect(ball.translation().x).toBeGreaterThan(0.2)
+  })
+
   test('is stopped by a wall, and then placed behind it', async () => {
     const { world, body, follower, run } = await setUp({ from: { ...AT, x: -3 } })
     world.createCollider(RAPIER.ColliderDesc.cuboid(0.25, 10, 10).setTranslation(-1.5, 0, 0))

@@ -1,4 +1,5 @@
 import type { Vec3 } from '../../../protocol/geometry.js'
+import { type Check, checkProperties, numberCheck, positive } from '../../api/check.js'
 import { ReckonError } from '../../api/error.js'
 import type { Pose } from '../../api/motion.js'
 import type { AnyEntity } from '../../api/world.js'
@@ -6,9 +7,11 @@ import { type ForceGains, requireStable, resolveGains } from '../../motion/force
 import { createPose } from '../../motion/pose.js'
 import { angleBetween, turn } from '../../motion/quaternion.js'
 import { addScaled, copy, createVector, distance, length, ZERO } from '../../motion/vector.js'
-import { placeBody, type RigidBodyLike, readPose } from './body.js'
+import { Bedtime, OVERLAP_GAP_M } from './bedtime.js'
+import { checkBodyAndEntity, placeBody, type RigidBodyLike, readPose } from './body.js'
 import { Pull } from './pull.js'
-import { requireStep, StepClock } from './step-clock.js'
+import { Stall } from './stall.js'
+import { checkStep, StepClock } from './step-clock.js'
 
 /** What `followWithForces` takes. */
 export interface FollowOptions extends Partial<ForceGains> {
@@ -16,6 +19,16 @@ export interface FollowOptions extends Partial<ForceGains> {
   stuckMs?: number
   /** A body that is further than this from its replica is placed there at once, in metres. Default 10. */
   maxGap?: number
+}
+
+const checkGain = numberCheck('a positive number', (value) => value > 0)
+
+export const FOLLOW_CHECKS: Readonly<Record<keyof FollowOptions, Check>> = {
+  positionGain: checkGain,
+  velocityGain: checkGain,
+  speedCap: positive('metres a second'),
+  stuckMs: positive('milliseconds'),
+  maxGap: positive('metres'),
 }
 
 /** Keeps a dynamic body on its replica. The body has no weight meanwhile: the replica's motion includes it. */
@@ -52,17 +65,15 @@ export function followBySnapping(body: RigidBodyLike, replica: AnyEntity): Follo
   return new BodyFollower(body, replica, 'snapping', {})
 }
 
-/** Gaps are in metres, and a radian counts as this many. */
-const METRES_PER_RADIAN = 0.5
+/** Gaps are in metres, and an angle counts as the arc that it makes at this radius. */
+const NOMINAL_RADIUS_M = 1
 /** A moving body within this gap is not stuck. */
 const FOLLOWING_GAP_M = 0.1
-/** A resting body within this gap is left to fall asleep. */
-const RESTING_GAP_M = 0.002
-/** A settled body that its neighbours nudge by less than this is left alone. */
-const NUDGE_M = 0.01
-/** A body is getting closer when its gap falls to this share of the least so far. */
-const PROGRESS_SHARE = 0.95
+/** Closing a gap further than this is no longer progress. */
+const LEAST_GAP_M = 0.002
 const RESTING_RATE = 1e-3
+/** A heartbeat may shift a resting replica by a rounding step, which should wake nothing. */
+const WAKING_RATE = 0.2
 
 const own = createPose()
 const start = createPose()
@@ -74,13 +85,12 @@ class BodyFollower implements Follower {
   private gains = resolveGains()
   private readonly clock = new StepClock()
   private readonly pull: Pull
+  private readonly bedtime: Bedtime
+  private readonly stall = new Stall()
   private readonly target = createPose()
   /** The body's own gravity scale, while it is followed. */
   private weight: number | undefined
   private teleports = 0
-  private leastGapM = Number.POSITIVE_INFINITY
-  private stalledMs = 0
-  private settled = false
 
   constructor(
     private readonly body: RigidBodyLike,
@@ -88,26 +98,25 @@ class BodyFollower implements Follower {
     private readonly method: 'forces' | 'snapping',
     options: FollowOptions,
   ) {
+    checkBodyAndEntity(body, entity)
     if (!body.isDynamic()) {
       throw new ReckonError('invalid-argument', 'only a dynamic body can follow: use RigidBodyDesc.dynamic()')
     }
     this.pull = new Pull(body)
+    this.bedtime = new Bedtime(body)
     this.teleports = entity.teleports
     this.configure(options)
   }
 
   configure(changes: FollowOptions): void {
+    checkProperties('the options', changes, FOLLOW_CHECKS)
     const options = { ...this.options, ...changes }
-    for (const name of ['stuckMs', 'maxGap'] as const) {
-      if ((options[name] ?? 1) > 0) continue
-      throw new ReckonError('invalid-argument', `${name} must be a positive number, got ${options[name]}`)
-    }
     this.gains = resolveGains(options)
     this.options = options
   }
 
   step(dtS: number, timeMs?: number): void {
-    requireStep(dtS)
+    checkStep('dtS', dtS)
     const { body, entity, target } = this
     if (dtS === 0 || !body.isValid()) return
     if (this.method === 'forces') requireStable(this.gains, dtS)
@@ -121,17 +130,7 @@ class BodyFollower implements Follower {
     readPose(own, body)
     copy(this.force, ZERO)
 
-    const gapM = gapBetween(own, start)
-    const resting = length(target.velocity) + length(target.angularVelocity) < RESTING_RATE
-    this.settled = resting && gapM < (this.settled ? NUDGE_M : RESTING_GAP_M)
-    if (this.settled) {
-      this.hold(dtS)
-    } else if (this.method === 'snapping' || this.mustPlace(gapM, resting, dtS)) {
-      this.place(resting)
-    } else {
-      body.wakeUp()
-      this.pull.apply(this.force, own, target, this.gains, dtS)
-    }
+    this.correct(gapBetween(own, start), dtS, endMs)
     this.teleports = entity.teleports
   }
 
@@ -146,41 +145,38 @@ class BodyFollower implements Follower {
     this.weight = this.body.gravityScale()
     this.body.setGravityScale(0, false)
     this.pull.forget()
-    this.restartWatch()
+    this.stall.reset()
+    this.bedtime.reset()
   }
 
-  /** Pulls without waking, so that Rapier puts the body to sleep together with those that it touches. */
-  private hold(dtS: number): void {
-    this.restartWatch()
-    if (this.body.isSleeping()) this.pull.forget()
-    else this.pull.apply(this.force, own, this.target, this.gains, dtS)
+  private correct(gapM: number, dtS: number, endMs: number): void {
+    const { body, target, bedtime, stall } = this
+    const rate = length(target.velocity) + length(target.angularVelocity)
+    const resting = rate < (body.isSleeping() ? WAKING_RATE : RESTING_RATE)
+    stall.observe(Math.max(gapM, LEAST_GAP_M), dtS)
+    if (!resting) bedtime.reset()
+    if (!resting && gapM < FOLLOWING_GAP_M) stall.reset()
+    const maySleep = resting && bedtime.allows(gapM)
+
+    if (maySleep && body.isSleeping()) stall.reset()
+    if ((resting && bedtime.step(target, gapM, stall.durationMs, endMs)) || (maySleep && body.isSleeping())) {
+      this.pull.forget()
+    } else if (!maySleep && this.mustPlace(gapM, resting)) {
+      placeBody(body, start)
+      this.placements += 1
+      this.pull.forget()
+      stall.reset()
+    } else {
+      if (!maySleep) body.wakeUp()
+      this.pull.apply(this.force, own, target, this.gains, dtS)
+    }
   }
 
-  private mustPlace(gapM: number, resting: boolean, dtS: number): boolean {
+  private mustPlace(gapM: number, resting: boolean): boolean {
     const { stuckMs = 1000, maxGap = 10 } = this.options
     if (this.teleports !== this.entity.teleports || gapM > maxGap) return true
-    if (!resting && gapM < FOLLOWING_GAP_M) {
-      this.restartWatch()
-    } else if (gapM < PROGRESS_SHARE * this.leastGapM) {
-      this.leastGapM = gapM
-      this.stalledMs = 0
-    } else {
-      this.stalledMs += dtS * 1000
-    }
-    return this.stalledMs > stuckMs
-  }
-
-  private place(resting: boolean): void {
-    placeBody(this.body, start)
-    this.placements += 1
-    this.settled = resting
-    this.pull.forget()
-    this.restartWatch()
-  }
-
-  private restartWatch(): void {
-    this.leastGapM = Number.POSITIVE_INFINITY
-    this.stalledMs = 0
+    if (resting && gapM < OVERLAP_GAP_M) return false
+    return this.method === 'snapping' || this.stall.durationMs > stuckMs
   }
 }
 
@@ -195,6 +191,6 @@ function rewind(out: Pose, end: Readonly<Pose>, dtS: number): void {
 function gapBetween(a: Readonly<Pose>, b: Readonly<Pose>): number {
   return Math.max(
     distance(a.position, b.position),
-    METRES_PER_RADIAN * angleBetween(a.orientation, b.orientation),
+    NOMINAL_RADIUS_M * angleBetween(a.orientation, b.orientation),
   )
 }

@@ -34,20 +34,19 @@ export function bodiesToTake<Body extends Contender>(
 
 function ownersOf<Body extends Contender>(pile: Body[], touching: Neighbours<Body>): Map<Body, string> {
   const pushers = pile.filter((body) => body.isPusher)
-  if (pushers.length > 0) return nearestPushers(pushers, touching)
-  // Bodies that lean on each other come to rest only if one node simulates them all.
+  if (pushers.length > 0) return spreadFrom(pushers, touching)
+  // Bodies that lean on each other come to rest only if one node simulates them all. Nodes may disagree on
+  // what touches, and so on who has most of a pile, but not on whose id is lowest.
   const loose = pile.filter((body) => !body.isAvatar)
-  const ownerId = commonestOwner(loose)
-  return new Map(loose.map((body) => [body, ownerId]))
+  const [lowestId] = loose.map((body) => body.ownerId).sort()
+  const firstOwned = loose.filter((body) => body.ownerId === lowestId)
+  return spreadFrom(firstOwned, touching)
 }
 
-/** Gives each body to the pusher that is the fewest contacts away. In a tie, its owner keeps it. */
-function nearestPushers<Body extends Contender>(
-  pushers: Body[],
-  touching: Neighbours<Body>,
-): Map<Body, string> {
+/** Gives each body to the owner of the source that is the fewest contacts away. In a tie it stays. */
+function spreadFrom<Body extends Contender>(sources: Body[], touching: Neighbours<Body>): Map<Body, string> {
   const owners = new Map<Body, string>()
-  let front = new Map(pushers.map((pusher) => [pusher, pusher.ownerId]))
+  let front = new Map(sources.map((source) => [source, source.ownerId]))
   while (front.size > 0) {
     for (const [body, ownerId] of front) owners.set(body, ownerId)
     const next = new Map<Body, string>()
@@ -63,11 +62,4 @@ function nearestPushers<Body extends Contender>(
     front = next
   }
   return owners
-}
-
-function commonestOwner(bodies: Contender[]): string {
-  const counts = new Map<string, number>()
-  for (const { ownerId } of bodies) counts.set(ownerId, (counts.get(ownerId) ?? 0) + 1)
-  const ranked = [...counts].sort(([a, countA], [b, countB]) => countB - countA || (a < b ? -1 : 1))
-  return ranked[0]?.[0] ?? ''
 }

@@ -1,9 +1,11 @@
+import { checkBoolean, checkProperties, oneOf } from '../../api/check.js'
 import { ReckonError } from '../../api/error.js'
 import type { AnyEntity } from '../../api/world.js'
-import { type RigidBodyLike, touchingHandles, type WorldLike } from './body.js'
+import { checkBodyAndEntity, type RigidBodyLike, touchingHandles, type WorldLike } from './body.js'
+import { FOLLOW_CHECKS } from './follower.js'
 import { bodiesToTake } from './handover.js'
 import { BodyShare, type SharedBody, type ShareOptions } from './shared-body.js'
-import { requireStep, StepClock } from './step-clock.js'
+import { checkStep, StepClock } from './step-clock.js'
 
 /** A Rapier world whose bodies can be shared with a room. */
 export interface SharedPhysics {
@@ -16,6 +18,8 @@ export interface SharedPhysics {
   afterStep(): void
 }
 
+const SHARE_CHECKS = { ...FOLLOW_CHECKS, avatar: checkBoolean, correction: oneOf(['forces', 'snapping']) }
+
 /** Reading contacts out of Rapier is slow, so piles are looked at no more often than this. */
 const HANDOVER_INTERVAL_MS = 30
 
@@ -26,6 +30,8 @@ export function sharePhysics(world: WorldLike): SharedPhysics {
   let sinceHandoverMs = 0
 
   function share(body: RigidBodyLike, entity: AnyEntity, options: ShareOptions = {}): SharedBody {
+    checkBodyAndEntity(body, entity)
+    checkProperties('the options', options, SHARE_CHECKS)
     if (shares.has(body.handle)) {
       throw new ReckonError('invalid-argument', 'this body is shared already: call unshare() on it first')
     }
@@ -37,7 +43,7 @@ export function sharePhysics(world: WorldLike): SharedPhysics {
   }
 
   function beforeStep(dtS: number, timeMs?: number): void {
-    requireStep(dtS)
+    checkStep('dtS', dtS)
     sinceHandoverMs += dtS * 1000
     let endMs = timeMs
     for (const shared of validShares()) {

@@ -1,4 +1,4 @@
-import { ReckonError } from '../../api/error.js'
+import { numberCheck } from '../../api/check.js'
 
 /** Physics that is further behind than this has been paused. */
 const MAX_LAG_MS = 250
@@ -29,10 +29,4 @@ export class StepClock {
   }
 }
 
-export function requireStep(dtS: number): void {
-  if (Number.isFinite(dtS) && dtS >= 0 && dtS <= 1) return
-  throw new ReckonError(
-    'invalid-argument',
-    `a physics step is a number of seconds such as 1 / 60, got ${dtS}`,
-  )
-}
+export const checkStep = numberCheck('a number of seconds such as 1 / 60', (dtS) => dtS >= 0 && dtS <= 1)

@@ -117,8 +117,8 @@ export class Yard {
   }
 
   private share(node: YardNode, entity: Entity): Shared {
-    const options: BodyOptions & ShareOptions = JSON.parse(String(entity.fields.options))
-    const body = addBody(node.world, entity.position, options)
+    const { massKg, ball, ...options }: BodyOptions & ShareOptions = JSON.parse(String(entity.fields.options))
+    const body = addBody(node.world, entity.position, { massKg, ball })
     if (options.avatar) body.lockRotations(true, false)
     const shared = { body, entity, shared: node.physics.share(body, entity, options) }
     node.bodies.set(String(entity.fields.name), shared)
