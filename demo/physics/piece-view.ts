@@ -29,7 +29,7 @@ const LONGEST_ARROW_M = 4
 const HEAD_M = 0.35
 /** A correction lasts a few frames, so its arrow is eased for the eye. */
 const ARROW_EASING = 0.35
-const ASLEEP_BRIGHTNESS = 0.5
+const ASLEEP_BRIGHTNESS = 0.6
 
 const UP = new Vector3(0, 1, 0)
 const GEOMETRIES: Record<Shape, BufferGeometry> = {

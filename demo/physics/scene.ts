@@ -22,7 +22,7 @@ import type { Player } from './player.js'
 import type { Piece, Yard } from './yard.js'
 
 const CARRY_HEIGHT_M = 1.8
-const VIEW_DIRECTION = new Vector3(0, 0.68, 0.73)
+const VIEW_DIRECTION = new Vector3(0, 0.77, 0.64)
 
 /** Draws the yard on every frame, and lets the pointer drive and carry. */
 export function showYard(stage: Stage, yard: Yard, player: Player): void {
@@ -60,7 +60,7 @@ export function showYard(stage: Stage, yard: Yard, player: Player): void {
 
 /** Backs away until the whole yard fits, whatever the window's shape. */
 function frameYard(camera: PerspectiveCamera): void {
-  const distanceM = Math.max(24, 6 + 28 / camera.aspect)
+  const distanceM = Math.max(24, 5.5 + 28 / camera.aspect)
   camera.position.copy(VIEW_DIRECTION).multiplyScalar(distanceM)
   camera.lookAt(0, 0, 0.5)
 }

@@ -12,6 +12,7 @@ interface ColliderLike {
 interface ManifoldLike {
   numContacts(): number
   contactDist(index: number): number
+  contactImpulse(index: number): number
 }
 
 /** The part of Rapier's `RigidBody` that the binding uses. Any `RigidBody` fits. */
@@ -109,7 +110,7 @@ function touch(world: WorldLike, first: ColliderLike, second: ColliderLike): boo
   let touching = false
   world.contactPair(first, second, (manifold) => {
     for (let index = 0; index < manifold.numContacts() && !touching; index++) {
-      touching = manifold.contactDist(index) < TOUCH_M
+      touching = manifold.contactDist(index) < TOUCH_M || manifold.contactImpulse(index) > 0
     }
   })
   return touching

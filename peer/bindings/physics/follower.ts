@@ -135,7 +135,7 @@ class BodyFollower implements Follower {
   }
 
   release(): void {
-    if (this.weight !== undefined && this.body.isValid()) this.body.setGravityScale(this.weight, false)
+    if (this.weight !== undefined && this.body.isValid()) this.body.setGravityScale(this.weight, true)
     this.weight = undefined
     copy(this.force, ZERO)
   }

@@ -5,8 +5,9 @@
 export interface Contender {
   readonly ownerId: string
   readonly isAvatar: boolean
-  /** It is being driven, held or thrown. */
-  readonly isPusher: boolean
+  /** A player is moving or holding it. */
+  readonly isDriven: boolean
+  readonly isThrown: boolean
 }
 
 type Neighbours<Body> = (body: Body) => readonly Body[]
@@ -33,8 +34,10 @@ export function bodiesToTake<Body extends Contender>(
 }
 
 function ownersOf<Body extends Contender>(pile: Body[], touching: Neighbours<Body>): Map<Body, string> {
-  const pushers = pile.filter((body) => body.isPusher)
-  if (pushers.length > 0) return spreadFrom(pushers, touching)
+  const driven = pile.filter((body) => body.isDriven)
+  if (driven.length > 0) return spreadFrom(driven, touching)
+  const thrown = pile.filter((body) => body.isThrown)
+  if (thrown.length > 0) return spreadFrom(thrown, touching)
   // Bodies that lean on each other come to rest only if one node simulates them all. Nodes may disagree on
   // what touches, and so on who has most of a pile, but not on whose id is lowest.
   const loose = pile.filter((body) => !body.isAvatar)

@@ -45,6 +45,8 @@ const THROWN_M_PER_S = 2
 /** If the ledger is this slow, the body follows its owner again while it waits. */
 const MAX_OPTIMISM_MS = 1500
 
+const scratch = createPose()
+
 export class BodyShare implements SharedBody, Contender {
   readonly isAvatar: boolean
   private readonly pose = createPose()
@@ -56,6 +58,7 @@ export class BodyShare implements SharedBody, Contender {
   private requestedAtMs = 0
   private holdUntilMs = Number.NEGATIVE_INFINITY
   private movedAtMs = Number.NEGATIVE_INFINITY
+  private earlierSpeed = 0
   private lastOwnerId: string
   private restPublished = false
   private hidden = false
@@ -100,9 +103,15 @@ export class BodyShare implements SharedBody, Contender {
     return this.isLocal ? this.entity.room.id : this.entity.ownerId
   }
 
-  get isPusher(): boolean {
+  get isDriven(): boolean {
     if (this.isAvatar) return this.timeMs - this.movedAtMs < AVATAR_IDLE_MS
-    return this.entity.room.isLocked(this.entity) || length(this.pose.velocity) > THROWN_M_PER_S
+    return this.entity.room.isLocked(this.entity)
+  }
+
+  /** By its speed before the last step, and as its owner has it: not by what a collision here just did. */
+  get isThrown(): boolean {
+    const speed = this.isLocal ? this.earlierSpeed : length(this.entity.poseAt(this.timeMs, scratch).velocity)
+    return !this.isAvatar && speed > THROWN_M_PER_S
   }
 
   beforeStep(dtS: number, timeMs: number): void {
@@ -115,6 +124,7 @@ export class BodyShare implements SharedBody, Contender {
   afterStep(): void {
     const { body, entity, pose, timeMs } = this
     if (this.hidden) return
+    this.earlierSpeed = length(pose.velocity)
     readPose(pose, body)
     if (this.snaps && !this.isLocal) entity.poseAt(timeMs, this.drawn)
     else copyPose(this.drawn, pose)

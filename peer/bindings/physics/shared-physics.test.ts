@@ -59,6 +59,21 @@ describe('ownership', () => {
     expect([crate.body.gravityScale(), followed.body.gravityScale()]).toEqual([0, 1])
   })
 
+  test.each([7, 7.5, 8, 20])('passes on a blow at %d m/s, which sends the body flying', async (speed) => {
+    const { yard, right, owners } = await crateBetweenAvatars()
+    await yard.run(1.5 / speed, () => drive(right.body, -speed, 0))
+    await yard.run(0.4, () => drive(right.body, 0, 0))
+    expect(owners).toEqual([yard.b.room.id])
+  })
+
+  test('passes to the node whose thrown ball strikes', async () => {
+    const { yard, owners } = await crateBetweenAvatars()
+    const ball = yard.spawn(yard.b, 'ball', onFloor(0, 5), { ball: true })
+    drive(ball.body, 0, -10)
+    await yard.run(1)
+    expect(owners).toEqual([yard.b.room.id])
+  })
+
   test('does not flap while two nodes push the same crate', async () => {
     const { yard, left, right, owners } = await crateBetweenAvatars()
     await yard.run(10, () => {

@@ -20,14 +20,14 @@ export interface SharedPhysics {
 
 const SHARE_CHECKS = { ...FOLLOW_CHECKS, avatar: checkBoolean, correction: oneOf(['forces', 'snapping']) }
 
-/** Reading contacts out of Rapier is slow, so piles are looked at no more often than this. */
-const HANDOVER_INTERVAL_MS = 30
+/** Reading contacts out of Rapier is slow, so piles that nothing pushes are looked at only this often. */
+const FULL_LOOK_INTERVAL_MS = 100
 
 /** Prepares a Rapier world for sharing. */
 export function sharePhysics(world: WorldLike): SharedPhysics {
   const shares = new Map<number, BodyShare>()
   const clock = new StepClock()
-  let sinceHandoverMs = 0
+  let sinceFullLookMs = 0
 
   function share(body: RigidBodyLike, entity: AnyEntity, options: ShareOptions = {}): SharedBody {
     checkBodyAndEntity(body, entity)
@@ -44,7 +44,7 @@ export function sharePhysics(world: WorldLike): SharedPhysics {
 
   function beforeStep(dtS: number, timeMs?: number): void {
     checkStep('dtS', dtS)
-    sinceHandoverMs += dtS * 1000
+    sinceFullLookMs += dtS * 1000
     let endMs = timeMs
     for (const shared of validShares()) {
       endMs ??= clock.advance(dtS, shared.entity.room.localTime())
@@ -55,13 +55,15 @@ export function sharePhysics(world: WorldLike): SharedPhysics {
   function afterStep(): void {
     const all = validShares()
     for (const shared of all) shared.afterStep()
-    if (sinceHandoverMs < HANDOVER_INTERVAL_MS) return
-    sinceHandoverMs = 0
+    if (all.every((shared) => shared.isLocal || shared.isAvatar)) return
 
+    // A blow may last a single step.
+    const looksAtAll = sinceFullLookMs >= FULL_LOOK_INTERVAL_MS
+    if (looksAtAll) sinceFullLookMs = 0
     const active = all.filter((shared) => shared.isLocal && !shared.body.isSleeping())
-    const [first] = active
-    if (!first || all.every((shared) => shared.isLocal || shared.isAvatar)) return
-    for (const shared of bodiesToTake(active, touching, first.entity.room.id)) shared.takeOver()
+    const seeds = looksAtAll ? active : active.filter((shared) => shared.isDriven || shared.isThrown)
+    const nodeId = seeds[0]?.entity.room.id
+    if (nodeId) for (const shared of bodiesToTake(seeds, touching, nodeId)) shared.takeOver()
   }
 
   function touching({ body }: BodyShare): BodyShare[] {
