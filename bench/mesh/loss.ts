@@ -1,0 +1,86 @@
+// Real WebRTC in Chromium, with the kernel dropping packets and counting bytes, beside the simulator.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { createSimulation } from 'reckon-mesh/sim'
+import { cleanUp, type TestWindow, until } from '../../e2e/testing/index.js'
+import { openLan } from '../../e2e/testing/lan.js'
+import { playDuet } from './duet.js'
+
+declare const window: TestWindow
+
+const SECONDS = Number(process.argv[2] ?? 60)
+const WARM_UP_MS = 3000
+const THRESHOLD_M = 0.02
+const SEEDS = [1, 2, 3, 4, 5]
+
+interface Outcome {
+  /** Sent by one node. */
+  wireBytesPerS: number
+  errorsM: number[]
+}
+
+async function runReal(loss: number): Promise<Outcome & { delayMs: number }> {
+  const { network, url, open } = await openLan()
+  // Both nodes are in one tab, so that one clock tells where an entity truly is.
+  const tab = await open({ threshold: THRESHOLD_M })
+  const first = await tab.evaluateHandle(() => window.room)
+  const second = await tab.evaluateHandle((options) => window.reckon.joinRoom(options), {
+    url,
+    threshold: THRESHOLD_M,
+  })
+  await until('a direct link', () =>
+    second.evaluate((room) => [...room.peers.values()][0]?.link === 'direct'),
+  )
+  const errors = await tab.evaluateHandle(playDuet, first, second)
+  await network.dropUdp(loss)
+  await sleep(WARM_UP_MS)
+
+  await errors.evaluate((errorsM) => errorsM.splice(0))
+  const startBytes = await network.udpBytes()
+  await sleep(SECONDS * 1000)
+  return {
+    wireBytesPerS: ((await network.udpBytes()) - startBytes) / SECONDS / 2,
+    errorsM: await errors.jsonValue(),
+    delayMs: await second.evaluate((room) => ([...room.peers.values()][0]?.rttMs ?? 0) / 2),
+  }
+}
+
+function runSimulated(loss: number, delayMs: number, seed: number): Outcome {
+  const sim = createSimulation({ seed, link: { delayMs, jitterMs: 0, loss: 0 } })
+  const [a, b] = [sim.join({ threshold: THRESHOLD_M }), sim.join({ threshold: THRESHOLD_M })]
+  const sentBytes = (): number => a.stats().sentWireBytes + b.stats().sentWireBytes
+  sim.run(1000)
+  const errorsM = playDuet(a, b)
+  sim.setLink(a, b, { loss })
+  sim.run(WARM_UP_MS)
+
+  errorsM.length = 0
+  const startBytes = sentBytes()
+  sim.run(SECONDS * 1000)
+  return { wireBytesPerS: (sentBytes() - startBytes) / SECONDS / 2, errorsM }
+}
+
+function mean(values: number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length
+}
+
+function p99(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length * 0.99)] ?? Number.NaN
+}
+
+const FIGURES: [name: string, digits: number, read: (outcome: Outcome) => number][] = [
+  ['Wire bytes a second', 0, ({ wireBytesPerS }) => wireBytesPerS],
+  ['Mean error, cm', 2, ({ errorsM }) => 100 * mean(errorsM)],
+  ['p99 error, cm', 2, ({ errorsM }) => 100 * p99(errorsM)],
+]
+
+console.log('| Loss | Figure | Chromium | Simulator | Difference |\n|---|---|---|---|---|')
+for (const loss of [0, 0.05]) {
+  const real = await runReal(loss).finally(cleanUp)
+  const simulated = SEEDS.map((seed) => runSimulated(loss, real.delayMs, seed))
+  for (const [name, digits, read] of FIGURES) {
+    const [measured, predicted] = [read(real), mean(simulated.map(read))]
+    const difference = `${(100 * (predicted / measured - 1)).toFixed(0)}%`
+    const cells = [`${100 * loss}%`, name, measured.toFixed(digits), predicted.toFixed(digits), difference]
+    console.log(`| ${cells.join(' | ')} |`)
+  }
+}
