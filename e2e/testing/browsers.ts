@@ -13,7 +13,7 @@ const OFFLINE_FLAGS = [
   '--disable-quic',
   '--disable-component-update',
   '--no-proxy-server',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.*, EXCLUDE 10.77.*',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.local, EXCLUDE 127.0.0.*, EXCLUDE 10.77.*',
 ]
 /** With these, two tabs find a direct route on any machine, even one with no network. */
 const LOOPBACK_FLAGS = [

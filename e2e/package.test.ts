@@ -1,0 +1,202 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import type { Browser, Page } from 'puppeteer-core'
+import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { joinHeadless } from './testing/headless.js'
+import {
+  collectErrors,
+  freePort,
+  launchChromium,
+  listening,
+  ROOT,
+  runProgram,
+  startProgram,
+  temporaryFolder,
+  untilLinked,
+} from './testing/index.js'
+
+const readJson = (path: string) => JSON.parse(readFileSync(join(ROOT, path), 'utf8'))
+const entries = Object.keys(readJson('package.json').exports)
+  .filter((path) => path !== './package.json')
+  .map((path) => path.replace('.', 'reckon-mesh'))
+
+let project: string
+let tarball: string
+let browser: Browser
+
+const tool = (name: string) => join(ROOT, 'node_modules/.bin', name)
+const run = (name: string, ...args: string[]) => runProgram(name, args, { cwd: project })
+const runModule = (source: string) => run(process.execPath, '--input-type=module', '--eval', source)
+
+function write(path: string, text: string) {
+  mkdirSync(dirname(join(project, path)), { recursive: true })
+  writeFileSync(join(project, path), text)
+}
+
+/** Each in a window of its own, since a hidden tab draws no frames. */
+async function openWindows(url: string) {
+  const open = async () => {
+    const page = await browser.newPage({ type: 'window' })
+    await page.setViewport({ width: 400, height: 300 })
+    const errors = collectErrors(page)
+    await page.goto(url)
+    return { page, errors }
+  }
+  const [a, b] = [await open(), await open()]
+  return { pages: [a.page, b.page], errors: () => [...a.errors, ...b.errors] }
+}
+
+beforeAll(async () => {
+  project = temporaryFolder()
+  await runProgram('npm', ['pack', '--ignore-scripts', '--pack-destination', project])
+  tarball = join(project, readdirSync(project)[0])
+  write('package.json', '{ "private": true, "type": "module" }')
+  await run('npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', tarball)
+  browser = await launchChromium({ webGl: true })
+}, 180_000)
+
+afterEach(async () => {
+  const [, ...tabs] = await browser.pages()
+  await Promise.all(tabs.map((tab) => tab.close()))
+})
+
+describe('the tarball, installed in an empty folder', () => {
+  test('`npx reckon serve` runs the demo, and two tabs mesh', async () => {
+    expect(await run('npx', '--no', '--', 'reckon', '--version')).toContain(readJson('package.json').version)
+    // What npx starts. Started directly, because npx passes on no signal to end it.
+    const command = join(project, 'node_modules/.bin/reckon')
+    const server = await listening(startProgram(command, ['serve', '--port', '0'], { cwd: project }))
+    const { pages, errors } = await openWindows(server.url)
+    await untilLinked(pages, 'direct')
+    expect(errors()).toEqual([])
+  })
+
+  test('every export imports, prints nothing, defines no global and leaves nothing running', async () => {
+    const output = await runModule(`
+      const names = () => Object.getOwnPropertyNames(globalThis)
+      const before = new Set(names())
+      const empty = []
+      for (const entry of ${JSON.stringify(entries)}) {
+        if (Object.keys(await import(entry)).length === 0) empty.push(entry)
+      }
+      // zod keeps its settings there, so that two copies of it share them.
+      const globals = names().filter((name) => !before.has(name) && !name.startsWith('__zod'))
+      console.log(JSON.stringify({ empty, globals }))`)
+    expect(JSON.parse(output)).toEqual({ empty: [], globals: [] })
+  })
+
+  test('every export has types, which need no package that is not installed with it', async () => {
+    const imports = entries.map((entry, index) => `export * as entry${index} from '${entry}'`)
+    const misuse = `import { joinRoom } from 'reckon-mesh'
+      // @ts-expect-error
+      joinRoom({ threshold: 'tight' })`
+    write('types.ts', [...imports, misuse].join('\n'))
+    const flags = '--noEmit --strict --module nodenext --types node'.split(' ')
+    expect(await run(tool('tsc'), ...flags, 'types.ts')).toBe('')
+  })
+
+  test('publint and arethetypeswrong find nothing', async () => {
+    expect(await run(tool('publint'), 'run', '--strict', tarball)).toContain('All good')
+    expect(await run(tool('attw'), '--profile', 'esm-only', '--no-definitely-typed', tarball)).not.toMatch(
+      /❌/,
+    )
+  })
+
+  test('without node-datachannel only headless nodes are lost, and the error names it', async () => {
+    const installed = join(project, 'node_modules/node-datachannel')
+    renameSync(installed, `${installed}-absent`)
+    onTestFinished(() => renameSync(`${installed}-absent`, installed))
+    const output = await runModule(`
+      for (const entry of ${JSON.stringify(entries)}) await import(entry)
+      const server = await (await import('reckon-mesh/signaling')).startServer({ port: 0 })
+      const { joinRoom } = await import('reckon-mesh/node')
+      await joinRoom({ url: server.url }).catch((error) => console.log(error.code, error.message))
+      await server.close()`)
+    expect(output).toMatch(/^missing-dependency .*npm install node-datachannel/)
+    expect(await run('npx', '--no', '--', 'reckon', '--help')).toContain('serve')
+  })
+
+  test('a Vite app with no configuration that imports joinRoom is under 95 kB gzipped, and works', async () => {
+    write('app/index.html', '<link rel="icon" href="data:,"><script type="module" src="main.js"></script>')
+    write(
+      'app/main.js',
+      `import { joinRoom } from 'reckon-mesh'
+      joinRoom().then((room) => { window.room = room })`,
+    )
+    const env = { NODE_ENV: 'production' }
+    await runProgram(tool('vite'), ['build', 'app'], { cwd: project, env })
+    const assets = join(project, 'app/dist/assets')
+    const sizes = readdirSync(assets).map((file) => gzipSync(readFileSync(join(assets, file))).length)
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(95_000)
+
+    const command = join(project, 'node_modules/.bin/reckon')
+    const flags = ['serve', '--port', '0', '--static', 'app/dist']
+    const server = await listening(startProgram(command, flags, { cwd: project }))
+    const { pages, errors } = await openWindows(server.url)
+    await untilLinked(pages, 'direct')
+    expect(errors()).toEqual([])
+  })
+})
+
+describe('the examples, on the installed tarball', () => {
+  let url: string
+  const statusOf = (pages: Page[]) =>
+    Promise.all(pages.map((page) => page.$eval('[role=status]', (status) => status.textContent)))
+
+  beforeAll(async () => {
+    const cwd = join(project, 'examples')
+    cpSync(join(ROOT, 'examples'), cwd, {
+      recursive: true,
+      filter: (path) => !/examples.node_modules/.test(path),
+    })
+    // Their other dependencies are ours too, and need no second download.
+    for (const name of Object.keys(readJson('examples/package.json').dependencies)) {
+      if (name === 'reckon-mesh') continue
+      mkdirSync(dirname(join(cwd, 'node_modules', name)), { recursive: true })
+      symlinkSync(join(ROOT, 'node_modules', name), join(cwd, 'node_modules', name))
+    }
+    // Vite's development server, because StrictMode mounts twice only in development.
+    const flags = ['--host', '127.0.0.1', '--port', `${await freePort()}`]
+    const env = { NODE_ENV: 'development', NO_COLOR: '1' }
+    ;({ url } = await listening(startProgram(tool('vite'), flags, { cwd, env })))
+  })
+
+  test.each(['three', 'react'])(
+    '%s: two windows are two nodes, each with one moving object',
+    async (name) => {
+      const { pages, errors } = await openWindows(`${url}${name}/`)
+      await expect
+        .poll(() => statusOf(pages))
+        .toEqual(Array(2).fill(expect.stringMatching(/other windows: 1$/)))
+
+      const watcher = await joinHeadless({ url, room: name })
+      const speeds = () => {
+        watcher.update()
+        return [...watcher.replicas.values()].map(({ velocity }) => Math.hypot(velocity.x, velocity.z) > 1)
+      }
+      await expect.poll(speeds).toEqual([true, true])
+      expect(watcher.peers.size).toBe(2)
+      expect(errors()).toEqual([])
+      watcher.leave()
+    },
+  )
+
+  test('rapier: both windows hold all the crates, and one of them gets the gem', async () => {
+    const { pages, errors } = await openWindows(`${url}rapier/`)
+    await expect.poll(() => statusOf(pages)).toEqual(Array(2).fill('6 crates, and the gem is free.'))
+    const kickAndRead = async () => {
+      await Promise.all(pages.map((page) => page.$eval('button', (button) => button.click())))
+      return (await statusOf(pages)).sort()
+    }
+    await expect
+      .poll(kickAndRead, { interval: 1000 })
+      .toEqual(['Another window got the gem.', 'You got the gem.'])
+    expect(errors()).toEqual([])
+  })
+
+  test("sim-test: a user's own test passes", async () => {
+    const output = await runProgram('npm', ['test'], { cwd: join(project, 'examples') })
+    expect(output).toMatch(/pass 1\b/)
+  })
+})
