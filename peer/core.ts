@@ -117,6 +117,7 @@ export class Core {
     entities.setAuthority(world)
     entities.hooks.pdu = (entity, pdu) => world.onPdu(entity.id, pdu)
     entities.hooks.gone = (id, epoch, persistent) => world.onGone(id, epoch, persistent)
+    entities.hooks.missing = (id, epoch) => world.onMissing(id, epoch)
     entities.hooks.removed = (entity) => world.onRemoved(entity.id)
     entities.hooks.orphaned = (entity) => world.onOrphaned(entity.id)
     return world

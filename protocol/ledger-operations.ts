@@ -41,6 +41,8 @@ export const operationSchema = z.discriminatedUnion('op', [
   z.object({ op: z.literal('lock'), id: key, lock: z.boolean() }),
   /** The owner despawned it. */
   z.object({ op: z.literal('drop'), id: key, epoch: counter }),
+  /** The owner never got its state. */
+  z.object({ op: z.literal('decline'), id: key, epoch: counter }),
 
   z.object({
     op: z.literal('hit'),
@@ -77,6 +79,8 @@ const ownerSchema = z.object({
   ownerId: z.union([nodeIdSchema, z.literal('')]),
   epoch: counter,
   locked: z.boolean(),
+  /** Gets it back if the owner declines it. */
+  previousId: z.optional(nodeIdSchema),
 })
 export type OwnerRecord = z.infer<typeof ownerSchema>
 

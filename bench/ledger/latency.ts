@@ -3,8 +3,10 @@ import { quantile, startRoom, timeOf } from './room.js'
 const CLAIMS = 1000
 const FAILOVERS = 50
 
-export async function measureClaims(): Promise<string> {
+/** `transactionsPerS` run beside the claims, which then also wait behind their lost packets. */
+export async function measureClaims(transactionsPerS: number): Promise<string> {
   const { sim, follower } = await startRoom(1)
+  if (transactionsPerS > 0) follower(0).onStep(() => follower(0).transact('step'), transactionsPerS)
   const times: number[] = []
   for (let turn = 0; turn < CLAIMS; turn++) {
     times.push(await timeOf(sim, follower(turn).claim(`item ${turn}`)))

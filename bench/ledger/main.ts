@@ -4,7 +4,8 @@ import { measureClaims, measureFailover } from './latency.js'
 import { measureLateness } from './lateness.js'
 
 const BENCHMARKS: Record<string, () => Promise<string>> = {
-  'a claim settles': measureClaims,
+  'a claim settles': () => measureClaims(0),
+  'a claim settles among 10 transactions a second': () => measureClaims(10),
   'resuming after the arbiter leaves': () => measureFailover('leave'),
   'resuming after the arbiter goes silent': () => measureFailover('crash'),
   '1 transaction a second': () => measureLateness(1),

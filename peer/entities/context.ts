@@ -21,8 +21,10 @@ export interface Ownership {
 export interface EntityHooks {
   /** A PDU was issued or received, also for an entity that is held and not shown. */
   pdu?(entity: Handle, pdu: Pdu): void
-  /** This node despawned it, or was named its owner and never got its state. */
+  /** This node despawned it. */
   gone?(id: EntityId, epoch: number, persistent: boolean): void
+  /** This node was named its owner, and never got its state. */
+  missing?(id: EntityId, epoch: number): void
   /** A persistent entity's owner has left. It is kept, frozen, for a new one. */
   orphaned?(entity: Handle): void
   /** It is no longer held on this node, for whatever reason. */

@@ -6,8 +6,8 @@ import type { Mirror } from './mirror.js'
 import type { Publisher } from './publisher.js'
 import type { Registry } from './registry.js'
 
-/** How long a new owner waits for the state of an entity that it does not hold. */
-const AWAIT_STATE_MS = 20_000
+/** How long a new owner waits for the state of an entity that it does not hold: well short of how long others keep it. */
+const AWAIT_STATE_MS = 8000
 
 /** The ledger's answer to who owns what. Undefined means the creator, at epoch 0. */
 export interface Authority {
@@ -60,7 +60,7 @@ export class Handover {
       }
       this.awaited.delete(id)
       const { ownerId, epoch } = this.ownerOf(id)
-      if (ownerId === this.context.mesh.id) this.context.hooks.gone?.(id, epoch, false)
+      if (ownerId === this.context.mesh.id) this.context.hooks.missing?.(id, epoch)
     }
     return nextMs
   }

@@ -29,6 +29,7 @@ export interface World {
   ownerOf(id: EntityId): OwnerRecord | undefined
   onPdu(id: EntityId, pdu: Pdu): void
   onGone(id: EntityId, epoch: number, persistent: boolean): void
+  onMissing(id: EntityId, epoch: number): void
   onRemoved(id: EntityId): void
   onOrphaned(id: EntityId): void
 }
@@ -87,6 +88,7 @@ export function createWorld(mesh: MeshPort, entities: Entities, emit: Emit, opti
     ownerOf: (id) => recordOf(ledger.tables, id),
     onPdu: (id, pdu) => history.record(id, pdu),
     onGone: (id, epoch, persistent) => ownership.onGone(id, epoch, persistent),
+    onMissing: (id, epoch) => ownership.onMissing(id, epoch),
     onRemoved: (id) => {
       history.forget(id)
       hits.forget(id)

@@ -20,6 +20,7 @@ export class Faults {
     this.leave,
     this.sleep,
     this.cutFromServer,
+    this.depose,
     this.restartServer,
     this.join,
     this.join,
@@ -100,10 +101,21 @@ export class Faults {
     this.sim.sleep(victim.room, durationMs, { stopsClock })
   }
 
-  /** Done to the arbiter, this has it replaced while it keeps running, and keeps its links. */
   private cutFromServer(victim: Player): void {
     this.sim.setServerReachable(victim.room, false)
     this.last(`${victim.name} cannot reach the server`, () => this.sim.setServerReachable(victim.room, true))
+  }
+
+  /** It is silent just long enough to be replaced, and then talks to its peers without knowing that. */
+  private depose(victim: Player): void {
+    const { sim } = this
+    this.changeLinks(`${victim.name} reaches no peer`, victim, this.othersOf(victim), { loss: 1 }, 7500)
+    sim.setServerReachable(victim.room, false)
+    this.last(
+      `${victim.name} cannot reach the server`,
+      () => sim.setServerReachable(victim.room, true),
+      18_000,
+    )
   }
 
   private restartServer(): void {
@@ -127,19 +139,27 @@ export class Faults {
     victim.slips = true
   }
 
-  private changeLinks(what: string, victim: Player, others: Player[], link: LinkOptions): void {
+  private changeLinks(
+    what: string,
+    victim: Player,
+    others: Player[],
+    link: LinkOptions,
+    durationMs?: number,
+  ): void {
     const set = (to: LinkOptions): void => {
       for (const other of others) this.sim.setLink(victim.room, other.room, to)
     }
     set(link)
-    this.last(what, () => set(HEALTHY))
+    this.last(what, () => set(HEALTHY), durationMs)
   }
 
-  /** Lengths fall on both sides of every timeout: 3, 5, 15 and 20 s. */
-  private last(what: string, repair: () => void): number {
-    const durationMs = Math.round(
-      this.dice.chance(0.5) ? this.dice.between(200, 6000) : this.dice.between(6000, 30_000),
-    )
+  /** On both sides of every timeout: 3, 5, 15 and 20 s. */
+  private someDuration(): number {
+    const { dice } = this
+    return Math.round(dice.chance(0.5) ? dice.between(200, 6000) : dice.between(6000, 30_000))
+  }
+
+  private last(what: string, repair: () => void, durationMs = this.someDuration()): number {
     this.note(`${what} for ${durationMs} ms`)
     this.repairs.push({ atMs: this.sim.now + durationMs, repair })
     return durationMs

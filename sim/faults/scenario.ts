@@ -1,10 +1,11 @@
 import { VirtualWorld } from '../simulation.js'
 import { ALWAYS, WITHIN_ONE_LINEAGE } from './checkers/index.js'
+import { requestsSettle } from './checkers/requests-settle.js'
 import { Dice } from './dice.js'
 import { Faults } from './faults.js'
 import { isLineageBroken } from './lineage.js'
 import { addPlayer } from './players.js'
-import { Run } from './run.js'
+import { type Checker, Run } from './run.js'
 import { Workload } from './workload.js'
 
 const FAULTY_MS = 25_000
@@ -26,6 +27,12 @@ export interface Outcome {
   /** What was injected, and each new view, with virtual times. */
   story: string[]
   run: Run
+}
+
+function violationsOf(checkers: Readonly<Record<string, Checker>>, run: Run): Violation[] {
+  return Object.entries(checkers).flatMap(([checker, check]) =>
+    [...check(run)].map((problem) => ({ checker, problem })),
+  )
 }
 
 /** Plays one seed: users act while faults strike, then everything is repaired and the invariants are checked. */
@@ -62,13 +69,13 @@ export async function playSeed(seed: number): Promise<Outcome> {
 
   note('all faults have ended')
   await sim.advance(HEALING_MS)
+  // Before the closing transactions, which could carry a forgotten request along with them.
+  const unsettled = violationsOf({ 'requests settle': requestsSettle }, run)
   for (const player of run.survivors) workload.transact(player)
   await sim.advance(CLOSING_MS)
 
   const lineageBroken = isLineageBroken(run.views)
   const checkers = lineageBroken ? ALWAYS : { ...ALWAYS, ...WITHIN_ONE_LINEAGE }
-  const violations = Object.entries(checkers).flatMap(([checker, check]) =>
-    [...check(run)].map((problem) => ({ checker, problem })),
-  )
+  const violations = [...unsettled, ...violationsOf(checkers, run)]
   return { violations, lineageBroken, story, run }
 }

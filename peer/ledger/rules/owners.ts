@@ -27,6 +27,7 @@ export function nextOwner(old: OwnerRecord, { operation, from }: Entry): OwnerRe
     ownerId,
     epoch: old.epoch + 1,
     locked,
+    previousId: old.ownerId || undefined,
   })
 
   switch (operation.op) {
@@ -42,6 +43,9 @@ export function nextOwner(old: OwnerRecord, { operation, from }: Entry): OwnerRe
       return isOwner ? { ...old, locked: operation.lock } : undefined
     case 'drop':
       return isOwner && old.epoch === operation.epoch ? GONE : undefined
+    case 'decline':
+      if (!isOwner || old.epoch !== operation.epoch) return undefined
+      return old.previousId ? { ownerId: old.previousId, epoch: old.epoch + 1, locked: false } : GONE
     default:
       return undefined
   }

@@ -50,6 +50,16 @@ describe('ownership', () => {
     expect(ownersOf([rooms[0], b], id)).toEqual([b.id, b.id])
   })
 
+  it('returns to the giver if the receiver never gets the entity', async () => {
+    const { sim, rooms } = await startRoom(3)
+    const [a, b, c] = rooms
+    sim.setLink(b, c, { loss: 1 })
+    const crate = b.spawn({ position: ORIGIN, persistent: true })
+    await settle(sim, b.giveOwnership(crate, c.id))
+    await sim.advance(30_000)
+    expect(ownersOf([a, b], crate.id)).toEqual([b.id, b.id])
+  })
+
   it('changes with no jump on any screen', async () => {
     const { sim, rooms, crates } = await startWithCrate(3)
     const frameS = 1 / 60

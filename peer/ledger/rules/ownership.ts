@@ -56,10 +56,15 @@ export class Ownership implements Rule {
     return record.locked && !isGone(record)
   }
 
-  /** This node despawned an entity, or was named the owner of one that never reached it. */
+  /** This node despawned an entity. */
   onGone(id: EntityId, epoch: number, persistent: boolean): void {
     // A node that misses the despawn of a persistent entity would adopt it, so that goes on record too.
     if (persistent || recordOf(this.ledger.tables, id)) this.drop(id, epoch)
+  }
+
+  /** This node was named the owner of an entity that never reached it. */
+  onMissing(id: EntityId, epoch: number): void {
+    this.ledger.submit({ operation: { op: 'decline', id, epoch } })
   }
 
   vet(operation: Operation): string | undefined {

@@ -2,22 +2,22 @@ import type { Room } from '../../../peer/api/room.js'
 import { ZERO } from '../../../peer/motion/vector.js'
 import type { Run } from '../run.js'
 
-/** Objects and collection slots. An empty room holds a few hundred. */
+/** The properties through which a room holds the simulator's own objects. */
+const SIMULATED = ['platform', 'socket', 'connection']
+/** Counts of objects. An empty room holds a few hundred. */
 const BASE_ALLOWANCE = 1500
 const ALLOWANCE_PER_PEER = 300
 const ALLOWANCE_PER_ENTITY = 150
 /** The log keeps its last 1,024 entries. */
 const ALLOWANCE_PER_ENTRY = 6
 
-/** Everything that a room reaches through properties and collections, short of the simulator's own objects. */
+/** Everything that a room reaches through properties and collections. */
 function reachableFrom(room: Room): Set<object> {
   // A room keeps its insides private, but an entity refers to all of them.
   const probe = room.spawn({ position: ZERO })
   const found = new Set<object>([probe])
   for (const object of found) {
-    const isCollection = object instanceof Map || object instanceof Set
-    const children = isCollection ? object.values() : Object.entries(object).flatMap(ownedValue)
-    for (const child of children) {
+    for (const child of childrenOf(object)) {
       if (typeof child === 'object' && child !== null && !ArrayBuffer.isView(child)) found.add(child)
     }
   }
@@ -26,8 +26,11 @@ function reachableFrom(room: Room): Set<object> {
   return found
 }
 
-function ownedValue([name, value]: [string, unknown]): unknown[] {
-  return ['platform', 'socket', 'connection'].includes(name) ? [] : [value]
+function childrenOf(object: object): unknown[] {
+  if (object instanceof Map) return [...object.keys(), ...object.values()]
+  if (object instanceof Set) return [...object]
+  if (Array.isArray(object)) return object
+  return Object.entries(object).map(([name, value]) => (SIMULATED.includes(name) ? undefined : value))
 }
 
 /** What a node holds depends on what is in the room now, not on what has happened in it. */
