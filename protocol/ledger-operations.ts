@@ -1,6 +1,7 @@
 // What an entry of the ledger can ask for, and the state that the entries add up to.
 import * as z from 'zod/mini'
 import { isJson, type Json } from './json.js'
+import { MAX_COORDINATE_M } from './pdu.js'
 import { nodeIdSchema } from './signaling.js'
 
 /** For keys, types, names and ids. */
@@ -10,9 +11,10 @@ export const MAX_DATA_BYTES = 64 * 1024
 
 export const counter = z.int().check(z.nonnegative())
 export const key = z.string().check(z.maxLength(MAX_KEY_LENGTH))
-const data = z.custom<Json>(isJson)
+const data = z.custom<Json>((value) => isJson(value) && JSON.stringify(value).length <= MAX_DATA_BYTES)
 const duration = z.number().check(z.nonnegative())
-const vector = z.object({ x: z.number(), y: z.number(), z: z.number() })
+const coordinate = z.number().check(z.minimum(-MAX_COORDINATE_M), z.maximum(MAX_COORDINATE_M))
+const vector = z.object({ x: coordinate, y: coordinate, z: coordinate })
 
 const scheduled = { type: key, atMs: z.number(), source: z.optional(key), target: z.optional(key), data }
 

@@ -7,6 +7,8 @@ import { nodeIdSchema } from './signaling.js'
 export const TICK_MS = 100
 /** A node sends no more requests than this before the first of them is final. */
 export const MAX_OPEN_REQUESTS = 256
+/** The JSON text of one shared state, in UTF-8. */
+export const MAX_STATE_BYTES = 1024 * 1024
 
 const requestSchema = z.object({
   /** Counts the sender's requests from 1, which makes a retry harmless. */
@@ -56,7 +58,11 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
     finalEpoch: z.optional(counter),
     joinedTick: z.int(),
   }),
-  z.object({ type: z.literal('submit'), session, requests: z.array(requestSchema) }),
+  z.object({
+    type: z.literal('submit'),
+    session,
+    requests: z.array(requestSchema).check(z.maxLength(MAX_OPEN_REQUESTS)),
+  }),
   /** In the view `epoch`, the sender's log equals the arbiter's up to `index`. */
   z.object({
     type: z.literal('ack'),
@@ -80,7 +86,12 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
 
   /** Asks a keeper for a shared state, as of this index or later. */
   z.object({ type: z.literal('want'), name: key, index: counter }),
-  z.object({ type: z.literal('state'), name: key, index: counter, text: z.string() }),
+  z.object({
+    type: z.literal('state'),
+    name: key,
+    index: counter,
+    text: z.string().check(z.maxLength(MAX_STATE_BYTES)),
+  }),
   z.object({ type: z.literal('checksum'), name: key, index: counter, checksum: counter }),
 ])
 export type LedgerMessage = z.infer<typeof ledgerMessageSchema>

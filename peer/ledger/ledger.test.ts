@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { collect, settle, startRoom, until } from './testing/rooms.js'
+import { collect, ORIGIN, settle, startRoom, until } from './testing/rooms.js'
 
 const CLEAN = { delayMs: 65, jitterMs: 0, loss: 0 }
 const dataOf = (log) => log.map(({ data }) => data)
@@ -129,5 +129,6 @@ describe('the ledger', () => {
     rooms[1].leave()
     await expect(waiting).rejects.toMatchObject({ code: 'left' })
     await expect(rooms[1].transact('late')).rejects.toMatchObject({ code: 'left' })
+    expect(() => rooms[1].fire({ position: ORIGIN })).toThrow('a room that was left')
   })
 })

@@ -73,6 +73,10 @@ export class Ledger implements Service, ReplicationHost {
     return (this.timeline.firstWaiting ?? this.log.final + 1) - 1
   }
 
+  checkNotLeft(action: string): void {
+    if (this.hasLeft) throw new ReckonError('left', `cannot ${action} in a room that was left; join again`)
+  }
+
   /** Queues a request that no caller waits for. */
   submit(submission: Submission): () => void {
     this.mesh.wake()

@@ -6,7 +6,7 @@ import {
   TICK_MS,
 } from '../../../protocol/ledger.js'
 import { MalformedError } from '../../../protocol/malformed.js'
-import type { NodeId, View } from '../../../protocol/signaling.js'
+import { MAX_MEMBERS, type NodeId, type View } from '../../../protocol/signaling.js'
 import { DistributionDelay } from './delay.js'
 import type { ReplicationHost } from './host.js'
 import { StallWatch } from './stalls.js'
@@ -55,7 +55,8 @@ export class Arbiter {
 
   onSubmit(peerId: NodeId, { session, requests }: MessageOf<'submit'>): void {
     if (this.streams.get(peerId)?.session !== session) return
-    if (requests.length > MAX_OPEN_REQUESTS) throw new MalformedError('too many requests at once')
+    const { last, final } = this.host.log
+    if (last - final > MAX_OPEN_REQUESTS * MAX_MEMBERS) throw new MalformedError('too many open requests')
     for (const request of requests) this.order(request, peerId)
   }
 

@@ -47,6 +47,7 @@ export class Hits implements Rule {
   ) {}
 
   fire(options: SpawnOptions & { lifeMs?: number }): AnyEntity {
+    this.ledger.checkNotLeft('fire')
     checkObject('the options', options as unknown)
     const { lifeMs = DEFAULT_LIFE_MS, ...spawnOptions } = options
     checkMs('lifeMs', lifeMs)

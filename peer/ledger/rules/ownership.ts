@@ -21,6 +21,7 @@ export class Ownership implements Rule {
   ) {}
 
   declare(key: string, options: SpawnOptions): AnyEntity {
+    this.ledger.checkNotLeft('declare')
     const entity = this.entities.declare(key, options)
     this.reconcile(entity.id)
     return entity

@@ -1,5 +1,11 @@
 import type { Json } from '../../../protocol/json.js'
-import { decodeJsonText, type Entry, type LedgerMessage, type MessageOf } from '../../../protocol/ledger.js'
+import {
+  decodeJsonText,
+  type Entry,
+  type LedgerMessage,
+  MAX_STATE_BYTES,
+  type MessageOf,
+} from '../../../protocol/ledger.js'
 import type { OperationOf, Result } from '../../../protocol/ledger-operations.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import { checkFunction, invalid } from '../../api/check.js'
@@ -7,7 +13,7 @@ import type { Reducer, SharedState, Transaction } from '../../api/world.js'
 import { checkKey, toJsonText } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
 import type { Restoration, Rule } from '../rule.js'
-import { MAX_STATE_BYTES, StateCopy } from './state-copy.js'
+import { StateCopy } from './state-copy.js'
 
 /** The first keeper sends a checksum this long after a transaction, or a change of keepers. */
 const CHECKSUM_AFTER_MS = 1000

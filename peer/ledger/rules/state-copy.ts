@@ -1,11 +1,11 @@
 import { copyJson, type Json } from '../../../protocol/json.js'
+import { MAX_STATE_BYTES } from '../../../protocol/ledger.js'
 import { ReckonError } from '../../api/error.js'
 import type { Reducer, SharedState, Transaction } from '../../api/world.js'
 import { toJsonText } from '../arguments.js'
 import { checksumOf } from '../checksum.js'
 import type { Emit } from '../rule.js'
 
-export const MAX_STATE_BYTES = 1024 * 1024
 /** Transactions kept while the state is on its way, and checksums kept for comparing. */
 const MAX_REMEMBERED = 1024
 

@@ -5,11 +5,11 @@ import type { Run } from '../run.js'
 /** The properties through which a room holds the simulator's own objects. */
 const SIMULATED = ['platform', 'socket', 'connection']
 /** Counts of objects. An empty room holds a few hundred. */
-const BASE_ALLOWANCE = 1500
-const ALLOWANCE_PER_PEER = 300
-const ALLOWANCE_PER_ENTITY = 150
+const BASE_ALLOWANCE = 600
+const ALLOWANCE_PER_PEER = 100
+const ALLOWANCE_PER_ENTITY = 80
 /** The log keeps its last 1,024 entries. */
-const ALLOWANCE_PER_ENTRY = 6
+const ALLOWANCE_PER_ENTRY = 5
 
 /** Everything that a room reaches through properties and collections. */
 function reachableFrom(room: Room): Set<object> {
