@@ -5,11 +5,13 @@ import type { EntityOf, Kinds } from '../api/kinds.js'
 import type { Room } from '../api/room.js'
 import { type Loop, PoseWatcher } from './pose-watcher.js'
 
+/** The part of three.js's `Vector3` that the binding uses. */
 interface Vector3Like extends Vec3 {
   clone(): Vector3Like
   copy(vector: Vec3): unknown
 }
 
+/** The part of three.js's `Quaternion` that the binding uses. */
 interface QuaternionLike extends Quat {
   clone(): QuaternionLike
   set(x: number, y: number, z: number, w: number): unknown

@@ -5,10 +5,12 @@ import type { AnyEntity } from '../../api/world.js'
 import { copyQuaternion, rotate } from '../../motion/quaternion.js'
 import { addScaled, copy, createVector, cross } from '../../motion/vector.js'
 
+/** The part of Rapier's `Collider` that the binding uses. */
 interface ColliderLike {
   parent(): { readonly handle: number } | null
 }
 
+/** The part of Rapier's contact manifold that the binding uses. */
 interface ManifoldLike {
   numContacts(): number
   contactDist(index: number): number

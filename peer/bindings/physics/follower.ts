@@ -135,7 +135,10 @@ class BodyFollower implements Follower {
   }
 
   release(): void {
-    if (this.weight !== undefined && this.body.isValid()) this.body.setGravityScale(this.weight, true)
+    if (this.weight !== undefined && this.body.isValid()) {
+      this.body.setGravityScale(this.weight, false)
+      this.body.wakeUp()
+    }
     this.weight = undefined
     copy(this.force, ZERO)
   }

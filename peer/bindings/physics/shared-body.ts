@@ -58,7 +58,7 @@ export class BodyShare implements SharedBody, Contender {
   private requestedAtMs = 0
   private holdUntilMs = Number.NEGATIVE_INFINITY
   private movedAtMs = Number.NEGATIVE_INFINITY
-  private earlierSpeed = 0
+  private thrownAtMs = Number.NEGATIVE_INFINITY
   private lastOwnerId: string
   private restPublished = false
   private hidden = false
@@ -108,10 +108,9 @@ export class BodyShare implements SharedBody, Contender {
     return this.entity.room.isLocked(this.entity)
   }
 
-  /** By its speed before the last step, and as its owner has it: not by what a collision here just did. */
+  /** It stays so for a while, or what it has just struck would take it in return. */
   get isThrown(): boolean {
-    const speed = this.isLocal ? this.earlierSpeed : length(this.entity.poseAt(this.timeMs, scratch).velocity)
-    return !this.isAvatar && speed > THROWN_M_PER_S
+    return !this.isAvatar && this.timeMs - this.thrownAtMs < HOLD_MS
   }
 
   beforeStep(dtS: number, timeMs: number): void {
@@ -124,7 +123,9 @@ export class BodyShare implements SharedBody, Contender {
   afterStep(): void {
     const { body, entity, pose, timeMs } = this
     if (this.hidden) return
-    this.earlierSpeed = length(pose.velocity)
+    // As its owner had it before this step: not by what a collision here just did.
+    const { velocity } = this.isLocal ? pose : entity.poseAt(timeMs, scratch)
+    if (length(velocity) > THROWN_M_PER_S) this.thrownAtMs = timeMs
     readPose(pose, body)
     if (this.snaps && !this.isLocal) entity.poseAt(timeMs, this.drawn)
     else copyPose(this.drawn, pose)

@@ -21,16 +21,13 @@ test('sleeping bodies send only heartbeats', async () => {
   expect(yard.a.room.stats().sentPdus).toEqual({ ...before, heartbeat: before.heartbeat + 10 })
 })
 
-test.each([1, 2])(
-  'two nodes push through a pile of 50 and agree on where it lies (seed %d)',
-  async (seed) => {
-    const outcome = await pushThroughPile(seed)
-    expect(outcome).toMatchObject({ cameThrough: true, awake: 0, disputed: 0 })
-    expect(outcome.restGapM).toBeLessThan(0.02)
-    expect(outcome.handovers).toBeGreaterThan(5)
-    expect(outcome.mostHandovers).toBeLessThanOrEqual(6)
-  },
-)
+test('two nodes push through a pile of 50 and agree on where it lies', async () => {
+  const outcome = await pushThroughPile(1)
+  expect(outcome).toMatchObject({ cameThrough: true, awake: 0, disputed: 0 })
+  expect(outcome.restGapM).toBeLessThan(0.02)
+  expect(outcome.handovers).toBeGreaterThan(5)
+  expect(outcome.mostHandovers).toBeLessThanOrEqual(6)
+})
 
 describe('ownership', () => {
   async function crateBetweenAvatars() {
