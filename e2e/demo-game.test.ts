@@ -48,7 +48,9 @@ const winnersOf = (page, key) =>
 
 async function scoreboardOf(page) {
   await page.bringToFront()
-  return page.$$eval('.scoreboard li', (rows) => rows.map((row) => row.innerText.split(/\s+/)))
+  return page.$$eval('.scoreboard li', (rows) =>
+    rows.map((row) => [...row.children].slice(1).map((cell) => cell.textContent)),
+  )
 }
 
 test('two nodes touch one box together, and one gets it', async () => {

@@ -39,7 +39,7 @@ function sidebarCards(): HTMLElement[] {
   return [
     element(
       'section',
-      { class: 'card' },
+      { class: 'card introduction' },
       element('h2', {}, 'The same PDUs, five smoothers'),
       element(
         'p',

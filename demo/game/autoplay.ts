@@ -5,8 +5,8 @@ import type { GameContext } from './context.js'
 import { PAD, type Vault } from './vault.js'
 
 // For the whole room. The game's traffic does not depend on the threshold, so a busy game would flatten the charts.
-const S_BETWEEN_SHOTS = 3.5
-const S_BETWEEN_ERRANDS = 13
+const S_BETWEEN_SHOTS = 4
+const S_BETWEEN_ERRANDS = 16
 
 /** How the autopilot plays: now and then it fetches a box, or shoots at whoever is ahead. */
 export class Autoplay {

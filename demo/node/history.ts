@@ -39,12 +39,21 @@ export class History {
     return Math.min(Math.max(this.latestS - firstS, 20), HISTORY_S)
   }
 
-  /** A node's last few seconds as one, which is steadier to read. Undefined if it has not reported. */
+  /** A node's latest figures. Undefined if it has not reported lately. */
   recent(nodeId: NodeId): Rates | undefined {
+    return (
+      this.meanAt(nodeId, this.latestS) ??
+      this.meanAt(nodeId, this.latestS - 1) ??
+      this.meanAt(nodeId, this.latestS - 2)
+    )
+  }
+
+  /** The mean of three seconds, which is steadier to read. It does not blur a change of threshold. */
+  meanAt(nodeId: NodeId, second: number): Rates | undefined {
     const seconds = this.nodes.get(nodeId)
-    const rows = [-2, -1, 0].flatMap((offset) => seconds?.get(this.latestS + offset) ?? [])
-    const last = rows.at(-1)
+    const last = seconds?.get(second)
     if (!last) return undefined
+    const rows = [second - 2, second - 1, second].flatMap((each) => seconds?.get(each) ?? [])
     const alike = rows.filter((row) => row.threshold === last.threshold)
     const mean = (name: keyof Rates): number => alike.reduce((sum, row) => sum + row[name], 0) / alike.length
     return {

@@ -68,9 +68,7 @@ export class Chart {
     const nodeIds = [...history.nodes.keys()]
     if (nodeIds.join() !== this.nodeIds.join()) this.replaceSeries(nodeIds)
     const line = (nodeId: NodeId, figure?: keyof Rates): (number | null)[] =>
-      SECONDS_AGO.map(
-        (agoS) => (figure && history.nodes.get(nodeId)?.get(history.latestS + agoS)?.[figure]) ?? null,
-      )
+      SECONDS_AGO.map((agoS) => (figure && history.meanAt(nodeId, history.latestS + agoS)?.[figure]) ?? null)
     plot.setData([
       SECONDS_AGO,
       line(node.room.id, spec.reference),

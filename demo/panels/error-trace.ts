@@ -1,3 +1,4 @@
+import type { PduCause } from 'reckon-mesh'
 import { distance } from '../flight/geometry.js'
 import type { DemoNode } from '../node/node.js'
 import { fitCanvas } from '../shared/canvas.js'
@@ -6,34 +7,36 @@ import { element, refreshWhileVisible, setText } from '../shared/dom.js'
 import { formatCount } from '../shared/format.js'
 
 const SPAN_MS = 5000
-const TOP_PX = 8
+const TOP_PX = 12
 const BOTTOM_PX = 10
 
 interface Sample {
   atMs: number
   /** The error over the threshold: at 1, a PDU is due. */
   share: number
+  /** Why a PDU was sent at this sample, if one was. */
+  cause?: PduCause
 }
 
 /** The send rule as it happens: this node's error climbs to the threshold, a PDU goes out, and it falls. */
 export function errorTrace({ room, pilot: { craft }, roster, afterStep }: DemoNode): HTMLElement {
   const samples: Sample[] = []
-  const pdusAtMs: number[] = []
   const canvas = element('canvas', { role: 'img', 'aria-label': 'Your craft’s error against the threshold' })
   const count = element('span')
 
-  room.on('pdu', ({ entity }) => {
-    if (entity === craft) pdusAtMs.push(samples.at(-1)?.atMs ?? 0)
+  room.on('pdu', ({ entity, cause }) => {
+    const last = samples.at(-1)
+    if (last && entity === craft) last.cause = cause
   })
   afterStep((timeMs) => {
     const errorM = distance(craft.position, craft.shadowAt(timeMs).position)
     samples.push({ atMs: timeMs, share: errorM / craft.settings.threshold })
     while (samples[0] && timeMs - samples[0].atMs > SPAN_MS) samples.shift()
-    while (pdusAtMs[0] !== undefined && timeMs - pdusAtMs[0] > SPAN_MS) pdusAtMs.shift()
   })
   refreshWhileVisible(() => {
-    setText(count, `${formatCount(pdusAtMs.length, 'PDU')} in ${SPAN_MS / 1000} s`)
-    draw(canvas, samples, pdusAtMs, roster.colourOf(room.id))
+    const pdus = samples.filter(({ cause }) => cause)
+    setText(count, `${formatCount(pdus.length, 'PDU')} in ${SPAN_MS / 1000} s`)
+    draw(canvas, samples, pdus, roster.colourOf(room.id))
   }, 80)
 
   const caption = element(
@@ -45,7 +48,7 @@ export function errorTrace({ room, pilot: { craft }, roster, afterStep }: DemoNo
   return element('figure', { class: 'error-trace' }, caption, canvas)
 }
 
-function draw(canvas: HTMLCanvasElement, samples: Sample[], pdusAtMs: number[], colour: string): void {
+function draw(canvas: HTMLCanvasElement, samples: Sample[], pdus: Sample[], colour: string): void {
   const { context, width, height } = fitCanvas(canvas)
   const endMs = samples.at(-1)?.atMs ?? 0
   const x = (atMs: number): number => width * (1 - (endMs - atMs) / SPAN_MS)
@@ -65,11 +68,14 @@ function draw(canvas: HTMLCanvasElement, samples: Sample[], pdusAtMs: number[], 
   context.fill(line)
   context.globalAlpha = 1
 
-  for (const atMs of pdusAtMs) {
+  for (const { atMs, cause } of pdus) {
+    // Faint for those that the line does not explain: a turn, a landing, a free ride on another packet.
+    context.globalAlpha = cause === 'position' ? 1 : 0.35
     context.beginPath()
-    context.arc(x(atMs), height - 4, pdusAtMs.length > 35 ? 1.5 : 3, 0, 2 * Math.PI)
+    context.arc(x(atMs), height - 4, pdus.length > 35 ? 1.5 : 3, 0, 2 * Math.PI)
     context.fill()
   }
+  context.globalAlpha = 1
   context.fillStyle = THRESHOLD_COLOUR
   context.fillRect(0, y(1) - 1, width, 1.5)
 }

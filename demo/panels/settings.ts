@@ -40,7 +40,7 @@ export function conditionerCard(settings: SharedSettings): HTMLElement {
     element(
       'p',
       { class: 'hint' },
-      'Worsens every packet that a node sends. The threshold bounds a node’s own error; its peers also see what delay adds.',
+      'Worsens what a node sends. The threshold bounds its own error; peers also see what delay adds.',
     ),
     slider(settings, 'delayMs', 'Delay', DELAY_SCALE),
     slider(

@@ -5,7 +5,7 @@ import { sliderField, THRESHOLD_SCALE } from '../shared/fields.js'
 import { errorTrace } from './error-trace.js'
 
 const EXPLANATION =
-  'Peers predict where your craft is. You send an update (a PDU) only when they are this far off.'
+  'Peers predict where your craft is. You send an update (a PDU) when they are this far off.'
 
 /** The demo's main control. */
 export function thresholdCard(node: DemoNode): HTMLElement {

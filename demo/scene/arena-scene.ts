@@ -1,4 +1,4 @@
-import type { Entity } from 'reckon-mesh'
+import type { Entity, Vec3 } from 'reckon-mesh'
 import type { Object3D } from 'three'
 import { ARENA_RADIUS_M } from '../flight/geometry.js'
 import { BOLT_KIND } from '../game/bolts.js'
@@ -18,8 +18,10 @@ import { keepTrails, type Trail } from './trails.js'
 import type { Viewpoint } from './viewpoint.js'
 
 /** However far away an entity is, it is drawn at least this long. */
-const MIN_BODY_PX = 20
+const MIN_BODY_PX = 16
 const BODY_LENGTH_M = 2
+/** A little larger than its body, so that a ghost still shows when the two agree. */
+const GHOST_SCALE = 1.25
 const ARENA_VIEW_M = 120
 
 /** Draws a node's view of the room in `container`. Returns false where there is no WebGL. */
@@ -89,19 +91,24 @@ class ArenaScene {
     const { painter } = this
     // An owned entity is moved by the ticker, which does not beat in time with the screen.
     const { position, orientation } = entity.isMine ? entity.poseAt(timeMs) : entity
+    const foreign = isForeign(entity)
     const colour = this.colourOf(entity)
-    const size = Math.max(1, (painter.strokes.pixelAt(position) * MIN_BODY_PX) / BODY_LENGTH_M)
+    const size = (this.bodyPx(entity) * painter.strokes.pixelAt(position)) / BODY_LENGTH_M
+    const shape = (scale: number): Vec3 | number =>
+      foreign ? { x: scale * 0.6, y: scale * 0.4, z: scale * 1.2 } : scale
+    const [bodies, ghosts] = foreign ? [painter.gems, painter.gemGhosts] : [painter.crafts, painter.ghosts]
+
+    bodies.add(position, colour, shape(size), orientation)
     const onFloor = { ...position, y: 0 }
-    if (isForeign(entity)) {
-      painter.gems.add(position, colour, { x: size * 0.6, y: size * 0.4, z: size * 1.1 }, orientation)
-      painter.strokes.line(position, onFloor, { colour, widthPx: 1, opacity: 0.3 })
-    } else {
-      painter.crafts.add(position, colour, size, orientation)
-      painter.spots.add(onFloor, '#000000', 0.8)
-    }
+    if (foreign) painter.strokes.line(position, onFloor, { colour, widthPx: 1, opacity: 0.3 })
+    else painter.spots.add(onFloor, '#000000', 0.8)
     if (entity.isMine || !this.layers.shadows) return
     const shadow = entity.shadowAt(timeMs)
-    painter.ghosts.add(shadow.position, colour, size * 1.25, shadow.orientation)
+    ghosts.add(shadow.position, colour, shape(size * GHOST_SCALE), shadow.orientation)
+  }
+
+  private bodyPx({ position }: Entity): number {
+    return Math.max(BODY_LENGTH_M / this.painter.strokes.pixelAt(position), MIN_BODY_PX)
   }
 
   private colourOf(entity: Entity): string {
@@ -120,6 +127,7 @@ class ArenaScene {
       text: entity.frozen ? `${name} (silent)` : name + pips,
       colour: this.colourOf(entity),
       position: entity.position,
+      liftPx: 10 + this.bodyPx(entity) / 2,
       pinned: !foreign,
     }
   }

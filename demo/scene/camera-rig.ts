@@ -1,12 +1,13 @@
 import type { Entity } from 'reckon-mesh'
 import { Box3, type PerspectiveCamera, Vector3 } from 'three'
-import { ARENA_RADIUS_M, easing } from '../flight/geometry.js'
+import { ARENA_RADIUS_M, clamp, easing } from '../flight/geometry.js'
 import { CRAFT_KIND } from '../flight/pilot.js'
 import type { Viewpoint } from './viewpoint.js'
 
 /** The camera never turns, so that "up" on the keys is always up on the screen. */
 const BEARING = new Vector3(0, 0.76, 0.65).normalize()
 const FOLLOW_M = 24
+const LEAN = 0.35
 
 /** Moves the camera to what the viewpoint names, a few metres or many kilometres away. */
 export class CameraRig {
@@ -39,10 +40,10 @@ export class CameraRig {
 
   private follow(subject: Entity): number {
     const { position } = subject
-    if (subject.kind === CRAFT_KIND) {
-      // Leaning toward the centre keeps the other crafts in view.
-      const lean = Math.min(0.25 * this.viewpoint.zoom, 0.25) * Math.min(this.camera.aspect - 0.5, 1)
-      this.goal.copy(position).lerp(new Vector3(), position.x ** 2 + position.z ** 2 < 900 ? lean : 0)
+    if (subject.kind === CRAFT_KIND && Math.hypot(position.x, position.z) < ARENA_RADIUS_M * 1.5) {
+      // Leaning toward the centre keeps the other crafts in view, where there is room for that.
+      const roominess = Math.min(this.viewpoint.zoom, 1) * clamp(this.camera.aspect - 0.5, 0, 1)
+      this.goal.copy(position).multiplyScalar(1 - LEAN * roominess)
       return FOLLOW_M
     }
     // Easing alone would trail far behind an aircraft.
@@ -60,6 +61,8 @@ export class CameraRig {
     const tangent = Math.tan((this.camera.fov * Math.PI) / 360)
     const halfHeightM = (size.z * BEARING.y + size.y * BEARING.z) / 2
     const halfDepthM = (size.z * BEARING.z + size.y * BEARING.y) / 2
-    return Math.max(size.x / 2 / this.camera.aspect, halfHeightM) / tangent + halfDepthM
+    // What lies far off ends up in the corners, where the legend and the scoreboard are.
+    const margin = clamp(size.length() / corner.length() / 2, 1, 1.7)
+    return margin * (Math.max(size.x / 2 / this.camera.aspect, halfHeightM) / tangent + halfDepthM)
   }
 }

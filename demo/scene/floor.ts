@@ -14,6 +14,7 @@ import { ARENA_RADIUS_M } from '../flight/geometry.js'
 
 const CELL_M = 2
 const FAR_CELLS = 40
+const PIECES = 16
 
 /** The arena's disc, grid and rim. */
 export function createFloor(): Object3D {
@@ -43,8 +44,12 @@ function grid(
   const ends: Vector3[] = []
   for (let offset = -reach; offset <= reach; offset += cell) {
     const half = halfLength(offset)
-    ends.push(new Vector3(offset, 0, -half), new Vector3(offset, 0, half))
-    ends.push(new Vector3(-half, 0, offset), new Vector3(half, 0, offset))
+    // In pieces, because software WebGL drops a whole line if one end is behind the camera.
+    for (let piece = 0; piece < PIECES; piece++) {
+      const span = [piece, piece + 1].map((end) => half * ((2 * end) / PIECES - 1))
+      ends.push(...span.map((along) => new Vector3(offset, 0, along)))
+      ends.push(...span.map((along) => new Vector3(along, 0, offset)))
+    }
   }
   return new LineSegments(new BufferGeometry().setFromPoints(ends), new LineBasicMaterial({ color }))
 }

@@ -7,6 +7,8 @@ export interface Label {
   readonly text: string
   readonly colour: string
   readonly position: Vec3
+  /** How far above that position. */
+  readonly liftPx: number
   /** Stay at the edge of the stage while out of view. */
   readonly pinned: boolean
 }
@@ -52,11 +54,14 @@ export class Labels {
     for (const span of this.spans.slice(taken.length)) span.hidden = true
   }
 
-  private placeOf({ text, position, pinned }: Label, width: number, height: number): Place | undefined {
+  private placeOf(
+    { text, position, liftPx, pinned }: Label,
+    width: number,
+    height: number,
+  ): Place | undefined {
     const { x, y, z } = this.projected.copy(position).project(this.camera)
     const inView = Math.abs(x) < 1 && Math.abs(y) < 1
     if (z > 1 || !(inView || pinned)) return undefined
-    const liftPx = clamp(height * 0.07, 20, 48)
     const halfWidth = Math.min(text.length * CHARACTER_PX, MAX_WIDTH_PX) / 2
     return {
       x: clamp(((x + 1) / 2) * width, halfWidth + 4, width - halfWidth - 4),

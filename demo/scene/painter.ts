@@ -23,6 +23,7 @@ export class Painter {
   readonly crafts = new Batch(craftShape(), new MeshLambertMaterial(), MAX_BODIES)
   readonly ghosts = new Batch(craftShape(), veil(0.3), MAX_BODIES)
   readonly gems = new Batch(new OctahedronGeometry(1), new MeshLambertMaterial(), MAX_BODIES)
+  readonly gemGhosts = new Batch(new OctahedronGeometry(1), veil(0.3), MAX_BODIES)
   readonly cubes = new Batch(new BoxGeometry(), new MeshLambertMaterial(), 8)
   readonly dots = new Batch(new SphereGeometry(1, 8, 4), new MeshBasicMaterial(), MAX_BODIES)
   readonly bubbles = new Batch(new SphereGeometry(1, 24, 12), veil(0.16), 4)
@@ -39,6 +40,7 @@ export class Painter {
     this.crafts,
     this.ghosts,
     this.gems,
+    this.gemGhosts,
     this.cubes,
     this.dots,
     this.bubbles,

@@ -1,5 +1,5 @@
-/** How long to rest after a frame, as a multiple of the time that it took. */
-const REST_RATIO = 1
+/** After a frame that takes this long the rest is as long. It grows with the square, so rivals back off. */
+const EVEN_MS = 25
 const MAX_REST_MS = 1000
 
 /**
@@ -18,7 +18,7 @@ export class FramePacer {
       if (this.gl.getSyncParameter(this.fence, this.gl.SYNC_STATUS) === this.gl.UNSIGNALED) return false
       this.gl.deleteSync(this.fence)
       this.fence = null
-      this.nextAtMs = nowMs + Math.min((nowMs - this.drawnAtMs) * REST_RATIO, MAX_REST_MS)
+      this.nextAtMs = nowMs + Math.min((nowMs - this.drawnAtMs) ** 2 / EVEN_MS, MAX_REST_MS)
     }
     return nowMs >= this.nextAtMs
   }

@@ -45,12 +45,16 @@ export function createStage(container: HTMLElement, description: string): Stage 
     resized = false
   }
 
+  let compiled = false
   const updates: ((timeMs: number) => void)[] = []
   renderer.setAnimationLoop((timeMs) => {
     if (pacer && !pacer.isReady(timeMs)) return
     if (resized) fitContainer()
     for (const update of updates) update(timeMs)
-    renderer.render(scene, camera)
+    // In software, shaders take long enough to compile that a render which waited would stall the node.
+    if (pacer && !compiled) renderer.compile(scene, camera)
+    else renderer.render(scene, camera)
+    compiled = true
     pacer?.drawn(timeMs)
   })
   return { scene, camera, canvas, onFrame: (update) => updates.push(update) }

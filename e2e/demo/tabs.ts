@@ -34,6 +34,7 @@ export async function closeTabs(): Promise<void> {
 }
 
 export function textOf(page: Page, selector: string): Promise<string> {
+  // biome-ignore lint/performance/useDomNodeTextContent: tests read what a visitor can see
   return page.$eval(selector, (found) => (found as HTMLElement).innerText)
 }
 
