@@ -65,7 +65,7 @@ test('prints what it assumed, and the options to paste', async () => {
 
 test('an impossible budget gets the nearest figure, and exit code 2', async () => {
   expect(await run(tuneCommand, slalom, '--budget', '5')).toMatch(
-    /No threshold fits 5 B\/s.*The nearest is \d+ B\/s/,
+    /No threshold fits 5 B\/s.*\nThe nearest is \d+ B\/s/,
   )
   expect(process.exitCode).toBe(2)
 })

@@ -41,6 +41,6 @@ async function run(file: string, flags: TuneFlags): Promise<void> {
 
   const summary = describeVerdict(result, target)
   await finishJob(job, result, { chosen: result.options, summary, budgetBytesPerS: flags.budget })
-  if (!flags.json) console.log(`\n${summary}\n\n  ${describeOptions(result.options)}`)
+  if (!flags.json) console.log(`\n${summary.replaceAll('. ', '.\n')}\n\n  ${describeOptions(result.options)}`)
   if (result.verdict === 'impossible') process.exitCode = TARGET_MISSED
 }

@@ -33,9 +33,9 @@ test('one click goes from a recording to a curve made in a Worker, and a point a
 
   const lefts = await page.$$eval('.curve button', (points) => points.map((point) => point.offsetLeft))
   expect(lefts[0]).toBeGreaterThan(lefts.at(-1))
-  await page.click('.curve button[data-threshold="0.01"]')
-  expect(await page.evaluate(() => window.room.threshold)).toBe(0.01)
-  expect(await textOf(page, '.tuning [role="status"]')).toMatch(/^Threshold 1 cm: [\d.]+ k?B\/s/)
+  await page.click('.curve button[data-threshold="5"]')
+  expect(await page.evaluate(() => window.room.threshold)).toBe(5)
+  expect(await textOf(page, '.tuning [role="status"]')).toMatch(/^Threshold 5 m: [\d.]+ k?B\/s/)
 })
 
 test('a dropped file is charted and played into the room, and a broken one is explained as text', async () => {
@@ -57,7 +57,7 @@ test('a dropped file is charted and played into the room, and a broken one is ex
       return [...window.room.replicas.values()].find(({ kind }) => kind === 'recording')?.position.x ?? null
     })
   await pressButton(page, 'Play it in the room')
-  await expect.poll(playedX).toBeGreaterThan(10)
+  await expect.poll(playedX).toBeGreaterThan(20)
   await pressButton(page, 'Stop playing')
   await expect.poll(playedX).toBeNull()
 })

@@ -83,8 +83,8 @@ export function mountTuningPanel(
       applyThreshold(threshold)
       markThreshold()
     })
-    const caption = 'Mean error against what one node sends. Grey is plain snapshots at a fixed rate.'
-    figure.replaceChildren(element('figcaption', { class: 'hint' }, caption), chart, readout)
+    const caption = 'Mean error against what one node sends. Grey: fixed-rate snapshots, with perfect clocks.'
+    figure.replaceChildren(element('p', { class: 'hint' }, caption), chart, readout)
     figure.hidden = false
     markThreshold()
     figure.scrollIntoView({ block: 'nearest' })

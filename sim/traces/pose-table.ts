@@ -10,7 +10,7 @@ import { METRES_PER_UNIT, type ReadOptions, SECONDS_PER_UNIT, type TraceEntity }
 
 /** Rounding to two decimals leaves a unit quaternion within this of its length. */
 const MAX_LENGTH_ERROR = 0.05
-const MAX_NAMED_COLUMNS = 6
+const MAX_NAMED_COLUMNS = 3
 
 /** Reads a table with one pose a row: CSV, TUM or EuRoC. What it assumes is added to `assumptions`. */
 export class PoseTable {

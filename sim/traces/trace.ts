@@ -26,15 +26,49 @@ export interface Trace {
   assumptions: string[]
 }
 
-export const METRES_PER_UNIT = { m: 1, cm: 0.01, mm: 0.001, km: 1000, in: 0.0254, ft: 0.3048, yd: 0.9144 }
-export const SECONDS_PER_UNIT = { s: 1, ms: 1e-3, us: 1e-6, ns: 1e-9, min: 60, h: 3600, d: 86_400 }
-export const UP_AXES = ['y', 'z', 'x', '-y', '-z', '-x'] as const
-export const COLUMN_ROLES = ['time', 'frame', 'id', 'x', 'y', 'z', 'qx', 'qy', 'qz', 'qw'] as const
+/** A unit that a file's positions may have. */
+export type LengthUnit = 'm' | 'cm' | 'mm' | 'km' | 'in' | 'ft' | 'yd'
 
-export type LengthUnit = keyof typeof METRES_PER_UNIT
-export type TimeUnit = keyof typeof SECONDS_PER_UNIT
-export type UpAxis = (typeof UP_AXES)[number]
-export type ColumnRole = (typeof COLUMN_ROLES)[number]
+/** A unit that a file's times may have. */
+export type TimeUnit = 's' | 'ms' | 'us' | 'ns' | 'min' | 'h' | 'd'
+
+/** The direction that is up in a file: `-y` where y points down. */
+export type UpAxis = 'y' | 'z' | 'x' | '-y' | '-z' | '-x'
+
+/** What a column of a table may hold. */
+export type ColumnRole = 'time' | 'frame' | 'id' | 'x' | 'y' | 'z' | 'qx' | 'qy' | 'qz' | 'qw'
+
+export const METRES_PER_UNIT: Record<LengthUnit, number> = {
+  m: 1,
+  cm: 0.01,
+  mm: 0.001,
+  km: 1000,
+  in: 0.0254,
+  ft: 0.3048,
+  yd: 0.9144,
+}
+export const SECONDS_PER_UNIT: Record<TimeUnit, number> = {
+  s: 1,
+  ms: 1e-3,
+  us: 1e-6,
+  ns: 1e-9,
+  min: 60,
+  h: 3600,
+  d: 86_400,
+}
+export const UP_AXES: readonly UpAxis[] = ['y', 'z', 'x', '-y', '-z', '-x']
+export const COLUMN_ROLES: readonly ColumnRole[] = [
+  'time',
+  'frame',
+  'id',
+  'x',
+  'y',
+  'z',
+  'qx',
+  'qy',
+  'qz',
+  'qw',
+]
 
 /** What a file does not say for itself. Each has a flag of the same name in `reckon replay` and `tune`. */
 export interface ReadOptions {

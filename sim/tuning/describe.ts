@@ -8,6 +8,9 @@ import type { TuneOptions, TuneResult } from './tune.js'
 /** A label and its text, for a terminal or a page. */
 export type Fact = [label: string, text: string]
 
+/** A second this many times the budget is worth a word. */
+const NOTABLE_PEAK = 1.5
+
 const FORMAT_NAMES: Record<Trace['format'], string> = {
   recording: 'a recording',
   csv: 'CSV',
@@ -102,9 +105,13 @@ export function describeVerdict(result: TuneResult, { budgetBytesPerS, maxErrorM
         : 'What is left keeps the links alive and announces the entities.'
     return `No threshold fits ${target}. The nearest is ${rate}, at a ${threshold}. ${cause}`
   }
+  const hasPeaks = result.peakWireBytesPerS > budgetBytesPerS * NOTABLE_PEAK
+  const peaks = hasPeaks
+    ? ` That is a mean: to hold busy moments down too, set budgetBytesPerS: ${budgetBytesPerS}.`
+    : ''
   const share = Math.floor((100 * result.wireBytesPerS) / budgetBytesPerS)
   const slack = result.verdict === 'slack' ? ' A tighter one gains nothing.' : ''
-  return `A ${threshold} fits ${target}: it uses ${share || 'under 1'}%, for a mean error of ${error}.${slack}`
+  return `A ${threshold} fits ${target}: it uses ${share || 'under 1'}%, for a mean error of ${error}.${slack}${peaks}`
 }
 
 /** A line of code to paste. */

@@ -12,7 +12,7 @@ import type { Traffic } from './traffic.js'
 
 const CURVE_THRESHOLDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5]
 /** Each divides the frame rate, so that snapshots are evenly spaced. */
-const FIXED_RATES = [60, 30, 20, 10, 5]
+const FIXED_RATES = [60, 20, 10, 5]
 
 /** How a trace is replayed. The settings are the room's; the link is `typical` and the seed 1 by default. */
 export interface ReplayOptions
@@ -58,7 +58,7 @@ export function replay(trace: Trace, options: ReplayOptions = {}): ReplayResult 
   return new Replayer(trace, options).run().result
 }
 
-/** Replays a trace at nine thresholds from 1 cm to 5 m, or those given, and at five fixed rates. */
+/** Replays a trace at nine thresholds from 1 cm to 5 m, or those given, and at four fixed rates. */
 export function sweep(trace: Trace, options: ReplayOptions & { thresholds?: number[] } = {}): Curve {
   const { thresholds, ...rest } = options
   return new Replayer(trace, rest).curve(thresholds)
