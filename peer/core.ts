@@ -45,7 +45,10 @@ export class Core {
       events.guard('a step of the ticker', step)
       events.emit('step', timeMs)
     })
-    this.messages = new Messages(this.mesh, (message) => events.emit('message', message))
+    this.messages = new Messages(this.mesh, {
+      emit: (message) => events.emit('message', message),
+      flushEntitiesTo: (peerId) => this.entities.publisher.flushTo(peerId),
+    })
     this.entities = new EntityStore({
       mesh: this.mesh,
       clock: this.mesh.clock,

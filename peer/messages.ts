@@ -1,4 +1,4 @@
-import { encodeBody } from '../protocol/body.js'
+import { BODY_HEADER_BYTES, type Body, encodeBody } from '../protocol/body.js'
 import { isJson, type Json, jsonProblem } from '../protocol/json.js'
 import { MAX_DATAGRAM_BYTES, MAX_MESSAGE_BYTES } from '../protocol/limits.js'
 import { MalformedError } from '../protocol/malformed.js'
@@ -16,15 +16,22 @@ const MAX_WAITING_BYTES = MAX_QUEUED_BYTES / 2
 const MAX_WAITING_DATAGRAMS = 1024
 const MAX_UNHEARD_MESSAGES = 64
 
+export interface MessagesHost {
+  emit(message: MeshEvents['message']): void
+  /** A message may speak of an entity, so that goes first. False while the peer cannot be told of entities. */
+  flushEntitiesTo(peerId: NodeId): boolean
+}
+
 /** Users' own messages. One sent to a peer that is still connecting waits for its link. */
 export class Messages implements Service {
   readonly topic = Topic.user
+  private readonly waiting = new Map<NodeId, { bodies: Body[]; bytes: number }>()
   /** The latest messages, until the first listener is added. */
   private unheard: MeshEvents['message'][] | undefined = []
 
   constructor(
     private readonly mesh: Mesh,
-    private readonly emit: (message: MeshEvents['message']) => void,
+    private readonly host: MessagesHost,
   ) {}
 
   /** Queues it for every addressee, or throws and queues it for none. */
@@ -43,9 +50,9 @@ export class Messages implements Service {
       throw new ReckonError('limit-exceeded', `${kind} message can have ${maxBytes} bytes, got ${length}`)
     }
     const links = this.addressees(to).filter((link) => reliable || (link.isOpen && !link.peer.silent))
-    for (const link of links) checkRoomFor(link, length, reliable)
+    for (const link of links) this.checkRoomFor(link, length, reliable)
     for (const link of links) {
-      if (reliable) link.queue(Topic.user, body)
+      if (reliable) this.queue(link.id, body)
       else link.session.datagrams.push(body)
     }
     this.mesh.wake()
@@ -55,18 +62,32 @@ export class Messages implements Service {
     if (!(data instanceof Uint8Array || isJson(data)))
       throw new MalformedError('a message is nested too deeply')
     if (!this.unheard) {
-      this.emit({ from, data })
+      this.host.emit({ from, data })
       return
     }
     this.unheard.push({ from, data })
     if (this.unheard.length > MAX_UNHEARD_MESSAGES) this.unheard.shift()
   }
 
+  onClose(peerId: NodeId): void {
+    this.waiting.delete(peerId)
+  }
+
+  onLeave(): void {
+    this.waiting.clear()
+    this.unheard = undefined
+  }
+
+  poll(): number {
+    for (const peerId of this.waiting.keys()) this.release(peerId)
+    return Infinity
+  }
+
   /** There is a listener now. A peer's greeting may have come before the user could add one. */
   startDelivering(): void {
     const { unheard = [] } = this
     this.unheard = undefined
-    for (const message of unheard) this.emit(message)
+    for (const message of unheard) this.host.emit(message)
   }
 
   /** A node that has just left is no error: the caller could not have known. */
@@ -74,14 +95,29 @@ export class Messages implements Service {
     const { byId, peers } = this.mesh.links
     return [...byId.values()].filter(({ id }) => peers.has(id) && (to === undefined || id === to))
   }
-}
 
-function checkRoomFor(link: Link, length: number, reliable: boolean): void {
-  const { session } = link
-  const isFull = reliable
-    ? session.reliable.queuedBytes + length > MAX_WAITING_BYTES
-    : session.datagrams.length >= MAX_WAITING_DATAGRAMS
-  if (!isFull) return
-  const limit = reliable ? `${MAX_WAITING_BYTES} bytes` : `${MAX_WAITING_DATAGRAMS} unreliable messages`
-  throw new ReckonError('limit-exceeded', `over ${limit} would be waiting for node ${link.id}; send it later`)
+  private queue(peerId: NodeId, body: Body): void {
+    const waiting = this.waiting.get(peerId) ?? { bodies: [], bytes: 0 }
+    waiting.bodies.push(body)
+    waiting.bytes += BODY_HEADER_BYTES + body.bytes.length
+    this.waiting.set(peerId, waiting)
+    this.release(peerId)
+  }
+
+  private release(peerId: NodeId): void {
+    const link = this.mesh.links.byId.get(peerId)
+    if (!link?.isOpen || !this.host.flushEntitiesTo(peerId)) return
+    for (const body of this.waiting.get(peerId)?.bodies ?? []) link.queue(Topic.user, body)
+    this.waiting.delete(peerId)
+  }
+
+  private checkRoomFor({ id, session }: Link, length: number, reliable: boolean): void {
+    const waitingBytes = session.reliable.queuedBytes + (this.waiting.get(id)?.bytes ?? 0)
+    const isFull = reliable
+      ? waitingBytes + length > MAX_WAITING_BYTES
+      : session.datagrams.length >= MAX_WAITING_DATAGRAMS
+    if (!isFull) return
+    const limit = reliable ? `${MAX_WAITING_BYTES} bytes` : `${MAX_WAITING_DATAGRAMS} unreliable messages`
+    throw new ReckonError('limit-exceeded', `over ${limit} would be waiting for node ${id}; send it later`)
+  }
 }

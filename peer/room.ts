@@ -103,8 +103,9 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
     checkEventName(name)
     const stop = events.on(name, listener)
     const existing = name === 'spawn' ? this.replicas : name === 'join' ? this.peers : undefined
-    for (const each of [...(existing?.values() ?? [])]) {
-      events.guard(`a '${name}' listener`, () => listener(each as RoomEvents[Name]))
+    for (const [id, each] of [...(existing ?? [])]) {
+      // The listener itself may have ended some of them by now.
+      if (existing?.has(id)) events.guard(`a '${name}' listener`, () => listener(each as RoomEvents[Name]))
     }
     if (name === 'message') messages.startDelivering()
     // Telemetry keeps time only while someone listens.
@@ -132,7 +133,6 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   }
 
   send(data: Json | Uint8Array, options: SendOptions = {}): void {
-    this.#core.entities.publisher.flushReliable()
     this.#core.messages.send(data, options)
   }
 

@@ -17,6 +17,7 @@ export interface KindOptions extends EntitySettings {
 /** Kinds by name. Declaring them is optional, and gives typed fields. */
 export type Kinds = Record<string, KindOptions>
 
+/** What a kind’s schema gives, or any fields if it has none. */
 type FieldsOf<Options> = Options extends { fields: FieldsSchema<infer F> } ? F : Fields
 
 /** An entity of one of the declared kinds. Checking `kind` narrows `fields`. */

@@ -95,10 +95,11 @@ export class Feed {
     this.unsentFields.set(subscription, { ...this.unsentFields.get(subscription), ...changes })
   }
 
-  /** Sends what is waiting, as far as the link has room. */
-  flush(): void {
+  /** Sends what is waiting, as far as the link has room unless forced. Returns whether that was all. */
+  flush(isForced = false): boolean {
+    if (this.phase === 'waiting') return false
     for (const [publication, entering] of this.unannounced) {
-      if (!this.hasRoom) return
+      if (!isForced && !this.hasRoom) return false
       this.unannounced.delete(publication)
       const need = this.needOf(publication, false)
       if (need) this.announce(publication, need, entering)
@@ -108,9 +109,10 @@ export class Feed {
       this.send({ type: 'complete' })
     }
     for (const subscription of this.unsentFields.keys()) {
-      if (!this.hasRoom) return
+      if (!isForced && !this.hasRoom) return false
       this.sendFields(subscription)
     }
+    return true
   }
 
   send(message: EntityMessage, pdu?: Pdu): void {

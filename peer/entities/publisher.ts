@@ -72,11 +72,11 @@ export class Publisher {
     for (const publication of this.coasting) publication.advanceCoasting(localMs)
   }
 
-  /** Queues spawns and fields now, so that they arrive before a message that may speak of them. */
-  flushReliable(): void {
+  /** Queues spawns and fields now, ahead of a message that may speak of them. False if it cannot yet. */
+  flushTo(peerId: NodeId): boolean {
     const localMs = this.context.mesh.localNow()
     for (const publication of this.touched) publication.publishFields(localMs)
-    for (const feed of this.feeds.values()) feed.flush()
+    return this.feeds.get(peerId)?.flush(true) ?? false
   }
 
   poll(localMs: number): number {

@@ -16,6 +16,9 @@ export const DEFAULT_MOTION_SETTINGS: Readonly<MotionSettings> = {
   inertiaMs: 0,
 }
 
+/** In metres or radians. Below this a PDU's own rounding would count as an error to correct. */
+const FINEST_THRESHOLD = 5e-5
+
 const shortTime = numberCheck(
   'a number of milliseconds from 0 to 5000',
   (value) => value >= 0 && value <= 5000,
@@ -89,8 +92,8 @@ export class SettingsBook {
     const inForce = <Name extends keyof MotionSettings>(name: Name): MotionSettings[Name] =>
       (own?.[name] ?? ofKind?.[name] ?? this.room[name]) as MotionSettings[Name]
     return {
-      threshold: inForce('threshold') * this.looseness,
-      angleThreshold: inForce('angleThreshold') * this.looseness,
+      threshold: Math.max(FINEST_THRESHOLD, inForce('threshold')) * this.looseness,
+      angleThreshold: Math.max(FINEST_THRESHOLD, inForce('angleThreshold')) * this.looseness,
       heartbeatMs: inForce('heartbeatMs'),
       predictor: inForce('predictor'),
       smoother: inForce('smoother'),

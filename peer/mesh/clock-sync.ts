@@ -27,6 +27,7 @@ export class ClockSync {
   private estimator = new OffsetEstimator()
   private samplesNeeded = BURST_SAMPLES
   private burstStartMs = 0
+  private joinOffsetMs = 0
   private lastSlewMs = -Infinity
   /** Samples in a row that put one peer far ahead. */
   private ahead: { peerId: NodeId; estimator: OffsetEstimator } | undefined
@@ -40,17 +41,18 @@ export class ClockSync {
     if (view.incarnation !== this.incarnation) {
       this.incarnation = view.incarnation
       this.timeline = undefined
+      this.joinOffsetMs = this.arbiterId === '' ? this.clock.offsetAt(localMs) : -localMs
       this.arbiterId = view.arbiter
       this.startBurst(localMs)
-      const isAlone = view.members.every((id) => id === selfId)
-      if (isAlone) this.stepTo(this.clock.offsetAt(localMs), localMs)
     } else if (view.arbiter !== this.arbiterId) {
       this.arbiterId = view.arbiter
-      if (this.timeline === undefined) return
-      this.listenTo(view.arbiter, HANDOVER_SAMPLES)
+      if (this.timeline !== undefined) this.listenTo(view.arbiter, HANDOVER_SAMPLES)
+      else if (view.arbiter !== selfId) this.listenTo(view.arbiter, BURST_SAMPLES)
       // Others are about to follow this clock, so it must hold still.
       if (view.arbiter === selfId) this.clock.slew(this.clock.offsetAt(localMs), localMs)
     }
+    // An arbiter that does not know the time has nobody to learn it from, or will be stepped forward by them.
+    if (this.timeline === undefined && view.arbiter === selfId) this.goOnWithEstimate(localMs)
   }
 
   /** Whether this peer should be pinged in quick succession. */
@@ -80,9 +82,14 @@ export class ClockSync {
     if (this.timeline !== undefined || this.incarnation === undefined) return Infinity
     const giveUpMs = this.burstStartMs + GIVE_UP_AFTER_MS
     if (localMs < giveUpMs) return giveUpMs
-    // With no sample, start from 0: that is behind every peer, and so is stepped forward on first contact.
-    this.stepTo(this.estimator.sampleCount > 0 ? this.estimator.estimate(localMs) : -localMs, localMs)
+    this.goOnWithEstimate(localMs)
     return Infinity
+  }
+
+  /** With no sample the clock counts from joining: that is behind every peer, and is stepped on first contact. */
+  private goOnWithEstimate(localMs: number): void {
+    const { estimator } = this
+    this.stepTo(estimator.sampleCount > 0 ? estimator.estimate(localMs) : this.joinOffsetMs, localMs)
   }
 
   private learnTime(peerId: NodeId, sample: OffsetBounds): void {

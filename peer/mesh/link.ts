@@ -14,6 +14,7 @@ const SILENT_AFTER_MS = 5000
 const GONE_AFTER_MS = 20_000
 /** A peer this far behind is better served by a fresh session. Users' messages are refused at half of it. */
 export const MAX_QUEUED_BYTES = 32 * 1024 * 1024
+const GOODBYE_WAIT_MS = 600
 const MAX_GENERATION_JUMP = 1000
 
 export interface LinkEvents {
@@ -36,6 +37,8 @@ export class Link {
   /** Undefined until the peer has first answered. */
   heardAtMs: number | undefined
   private readonly shown = { name: '', link: 'connecting' as LinkState, reason: '' as string | undefined }
+  private readonly createdAtMs: number
+  private leftAtMs = Infinity
   private isSilent = false
   private isClosed = false
 
@@ -45,6 +48,7 @@ export class Link {
     private readonly context: LinkContext,
     private readonly events: LinkEvents,
   ) {
+    this.createdAtMs = context.platform.now()
     this.route = new Route(id, context, this.meter, (packet) => this.receive(packet))
     this.session = new Session(generation, id, context, this.route, () => events.opened(this))
     this.shown.reason = this.route.reason
@@ -107,10 +111,14 @@ export class Link {
 
   /** Starts the next session. The peer follows when it hears the higher generation. */
   restart(generation = this.session.generation + 1): void {
-    const unsent = this.isOpen ? undefined : this.session.reliable
     const onOpen = () => this.events.opened(this)
-    this.session = new Session(generation, this.id, this.context, this.route, onOpen, unsent)
+    this.session = new Session(generation, this.id, this.context, this.route, onOpen)
     this.context.wake()
+  }
+
+  /** The server says that the peer has left. Its last messages and its own goodbye may still be on their way. */
+  expectGoodbye(): void {
+    this.leftAtMs = this.context.platform.now() + (this.isOpen ? GOODBYE_WAIT_MS : 0)
   }
 
   /** This node was not running, so the peer's silence in that time proves nothing. */
@@ -122,17 +130,20 @@ export class Link {
   /** Updates the route and the peer's liveness. Returns when either may next change. */
   check(localMs: number): number {
     const routeMs = this.route.poll(localMs)
-    const heardAtMs = this.heardAtMs ?? Infinity
-    if (localMs >= heardAtMs + GONE_AFTER_MS) {
-      this.events.timedOut(this)
+    // A member that has never answered stays listed, so that its link can say why.
+    const goneAtMs = Math.min(this.leftAtMs, (this.heardAtMs ?? Infinity) + GONE_AFTER_MS)
+    if (localMs >= goneAtMs) {
+      if (this.leftAtMs < Infinity) this.events.saidGoodbye(this)
+      else this.events.timedOut(this)
       return Infinity
     }
-    const isSilent = localMs >= heardAtMs + SILENT_AFTER_MS
+    const silentAtMs = (this.heardAtMs ?? this.createdAtMs) + SILENT_AFTER_MS
+    const isSilent = localMs >= silentAtMs
     const silenceChanged = isSilent !== this.isSilent
     this.isSilent = isSilent
     if (silenceChanged) this.events.silence(this)
     if (this.refreshShown() || silenceChanged) this.events.changed(this)
-    return Math.min(routeMs, heardAtMs + (isSilent ? GONE_AFTER_MS : SILENT_AFTER_MS))
+    return Math.min(routeMs, goneAtMs, isSilent ? Infinity : silentAtMs)
   }
 
   flush(localMs: number): number {
@@ -159,8 +170,11 @@ export class Link {
   refreshShown(): boolean {
     const { shown, route } = this
     const name = this.session.handshake.peer?.name ?? shown.name
-    if (name === shown.name && route.state === shown.link && route.reason === shown.reason) return false
-    Object.assign(shown, { name, link: route.state, reason: route.reason })
+    const isMute = route.state === 'relayed' && this.heardAtMs === undefined
+    const link = isMute ? 'failed' : route.state
+    const reason = isMute ? 'the other node does not answer, not even through the server' : route.reason
+    if (name === shown.name && link === shown.link && reason === shown.reason) return false
+    Object.assign(shown, { name, link, reason })
     return true
   }
 

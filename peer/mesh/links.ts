@@ -76,7 +76,7 @@ export class Links {
 
   goodbye(id: NodeId): void {
     const link = this.byId.get(id)
-    if (link) this.remove(link, SAID_GOODBYE)
+    if (link) link.expectGoodbye()
     else this.remember(id, SAID_GOODBYE)
   }
 

@@ -39,8 +39,9 @@ export class Scheduler {
       nextMs = this.poll(localMs, lateMs > STALL_MS ? lateMs : 0)
     } finally {
       this.isPolling = false
-      this.lastDeadlineMs = Math.max(nextMs, localMs)
-      if (!this.isStopped) this.setAlarm(this.isWoken ? localMs : nextMs)
+      // Polling again with no new input and no time passed could only spin.
+      this.lastDeadlineMs = nextMs > localMs ? nextMs : localMs + 1
+      if (!this.isStopped) this.setAlarm(this.isWoken ? localMs : this.lastDeadlineMs)
     }
   }
 

@@ -43,11 +43,9 @@ export class Session {
     private readonly context: LinkContext,
     private readonly route: Route,
     private readonly onOpen: () => void,
-    /** From a session that never opened, whose waiting messages can still be sent. */
-    unsent?: ReliableLane,
   ) {
     this.handshake = new Handshake(context)
-    this.reliable = unsent ?? new ReliableLane(route)
+    this.reliable = new ReliableLane(route)
     this.pinger = new Pinger(context.membership.id > peerId)
   }
 

@@ -81,7 +81,7 @@ describe('joining and leaving', () => {
   it('creates nothing from a spawn that arrives after its node left', () => {
     const { sim, rooms } = stage(2, { link: 'clean' })
     const [a, b] = rooms
-    sim.setLink(a, b, { delayMs: 900 })
+    sim.setLink(a, b, { delayMs: 1500 })
     const log = logEvents(b, 'spawn')
     drive(sim, a, circling())
     sim.run(50)
@@ -91,13 +91,37 @@ describe('joining and leaving', () => {
   })
 
   it('delivers what was sent just before leaving', () => {
-    const { sim, rooms } = stage(2, { link: 'clean' })
-    const [a, b] = rooms
-    const log = logEvents(b, 'message', 'leave')
-    a.send('bye')
+    for (let seed = 1; seed <= 10; seed++) {
+      const { sim, rooms } = stage(2, { seed, link: { delayMs: 65, jitterMs: 15 } })
+      const [a, b] = rooms
+      const log = logEvents(b, 'message', 'leave')
+      a.send('bye')
+      a.leave()
+      sim.run(200)
+      expect(log).toEqual(['message', 'leave'])
+    }
+  })
+
+  it('stops telling a new listener of replicas once it has left', () => {
+    const { sim, rooms } = stage(2)
+    for (let count = 0; count < 3; count++) rooms[0].spawn({ position: ORIGIN })
+    sim.run(1000)
+    let spawns = 0
+    rooms[1].on('spawn', () => {
+      spawns += 1
+      rooms[1].leave()
+    })
+    expect(spawns).toBe(1)
+  })
+
+  it('does not wait for the time of a founder that has left', async () => {
+    const sim = createSimulation({ link: 'typical' })
+    const [a, b] = [sim.join(), sim.join()]
     a.leave()
-    sim.run(200)
-    expect(log).toEqual(['message', 'leave'])
+    const claim = b.claim('key')
+    await sim.advance(500)
+    expect(b.holderOf('key')).toBe(b.id)
+    expect(await claim).toBe(true)
   })
 
   it('cleans up after itself on the node that leaves', () => {

@@ -66,11 +66,18 @@ describe('messages', () => {
   })
 
   it('follow the spawn that they speak of', () => {
-    const { sim, rooms } = stage(2)
-    const log = logEvents(rooms[1], 'spawn', 'message')
-    rooms[0].send(rooms[0].spawn({ position: ORIGIN }).id)
-    sim.run(1000)
-    expect(log).toEqual(['spawn', 'message'])
+    const sim = createSimulation({ link: 'typical' })
+    const [a, b] = [sim.join(), sim.join()]
+    const known: boolean[] = []
+    b.on('message', ({ data }) => typeof data === 'string' && known.push(b.replicas.has(data)))
+    const spawnAndTell = () => a.send(a.spawn({ position: ORIGIN }).id)
+    a.on('join', spawnAndTell)
+    sim.run(3000)
+    spawnAndTell()
+    a.send(new Uint8Array(MIB))
+    spawnAndTell()
+    sim.run(15_000)
+    expect(known).toEqual([true, true, true])
   })
 
   it('are refused at the call when they could not arrive as sent', () => {

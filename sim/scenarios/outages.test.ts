@@ -216,6 +216,10 @@ describe('recovery', () => {
     const [b, c] = [sim.join(), sim.join()]
     const { entity } = drive(sim, b, circling())
     sim.run(8000)
+    expect(b.peers.get(rooms[0].id)).toMatchObject({
+      link: 'failed',
+      linkReason: expect.stringMatching(/does not answer/),
+    })
     expect(mean(errorsOver(sim, c, entity, circling(), 1000))).toBeLessThan(0.2)
   })
 })

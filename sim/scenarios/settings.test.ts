@@ -21,6 +21,17 @@ describe('thresholds', () => {
     expect(thresholds()).toEqual([1, 1, 1])
   })
 
+  it('can be finer than a PDU, and the entity still comes to rest', () => {
+    const { sim, rooms } = stage(2, { link: 'clean' }, { threshold: 1e-9, angleThreshold: 1e-9 })
+    const { stop } = drive(sim, rooms[0], weaving())
+    sim.run(1000)
+    stop()
+    sim.run(2000)
+    const before = rooms[0].stats().sentPackets
+    sim.run(4000)
+    expect(rooms[0].stats().sentPackets - before).toBeLessThan(5)
+  })
+
   it('change the bytes sent, as the meter and the wire agree', () => {
     const { sim, rooms } = stage(2, { link: { delayMs: 40 } })
     const [a, b] = rooms
