@@ -56,7 +56,8 @@ test.each([
   expect(trial[figure] / floor).toBeCloseTo(1, 1)
 })
 
-test('something that never moves meets any error target', () => {
+test('something that never moves meets any error target, and keeps the first threshold tried', () => {
   const still = (threshold) => ({ threshold, wireBytesPerS: 100, meanErrorM: 0 })
-  expect(new ThresholdSearch(still).run('meanErrorM', 0.1, 0.1).verdict).toBe('slack')
+  const search = new ThresholdSearch(still)
+  expect(search.run('meanErrorM', 0.1, 0.1)).toMatchObject({ verdict: 'slack', trial: { threshold: 0.1 } })
 })

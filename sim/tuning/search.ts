@@ -36,8 +36,7 @@ export class ThresholdSearch<T extends Trial> {
     this.attempt(firstGuess)
     const edge = this.approach(limited, limit, 1.01, CLOSE_ENOUGH)
     if (!edge) {
-      const nearest = this.knee(limited)
-      return { trial: nearest, verdict: 'impossible' }
+      return { trial: this.knee(limited), verdict: 'impossible' }
     }
     const isAtAnEnd = edge.threshold === TIGHTEST_THRESHOLD || edge.threshold === LOOSEST_THRESHOLD
     const candidate = isAtAnEnd ? this.knee(other) : edge
@@ -58,6 +57,7 @@ export class ThresholdSearch<T extends Trial> {
   private approach(figure: Figure, limit: number, resolution: number, enough: number): T | undefined {
     const power = USUAL_POWER[figure]
     const aim = (limit * (1 + Math.min(enough, 1))) / 2
+    const isKnee = enough === Infinity
     for (let step = 0; ; step++) {
       const rising = [...this.trials.values()].sort((a, b) => power * (a.threshold - b.threshold))
       const index = rising.findLastIndex((trial) => trial[figure] <= limit)
@@ -70,11 +70,11 @@ export class ThresholdSearch<T extends Trial> {
         const span = beyond.threshold / within.threshold
         if (Math.max(span, 1 / span) < resolution) return within
         const share = Math.log(aim / within[figure]) / Math.log(beyond[figure] / within[figure])
-        const isKnee = enough > 1
         next = within.threshold * span ** (isKnee || Number.isNaN(share) ? 0.5 : clamp(share, 0.15, 0.85))
       } else {
         const from = within ?? beyond
-        if (!from) return undefined
+        // A figure that is level wherever it was tried has no knee to look for.
+        if (!from || isKnee) return within
         // Each miss strides further, so that a figure that has levelled off soon reaches the end of the range.
         const stride = (aim / from[figure]) ** (2 ** step / power)
         const least = 1.02 ** (2 ** step)
