@@ -1,6 +1,7 @@
 // How a PDU's vectors and orientations are rounded and packed. Steps are powers of two, so rounding is exact.
 import { type BitReader, type BitWriter, bitLength } from './bits.js'
 import type { Quat, Vec3 } from './geometry.js'
+import { Quaternion, Vector } from './geometry-objects.js'
 import { MalformedError } from './malformed.js'
 
 const LEAST_EXPONENT = -32
@@ -31,11 +32,11 @@ function round(value: number, step: number, maxBits: number): number {
 }
 
 export function roundVector(vector: Readonly<Vec3>, step: number, maxBits: number): Vec3 {
-  return {
-    x: round(vector.x, step, maxBits),
-    y: round(vector.y, step, maxBits),
-    z: round(vector.z, step, maxBits),
-  }
+  return new Vector(
+    round(vector.x, step, maxBits),
+    round(vector.y, step, maxBits),
+    round(vector.z, step, maxBits),
+  )
 }
 
 /**
@@ -75,12 +76,12 @@ export function readVector(
   const x = unzigzag(reader.bits(width)) * step
   const y = hasY ? unzigzag(reader.bits(width)) * step : 0
   const z = unzigzag(reader.bits(width)) * step
-  return { x, y, z }
+  return new Vector(x, y, z)
 }
 
 /** Of q and −q, which are one orientation, the one that turns by at most half a turn. */
 export function upright(q: Readonly<Quat>): Readonly<Quat> {
-  return q.w < 0 ? { x: -q.x, y: -q.y, z: -q.z, w: -q.w } : q
+  return q.w < 0 ? new Quaternion(-q.x, -q.y, -q.z, -q.w) : q
 }
 
 /**
@@ -89,11 +90,11 @@ export function upright(q: Readonly<Quat>): Readonly<Quat> {
  */
 export function toRodrigues(q: Readonly<Quat>): Vec3 {
   const gain = 1 / (1 + q.w)
-  return { x: q.x * gain, y: q.y * gain, z: q.z * gain }
+  return new Vector(q.x * gain, q.y * gain, q.z * gain)
 }
 
 export function fromRodrigues({ x, y, z }: Readonly<Vec3>): Quat {
   const squared = x * x + y * y + z * z
   const gain = 2 / (1 + squared)
-  return { x: x * gain, y: y * gain, z: z * gain, w: (1 - squared) / (1 + squared) }
+  return new Quaternion(x * gain, y * gain, z * gain, (1 - squared) / (1 + squared))
 }

@@ -1,5 +1,6 @@
 import type { BitReader, BitWriter } from './bits.js'
 import type { Quat, Vec3 } from './geometry.js'
+import { Vector } from './geometry-objects.js'
 import { MalformedError } from './malformed.js'
 import {
   fromRodrigues,
@@ -72,7 +73,7 @@ const POSITION_EXPONENT: Range = { least: -17, most: 4 }
 const HORIZON_EXPONENT: Range = { least: -4, most: 4 }
 const ANGLE_EXPONENT: Range = { least: -18, most: -2 }
 const TELEPORT_BITS = 3
-const NO_TURN: Vec3 = { x: 0, y: 0, z: 0 }
+const NO_TURN: Vec3 = new Vector(0, 0, 0)
 
 /** The most bits in a component. Values beyond are clamped; no position up to `MAX_COORDINATE_M` is. */
 const POSITION_BITS = 48

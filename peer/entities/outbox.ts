@@ -13,10 +13,9 @@ import type { Publication } from './publication.js'
 const FULL_BITS = (MAX_PACKET_BYTES - 110) * 8
 /** The most key states of one entity in a packet. */
 const MAX_KEYS_PER_PACKET = 16
-/** This soon after a key state, a repair would come too late. So a PDU that nothing follows is sent twice more. */
-const ECHO_WINDOW_MS = 500
-const ECHO_AFTER_MS = 45
-const ECHO_UNTIL_MS = 80
+const FIRST_CAPACITY = 60
+/** With this many due, the headers are well spent already, and no others are looked for. */
+const MAX_DUE_FOR_RIDERS = 12
 /** A distant peer's PDU rides along once its error is past this share of what that peer allows. */
 const RIDE_SHARE = 0.25
 
@@ -43,22 +42,22 @@ export interface Subscription {
  */
 export class Outbox {
   wantsPromptAck = false
-  /** In the order of their slots. */
   private readonly subscriptions = new Set<Subscription>()
-  private dueCount = 0
+  /** Longest waiting first. */
+  private readonly due = new Set<Subscription>()
   /** There is a newer PDU than the peer holds, but it can do without for now. */
   private readonly behind = new Set<Subscription>()
   private readonly flights = new Map<number, Subscription[]>()
   private readonly keys = new Map<Subscription, PendingKeys>()
-  /** Those to be sent again, and when they last were, in room time. */
+  /** Those to be sent again, and the room time at which. */
   private readonly echoes = new Map<Subscription, number>()
-  /** Where the last full packet stopped, so that high slots are not starved. */
-  private cursor: Iterator<Subscription> | undefined
+  /** About how many PDUs fit a packet, going by the last ones. */
+  private capacity = FIRST_CAPACITY
 
   constructor(private readonly counts: TrafficStats) {}
 
   get isDue(): boolean {
-    return this.dueCount > 0
+    return this.due.size > 0
   }
 
   get isBehind(): boolean {
@@ -91,9 +90,8 @@ export class Outbox {
 
   /** Applies the send rule to what this peer holds, where that is not the owner's own shadow. */
   review(roomMs: number): void {
-    for (const [subscription, sentAtMs] of this.echoes) {
-      if (Math.abs(roomMs - sentAtMs) >= ECHO_AFTER_MS)
-        this.markDue(subscription, subscription.cause ?? 'repair')
+    for (const [subscription, dueMs] of this.echoes) {
+      if (roomMs >= dueMs) this.markDue(subscription, 'repair')
     }
     for (const subscription of this.behind) {
       const { held, looseness, publication } = subscription
@@ -104,32 +102,27 @@ export class Outbox {
   }
 
   write(writer: BitWriter, sequence: number, sentAtMs: number): boolean {
-    const isResuming = this.cursor !== undefined
+    const chosen = this.choose()
     const carried: Subscription[] = []
-    const cursor = this.cursor ?? this.subscriptions.values()
-    this.cursor = cursor
     const batch = new PduBatchWriter(writer, sentAtMs)
-    while (writer.bitCount < FULL_BITS) {
-      const { done, value: subscription } = cursor.next()
-      if (done) {
-        this.cursor = undefined
-        break
-      }
-      if (subscription.cause) this.freshen(subscription)
-      else if (!this.ridesAlong(subscription)) continue
-      const { pdu, keyMs } = subscription.publication.reckoner
-      const needsEcho =
-        Math.abs(pdu.timeMs - keyMs) < ECHO_WINDOW_MS && Math.abs(sentAtMs - pdu.timeMs) < ECHO_UNTIL_MS
-      if (this.keys.size === 0 || this.writeKeys(subscription, batch, writer, sequence))
+    for (const subscription of chosen.sort((a, b) => a.slot - b.slot)) {
+      if (writer.bitCount >= FULL_BITS) break
+      // A `pdu` listener may have despawned it while the others were chosen.
+      if (!this.subscriptions.has(subscription)) continue
+      const { pdu, echoAgesMs } = subscription.publication.reckoner
+      if (this.keys.size === 0 || this.writeKeys(subscription, batch, writer, sequence)) {
         batch.add(subscription.slot, pdu)
+      }
       this.counts.sentPdus[subscription.cause ?? 'piggyback'] += 1
       this.markSent(subscription, sequence)
-      if (needsEcho) this.echoes.set(subscription, sentAtMs)
+      const echoAgeMs = echoAgesMs.find((ageMs) => pdu.timeMs + ageMs > sentAtMs)
+      if (echoAgeMs && subscription.looseness === 1) this.echoes.set(subscription, pdu.timeMs + echoAgeMs)
       carried.push(subscription)
     }
-    if (!this.isDue) this.cursor = undefined
+    if (carried.length < chosen.length) this.capacity = Math.max(carried.length, 1)
+    else if (chosen.length === this.capacity && writer.bitCount < FULL_BITS)
+      this.capacity += 1 + (this.capacity >> 4)
     if (carried.length > 0) this.flights.set(sequence, carried)
-    else if (isResuming && !this.cursor && this.isDue) return this.write(writer, sequence, sentAtMs)
     return carried.length > 0
   }
 
@@ -141,15 +134,17 @@ export class Outbox {
       const keys = this.keys.get(subscription)
       keys?.settle(sequence, delivered)
       if (keys?.pdus.length === 0) this.keys.delete(subscription)
-      const isIncomplete = !delivered || (keys?.isHoldingBack ?? false)
-      if (isIncomplete && subscription.sequence === sequence)
-        this.markDue(subscription, subscription.cause ?? 'repair')
+      if (subscription.sequence !== sequence) continue
+      this.echoes.delete(subscription)
+      if (delivered && !keys?.isHoldingBack) continue
+      this.markDue(subscription, subscription.cause ?? 'repair')
+      this.wantsPromptAck = true
     }
   }
 
   markSent(subscription: Subscription, sequence: number): void {
-    if (subscription.cause) this.dueCount -= 1
-    if (this.dueCount === 0) this.wantsPromptAck = false
+    this.due.delete(subscription)
+    if (this.due.size === 0) this.wantsPromptAck = false
     subscription.cause = undefined
     subscription.held = subscription.publication.reckoner.pdu
     subscription.sequence = sequence
@@ -176,6 +171,19 @@ export class Outbox {
     return !keys.isHoldingBack
   }
 
+  /** Those that have waited longest, and if they are few, any that are worth taking along. */
+  private choose(): Subscription[] {
+    const chosen: Subscription[] = []
+    for (const subscription of this.due) if (chosen.push(subscription) === this.capacity) break
+    for (const subscription of chosen) this.freshen(subscription)
+    if (this.due.size > MAX_DUE_FOR_RIDERS) return chosen
+    for (const subscription of this.subscriptions) {
+      if (chosen.length >= this.capacity) break
+      if (!subscription.cause && this.ridesAlong(subscription)) chosen.push(subscription)
+    }
+    return chosen
+  }
+
   /** A packet's headers cost several PDUs, so an entity that would soon need a packet joins this one. */
   private ridesAlong(subscription: Subscription): boolean {
     const { held, looseness, publication } = subscription
@@ -183,7 +191,6 @@ export class Outbox {
     if (looseness > 1 && (held === reckoner.pdu || reckoner.errorOf(held) <= RIDE_SHARE * looseness))
       return false
     this.freshen(subscription)
-    // A listener may have despawned it just now.
     return subscription.held !== reckoner.pdu
   }
 
@@ -193,12 +200,11 @@ export class Outbox {
   }
 
   private markDue(subscription: Subscription, cause: PduCause): void {
-    if (!subscription.cause) this.dueCount += 1
+    this.due.add(subscription)
     subscription.cause = cause
     this.behind.delete(subscription)
     this.echoes.delete(subscription)
     // No PDU is likely to follow these soon and make up for their loss.
-    if (cause === 'key' || cause === 'rest' || cause === 'teleport' || cause === 'repair')
-      this.wantsPromptAck = true
+    if (cause === 'key' || cause === 'rest' || cause === 'teleport') this.wantsPromptAck = true
   }
 }

@@ -43,8 +43,14 @@ export class Publication {
 
   move(sample: MoveOptions): void {
     const { context, reckoner } = this
-    const localMs = this.timeOf(sample)
-    reckoner.observe(sample, localMs, sample.timeMs !== undefined || context.stepTime() !== undefined)
+    const frameMs = context.frameTime()
+    const localMs = this.timeOf(sample, frameMs)
+    reckoner.observe(
+      sample,
+      localMs,
+      sample.timeMs !== undefined || context.stepTime() !== undefined,
+      frameMs,
+    )
     this.hasNewSample = true
     // At once, since the next sample may come before the next poll.
     if (sample.key) this.issue('key')
@@ -54,7 +60,7 @@ export class Publication {
 
   teleport(sample: MotionSample): void {
     const localMs = this.timeOf(sample)
-    this.reckoner.teleport(sample, localMs)
+    this.reckoner.teleport(sample, localMs, this.context.frameTime())
     this.touch()
     this.reportMove(sample, localMs, true)
   }
@@ -86,6 +92,7 @@ export class Publication {
   }
 
   issue(cause: PduCause): void {
+    this.reckoner.shareWith(this.context.room().owned.size)
     const pdu = this.reckoner.issue(this.context.mesh.localNow(), cause)
     for (const subscription of this.subscriptions) subscription.feed.offer(subscription, pdu, cause)
     this.reportPdu(cause)
@@ -122,8 +129,7 @@ export class Publication {
       events.emit('move', { entity: this.entity, sample, timeMs: clock.toRoom(localMs), teleport })
   }
 
-  timeOf(sample: MotionSample): number {
-    const frameMs = this.context.frameTime()
+  timeOf(sample: MotionSample, frameMs = this.context.frameTime()): number {
     if (sample.timeMs === undefined) return frameMs
     if (!isRecent(sample.timeMs + this.timeShiftMs, frameMs)) {
       this.timeShiftMs = isRecent(sample.timeMs, frameMs) ? 0 : frameMs - sample.timeMs

@@ -1,14 +1,15 @@
 // Rotations in place. `out` may be one of the inputs, and nothing but `createQuaternion` allocates.
 import type { Quat, Vec3 } from '../../protocol/geometry.js'
+import { Quaternion } from '../../protocol/geometry-objects.js'
 import { set } from './vector.js'
 
-export const IDENTITY: Readonly<Quat> = { x: 0, y: 0, z: 0, w: 1 }
+export const IDENTITY: Readonly<Quat> = new Quaternion(0, 0, 0, 1)
 
 /** Below this squared half angle, three terms of a series give sine and cosine to 1e-9. */
 const SERIES_LIMIT = 0.008
 
 export function createQuaternion(from: Readonly<Quat> = IDENTITY): Quat {
-  return { x: from.x, y: from.y, z: from.z, w: from.w }
+  return new Quaternion(from.x, from.y, from.z, from.w)
 }
 
 export function setQuaternion(out: Quat, x: number, y: number, z: number, w: number): Quat {
@@ -82,13 +83,12 @@ export function turn(out: Quat, q: Readonly<Quat>, rate: Readonly<Vec3>, seconds
   const x = rate.x * gain
   const y = rate.y * gain
   const z = rate.z * gain
-  return setQuaternion(
-    out,
-    w * q.x + x * q.w + y * q.z - z * q.y,
-    w * q.y - x * q.z + y * q.w + z * q.x,
-    w * q.z + x * q.y - y * q.x + z * q.w,
-    w * q.w - x * q.x - y * q.y - z * q.z,
-  )
+  const { x: qx, y: qy, z: qz, w: qw } = q
+  out.x = w * qx + x * qw + y * qz - z * qy
+  out.y = w * qy - x * qz + y * qw + z * qx
+  out.z = w * qz + x * qy - y * qx + z * qw
+  out.w = w * qw - x * qx - y * qy - z * qz
+  return out
 }
 
 /** The rotation vector, in world axes and along the shorter arc, that turns `from` into `to`. */

@@ -1,10 +1,11 @@
 // Vector arithmetic in place. `out` may be one of the inputs, and nothing but `createVector` allocates.
 import type { Vec3 } from '../../protocol/geometry.js'
+import { Vector } from '../../protocol/geometry-objects.js'
 
-export const ZERO: Readonly<Vec3> = { x: 0, y: 0, z: 0 }
+export const ZERO: Readonly<Vec3> = new Vector(0, 0, 0)
 
 export function createVector(from: Readonly<Vec3> = ZERO): Vec3 {
-  return { x: from.x, y: from.y, z: from.z }
+  return new Vector(from.x, from.y, from.z)
 }
 
 export function set(out: Vec3, x: number, y: number, z: number): Vec3 {
@@ -15,33 +16,56 @@ export function set(out: Vec3, x: number, y: number, z: number): Vec3 {
 }
 
 export function copy(out: Vec3, from: Readonly<Vec3>): Vec3 {
-  return set(out, from.x, from.y, from.z)
+  out.x = from.x
+  out.y = from.y
+  out.z = from.z
+  return out
 }
 
 export function add(out: Vec3, a: Readonly<Vec3>, b: Readonly<Vec3>): Vec3 {
-  return set(out, a.x + b.x, a.y + b.y, a.z + b.z)
+  out.x = a.x + b.x
+  out.y = a.y + b.y
+  out.z = a.z + b.z
+  return out
 }
 
 export function subtract(out: Vec3, a: Readonly<Vec3>, b: Readonly<Vec3>): Vec3 {
-  return set(out, a.x - b.x, a.y - b.y, a.z - b.z)
+  out.x = a.x - b.x
+  out.y = a.y - b.y
+  out.z = a.z - b.z
+  return out
 }
 
 export function scale(out: Vec3, a: Readonly<Vec3>, factor: number): Vec3 {
-  return set(out, a.x * factor, a.y * factor, a.z * factor)
+  out.x = a.x * factor
+  out.y = a.y * factor
+  out.z = a.z * factor
+  return out
 }
 
 /** out = a + b · factor */
 export function addScaled(out: Vec3, a: Readonly<Vec3>, b: Readonly<Vec3>, factor: number): Vec3 {
-  return set(out, a.x + b.x * factor, a.y + b.y * factor, a.z + b.z * factor)
+  out.x = a.x + b.x * factor
+  out.y = a.y + b.y * factor
+  out.z = a.z + b.z * factor
+  return out
 }
 
 /** The point that lies `share` of the way from a to b. */
 export function lerp(out: Vec3, a: Readonly<Vec3>, b: Readonly<Vec3>, share: number): Vec3 {
-  return set(out, a.x + (b.x - a.x) * share, a.y + (b.y - a.y) * share, a.z + (b.z - a.z) * share)
+  out.x = a.x + (b.x - a.x) * share
+  out.y = a.y + (b.y - a.y) * share
+  out.z = a.z + (b.z - a.z) * share
+  return out
 }
 
 export function cross(out: Vec3, a: Readonly<Vec3>, b: Readonly<Vec3>): Vec3 {
-  return set(out, a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+  const x = a.y * b.z - a.z * b.y
+  const y = a.z * b.x - a.x * b.z
+  out.z = a.x * b.y - a.y * b.x
+  out.x = x
+  out.y = y
+  return out
 }
 
 export function dot(a: Readonly<Vec3>, b: Readonly<Vec3>): number {

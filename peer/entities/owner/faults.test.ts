@@ -127,3 +127,55 @@ describe.each([6, 7, 8, 9])('body-axis algorithm %s', (predictor) => {
     expect(apart(replica().position, vec(12, 4, -8))).toBeLessThan(1e-6)
   })
 })
+
+test('a first jump after a long level run is forecast no wilder than it is', () => {
+  const { entity, play } = createScene({ position: vec(), threshold: 2.5 })
+  let overshootM = 0
+  play(
+    31,
+    (t) => {
+      const airS = Math.max(0, t - 30)
+      const heading = 0.4 * t + 1e-4 * Math.sin(7 * t)
+      const position = vec(20 * Math.cos(heading), 0.6 + 9 * airS - 9 * airS * airS, 20 * Math.sin(heading))
+      const velocity = vec(-8 * Math.sin(heading), airS > 0 ? 9 - 18 * airS : 0, 8 * Math.cos(heading))
+      entity.move({ position, velocity, key: airS > 0 && airS < 0.02 })
+    },
+    ({ position }) => {
+      overshootM = Math.max(overshootM, Math.abs(position.y))
+    },
+  )
+  expect(overshootM).toBeLessThan(8)
+})
+
+test.each([100, 500, 900])('samples that are always %s ms old send no more than fresh ones', (ageMs) => {
+  const { sim, entity, play, pdusAfter } = createScene({ position: vec() })
+  play(12, (t) => entity.move({ position: vec(5 * t), velocity: vec(5), timeMs: sim.now - ageMs }))
+  expect(pdusAfter(1).length).toBe(1)
+})
+
+test('an entity whose rounding alone passes its threshold still comes to rest, and goes quiet', () => {
+  const { entity, play, pdusAfter } = createScene({ position: vec(), angleThreshold: 1e-9 })
+  play(1, (t) => entity.move({ position: vec(t), orientation: yaw(33 * t) }))
+  play(5)
+  expect(pdusAfter(1.3)).toEqual([])
+})
+
+test('despawning from a pdu listener leaves no packets behind', () => {
+  const { sim, owner, viewer, entity, play } = createScene(
+    { position: vec() },
+    {},
+    { link: { delayMs: 50, loss: 0.3 } },
+  )
+  const riders = Array.from({ length: 10 }, () => owner.spawn({ position: vec() }))
+  owner.on('pdu', (event) => event.cause === 'piggyback' && event.entity.despawn())
+  play(4, (t) => {
+    entity.move({ position: vec(Math.sin(9 * t)) })
+    for (const [index, rider] of riders.entries()) rider.move({ position: vec(Math.sin(t + index)) })
+  })
+  expect(owner.owned.size).toBeLessThan(11)
+  sim.setLink(owner, viewer, { loss: 0 })
+  play(3)
+  const before = owner.stats().sentPackets
+  play(3)
+  expect(owner.stats().sentPackets - before).toBeLessThan(6)
+})

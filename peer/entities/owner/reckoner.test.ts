@@ -48,7 +48,7 @@ describe('steady motion', () => {
           timeMs: time === 'true' ? startMs + trueMs : undefined,
         })
       }
-      expect(pdusAfter(12).length).toBeLessThanOrEqual(5)
+      expect(pdusAfter(12).length).toBeLessThanOrEqual(6)
       expect(pdusAfter(0).length).toBeLessThanOrEqual(passed ? 8 : 20)
     })
   })

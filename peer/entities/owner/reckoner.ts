@@ -4,8 +4,10 @@ import type { MotionSample, PduCause, Pose, SendSettings } from '../../api/motio
 import { createPose } from '../../motion/pose.js'
 import { predict } from '../../motion/predict.js'
 import { angleBetween } from '../../motion/quaternion.js'
+import { Shadow } from '../../motion/shadow.js'
 import { addScaled, distance, isZero } from '../../motion/vector.js'
 import { carry, continuationOf, forecastOf, precisionFor, SETTLED_M, SETTLED_RAD } from './draft.js'
+import { echoAgesMs } from './echo.js'
 import { Truth } from './truth.js'
 
 /** An entity that has been still this long is put right, however small the error against its threshold. */
@@ -29,16 +31,18 @@ export class Reckoner {
   teleports = 0
   /** The distance between the truth and the shadow at the last sample. */
   errorM = 0
-  /** The room time of the last key state. */
-  keyMs = -Infinity
+  /** The ages at which the last PDU is sent again, to a peer that has not acknowledged it. */
+  echoAgesMs: readonly number[] = []
+  private keyMs = -Infinity
   private errorRad = 0
   /** The position error to expect shortly, going by the error in velocity. */
   private comingErrorM = 0
   private readonly truth: Truth
+  private readonly shadow = new Shadow()
   private last: Pdu
-  private issuedMs: number
+  private issuedMs = 0
   /** The next PDU's time must be later than this. */
-  private floorMs: number
+  private floorMs = -Infinity
   private readonly earlierTeleports: number
   /** A reason to send that does not depend on the error. */
   private forced: PduCause | undefined
@@ -79,9 +83,9 @@ export class Reckoner {
     return this.coast && !(this.truth.intervalMs > 0 && this.truth.intervalMs < SPARSE_MOVES_MS)
   }
 
-  /** `exactTime` is false when `localMs` is only the time of the call. */
-  observe(sample: MoveOptions, localMs: number, exactTime: boolean): void {
-    const outcome = this.truth.observe(sample, localMs, exactTime)
+  /** `localMs` is when the sample was true. `exactTime` is false when that is only the time of the call. */
+  observe(sample: MoveOptions, localMs: number, exactTime: boolean, callMs = localMs): void {
+    const outcome = this.truth.observe(sample, localMs, exactTime, callMs)
     if (outcome === 'jump') this.noteTeleport()
     if (outcome !== 'stale') {
       this.coasting = false
@@ -98,11 +102,16 @@ export class Reckoner {
     this.truth.estimator.noteKey()
   }
 
-  teleport(sample: MotionSample, localMs: number): void {
-    this.truth.place(sample, localMs)
+  teleport(sample: MotionSample, localMs: number, callMs = localMs): void {
+    this.truth.place(sample, localMs, callMs)
     this.coasting = false
     this.noteTeleport()
     this.measure()
+  }
+
+  /** Tells how many entities the node owns, which sets how much time each may spend learning. */
+  shareWith(entities: number): void {
+    this.truth.estimator.shareWith(entities)
   }
 
   /** Room time has jumped, so the PDUs so far mean nothing. */
@@ -115,11 +124,11 @@ export class Reckoner {
   due(nowLocalMs: number): PduCause | undefined {
     const { settings, truth } = this
     if (this.forced) return this.forced
+    const isAbandoned = nowLocalMs >= truth.abandonedAtMs && !truth.resting
+    if (isAbandoned || this.coastsBetweenMoves) this.abandon(nowLocalMs)
+    if (this.forced) return this.forced
     if (this.errorM > settings.threshold) return 'position'
     if (this.errorRad > settings.angleThreshold) return 'orientation'
-    if (this.coastsBetweenMoves || (nowLocalMs >= truth.abandonedAtMs && !truth.resting))
-      this.abandon(nowLocalMs)
-    if (this.forced) return this.forced
     if (this.isStill() && (this.errorM > SETTLED_M || this.errorRad > SETTLED_RAD)) return 'rest'
     return nowLocalMs >= this.issuedMs + settings.heartbeatMs ? 'heartbeat' : undefined
   }
@@ -148,9 +157,13 @@ export class Reckoner {
     const exact = cause === 'key' || cause === 'spawn' || cause === 'teleport' || this.coast || this.isStill()
     const lifetimeS = this.coast ? Infinity : truth.estimator.lifetimeS(settings.threshold)
     const marks = { teleports: this.earlierTeleports + this.teleports, key: cause === 'key' }
+    const previous: Pdu | undefined = this.last
     this.last = createPdu(carry(state, timeMs), precisionFor(settings, exact, lifetimeS), marks)
+    this.shadow.follow(this.last)
     this.floorMs = timeMs
-    if (marks.key) this.keyMs = timeMs
+    if (marks.key) this.keyMs = nowLocalMs
+    if (previous)
+      this.echoAgesMs = echoAgesMs(previous, this.last, settings.threshold, nowLocalMs - this.keyMs)
     this.unsent = false
     this.issuedMs = nowLocalMs
     this.forced = undefined
@@ -180,6 +193,8 @@ export class Reckoner {
   private lookAhead(): void {
     if (!this.unsent) return
     const { heartbeatMs, threshold, angleThreshold } = this.settings
+    if (this.errorM > threshold) this.forced ??= 'position'
+    if (this.errorRad > angleThreshold) this.forced ??= 'orientation'
     const state = this.draft()
     this.unsent = false
     predict(state, state.timeMs + heartbeatMs, ahead)
@@ -215,9 +230,9 @@ export class Reckoner {
   }
 
   private measure(): void {
-    predict(this.last, this.clock.toRoom(this.truth.timeMs), shadow)
+    this.shadow.predict(this.clock.toRoom(this.truth.timeMs), shadow)
     this.errorM = distance(this.pose.position, shadow.position)
-    this.errorRad = angleBetween(this.pose.orientation, shadow.orientation)
+    if (this.truth.estimator.oriented) this.errorRad = angleBetween(this.pose.orientation, shadow.orientation)
     addScaled(ahead.position, this.pose.position, this.pose.velocity, COMING_S)
     addScaled(shadow.position, shadow.position, shadow.velocity, COMING_S)
     this.comingErrorM = distance(ahead.position, shadow.position)

@@ -1,3 +1,4 @@
+import type { Vec3 } from '../../../protocol/geometry.js'
 import type { MotionState } from '../../../protocol/pdu.js'
 import type { MotionSample, Pose } from '../../api/motion.js'
 import { Estimator } from '../../motion/estimation/estimator.js'
@@ -50,21 +51,21 @@ const orientation = createQuaternion()
 /** What an owner knows of its entity's true motion, pieced together from `move` calls. Times are local. */
 export class Truth {
   /** When `pose` was true. */
-  timeMs: number
+  timeMs = 0
   /** Since when the pose has hardly changed. */
-  stillSinceMs: number
+  stillSinceMs = 0
   /** True once it is no longer moved, until it is moved again. */
   resting = false
   readonly estimator: Estimator
   private readonly timer: SampleTimer
-  private movedMs: number
+  private movedMs = 0
   private moveIntervalMs = 0
-  private changedMs: number
+  private changedMs = 0
   private changeIntervalMs = 0
   private repeated = false
   private stutteredMs = -Infinity
   /** The velocity that would explain the last sample, if that was taken for a jump. */
-  private readonly jumpVelocity = createVector()
+  private jumpVelocity: Vec3 | undefined
   private readonly stillPosition = createVector()
   private readonly stillOrientation = createQuaternion()
 
@@ -75,8 +76,7 @@ export class Truth {
   ) {
     this.estimator = new Estimator(pose)
     this.timer = new SampleTimer(localMs)
-    this.timeMs = this.stillSinceMs = this.movedMs = this.changedMs = localMs
-    this.place(first, localMs)
+    this.place(first, localMs, localMs)
   }
 
   /** When it counts as no longer moved. */
@@ -91,33 +91,39 @@ export class Truth {
   }
 
   /** Starts afresh from a sample. */
-  place(sample: MotionSample, localMs: number): void {
+  place(sample: MotionSample, localMs: number, callMs: number): void {
     this.adopt(sample)
     this.estimator.restart(sample)
     this.timer.restart(localMs)
-    this.timeMs = this.stillSinceMs = this.movedMs = this.changedMs = localMs
+    this.timeMs = this.stillSinceMs = this.changedMs = localMs
+    this.movedMs = callMs
     this.resting = this.repeated = false
   }
 
   /** Takes in a sample, and says whether it was a `stale` repeat, a `move`, or a `jump` that no motion explains. */
-  observe(sample: MotionSample, localMs: number, exactTime: boolean): 'stale' | 'move' | 'jump' {
+  observe(
+    sample: MotionSample,
+    localMs: number,
+    exactTime: boolean,
+    callMs: number,
+  ): 'stale' | 'move' | 'jump' {
     const { pose, timer } = this
-    if (this.resting) return this.wake(sample, localMs)
-    this.moveIntervalMs = usual(this.moveIntervalMs, localMs - this.movedMs)
-    this.movedMs = Math.max(this.movedMs, localMs)
+    if (this.resting) return this.wake(sample, localMs, callMs)
+    this.moveIntervalMs = usual(this.moveIntervalMs, callMs - this.movedMs)
+    this.movedMs = Math.max(this.movedMs, callMs)
     const changed = this.differs(sample)
     if (changed) this.noteChange(localMs)
     const trusted = exactTime && localMs - this.stutteredMs > STUTTER_MEMORY_MS
     if (!changed && this.isStale(sample, localMs, trusted)) return 'stale'
 
-    subtract(displacement, sample.position, this.estimator.sampled)
+    subtract(displacement, sample.position, this.estimator.lastPosition(scratch))
     lerp(meanVelocity, pose.velocity, sample.velocity ?? pose.velocity, 0.5)
     if (trusted || !changed) timer.restart(localMs)
     else if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)
     else timer.byGrid(localMs, displacement)
 
     if (this.isJump(sample, Math.max(timer.stepMs, LEAST_STEP_MS) / 1000)) {
-      this.place(sample, localMs)
+      this.place(sample, localMs, callMs)
       return 'jump'
     }
     this.adopt(sample)
@@ -141,17 +147,17 @@ export class Truth {
   }
 
   /** Nothing tells when in a pause the motion began, so the first sample after one gives no rates. */
-  private wake(sample: MotionSample, localMs: number): 'move' | 'jump' {
-    const pauseMs = localMs - this.movedMs
+  private wake(sample: MotionSample, localMs: number, callMs: number): 'move' | 'jump' {
+    const pauseMs = callMs - this.movedMs
     const stepMs = Math.min(pauseMs, Math.max(this.moveIntervalMs, LEAST_REST_MS))
-    subtract(displacement, sample.position, this.estimator.sampled)
+    subtract(displacement, sample.position, this.estimator.lastPosition(scratch))
     copy(meanVelocity, sample.velocity ?? ZERO)
     const outcome = this.isJump(sample, stepMs / 1000) ? 'jump' : 'move'
     this.moveIntervalMs = usual(
       this.moveIntervalMs,
       this.moveIntervalMs > 0 ? pauseMs : UNKNOWN_INTERVAL_REST_MS,
     )
-    this.place(sample, localMs)
+    this.place(sample, localMs, callMs)
     return outcome
   }
 
@@ -162,7 +168,7 @@ export class Truth {
 
   private differs(sample: MotionSample): boolean {
     const { pose } = this
-    if (!equals(sample.position, this.estimator.sampled)) return true
+    if (!equals(sample.position, this.estimator.lastPosition(scratch))) return true
     if (sample.velocity && !equals(sample.velocity, pose.velocity)) return true
     if (!sample.orientation) return false
     return !quaternionEquals(normalize(orientation, sample.orientation), pose.orientation)
@@ -191,12 +197,13 @@ export class Truth {
     const surpriseM = length(addScaled(scratch, displacement, meanVelocity, -seconds))
     const speed = Math.max(length(this.pose.velocity), length(sample.velocity ?? ZERO))
     if (surpriseM < Math.max(LEAST_JUMP_M, (JUMP_SPEED + 2 * speed) * seconds)) {
-      copy(this.jumpVelocity, ZERO)
+      this.jumpVelocity = undefined
       return false
     }
     // Two like jumps in a row are something very fast.
-    const goesOn = length(addScaled(scratch, displacement, this.jumpVelocity, -seconds)) < surpriseM / 2
-    scale(this.jumpVelocity, displacement, 1 / seconds)
+    const goesOn =
+      length(addScaled(scratch, displacement, this.jumpVelocity ?? ZERO, -seconds)) < surpriseM / 2
+    this.jumpVelocity = scale(createVector(), displacement, 1 / seconds)
     return !goesOn
   }
 
@@ -204,12 +211,12 @@ export class Truth {
     const { pose } = this
     if (
       distance(pose.position, this.stillPosition) < STILL_M &&
-      angleBetween(pose.orientation, this.stillOrientation) < STILL_RAD
+      (!this.estimator.oriented || angleBetween(pose.orientation, this.stillOrientation) < STILL_RAD)
     ) {
       return
     }
     copy(this.stillPosition, pose.position)
-    copyQuaternion(this.stillOrientation, pose.orientation)
+    if (this.estimator.oriented) copyQuaternion(this.stillOrientation, pose.orientation)
     this.stillSinceMs = localMs
   }
 }

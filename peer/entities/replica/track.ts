@@ -1,5 +1,6 @@
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { DrawSettings, Pose } from '../../api/motion.js'
+import type { Blend, Moment } from '../../motion/blend.js'
 import { copyPose, createPose } from '../../motion/pose.js'
 import { predict } from '../../motion/predict.js'
 import { copy, ZERO } from '../../motion/vector.js'
@@ -13,19 +14,25 @@ const MISSED_KEY_MS = 250
 const REMEMBERED_KEYS = 64
 
 const scratch = createPose()
+const frame: Moment = { roomMs: 0.5 }
 
 /** Turns one replica's PDUs into the motion that is drawn. */
 export class Track {
   readonly drawn: Pose
   private newest: Pdu
   private readonly route: Route
-  private lagMs: number
+  private readonly blend: Blend
+  /** True while frames need nothing but the blend. */
+  private plain = false
+  /** True while `drawn` already has the orientation that the blend keeps. */
+  private level = false
+  private lagMs = 0
   private frameMs = -Infinity
   /** The route has been followed this far. */
-  private followedMs: number
+  private followedMs = 0
   private frozen = false
   /** Key states up to this time are over. The times of later ones that were taken are in `keyTimes`. */
-  private keysAfterMs: number
+  private keysAfterMs = 0
   private keyTimes: number[] = []
 
   /** `drawn` is the pose to blend from on a hand-over. Its vector objects are kept. */
@@ -40,6 +47,7 @@ export class Track {
     this.followedMs = roomMs
     this.lagMs = lagOf(settings)
     this.route = new Route(settings, first)
+    this.blend = this.route.blend
     if (drawn) this.route.blendTo(first, drawn, roomMs)
     this.drawn = this.route.blend.poseAt(roomMs, drawn ?? createPose())
   }
@@ -60,6 +68,7 @@ export class Track {
     if (!(pdu.key ? this.admitKey(pdu) : isNewest)) return false
     if (isNewest) this.newest = pdu
     if (this.frozen) return true
+    this.plain = false
     const { route } = this
     // Starting from the frame on screen, not from now, gains part of a frame on every correction.
     const startMs = roomMs - this.frameMs < RECENT_FRAME_MS ? Math.min(this.frameMs, roomMs) : roomMs
@@ -72,14 +81,9 @@ export class Track {
 
   /** Writes `drawn`. */
   update(roomMs: number): void {
-    if (this.frozen) return
-    const { route } = this
-    this.frameMs = roomMs
-    if (route.committed || route.waiting.length > 0 || this.lagMs !== lagOf(this.settings)) {
-      this.updateOnRoute(roomMs)
-    } else {
-      route.blend.poseAt(roomMs, this.drawn)
-    }
+    // Small enough to be inlined, so that a caller's loop does not box the time for each replica.
+    frame.roomMs = roomMs
+    this.draw()
   }
 
   /** What `update` would draw, given no further PDU. */
@@ -98,6 +102,7 @@ export class Track {
   freeze(roomMs: number): void {
     this.update(roomMs)
     this.frozen = true
+    this.plain = false
     copy(this.drawn.velocity, ZERO)
     copy(this.drawn.angularVelocity, ZERO)
   }
@@ -117,12 +122,32 @@ export class Track {
     if (!this.frozen) this.resume(scratch, roomMs)
   }
 
+  private draw(): void {
+    const { blend, drawn } = this
+    if (!this.plain || this.lagMs !== lagOf(this.settings)) {
+      if (this.frozen) return
+      const { route } = this
+      this.level = false
+      this.plain = !route.committed && route.waiting.length === 0 && this.lagMs === lagOf(this.settings)
+    }
+    this.frameMs = frame.roomMs
+    if (!this.plain) {
+      this.drawOnRoute()
+      return
+    }
+    blend.place(frame, drawn)
+    if (this.level) return
+    blend.aim(frame, drawn)
+    this.level = blend.isLevel
+  }
+
   /** Drops what waits and heads for the newest PDU. */
   private resume(from: Readonly<Pose>, roomMs: number): void {
     const { route, newest } = this
     const teleported = newest.teleports !== route.blend.pdu.teleports
     route.waiting.length = 0
     route.blendTo(newest, from, roomMs)
+    this.plain = false
     this.frameMs = -Infinity
     this.followedMs = roomMs
     if (!teleported) return
@@ -146,9 +171,9 @@ export class Track {
     this.followedMs = roomMs
   }
 
-  private updateOnRoute(roomMs: number): void {
-    const { route } = this
-    const { blend } = route
+  private drawOnRoute(): void {
+    const { route, blend } = this
+    const { roomMs } = frame
     // A frame seldom falls on the instant of a key state, so the first frame after it shows it exactly.
     while (route.nextTurnMs <= roomMs) {
       const turnMs = Math.max(route.nextTurnMs, this.followedMs)

@@ -1,22 +1,30 @@
 import type { MotionState } from '../../../protocol/pdu.js'
-import { at, load, store } from '../packed.js'
+import { ACCELERATION, at, load, POSITION, STATE_SIZE, store, TIME, VELOCITY } from '../packed.js'
 import { createMotionState, createPose } from '../pose.js'
-import { PREDICTORS } from '../predict.js'
 import { DECAY_PER_S } from '../predictors/decaying-acceleration.js'
-import { add, addScaled, copy, createVector, distance, scale, subtract, ZERO } from '../vector.js'
+import type { Elapsed } from '../predictors/predictor.js'
+import { PREDICTORS } from '../predictors/traits.js'
+import {
+  add,
+  addScaled,
+  clampLength,
+  copy,
+  createVector,
+  distance,
+  scale,
+  subtract,
+  ZERO,
+} from '../vector.js'
 import type { Kinematics } from './kinematics.js'
 import { Regression } from './regression.js'
 import {
-  ACCELERATION,
   FEATURE_COUNT,
   FEATURES,
-  POSITION,
   SNAPSHOT_SIZE,
-  TIME_S,
+  strongestFeature,
   takeSnapshot,
   toPathAxes,
   toWorldAxes,
-  VELOCITY,
 } from './snapshot.js'
 
 /** The first runs on learnt rates; the rest, on the rates as measured, are exact for the motion they describe. */
@@ -27,6 +35,9 @@ const EXACT_HANDICAP = 0.3
 const SCORE_LEARNING_RATE = 0.05
 /** Keeps the examples that were predicted best from outweighing all others. */
 const USUAL_ERROR_SHARE = 0.2
+/** Whatever was learnt, a forecast stays within so many times the strongest acceleration that was seen. */
+const MAX_GAIN = 3
+const MAX_VELOCITY_LEAD_S = 0.05
 /** Errors below this are all the same. */
 const NEGLIGIBLE_M = 1e-5
 const NEGLIGIBLE_ACCELERATION = 1e-4
@@ -40,7 +51,9 @@ PRIOR.set([0, 0.7], 2)
 
 const present = new Float64Array(SNAPSHOT_SIZE)
 const targets = new Float64Array(6)
-const trial = createMotionState()
+const rates = createMotionState()
+const trial = new Float64Array(STATE_SIZE)
+const elapsed: Elapsed = { seconds: 0.5 }
 const predicted = createPose()
 const actual = createVector()
 const miss = createVector()
@@ -54,6 +67,11 @@ const byBend = createVector()
 export class Forecaster {
   /** How far ahead forecasts should be good. */
   horizonS = 0.3
+  /** One snapshot in so many is learnt from. More than one saves time, and learns more slowly. */
+  lessonEvery = 1
+  private sinceLesson = 0
+  /** By slot, as bits: which snapshots are lessons. The others only record the path. */
+  private lessons = 0
   private readonly regression = new Regression(PRIOR)
   /** A ring of the snapshots that are younger than the horizon. */
   private readonly snapshots = new Float64Array(SLOTS * SNAPSHOT_SIZE)
@@ -83,11 +101,15 @@ export class Forecaster {
     this.clockS += seconds
     if (this.clockS + seconds / 2 < this.nextSnapshotS || !this.motion.settled) return
     this.nextSnapshotS = this.clockS + this.horizonS / SNAPSHOTS_PER_HORIZON
-    const offset = this.offsetOf(this.count++)
-    takeSnapshot(this.snapshots, offset, this.motion)
-    this.snapshots[offset + TIME_S] = this.clockS
+    const slot = (this.oldest + this.count++) % SLOTS
+    const offset = slot * SNAPSHOT_SIZE
+    this.sinceLesson = (this.sinceLesson + 1) % this.lessonEvery
+    if (this.sinceLesson === 0) takeSnapshot(this.snapshots, offset, this.motion)
+    else store(this.snapshots, offset + POSITION, load(actual, this.motion.numbers, POSITION))
+    this.lessons = (this.lessons & ~(1 << slot)) | (Number(this.sinceLesson === 0) << slot)
+    this.snapshots[offset + TIME] = this.clockS
     while (this.count === SLOTS || (this.count > 2 && this.ageOfOldestS() > 0.95 * this.horizonS)) {
-      this.review(this.offsetOf(0))
+      if (this.lessons & (1 << this.oldest)) this.review(this.offsetOf(0))
       this.oldest = (this.oldest + 1) % SLOTS
       this.count -= 1
     }
@@ -121,21 +143,24 @@ export class Forecaster {
   }
 
   private ageOfOldestS(): number {
-    return this.clockS - at(this.snapshots, this.offsetOf(0) + TIME_S)
+    return this.clockS - at(this.snapshots, this.offsetOf(0) + TIME)
   }
 
   private ratesFrom(numbers: Float64Array, offset: number, out: MotionState): void {
     const { regression } = this
-    toWorldAxes(regression.apply(miss, 0, numbers, offset + FEATURES), numbers, offset)
+    const limit = MAX_GAIN * strongestFeature(numbers, offset)
+    regression.apply(miss, 0, numbers, offset + FEATURES)
+    toWorldAxes(clampLength(miss, miss, limit * MAX_VELOCITY_LEAD_S), numbers, offset)
     add(out.velocity, load(out.velocity, numbers, offset + VELOCITY), miss)
-    toWorldAxes(regression.apply(out.acceleration, 1, numbers, offset + FEATURES), numbers, offset)
+    regression.apply(miss, 1, numbers, offset + FEATURES)
+    toWorldAxes(clampLength(out.acceleration, miss, limit), numbers, offset)
   }
 
   /** Sets a snapshot against what followed it. */
   private review(offset: number): void {
     const { snapshots } = this
     // With no acceleration in sight every candidate says the same, and there is nothing to learn.
-    if (this.isUneventful(offset)) return
+    if (strongestFeature(snapshots, offset) < NEGLIGIBLE_ACCELERATION) return
     const errorM = this.score(offset)
     this.usualErrorM += (errorM - this.usualErrorM) * Math.max(SCORE_LEARNING_RATE, 1 / this.scored)
     this.fitHindsight(offset)
@@ -148,29 +173,24 @@ export class Forecaster {
     )
   }
 
-  private isUneventful(offset: number): boolean {
-    for (let index = offset + FEATURES; index < offset + SNAPSHOT_SIZE; index++) {
-      if (Math.abs(at(this.snapshots, index)) > NEGLIGIBLE_ACCELERATION) return false
-    }
-    return true
-  }
-
   /** Scores every candidate's prediction from a snapshot to now, and returns the learnt one's error. */
   private score(offset: number): number {
     const { snapshots, scores } = this
-    const elapsedMs = 1000 * this.ageOfOldestS()
+    elapsed.seconds = this.ageOfOldestS()
     const rate = Math.max(SCORE_LEARNING_RATE, 1 / ++this.scored)
     let learntErrorM = 0
-    load(trial.position, snapshots, offset + POSITION)
-    this.ratesFrom(snapshots, offset, trial)
+    this.ratesFrom(snapshots, offset, rates)
+    store(trial, POSITION, load(actual, snapshots, offset + POSITION))
+    store(trial, VELOCITY, rates.velocity)
+    store(trial, ACCELERATION, rates.acceleration)
+    load(actual, this.motion.numbers, POSITION)
     for (let index = 0; index < PATHS.length; index++) {
-      PATHS[index]?.(trial, elapsedMs, predicted)
-      const errorM = distance(predicted.position, this.motion.position) + NEGLIGIBLE_M
+      PATHS[index]?.(trial, elapsed, predicted)
+      const errorM = distance(predicted.position, actual) + NEGLIGIBLE_M
       scores[index] = at(scores, index) + (Math.log(errorM) - at(scores, index)) * rate
       if (index > 0) continue
       learntErrorM = errorM
-      load(trial.velocity, snapshots, offset + VELOCITY)
-      load(trial.acceleration, snapshots, offset + ACCELERATION)
+      for (let cell = VELOCITY; cell < ACCELERATION + 3; cell++) trial[cell] = at(snapshots, offset + cell)
     }
     return learntErrorM
   }
@@ -185,7 +205,7 @@ export class Forecaster {
     // Misses are divided by their time, so the early ones, which are always drawn, count as much as the late.
     for (let index = 1; index < this.count; index++) {
       const later = this.offsetOf(index)
-      const t = at(snapshots, later + TIME_S) - at(snapshots, offset + TIME_S)
+      const t = at(snapshots, later + TIME) - at(snapshots, offset + TIME)
       const bend = t / (2 * (1 + DECAY_PER_S * t))
       subtract(miss, load(actual, snapshots, later + POSITION), load(miss, snapshots, offset + POSITION))
       subtract(miss, scale(miss, miss, 1 / t), load(actual, snapshots, offset + VELOCITY))

@@ -1,41 +1,46 @@
 import type { MotionSample } from '../../api/motion.js'
-import { at, store } from '../packed.js'
-import { addScaled, copy, createVector, dot, isZero, scale, subtract, ZERO } from '../vector.js'
-import { ShockFilter } from './shock-filter.js'
+import { ACCELERATION, at, load, POSITION, store, VELOCITY } from '../packed.js'
+import { addScaled, createVector, dot, isZero, scale, subtract, ZERO } from '../vector.js'
+import { addToFilter, excessOf, FILTER_SIZE, LAST_CHANGE, resetFilter } from './shock-filter.js'
 
 /** Each stage smooths the one before it over this many seconds more. */
 const STAGES_S = Float64Array.of(0.01, 0.03, 0.08, 0.2, 0.6)
-/** How many accelerations `history` holds: the freshest, then one for each stage. */
+/** How many accelerations the history holds: the freshest, then one for each stage. */
 export const HISTORY_LENGTH = 1 + STAGES_S.length
 /** A shock beyond this, in m/s², may be a displacement and not a new velocity. The next sample tells. */
 const DOUBTFUL_SHOCK = 400
 const NOISE_LEARNING_RATE = 0.05
 
+/** Vectors of acceleration, from the freshest to one smoothed over a second. */
+export const HISTORY = ACCELERATION + 3
+/** The last velocity given, or else the last difference of positions, and how long before its sample it held. */
+const MEASURED = HISTORY + 3 * HISTORY_LENGTH
+const MEASURED_AGO_S = MEASURED + 3
+/** The mean product of successive accelerations. Noise makes them alternate, so it is negative. */
+const PERSISTENCE = MEASURED_AGO_S + 1
+/** Filters for the acceleration between two velocities, and between a given velocity and the step to it. */
+const BETWEEN = PERSISTENCE + 1
+const WITHIN = BETWEEN + FILTER_SIZE
+const SIZE = WITHIN + FILTER_SIZE
+
 const slope = createVector()
 const raw = createVector()
+const earlier = createVector()
+const recent = createVector()
 
 /** Velocity and acceleration as the latest samples show them, and a summary of the acceleration before. */
 export class Kinematics {
-  readonly position = createVector()
-  readonly velocity = createVector()
-  readonly acceleration = createVector()
-  /** Vectors of acceleration, from the freshest to one smoothed over a second. */
-  readonly history = new Float64Array(3 * HISTORY_LENGTH)
+  /** Starts as a packed state does: position, velocity and acceleration. */
+  readonly numbers = new Float64Array(SIZE)
   velocityGiven = false
   accelerationGiven = false
-  /** The last velocity given, or else the last difference of positions, and how long before its sample it held. */
-  private readonly measured = createVector()
-  private measuredAgoS = 0
   /** How many derivatives are known since the last restart. */
   private known = 0
   private doubting = false
-  private readonly betweenSamples = new ShockFilter()
-  private readonly withinSample = new ShockFilter()
-  /** The mean product of successive accelerations. Noise makes them alternate, so it is negative. */
-  private persistence = 0
+  private stopped = false
 
   get noisy(): boolean {
-    return this.persistence < 0
+    return at(this.numbers, PERSISTENCE) < 0
   }
 
   /** True once there is an acceleration to speak of, even one of zero. */
@@ -44,17 +49,19 @@ export class Kinematics {
   }
 
   restart(sample: MotionSample): void {
-    copy(this.position, sample.position)
-    copy(this.measured, copy(this.velocity, sample.velocity ?? ZERO))
-    copy(this.acceleration, sample.acceleration ?? ZERO)
+    const { numbers } = this
+    const acceleration = sample.acceleration ?? ZERO
+    store(numbers, POSITION, sample.position)
+    store(numbers, VELOCITY, sample.velocity ?? ZERO)
+    store(numbers, MEASURED, sample.velocity ?? ZERO)
+    for (let index = ACCELERATION; index < MEASURED; index += 3) store(numbers, index, acceleration)
+    resetFilter(numbers, BETWEEN, acceleration)
+    resetFilter(numbers, WITHIN, acceleration)
+    numbers[MEASURED_AGO_S] = 0
     this.velocityGiven = sample.velocity !== undefined
     this.accelerationGiven = sample.acceleration !== undefined
     this.known = this.velocityGiven ? 1 : 0
-    this.measuredAgoS = 0
-    this.doubting = false
-    this.betweenSamples.reset(this.acceleration)
-    this.withinSample.reset(this.acceleration)
-    for (let index = 0; index < HISTORY_LENGTH; index++) store(this.history, 3 * index, this.acceleration)
+    this.doubting = this.stopped = false
   }
 
   /** The next sample is believed, whatever shock it shows. */
@@ -64,65 +71,82 @@ export class Kinematics {
 
   /** Replaces the last sample with another for the same instant. */
   revise(sample: MotionSample): void {
-    copy(this.position, sample.position)
-    if (sample.velocity) copy(this.measured, copy(this.velocity, sample.velocity))
-    if (sample.acceleration) copy(this.acceleration, sample.acceleration)
+    const { numbers } = this
+    this.stopped = false
+    store(numbers, POSITION, sample.position)
+    if (sample.acceleration) store(numbers, ACCELERATION, sample.acceleration)
+    if (!sample.velocity) return
+    store(numbers, VELOCITY, sample.velocity)
+    store(numbers, MEASURED, sample.velocity)
   }
 
   observe(sample: MotionSample, seconds: number): void {
-    const { velocity, acceleration, betweenSamples } = this
-    this.velocityGiven = sample.velocity !== undefined
-    this.accelerationGiven = sample.acceleration !== undefined
-    scale(slope, subtract(slope, sample.position, this.position), 1 / seconds)
-    copy(this.position, sample.position)
-
-    const measured = sample.velocity ?? slope
-    const agoS = sample.velocity ? 0 : seconds / 2
-    const betweenS = seconds + this.measuredAgoS - agoS
-    scale(raw, subtract(raw, measured, this.measured), 1 / betweenS)
-    this.measuredAgoS = agoS
-    if (isZero(slope) && isZero(measured) && (isZero(this.measured) || betweenSamples.excessOf(raw) > 0)) {
+    const { numbers } = this
+    const { velocity, acceleration } = sample
+    scale(slope, subtract(slope, sample.position, load(slope, numbers, POSITION)), 1 / seconds)
+    store(numbers, POSITION, sample.position)
+    const measured = velocity ?? slope
+    const agoS = velocity ? 0 : seconds / 2
+    const betweenS = seconds + at(numbers, MEASURED_AGO_S) - agoS
+    scale(raw, subtract(raw, measured, load(earlier, numbers, MEASURED)), 1 / betweenS)
+    numbers[MEASURED_AGO_S] = agoS
+    if (isZero(slope) && isZero(measured) && (isZero(earlier) || excessOf(numbers, BETWEEN, raw) > 0)) {
       this.stop(sample)
       return
     }
-    this.doubting = !sample.velocity && !this.doubting && betweenSamples.excessOf(raw) > DOUBTFUL_SHOCK
+    this.stopped = false
+    this.velocityGiven = velocity !== undefined
+    this.accelerationGiven = acceleration !== undefined
+    this.doubting = !velocity && !this.doubting && excessOf(numbers, BETWEEN, raw) > DOUBTFUL_SHOCK
     if (this.doubting) return
-    if (this.known > 0) {
-      this.persistence += (dot(raw, betweenSamples.value) - this.persistence) * NOISE_LEARNING_RATE
-      betweenSamples.add(raw)
-    }
-    this.known = Math.min(this.known + 1, 2)
-    copy(this.measured, measured)
-    const recent = sample.acceleration ?? betweenSamples.value
-    addScaled(velocity, measured, recent, agoS)
-    // A difference tells of the middle of its interval. In a turn, that is a little behind.
-    addScaled(acceleration, recent, sample.acceleration ? ZERO : betweenSamples.trend, 0.5 + agoS / betweenS)
 
+    const isTrend = this.known > 0 && this.accelerate()
+    this.known = Math.min(this.known + 1, 2)
+    store(numbers, MEASURED, measured)
+    const best = acceleration ?? load(recent, numbers, BETWEEN)
+    store(numbers, VELOCITY, addScaled(earlier, measured, best, agoS))
+    // A difference tells of the middle of its interval. In a turn, that is a little behind.
+    const lead = isTrend && !acceleration ? 0.5 + agoS / betweenS : 0
+    store(
+      numbers,
+      ACCELERATION,
+      addScaled(earlier, best, load(earlier, numbers, BETWEEN + LAST_CHANGE), lead),
+    )
     // A given velocity, set against the step just taken, shows the acceleration more freshly than two of them.
-    const fresher = sample.velocity !== undefined && sample.acceleration === undefined
-    if (fresher) this.withinSample.add(scale(raw, subtract(raw, velocity, slope), 2 / seconds))
-    store(this.history, 0, fresher ? this.withinSample.value : recent)
+    const fresher = velocity !== undefined && !acceleration
+    if (fresher) addToFilter(numbers, WITHIN, scale(raw, subtract(raw, velocity, slope), 2 / seconds))
+    store(numbers, HISTORY, fresher ? load(recent, numbers, WITHIN) : best)
     this.smooth(seconds)
+  }
+
+  /** Takes in `raw`, and returns whether the acceleration is changing steadily. */
+  private accelerate(): boolean {
+    const { numbers } = this
+    const agreement = dot(raw, load(recent, numbers, BETWEEN))
+    numbers[PERSISTENCE] =
+      at(numbers, PERSISTENCE) + (agreement - at(numbers, PERSISTENCE)) * NOISE_LEARNING_RATE
+    return addToFilter(numbers, BETWEEN, raw)
   }
 
   /** Whatever moved it is over, gravity included. */
   private stop(sample: MotionSample): void {
-    if (this.known < 2 || !isZero(this.velocity) || !isZero(this.acceleration)) this.restart(sample)
+    if (!this.stopped) this.restart(sample)
+    this.stopped = true
     this.known = 2
   }
 
   private smooth(seconds: number): void {
-    const { history } = this
-    let { x, y, z } = this.betweenSamples.value
+    const { numbers } = this
+    let { x, y, z } = load(recent, numbers, BETWEEN)
     for (let stage = 0; stage < STAGES_S.length; stage++) {
       const kept = at(STAGES_S, stage) / (at(STAGES_S, stage) + seconds)
-      const index = 3 * (stage + 1)
-      x += (at(history, index) - x) * kept
-      y += (at(history, index + 1) - y) * kept
-      z += (at(history, index + 2) - z) * kept
-      history[index] = x
-      history[index + 1] = y
-      history[index + 2] = z
+      const index = HISTORY + 3 * (stage + 1)
+      x += (at(numbers, index) - x) * kept
+      y += (at(numbers, index + 1) - y) * kept
+      z += (at(numbers, index + 2) - z) * kept
+      numbers[index] = x
+      numbers[index + 1] = y
+      numbers[index + 2] = z
     }
   }
 }

@@ -10,6 +10,8 @@ const SHARED = 0.05
 /** The pull toward the prior: strong for the first few examples, then only enough to keep the solution stable. */
 const EARLY_RIDGE = 150
 const LEAST_RIDGE = 1e-4
+/** Without this, a feature that has only ever been faint could take a huge weight, and one day be loud. */
+const FAINT_RIDGE = 3e-5
 /** Solving costs as much as several examples, so it waits for a few, and for more if no forecast is wanted. */
 const LEAST_EXAMPLES_PER_SOLVE = 4
 const MOST_EXAMPLES_PER_SOLVE = 12
@@ -88,7 +90,12 @@ export class Regression {
         const all = at(sums, cell) + at(sums, block + cell) + at(sums, 2 * block + cell)
         system[cell] = at(sums, axis * block + cell) + SHARED * all
       }
-      const pull = ridge * at(system, row + i) + Number.EPSILON
+    }
+    let strongest = 0
+    for (let i = 0; i < size; i++) strongest = Math.max(strongest, at(system, i * width + i))
+    for (let i = 0; i < size; i++) {
+      const row = i * width
+      const pull = ridge * at(system, row + i) + FAINT_RIDGE * strongest + Number.EPSILON
       system[row + i] = at(system, row + i) + pull
       system[row + size] = at(system, row + size) + pull * at(prior, 2 * i)
       system[row + size + 1] = at(system, row + size + 1) + pull * at(prior, 2 * i + 1)

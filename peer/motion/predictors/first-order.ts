@@ -1,8 +1,10 @@
-import { addScaled, copy } from '../vector.js'
+import { at, load, POSITION, VELOCITY } from '../packed.js'
 import type { PathPredictor } from './predictor.js'
 
 /** P₀ + Vt */
-export const firstOrder: PathPredictor = (state, roomMs, out) => {
-  addScaled(out.position, state.position, state.velocity, (roomMs - state.timeMs) / 1000)
-  copy(out.velocity, state.velocity)
+export const firstOrder: PathPredictor = (state, { seconds: t }, { position, velocity }) => {
+  load(velocity, state, VELOCITY)
+  position.x = at(state, POSITION) + velocity.x * t
+  position.y = at(state, POSITION + 1) + velocity.y * t
+  position.z = at(state, POSITION + 2) + velocity.z * t
 }

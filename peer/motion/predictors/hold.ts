@@ -1,8 +1,9 @@
+import { load, POSITION } from '../packed.js'
 import { copy, ZERO } from '../vector.js'
 import type { PathPredictor } from './predictor.js'
 
 /** P₀ */
-export const hold: PathPredictor = (state, _roomMs, out) => {
-  copy(out.position, state.position)
+export const hold: PathPredictor = (state, _elapsed, out) => {
+  load(out.position, state, POSITION)
   copy(out.velocity, ZERO)
 }

@@ -1,5 +1,9 @@
-import type { MotionState } from '../../../protocol/pdu.js'
 import type { Pose } from '../../api/motion.js'
 
-/** Writes the position and velocity that `state` leads to at a room time. Allocates nothing. */
-export type PathPredictor = (state: Readonly<MotionState>, roomMs: number, out: Pose) => void
+/** A time, in an object so that passing it allocates nothing. */
+export interface Elapsed {
+  seconds: number
+}
+
+/** Writes the position and velocity that a packed state leads to. Allocates nothing. */
+export type PathPredictor = (state: Float64Array, elapsed: Readonly<Elapsed>, out: Pose) => void
