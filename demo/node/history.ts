@@ -74,7 +74,13 @@ export class History {
         .filter(([second, { threshold }]) => threshold === (seconds.get(second + 1)?.threshold ?? threshold))
         .map(([second, { threshold }]) => ({ second, threshold })),
     )
-    return changes.sort((a, b) => a.second - b.second)
+    // A change for the whole room may reach some nodes in the next second.
+    return changes
+      .sort((a, b) => a.second - b.second)
+      .filter(({ second, threshold }, index) => {
+        const before = changes[index - 1]
+        return before?.threshold !== threshold || second - before.second > 1
+      })
   }
 
   private advanceTo(latestS: number): void {

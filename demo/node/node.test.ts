@@ -10,7 +10,7 @@ test.each([2, 5])(
       nodes[0].settings.change({ threshold })
       await sim.advance(1000)
       const before = nodes.map(({ room }) => room.stats().sentWireBytes)
-      await sim.advance(15_000)
+      await sim.advance(10_000)
       return nodes.map(({ room }, index) => room.stats().sentWireBytes - before[index])
     }
     const loose = await bytesAt(5)
@@ -66,7 +66,7 @@ test('the history holds one minute, and marks a change of threshold', async () =
   await sim.advance(3000)
 
   expect([...history.nodes.values()].map((seconds) => seconds.size <= 62)).toEqual([true, true])
-  expect(history.thresholdChanges().map(({ threshold }) => threshold)).toEqual([1, 1])
+  expect(history.thresholdChanges().map(({ threshold }) => threshold)).toEqual([1])
   // 20 packets a second of 16 bytes, with 78 of headers and 39 of acknowledgement.
   expect(history.nodes.get(nodes[0].room.id).values().next().value.fixedRateBytesPerS).toBeGreaterThanOrEqual(
     2660,

@@ -43,7 +43,7 @@ export class Chart {
           ...axis,
           size: 22,
           gap: 7,
-          incrs: [10, 20, 30],
+          incrs: [10, 20, 30, 60],
           space: 70,
           grid: { show: false },
           values: (_plot, ticks) => ticks.map(formatAge),
@@ -56,7 +56,10 @@ export class Chart {
           values: (_plot, ticks) => ticks.map(spec.format),
         },
       ],
-      series: [{}, { stroke: MUTED_COLOUR, width: 1.5, dash: [5, 4], points: { show: false } }],
+      series: [
+        {},
+        { stroke: MUTED_COLOUR, width: 1.5, dash: [5, 4], spanGaps: true, points: { show: false } },
+      ],
       hooks: { draw: [() => this.markThresholdChanges()] },
     }
     this.plot = new UPlot(options, [SECONDS_AGO, []], container)
@@ -85,7 +88,12 @@ export class Chart {
     while (plot.series.length > 2) plot.delSeries(2)
     for (const nodeId of nodeIds) {
       const width = nodeId === node.room.id ? 2 : 1.25
-      plot.addSeries({ stroke: () => node.roster.colourOf(nodeId), width, points: { show: false } })
+      plot.addSeries({
+        stroke: () => node.roster.colourOf(nodeId),
+        width,
+        spanGaps: true,
+        points: { show: false },
+      })
     }
     this.nodeIds = nodeIds
   }

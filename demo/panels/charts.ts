@@ -7,7 +7,7 @@ import { Chart, type ChartSpec } from './chart.js'
 const CHARTS: (ChartSpec & { title: string; note: string })[] = [
   {
     title: 'Bandwidth',
-    note: `3 s means; dashed is a fixed ${FIXED_RATE_HZ} Hz`,
+    note: `dashed: a fixed ${FIXED_RATE_HZ} Hz`,
     figure: 'bytesPerS',
     reference: 'fixedRateBytesPerS',
     leastTop: 1000,

@@ -27,8 +27,8 @@ export function nodeTable(node: DemoNode, history: History): HTMLElement {
     body.replaceChildren(...node.roster.nodeIds.flatMap((nodeId) => rowsOf(node, history, nodeId)))
     const telemetry = formatByteRate(history.recent(node.room.id)?.telemetryBytesPerS ?? 0)
     const estimated = [...node.room.peers.values()].some((peer) => !peer.stats().wireBytesMeasured)
-    const source = estimated ? 'Estimated wire bytes' : 'Bytes on the wire'
-    setText(footnote, `${source}. Telemetry adds ${telemetry}.`)
+    const source = estimated ? 'Estimated wire bytes' : 'Wire bytes'
+    setText(footnote, `${source}, over 3 s. Telemetry adds ${telemetry}.`)
   }, 1000)
 
   const table = element('table', { class: 'nodes', 'aria-label': 'Nodes' }, head, body)

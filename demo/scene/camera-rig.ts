@@ -24,7 +24,7 @@ export class CameraRig {
   update(entities: readonly Entity[], dtS: number): void {
     const { subject, zoom } = this.viewpoint
     const goalDistanceM = zoom * (subject === 'everything' ? this.frame(entities) : this.follow(subject))
-    const share = this.lastSubject ? easing(3, dtS) : 1
+    const share = this.lastSubject ? easing(subject === 'everything' ? 6 : 3, dtS) : 1
     this.lastSubject = subject
     this.focus.lerp(this.goal, share)
     this.distanceM *= (goalDistanceM / this.distanceM) ** share

@@ -29,11 +29,16 @@ export function paintTrail(
 
   fadingPath(trail.path, { colour, widthPx: 2.5 })
   if (layers.threshold) fadingPath(trail.shadowPath, { colour: THRESHOLD_COLOUR, widthPx: 1.5 })
+  // At tight thresholds marks shrink and blends dim, or they would bury the trail.
+  const crowded = trail.pdus.length > 25
   for (const blend of layers.blends ? trail.blends : []) {
-    painter.strokes.path(blend.value, { colour: BLEND_COLOUR, widthPx: 3, opacity: freshness(blend) })
+    painter.strokes.path(blend.value, {
+      colour: BLEND_COLOUR,
+      widthPx: 3,
+      opacity: freshness(blend) * (crowded ? 0.25 : 1),
+    })
   }
-  // Marks shrink as they crowd, so that they stay apart at tight thresholds.
-  const markPx = MARK_RADIUS_PX * (trail.pdus.length > 25 ? 0.65 : 1)
+  const markPx = MARK_RADIUS_PX * (crowded ? 0.65 : 1)
   for (const pdu of layers.pdus ? trail.pdus : []) {
     painter.dots.add(pdu.value, colour, painter.strokes.pixelAt(pdu.value) * markPx * freshness(pdu) ** 0.4)
   }
