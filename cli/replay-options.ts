@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { Predictor, Smoother } from '../peer/api/motion.js'
+import { SMOOTHERS } from '../peer/motion/smooth.js'
 import { METRES_PER_UNIT, type ReadOptions, SECONDS_PER_UNIT, UP_AXES } from '../sim/traces/trace.js'
 import {
   integerParser,
@@ -9,7 +10,6 @@ import {
 } from './arguments.js'
 
 const PREDICTORS = ['auto', 'hold', 'first-order', 'second-order', 'constant-turn', 'decaying-acceleration']
-const SMOOTHERS: Smoother[] = ['snap', 'linear', 'quadratic', 'cubic', 'shadow']
 const MAX_NODES = 1000
 
 /** The flags that `reckon replay` and `reckon tune` share. */
@@ -57,7 +57,7 @@ export function addReplayFlags(command: Command): Command {
       new Option('--predictor <name>', `${PREDICTORS.join(', ')}, or a DIS algorithm from 1 to 9`).argParser(
         parsePredictor,
       ),
-      new Option('--smoother <name>', 'how corrections are drawn').choices(SMOOTHERS),
+      new Option('--smoother <name>', 'how corrections are drawn').choices(Object.keys(SMOOTHERS)),
       new Option('--blend-ms <ms>', 'how long a correction takes').argParser(parseNonNegativeNumber),
     ],
     'What the file does not say:': [
