@@ -1,5 +1,6 @@
 import { estimateWireBytes } from '../peer/mesh/meter.js'
 import type { Agenda } from './agenda.js'
+import { ChromiumTally } from './chromium-bytes.js'
 import type { LinkModel } from './link-model.js'
 
 /** SCTP's shortest retransmission timer, which doubles with each try. */
@@ -29,6 +30,7 @@ export interface PipeEnds {
 
 /** One direction of a transport over a link: unreliable packets, and ordered ones that block behind a loss. */
 export class Pipe {
+  readonly tally = new ChromiumTally()
   private readonly ordered: Segment[] = []
   private readonly lost = new Set<Segment>()
   private busyUntilMs = 0
@@ -93,6 +95,7 @@ export class Pipe {
     const sendingMs = (1000 * estimateWireBytes(payload.length)) / model.link.bytesPerS
     this.busyUntilMs = Math.max(agenda.now, this.busyUntilMs) + sendingMs
     const delayMs = model.transit(agenda.now)
+    this.tally.count(payload.length, delayMs !== undefined)
     if (delayMs === undefined) return false
     agenda.at(this.busyUntilMs + delayMs, arrive)
     for (const segment of this.lost) {

@@ -23,6 +23,11 @@ export interface SimulationOptions {
   link?: LinkOptions
   /** `perfect` gives every node true room time, which is then `sim.now`. By default they estimate it. */
   clocks?: 'estimated' | 'perfect'
+  /**
+   * How `stats()` counts wire bytes. The default `estimate` is 117 bytes a packet plus its payload. `chromium`
+   * adds what that browser really sends besides: keep-alives, and more acknowledgements under loss.
+   */
+  wireBytes?: 'estimate' | 'chromium'
   /** Whether the server relays. Default true. */
   relay?: boolean
   /** Default 32. */
@@ -88,13 +93,14 @@ export class VirtualWorld implements Simulation {
       seed: finite,
       link: (_name, link) => resolveLink(link as LinkOptions),
       clocks: oneOf(['estimated', 'perfect']),
+      wireBytes: oneOf(['estimate', 'chromium']),
       relay: checkBoolean,
       maxRoomSize: numberCheck('a whole number, 1 or more', (size) => Number.isInteger(size) && size >= 1),
     })
     const { seed = 1, link = 'clean', relay, maxRoomSize } = options
     this.seed = seed
     this.network = new Network(this.agenda, seed, resolveLink(link))
-    this.webRtc = new SimulatedWebRtc(this.agenda, this.network)
+    this.webRtc = new SimulatedWebRtc(this.agenda, this.network, options.wireBytes === 'chromium')
     this.host = new ServerHost(this.agenda, this.network, { relay, maxRoomSize })
   }
 

@@ -1,6 +1,7 @@
 import type { Connection, ConnectionEvents, DialRequest, Lane } from '../peer/mesh/platform.js'
 import type { NodeId } from '../protocol/signaling.js'
 import type { Agenda } from './agenda.js'
+import { chromiumWireBytes } from './chromium-bytes.js'
 import type { Machine } from './machine.js'
 import type { Network } from './network.js'
 import type { Pipe } from './pipe.js'
@@ -20,6 +21,7 @@ export class SimulatedWebRtc {
   constructor(
     readonly agenda: Agenda,
     readonly network: Network,
+    readonly countsAsChromium: boolean,
   ) {}
 
   dial(selfId: NodeId, machine: Machine, request: DialRequest, events: ConnectionEvents): Connection {
@@ -30,6 +32,7 @@ export class SimulatedWebRtc {
 class SimulatedConnection implements Connection {
   private other: SimulatedConnection | undefined
   private pipe: Pipe | undefined
+  private openedAtMs = 0
   private closedAtMs = Infinity
 
   constructor(
@@ -66,8 +69,10 @@ class SimulatedConnection implements Connection {
     return this.pipe?.bufferedBytes ?? 0
   }
 
-  wireBytes(): undefined {
-    return undefined
+  wireBytes(): { sent: number; received: number } | undefined {
+    const { countsAsChromium, agenda } = this.webRtc
+    if (!countsAsChromium || !this.pipe || !this.other?.pipe) return undefined
+    return chromiumWireBytes(this.pipe.tally, this.other.pipe.tally, agenda.now - this.openedAtMs)
   }
 
   diagnose(): string {
@@ -117,6 +122,7 @@ class SimulatedConnection implements Connection {
   private connectTo(other: SimulatedConnection): void {
     const { agenda, network, waiting } = this.webRtc
     waiting.delete(this.token)
+    this.openedAtMs = agenda.now
     const isSending = () => this.machine.state !== 'off' && agenda.now < this.closedAtMs + LINGER_MS
     this.pipe = network.createPipe(this.selfId, other.selfId, isSending, (packet) => {
       if (network.linkOf(this.selfId, other.selfId).webRtc)

@@ -1,16 +1,17 @@
 // Real WebRTC in Chromium, with the kernel dropping packets and counting bytes, beside the simulator.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { createSimulation } from 'reckon-mesh/sim'
+import { createSimulation, type SimulationOptions } from 'reckon-mesh/sim'
 import { cleanUp, type TestWindow, until } from '../../e2e/testing/index.js'
 import { openLan } from '../../e2e/testing/lan.js'
 import { playDuet } from './duet.js'
 
 declare const window: TestWindow
 
-const SECONDS = Number(process.argv[2] ?? 60)
+const SECONDS = Number(process.argv[2] ?? 120)
 const WARM_UP_MS = 3000
 const THRESHOLD_M = 0.02
 const SEEDS = [1, 2, 3, 4, 5]
+const PERCENT = new Intl.NumberFormat('en', { style: 'percent', signDisplay: 'exceptZero' })
 
 interface Outcome {
   /** Sent by one node. */
@@ -44,8 +45,8 @@ async function runReal(loss: number): Promise<Outcome & { delayMs: number }> {
   }
 }
 
-function runSimulated(loss: number, delayMs: number, seed: number): Outcome {
-  const sim = createSimulation({ seed, link: { delayMs, jitterMs: 0, loss: 0 } })
+function runSimulated(loss: number, delayMs: number, options: SimulationOptions): Outcome {
+  const sim = createSimulation({ ...options, link: { delayMs, jitterMs: 0, loss: 0 } })
   const [a, b] = [sim.join({ threshold: THRESHOLD_M }), sim.join({ threshold: THRESHOLD_M })]
   const sentBytes = (): number => a.stats().sentWireBytes + b.stats().sentWireBytes
   sim.run(1000)
@@ -67,20 +68,24 @@ function p99(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length * 0.99)] ?? Number.NaN
 }
 
-const FIGURES: [name: string, digits: number, read: (outcome: Outcome) => number][] = [
-  ['Wire bytes a second', 0, ({ wireBytesPerS }) => wireBytesPerS],
-  ['Mean error, cm', 2, ({ errorsM }) => 100 * mean(errorsM)],
-  ['p99 error, cm', 2, ({ errorsM }) => 100 * p99(errorsM)],
-]
+function printRow(loss: number, source: string, outcomes: Outcome[], real?: Outcome): void {
+  const cell = (digits: number, read: (outcome: Outcome) => number): string => {
+    const value = mean(outcomes.map(read))
+    const difference = real ? ` (${PERCENT.format(value / read(real) - 1)})` : ''
+    return value.toFixed(digits) + difference
+  }
+  const bytes = cell(0, ({ wireBytesPerS }) => wireBytesPerS)
+  const meanError = cell(2, ({ errorsM }) => 100 * mean(errorsM))
+  const p99Error = cell(1, ({ errorsM }) => 100 * p99(errorsM))
+  console.log(`| ${100 * loss}% | ${source} | ${bytes} | ${meanError} | ${p99Error} |`)
+}
 
-console.log('| Loss | Figure | Chromium | Simulator | Difference |\n|---|---|---|---|---|')
+console.log('| Loss | | Wire bytes a second | Mean error, cm | p99 error, cm |\n|---|---|---|---|---|')
 for (const loss of [0, 0.05]) {
   const real = await runReal(loss).finally(cleanUp)
-  const simulated = SEEDS.map((seed) => runSimulated(loss, real.delayMs, seed))
-  for (const [name, digits, read] of FIGURES) {
-    const [measured, predicted] = [read(real), mean(simulated.map(read))]
-    const difference = `${(100 * (predicted / measured - 1)).toFixed(0)}%`
-    const cells = [`${100 * loss}%`, name, measured.toFixed(digits), predicted.toFixed(digits), difference]
-    console.log(`| ${cells.join(' | ')} |`)
+  printRow(loss, 'Chromium', [real])
+  for (const wireBytes of ['chromium', 'estimate'] as const) {
+    const simulated = SEEDS.map((seed) => runSimulated(loss, real.delayMs, { seed, wireBytes }))
+    printRow(loss, `Simulator, \`${wireBytes}\``, simulated, real)
   }
 }
