@@ -78,6 +78,9 @@ export class Handover {
     const { publication } = entity
     const drawn = entity.poseAt()
     this.registry.setFrozen(entity, false)
+    // A listener may have left the room.
+    if (!this.registry.all.has(entity.id)) return
+    this.mirror.placeholders.delete(entity)
     if (publication) this.publisher.remove(publication, '')
     this.mirror.forget(entity)
     entity.ownerId = ownership.ownerId
@@ -92,6 +95,8 @@ export class Handover {
     if (publication) {
       this.publisher.remove(publication, ownership.ownerId)
       entity.startTracking(publication.reckoner.pdu, true)
+    } else if (entity.ownerId === '') {
+      this.mirror.placeholders.add(entity)
     }
     entity.ownerId = ownership.ownerId
     entity.epoch = ownership.epoch

@@ -20,6 +20,8 @@ export interface MirrorHost {
 /** The receiving side: makes replicas of what peers announce, where the ledger names that peer the owner. */
 export class Mirror {
   readonly inboxes = new Map<NodeId, Inbox>()
+  /** Scene objects that still stand where this node declared them, which may be far from where they are. */
+  readonly placeholders = new WeakSet<Handle>()
   private readonly sources = new Map<Handle, Announcement>()
   /** Replicas between owners or between sessions, and since when. */
   private readonly adrift = new Map<Handle, number>()
@@ -132,12 +134,16 @@ export class Mirror {
     return this.nextSweepMs
   }
 
-  /** A persistent entity is only given up when a working arbiter has had its chance to inherit it. */
+  /** A persistent entity is kept for as long as the ledger may yet give it an owner, or retire it. */
   private mayStillPass(entity: Handle): boolean {
-    const { mesh } = this.context
-    const arbiterId = mesh.view?.arbiter ?? ''
-    const hearsArbiter = this.inboxes.has(arbiterId) && !this.silentPeers.has(arbiterId)
-    return isSceneObject(entity.id) || !hearsArbiter || !mesh.hasServer
+    const { mesh, roomSettings } = this.context
+    const isOnRecord = entity.epoch > 0 && !roomSettings.visibility
+    const followsLedger = mesh.hasServer && this.hears(mesh.view?.arbiter ?? '')
+    return isSceneObject(entity.id) || isOnRecord || !this.hears(entity.ownerId) || !followsLedger
+  }
+
+  private hears(node: NodeId): boolean {
+    return node === this.context.mesh.id || (this.inboxes.has(node) && !this.silentPeers.has(node))
   }
 
   private readonly inboxEvents: InboxEvents = {
@@ -169,10 +175,13 @@ export class Mirror {
     this.forget(entity)
     this.sources.set(entity, announcement)
     announcement.entity = entity
-    held?.track?.restart(announcement.pdu, this.context.mesh.roomNow())
+    if (this.placeholders.delete(entity)) entity.startTracking(announcement.pdu, false)
+    else held?.track?.restart(announcement.pdu, this.context.mesh.roomNow())
     this.registry.setFrozen(entity, this.silentPeers.has(announcement.ownerId))
+    // A listener may have left the room.
+    if (!this.registry.all.has(entity.id)) return
     this.showAsAnnounced(entity, announcement, held || announcement.entering ? 'enter' : 'spawn')
-    this.reportPdu(entity, announcement.pdu)
+    if (this.registry.all.has(entity.id)) this.reportPdu(entity, announcement.pdu)
   }
 
   private showAsAnnounced(entity: Handle, announcement: Announcement, event: 'spawn' | 'enter'): void {

@@ -32,7 +32,8 @@ export function nextOwner(old: OwnerRecord, { operation, from }: Entry): OwnerRe
 
   switch (operation.op) {
     case 'take':
-      if (isOwner) return { ...old, locked: old.locked || operation.lock }
+      // Asking twice is harmless, but a request that lost stays lost, even if its sender was given it since.
+      if (isOwner && old.epoch <= operation.epoch + 1) return { ...old, locked: old.locked || operation.lock }
       // The compare-and-swap: of the requests that saw one epoch, only the first finds it.
       return old.epoch === operation.epoch && !old.locked ? passTo(from, operation.lock) : undefined
     case 'adopt':

@@ -60,6 +60,42 @@ describe('ownership', () => {
     expect(ownersOf([a, b], crate.id)).toEqual([b.id, b.id])
   })
 
+  it('keeps a persistent entity whose receiver is slow to learn of the gift', async () => {
+    const { sim, rooms, crates } = await startWithCrate(3, { persistent: true }, 1)
+    const [a, b, c] = rooms
+    sim.setLink(a, c, { loss: 1 })
+    await settle(sim, b.giveOwnership(crates[1], c.id))
+    await sim.advance(40_000)
+    expect(crates[1].present).toBe(true)
+    sim.setLink(a, c, { loss: 0 })
+    await sim.advance(30_000)
+    expect(crates[1].frozen).toBe(false)
+    expect(rooms.filter((room) => room.owned.has(crates[1].id))).toHaveLength(1)
+  })
+
+  it('leaves nothing behind when a node leaves in a listener, as it inherits an entity', async () => {
+    const { sim, rooms, crates } = await startWithCrate(2, { persistent: true }, 1)
+    const [a, b] = rooms
+    a.on('freeze', ({ frozen }) => frozen || a.leave())
+    b.leave()
+    await sim.advance(3000)
+    expect([a.owned.size, crates[0].present]).toEqual([0, false])
+  })
+
+  it('places a declared scene object where it really is, without sliding it there', async () => {
+    const { sim, rooms } = await startRoom(1)
+    rooms[0].declare('ball', { position: { x: 50, y: 0, z: 0 } })
+    const late = sim.join()
+    const ball = late.declare('ball', { position: ORIGIN })
+    const seen = new Set()
+    for (let frame = 0; frame < 200; frame++) {
+      await sim.advance(16)
+      late.update()
+      seen.add(Math.round(ball.position.x))
+    }
+    expect([...seen]).toEqual([0, 50])
+  })
+
   it('changes with no jump on any screen', async () => {
     const { sim, rooms, crates } = await startWithCrate(3)
     const frameS = 1 / 60
