@@ -140,6 +140,7 @@ class BodyFollower implements Follower {
       this.body.wakeUp()
     }
     this.weight = undefined
+    this.teleports = this.entity.teleports
     copy(this.force, ZERO)
   }
 

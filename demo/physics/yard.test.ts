@@ -1,0 +1,70 @@
+import { expect, test } from 'vitest'
+import { createSimulation } from '../../sim/index.js'
+import { createWorld } from './bodies.js'
+import { HOMES } from './layout.js'
+import { Player } from './player.js'
+import { Yard } from './yard.js'
+
+const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y, a.z - b.z)
+const looseOf = ({ yard }) => [...yard.pieces.values()].filter(({ shape }) => shape !== 'pusher')
+
+function createRoom() {
+  const sim = createSimulation({ seed: 1, link: { delayMs: 65, jitterMs: 15, loss: 0.01 } })
+  const errors = []
+  async function join() {
+    const room = sim.join({ threshold: 0.03 })
+    room.on('error', (error) => errors.push(error))
+    const yard = new Yard(room, await createWorld())
+    const player = new Player(yard)
+    room.onStep((dtS, timeMs) => {
+      player.step(dtS)
+      yard.physics.step(dtS, timeMs)
+    })
+    return { room, yard, player }
+  }
+  return { sim, join, errors }
+}
+
+function worstGap(one, other) {
+  const theirs = looseOf(other)
+  return Math.max(...looseOf(one).map(({ shared }, index) => apart(shared.position, theirs[index].shared.position)))
+}
+
+test('a crate is pulled out of another node’s pyramid and carried, and what lay on it falls', async () => {
+  const { sim, join, errors } = createRoom()
+  const first = await join()
+  await sim.advance(2000)
+  const second = await join()
+  await sim.advance(3000)
+  const [, , crate, , , , , , , top] = looseOf(second)
+  const aim = { x: 3, y: 1.8, z: 4 }
+  void second.player.pickUp(crate)
+  second.player.aim = aim
+  await sim.advance(3000)
+  expect(apart(looseOf(first)[2].shared.position, aim)).toBeLessThan(0.1)
+
+  second.player.letGo()
+  await sim.advance(6000)
+  expect(crate.shared.position.y).toBeCloseTo(0.5, 1)
+  expect(top.shared.position.y).toBeLessThan(3)
+  expect(worstGap(first, second)).toBeLessThan(0.02)
+  expect(errors).toEqual([])
+})
+
+test('a late joiner finds the crates where they were pushed to, at once', async () => {
+  const { sim, join } = createRoom()
+  const first = await join()
+  first.player.wandering = true
+  await sim.advance(12_000)
+  first.player.wandering = false
+  await sim.advance(10_000)
+  const late = await join()
+  expect(looseOf(first).some(({ shared }, index) => apart(shared.position, HOMES[index].position) > 2)).toBe(true)
+  while (looseOf(late).some(({ entity }, index) => apart(entity.shadowAt().position, looseOf(first)[index].shared.position) > 0.05)) {
+    await sim.advance(50)
+  }
+  await sim.advance(200)
+  expect(worstGap(first, late)).toBeLessThan(0.05)
+  expect(late.yard.colourOf(first.room.id)).toBe(first.yard.colourOf(first.room.id))
+  expect(late.yard.colourOf(late.room.id)).not.toBe(late.yard.colourOf(first.room.id))
+})
