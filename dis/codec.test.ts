@@ -25,7 +25,7 @@ const TANK = createEntityState({
   angularVelocity: { x: 6, y: 7, z: -0.75 },
   marking: 'ELEVEN CHAR',
   capabilities: 9,
-  variableRecords: [Uint8Array.from({ length: 16 }, (_, index) => index)],
+  variableRecords: [Array.from({ length: 16 }, (_, index) => index)],
 })
 const TANK_BYTES = encodeEntityState(TANK)
 
@@ -143,7 +143,7 @@ describe('the Entity State codec', () => {
     [{ velocity: { x: 1e39, y: 0, z: 0 } }, 'velocity.x must be a finite 32-bit number'],
     [{ exerciseId: 256 }, 'exerciseId must be a whole number from 0 to 255, got 256'],
     [{ marking: 'TWELVE CHARS' }, 'marking must be at most 11'],
-    [{ variableRecords: [new Uint8Array(3)] }, 'variableRecords[0] must be 16 bytes, got 3'],
+    [{ variableRecords: [[1, 2, 3]] }, 'variableRecords[0] must be 16 bytes, got 3'],
   ])('refuses to write %o', (values, message) => {
     expect(() => encodeEntityState({ ...TANK, ...values })).toThrow(message)
   })

@@ -136,9 +136,9 @@ function readVector(view: DataView, at: number): Vec3 {
   return { x: view.getFloat32(at), y: view.getFloat32(at + 4), z: view.getFloat32(at + 8) }
 }
 
-// Not `slice`: on a Node Buffer that shares memory.
-function readBytes(view: DataView, at: number, count: number): Uint8Array {
-  const bytes = new Uint8Array(count)
+// A plain array, since a small typed one takes several times as long to make.
+function readBytes(view: DataView, at: number, count: number): number[] {
+  const bytes = new Array<number>(count)
   for (let index = 0; index < count; index++) bytes[index] = view.getUint8(at + index)
   return bytes
 }

@@ -113,10 +113,10 @@ class FieldWriter {
     this.unsigned(at + 7, 1, `${name}.extra`, type.extra)
   }
 
-  block(at: number, size: number, name: string, block: Uint8Array): void {
+  block(at: number, size: number, name: string, block: readonly number[]): void {
     if (block.length !== size) {
       throw new ReckonError('invalid-argument', `${name} must be ${size} bytes, got ${block.length}`)
     }
-    this.bytes.set(block, at)
+    for (const [index, byte] of block.entries()) this.unsigned(at + index, 1, `each byte of ${name}`, byte)
   }
 }

@@ -49,7 +49,7 @@ export interface EntityStatePdu {
   /** The dead-reckoning algorithm: 1 to 9, or 0 for "other". */
   algorithm: number
   /** The 15 bytes of other dead-reckoning parameters. */
-  otherParameters: Uint8Array
+  otherParameters: number[]
   /** In the same axes as `velocity`. */
   acceleration: Vec3
   /** Radians a second about body axes. */
@@ -60,9 +60,9 @@ export interface EntityStatePdu {
   marking: string
   capabilities: number
   /** Articulated parts and the like, 16 bytes each. */
-  variableRecords: Uint8Array[]
+  variableRecords: number[][]
   /** Bytes that should be zero or absent and were not, kept so that the PDU is written back as it came. */
-  stray?: { headerPadding: number; afterMarking: string; afterRecords: Uint8Array }
+  stray?: { headerPadding: number; afterMarking: string; afterRecords: number[] }
 }
 
 export const ENTITY_STATE_TYPE = 1
@@ -125,7 +125,7 @@ export function createEntityState(values: Partial<EntityStatePdu> = {}): EntityS
     orientation: { psi: 0, theta: 0, phi: 0 },
     appearance: 0,
     algorithm: 4,
-    otherParameters: new Uint8Array(OTHER_PARAMETER_BYTES),
+    otherParameters: new Array(OTHER_PARAMETER_BYTES).fill(0),
     acceleration: { x: 0, y: 0, z: 0 },
     angularVelocity: { x: 0, y: 0, z: 0 },
     markingCharset: 1,

@@ -16,7 +16,7 @@ function createDatagrams(recordCount: number): Uint8Array[] {
         velocity: { x: Math.sin(index), y: Math.cos(index), z: 0.1 },
         orientation: { psi: index / 500, theta: 0.1, phi: -0.2 },
         marking: `Vehicle ${index}`,
-        variableRecords: Array.from({ length: recordCount }, () => new Uint8Array(16).fill(1)),
+        variableRecords: Array.from({ length: recordCount }, () => new Array(16).fill(1)),
       }),
     ),
   )

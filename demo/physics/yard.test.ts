@@ -27,7 +27,9 @@ function createRoom() {
 
 function worstGap(one, other) {
   const theirs = looseOf(other)
-  return Math.max(...looseOf(one).map(({ shared }, index) => apart(shared.position, theirs[index].shared.position)))
+  return Math.max(
+    ...looseOf(one).map(({ shared }, index) => apart(shared.position, theirs[index].shared.position)),
+  )
 }
 
 test('a crate is pulled out of another node’s pyramid and carried, and what lay on it falls', async () => {
@@ -59,8 +61,14 @@ test('a late joiner finds the crates where they were pushed to, at once', async 
   first.player.wandering = false
   await sim.advance(10_000)
   const late = await join()
-  expect(looseOf(first).some(({ shared }, index) => apart(shared.position, HOMES[index].position) > 2)).toBe(true)
-  while (looseOf(late).some(({ entity }, index) => apart(entity.shadowAt().position, looseOf(first)[index].shared.position) > 0.05)) {
+  expect(looseOf(first).some(({ shared }, index) => apart(shared.position, HOMES[index].position) > 2)).toBe(
+    true,
+  )
+  while (
+    looseOf(late).some(
+      ({ entity }, index) => apart(entity.shadowAt().position, looseOf(first)[index].shared.position) > 0.05,
+    )
+  ) {
     await sim.advance(50)
   }
   await sim.advance(200)
