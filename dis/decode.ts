@@ -37,7 +37,7 @@ export function decodeEntityStates(
       break
     }
     const length = view.getUint16(start + AT.length)
-    const result = readPdu(view, start, length)
+    const result = readPdu(datagram, view, start, length)
     if (typeof result === 'string') onSkip?.(result)
     else pdus.push(result)
     start = skipPadding(datagram, start + length)
@@ -60,29 +60,34 @@ function skipPadding(datagram: Uint8Array, end: number): number {
   return next
 }
 
-function readPdu(view: DataView, start: number, length: number): EntityStatePdu | SkipReason {
+function readPdu(
+  datagram: Uint8Array,
+  view: DataView,
+  start: number,
+  length: number,
+): EntityStatePdu | SkipReason {
   if (view.getUint8(start + AT.pduType) !== ENTITY_STATE_TYPE) return 'other-type'
   if (view.getUint8(start + AT.protocolVersion) < OLDEST_VERSION) return 'other-version'
   if (length < FIXED_BYTES) return 'truncated'
   const recordsEnd = FIXED_BYTES + RECORD_BYTES * view.getUint8(start + AT.recordCount)
   if (length < recordsEnd) return 'truncated'
 
-  const pdu = readFixedPart(view, start)
+  const pdu = readFixedPart(datagram, view, start)
   if (!isFinitePdu(pdu)) return 'not-finite'
   for (let offset = FIXED_BYTES; offset < recordsEnd; offset += RECORD_BYTES) {
-    pdu.variableRecords.push(readBytes(view, start + offset, RECORD_BYTES))
+    pdu.variableRecords.push(readBytes(datagram, start + offset, RECORD_BYTES))
   }
 
   const headerPadding = view.getUint8(start + AT.headerPadding)
-  const afterMarking = readAfterMarking(view, start + AT.marking, pdu.marking.length)
+  const afterMarking = readAfterMarking(datagram, start + AT.marking, pdu.marking.length)
   if (headerPadding !== 0 || afterMarking !== '' || length > recordsEnd) {
-    const afterRecords = readBytes(view, start + recordsEnd, length - recordsEnd)
+    const afterRecords = readBytes(datagram, start + recordsEnd, length - recordsEnd)
     pdu.stray = { headerPadding, afterMarking, afterRecords }
   }
   return pdu
 }
 
-function readFixedPart(view: DataView, start: number): EntityStatePdu {
+function readFixedPart(datagram: Uint8Array, view: DataView, start: number): EntityStatePdu {
   return {
     protocolVersion: view.getUint8(start + AT.protocolVersion),
     exerciseId: view.getUint8(start + AT.exerciseId),
@@ -110,11 +115,11 @@ function readFixedPart(view: DataView, start: number): EntityStatePdu {
     },
     appearance: view.getUint32(start + AT.appearance),
     algorithm: view.getUint8(start + AT.algorithm),
-    otherParameters: readBytes(view, start + AT.otherParameters, OTHER_PARAMETER_BYTES),
+    otherParameters: readBytes(datagram, start + AT.otherParameters, OTHER_PARAMETER_BYTES),
     acceleration: readVector(view, start + AT.acceleration),
     angularVelocity: readVector(view, start + AT.angularVelocity),
     markingCharset: view.getUint8(start + AT.markingCharset),
-    marking: readMarking(view, start + AT.marking),
+    marking: readMarking(datagram, start + AT.marking),
     capabilities: view.getUint32(start + AT.capabilities),
     variableRecords: [],
   }
@@ -137,16 +142,16 @@ function readVector(view: DataView, at: number): Vec3 {
 }
 
 // A plain array, since a small typed one takes several times as long to make.
-function readBytes(view: DataView, at: number, count: number): number[] {
+function readBytes(datagram: Uint8Array, at: number, count: number): number[] {
   const bytes = new Array<number>(count)
-  for (let index = 0; index < count; index++) bytes[index] = view.getUint8(at + index)
+  for (let index = 0; index < count; index++) bytes[index] = datagram[at + index] ?? 0
   return bytes
 }
 
-function readMarking(view: DataView, at: number): string {
+function readMarking(datagram: Uint8Array, at: number): string {
   let marking = ''
   for (let index = 0; index < MARKING_BYTES; index++) {
-    const code = view.getUint8(at + index)
+    const code = datagram[at + index] ?? 0
     if (code === 0) break
     marking += String.fromCharCode(code)
   }
@@ -154,11 +159,11 @@ function readMarking(view: DataView, at: number): string {
 }
 
 /** Senders that reuse a buffer leave old text behind the marking's terminating zero. */
-function readAfterMarking(view: DataView, at: number, markingLength: number): string {
+function readAfterMarking(datagram: Uint8Array, at: number, markingLength: number): string {
   const first = markingLength + 1
   let end = MARKING_BYTES
-  while (end > first && view.getUint8(at + end - 1) === 0) end -= 1
-  return end > first ? String.fromCharCode(...readBytes(view, at + first, end - first)) : ''
+  while (end > first && datagram[at + end - 1] === 0) end -= 1
+  return end > first ? String.fromCharCode(...readBytes(datagram, at + first, end - first)) : ''
 }
 
 function isFinitePdu(pdu: EntityStatePdu): boolean {
