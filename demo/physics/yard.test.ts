@@ -11,9 +11,10 @@ const looseOf = ({ yard }) => [...yard.pieces.values()].filter(({ shape }) => sh
 function createRoom() {
   const sim = createSimulation({ seed: 1, link: { delayMs: 65, jitterMs: 15, loss: 0.01 } })
   const errors = []
-  async function join() {
+  async function join(declareAfterMs = 1000) {
     const room = sim.join({ threshold: 0.03 })
     room.on('error', (error) => errors.push(error))
+    await sim.advance(declareAfterMs)
     const yard = new Yard(room, await createWorld())
     const player = new Player(yard)
     room.onStep((dtS, timeMs) => {
@@ -50,6 +51,9 @@ test('a crate is pulled out of another node’s pyramid and carried, and what la
   expect(crate.shared.position.y).toBeCloseTo(0.5, 1)
   expect(top.shared.position.y).toBeLessThan(3)
   expect(worstGap(first, second)).toBeLessThan(0.02)
+  const colours = ({ yard }) => [first, second].map(({ room }) => yard.colourOf(room.id))
+  expect(new Set(colours(first)).size).toBe(2)
+  expect(colours(second)).toEqual(colours(first))
   expect(errors).toEqual([])
 })
 
@@ -60,19 +64,13 @@ test('a late joiner finds the crates where they were pushed to, at once', async 
   await sim.advance(12_000)
   first.player.wandering = false
   await sim.advance(10_000)
-  const late = await join()
+  const late = await join(0)
   expect(looseOf(first).some(({ shared }, index) => apart(shared.position, HOMES[index].position) > 2)).toBe(
     true,
   )
-  while (
-    looseOf(late).some(
-      ({ entity }, index) => apart(entity.shadowAt().position, looseOf(first)[index].shared.position) > 0.05,
-    )
-  ) {
-    await sim.advance(50)
-  }
+  const hasHeard = ({ entity }, index) =>
+    apart(entity.shadowAt().position, looseOf(first)[index].shared.position) < 0.05
+  for (let tries = 0; tries < 60 && !looseOf(late).every(hasHeard); tries++) await sim.advance(50)
   await sim.advance(200)
   expect(worstGap(first, late)).toBeLessThan(0.05)
-  expect(late.yard.colourOf(first.room.id)).toBe(first.yard.colourOf(first.room.id))
-  expect(late.yard.colourOf(late.room.id)).not.toBe(late.yard.colourOf(first.room.id))
 })
