@@ -25,7 +25,7 @@ function sendingRates(pages) {
       new Promise((resolve) => room.on('telemetry', (row) => row.nodeId === room.id && resolve()))
     await nextRow()
     const [startMs, startBytes] = [room.now(), room.stats().sentWireBytes]
-    while (room.now() - startMs < 5500) await nextRow()
+    while (room.now() - startMs < 7500) await nextRow()
     return ((room.stats().sentWireBytes - startBytes) * 1000) / (room.now() - startMs)
   }
   return Promise.all(pages.map((page) => page.evaluate(measure)))
@@ -142,6 +142,24 @@ test('names that look like markup or formulas stay text, in the page and in the 
   const names = async () =>
     Papa.parse(await downloadFrom(page, 'Download CSV'), { header: true }).data.map((row) => row.name)
   await expect.poll(names, { interval: 1000 }).toEqual(expect.arrayContaining([markup, "'=1+1"]))
+})
+
+test('a link that is not direct says so, and why', async () => {
+  const direct = await openDemo(browser, server, '?room=relay')
+  const page = await openDemo(browser, server, '?room=relay')
+  // With no TURN server, this leaves WebRTC no route.
+  await page.evaluateOnNewDocument(() => {
+    window.RTCPeerConnection = class extends RTCPeerConnection {
+      constructor(config) {
+        super({ ...config, iceTransportPolicy: 'relay' })
+      }
+    }
+  })
+  await page.reload()
+  await untilLinked([direct, page], 'relayed')
+  const reason = await page.evaluate(() => [...window.room.peers.values()][0].linkReason)
+  await expect.poll(() => textOf(page, '.nodes')).toContain(reason)
+  expect(await textOf(page, '.nodes')).toContain('relayed')
 })
 
 test('missing WebGL, a full room and a lost server each get a plain message', async () => {

@@ -7,12 +7,16 @@ import { PAD, type Vault } from './vault.js'
 // For the whole room. The game's traffic does not depend on the threshold, so a busy game would flatten the charts.
 const S_BETWEEN_SHOTS = 4
 const S_BETWEEN_ERRANDS = 16
+/** After anything happens in the ledger, autopilots start nothing for this long, so that bursts do not pile up. */
+const LULL_S = 4
 
 /** How the autopilot plays: now and then it fetches a box, or shoots at whoever is ahead. */
 export class Autoplay {
   private untilShotS = 2
   private untilErrandS: number
   private errand: Flat | undefined
+  private ledgerEntries = 0
+  private quietForS = 0
 
   constructor(
     private readonly game: GameContext,
@@ -22,8 +26,26 @@ export class Autoplay {
   }
 
   /** Where the autopilot should fly, if anywhere in particular. */
-  goal(dtS: number): Flat | undefined {
+  get goal(): Flat | undefined {
+    return this.quietForS > LULL_S || this.vault.open ? this.errand : undefined
+  }
+
+  step(dtS: number): void {
+    const { entries } = this.game.room.ledger
+    this.quietForS = entries === this.ledgerEntries ? this.quietForS + dtS : 0
+    this.ledgerEntries = entries
+    this.untilShotS -= dtS
     this.untilErrandS -= dtS
+    this.chooseErrand()
+  }
+
+  wantsToFire(): boolean {
+    if (this.untilShotS > 0 || this.quietForS < LULL_S || aim(this.game) === undefined) return false
+    this.untilShotS = this.pause(S_BETWEEN_SHOTS)
+    return true
+  }
+
+  private chooseErrand(): void {
     const errands = this.errands()
     if (this.errand && !errands.includes(this.errand)) {
       // Whoever opens the vault goes on to empty it.
@@ -33,14 +55,6 @@ export class Autoplay {
     } else if (!this.errand && this.untilErrandS <= 0) {
       this.errand = errands[Math.floor(this.game.random() * errands.length)]
     }
-    return this.errand
-  }
-
-  wantsToFire(dtS: number): boolean {
-    this.untilShotS -= dtS
-    if (this.untilShotS > 0 || aim(this.game) === undefined) return false
-    this.untilShotS = this.pause(S_BETWEEN_SHOTS)
-    return true
   }
 
   private errands(): Flat[] {

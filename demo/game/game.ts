@@ -44,7 +44,8 @@ export class Game {
 
   step(dtS: number): void {
     const { pilot, happenings } = this.context
-    pilot.step(dtS, this.autoplay.goal(dtS))
+    this.autoplay.step(dtS)
+    pilot.step(dtS, this.autoplay.goal)
     this.vault.step(dtS)
     this.stepTrigger(dtS)
     this.stepProjectiles(dtS)
@@ -60,7 +61,7 @@ export class Game {
     const { hands } = this.context.pilot
     this.untilReloadedS -= dtS
     if (this.untilReloadedS > 0) return
-    const pulled = hands.take('fire') || (!hands.steering && this.autoplay.wantsToFire(dtS))
+    const pulled = hands.take('fire') || (!hands.steering && this.autoplay.wantsToFire())
     if (!pulled) return
 
     this.untilReloadedS = RELOAD_S

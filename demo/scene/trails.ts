@@ -3,6 +3,8 @@ import type { DemoNode } from '../node/node.js'
 
 export const TRAIL_MS = 3500
 const STEPS_PER_SAMPLE = 2
+/** A line across a longer gap between samples would show a path that nothing took. */
+const STALL_MS = 200
 const BLEND_SAMPLES = 10
 const MAX_TRAILS = 32
 
@@ -30,10 +32,16 @@ export class Trail {
 
   sample(atMs: number): void {
     const { entity } = this
-    this.path.push({ value: entity.poseAt(atMs).position, atMs, jumped: entity.teleports !== this.teleports })
+    const stalled = atMs - (this.path.at(-1)?.atMs ?? atMs) > STALL_MS
+    const jumped = stalled || entity.teleports !== this.teleports
+    this.path.push({ value: entity.poseAt(atMs).position, atMs, jumped })
     this.teleports = entity.teleports
     if (entity.isMine) {
-      this.shadowPath.push({ value: entity.shadowAt(atMs).position, atMs, jumped: this.shadowJumped })
+      this.shadowPath.push({
+        value: entity.shadowAt(atMs).position,
+        atMs,
+        jumped: jumped || this.shadowJumped,
+      })
       this.shadowJumped = false
     }
     for (const list of [this.path, this.shadowPath, this.pdus, this.blends]) {
