@@ -19,8 +19,8 @@ export function mountDashboard(node: DemoNode): void {
     element(
       'section',
       { class: 'card' },
-      nodeTable(node, history),
       recordingControls(node.room, tuning.analyse),
+      nodeTable(node, history),
     ),
     motionCard(node.settings),
     conditionerCard(node.settings),

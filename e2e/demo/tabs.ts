@@ -38,8 +38,10 @@ export function textOf(page: Page, selector: string): Promise<string> {
   return page.$eval(selector, (found) => (found as HTMLElement).innerText)
 }
 
-export function pressButton(page: Page, name: string, timeoutMs = 20_000): Promise<void> {
-  return page.locator(`::-p-aria(${name}[role="button"])`).setTimeout(timeoutMs).click()
+/** By keyboard, which cannot miss a button that is moving. */
+export async function pressButton(page: Page, name: string, timeoutMs = 20_000): Promise<void> {
+  const found = await page.locator(`::-p-aria(${name}[role="button"])`).setTimeout(timeoutMs).waitHandle()
+  await found.press('Enter')
 }
 
 /** Moves a slider as a keyboard user would. */
