@@ -1,13 +1,16 @@
 import { getHeapStatistics } from 'node:v8'
+import type { Entity } from '../../peer/api/entity.js'
 import type { MotionSample } from '../../peer/api/motion.js'
 import type { Room } from '../../peer/api/room.js'
-import { createPose } from '../../peer/motion/pose.js'
-import { setQuaternion } from '../../peer/motion/quaternion.js'
+import { createQuaternion, setQuaternion } from '../../peer/motion/quaternion.js'
+import { createVector } from '../../peer/motion/vector.js'
+import type { Vec3 } from '../../protocol/geometry.js'
 import { createSimulation } from '../../sim/simulation.js'
-import { FRAME_MS, vectorAt } from '../../sim/traces/resample.js'
+import { type EntityFrames, FRAME_MS, FRAMES_PER_S, vectorAt } from '../../sim/traces/resample.js'
 import { synthesize } from './synthetic.js'
 
 const COURSES = 200
+const STAGGER_FRAMES = 7
 const WARM_UP_FRAMES = 180
 const MEASURED_FRAMES = 120
 
@@ -26,33 +29,40 @@ export interface Cost {
 }
 
 /** Karts at the default thresholds, each at a different point of one of many courses. */
-function createFleet(
-  room: Room,
-  { entities: count, oriented }: Workload,
-): (frame: number, timeMs: number) => void {
-  const laps = Math.ceil(count / COURSES)
-  const courses = synthesize('kart', COURSES, (WARM_UP_FRAMES + MEASURED_FRAMES + 7 * laps) / 60 + 1).entities
-  const { position, velocity, orientation } = createPose()
-  const sample: MotionSample = {
-    position,
-    velocity,
-    orientation: oriented ? orientation : undefined,
-    timeMs: undefined,
+class Fleet {
+  private readonly courses: EntityFrames[]
+  private readonly samples: (MotionSample & { velocity: Vec3 })[]
+  private readonly entities: Entity[]
+
+  constructor(room: Room, { entities: count, oriented }: Workload) {
+    const frames = WARM_UP_FRAMES + MEASURED_FRAMES + STAGGER_FRAMES * Math.ceil(count / COURSES)
+    this.courses = synthesize('kart', COURSES, frames / FRAMES_PER_S + 1).entities
+    this.samples = Array.from({ length: count }, () => ({
+      position: createVector(),
+      velocity: createVector(),
+      orientation: oriented ? createQuaternion() : undefined,
+      timeMs: undefined,
+    }))
+    this.drive(0, room.localTime())
+    this.entities = this.samples.map((sample) => room.spawn(sample))
   }
-  function read(index: number, frame: number): MotionSample {
-    const course = courses[index % COURSES]
-    const at = frame + 7 * Math.floor(index / COURSES)
-    vectorAt(position, course?.positions ?? [], at)
-    vectorAt(velocity, course?.velocities ?? [], at)
-    // Half the heading's angle, without trigonometry that would be timed as ours.
-    if (oriented)
-      setQuaternion(orientation, 0, -velocity.z, 0, Math.sqrt(velocity.x ** 2 + velocity.z ** 2) + velocity.x)
-    return sample
+
+  /** The game's own work, which is not timed. */
+  drive(frame: number, timeMs: number): void {
+    this.samples.forEach((sample, index) => {
+      const { position, velocity, orientation } = sample
+      const course = this.courses[index % COURSES]
+      const at = frame + STAGGER_FRAMES * Math.floor(index / COURSES)
+      vectorAt(position, course?.positions ?? [], at)
+      vectorAt(velocity, course?.velocities ?? [], at)
+      sample.timeMs = timeMs
+      const half = Math.atan2(-velocity.z, velocity.x) / 2
+      if (orientation) setQuaternion(orientation, 0, Math.sin(half), 0, Math.cos(half))
+    })
   }
-  const entities = Array.from({ length: count }, (_, index) => room.spawn(read(index, 0)))
-  return (frame, timeMs) => {
-    sample.timeMs = timeMs
-    for (let index = 0; index < count; index++) entities[index]?.move(read(index, frame))
+
+  move(): void {
+    this.samples.forEach((sample, index) => void this.entities[index]?.move(sample))
   }
 }
 
@@ -82,12 +92,13 @@ export function measureCost(workload: Workload): Cost {
   const viewer = sim.join()
   for (let peer = 1; peer < workload.peers; peer++) sim.join()
   sim.run(3000)
-  const move = createFleet(owner, workload)
+  const fleet = new Fleet(owner, workload)
   const frames: Cost[] = []
   for (let frame = 1; frame <= WARM_UP_FRAMES + MEASURED_FRAMES; frame++) {
     sim.run(FRAME_MS)
+    fleet.drive(frame, sim.now)
     const sendMs = timed(() => {
-      move(frame, sim.now)
+      fleet.move()
       sim.run(0)
     })
     const updateMs = timed(() => viewer.update(sim.now))

@@ -133,6 +133,7 @@ export class Handle implements Entity {
 
   refreshSettings(): void {
     Object.assign(this.settings, this.context.settings.resolve(this.kind, this.ownSettings))
+    this.track?.refresh()
     if (this.present) this.publication?.touch()
   }
 

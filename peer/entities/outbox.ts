@@ -14,8 +14,8 @@ const FULL_BITS = (MAX_PACKET_BYTES - 110) * 8
 /** The most key states of one entity in a packet. */
 const MAX_KEYS_PER_PACKET = 16
 const FIRST_CAPACITY = 60
-/** With this many due, the headers are well spent already, and no others are looked for. */
-const MAX_DUE_FOR_RIDERS = 12
+/** With this many due in a usual packet, the headers are well spent already, and no others are looked for. */
+const MAX_DUE_FOR_RIDERS = 8
 /** A distant peer's PDU rides along once its error is past this share of what that peer allows. */
 const RIDE_SHARE = 0.25
 
@@ -53,6 +53,7 @@ export class Outbox {
   private readonly echoes = new Map<Subscription, number>()
   /** About how many PDUs fit a packet, going by the last ones. */
   private capacity = FIRST_CAPACITY
+  private usualDue = 0
 
   constructor(private readonly counts: TrafficStats) {}
 
@@ -176,7 +177,8 @@ export class Outbox {
     const chosen: Subscription[] = []
     for (const subscription of this.due) if (chosen.push(subscription) === this.capacity) break
     for (const subscription of chosen) this.freshen(subscription)
-    if (this.due.size > MAX_DUE_FOR_RIDERS) return chosen
+    this.usualDue += (chosen.length - this.usualDue) / 8
+    if (this.usualDue > MAX_DUE_FOR_RIDERS) return chosen
     for (const subscription of this.subscriptions) {
       if (chosen.length >= this.capacity) break
       if (!subscription.cause && this.ridesAlong(subscription)) chosen.push(subscription)

@@ -1,6 +1,7 @@
 import type { EntityId } from '../api/entity.js'
 import type { EntityContext } from './context.js'
 import type { Handle } from './handle.js'
+import { Painter } from './replica/painter.js'
 
 const MAX_REMEMBERED_EXITS = 4096
 
@@ -10,6 +11,7 @@ export class Registry {
   readonly all = new Map<EntityId, Handle>()
   readonly replicas = new Map<EntityId, Handle>()
   readonly owned = new Map<EntityId, Handle>()
+  readonly painter = new Painter()
   /** A user who kept the handle of a replica that left the radius gets the same one when it returns. */
   private readonly exited = new Map<EntityId, WeakRef<Handle>>()
 
@@ -27,6 +29,7 @@ export class Registry {
     this.all.set(id, entity)
     this.owned.delete(id)
     this.replicas.delete(id)
+    this.painter.list(entity, entity.present ? entity.track : undefined)
     if (!entity.present) return
     const list = entity.publication ? this.owned : this.replicas
     list.set(id, entity)

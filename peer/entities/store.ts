@@ -105,8 +105,7 @@ export class EntityStore implements Service {
   }
 
   update(localMs: number): void {
-    const roomMs = this.context.clock.toRoom(localMs)
-    for (const entity of this.registry.replicas.values()) entity.track?.update(roomMs)
+    this.registry.painter.draw(this.context.clock.toRoom(localMs))
     this.publisher.advanceCoasting(localMs)
   }
 

@@ -1,7 +1,6 @@
 // Motion kept side by side in a typed array, for the code that runs on every entity in every frame. An object
 // boxes each of its numbers on its own, and so does a call that passes one.
-import type { Quat, Vec3 } from '../../protocol/geometry.js'
-import type { MotionState } from '../../protocol/pdu.js'
+import type { Vec3 } from '../../protocol/geometry.js'
 
 /** Where each part of a packed state starts. */
 export const TIME = 0
@@ -10,7 +9,9 @@ export const VELOCITY = 4
 export const ACCELERATION = 7
 export const SPIN = 10
 export const ORIENTATION = 13
-export const STATE_SIZE = 17
+/** The index of its path predictor. */
+export const PATH = 17
+export const STATE_SIZE = 18
 
 /** Reads an index that is known to be in range. */
 export function at(numbers: Float64Array, index: number): number {
@@ -28,20 +29,4 @@ export function store(numbers: Float64Array, index: number, vector: Readonly<Vec
   numbers[index] = vector.x
   numbers[index + 1] = vector.y
   numbers[index + 2] = vector.z
-}
-
-export function loadOrientation(out: Quat, state: Float64Array): Quat {
-  load(out, state, ORIENTATION)
-  out.w = at(state, ORIENTATION + 3)
-  return out
-}
-
-export function packState(out: Float64Array, state: Readonly<MotionState>): void {
-  out[TIME] = state.timeMs
-  store(out, POSITION, state.position)
-  store(out, VELOCITY, state.velocity)
-  store(out, ACCELERATION, state.acceleration)
-  store(out, SPIN, state.angularVelocity)
-  store(out, ORIENTATION, state.orientation)
-  out[ORIENTATION + 3] = state.orientation.w
 }

@@ -1,49 +1,74 @@
 import type { MotionState } from '../../protocol/pdu.js'
 import type { Pose } from '../api/motion.js'
-import { at, load, loadOrientation, packState, SPIN, STATE_SIZE, TIME } from './packed.js'
-import { hold } from './predictors/hold.js'
+import {
+  ACCELERATION,
+  at,
+  load,
+  ORIENTATION,
+  PATH,
+  POSITION,
+  SPIN,
+  STATE_SIZE,
+  store,
+  TIME,
+  VELOCITY,
+} from './packed.js'
 import type { Elapsed, PathPredictor } from './predictors/predictor.js'
 import { PREDICTORS } from './predictors/traits.js'
 import { turn } from './quaternion.js'
-import { createVector, isZero } from './vector.js'
+import { createVector, isZero, ZERO } from './vector.js'
+
+const PATHS = [...new Set(Object.values(PREDICTORS).map(({ path }) => path))]
 
 const rotation = createVector()
 const elapsed: Elapsed = { seconds: 0.5 }
 
+export function packState(out: Float64Array, state: Readonly<MotionState>): void {
+  const { path, rotates } = PREDICTORS[state.predictor]
+  out[TIME] = state.timeMs
+  store(out, POSITION, state.position)
+  store(out, VELOCITY, state.velocity)
+  store(out, ACCELERATION, state.acceleration)
+  store(out, SPIN, rotates ? state.angularVelocity : ZERO)
+  store(out, ORIENTATION, state.orientation)
+  out[ORIENTATION + 3] = state.orientation.w
+  out[PATH] = PATHS.indexOf(path)
+}
+
+export const predictPath: PathPredictor = (state, base, time, out) => {
+  PATHS[at(state, base + PATH) | 0]?.(state, base, time, out)
+}
+
+/** Turns about a fixed axis by ωt. */
+export function predictOrientation(
+  state: Float64Array,
+  base: number,
+  time: Readonly<Elapsed>,
+  out: Pose,
+): void {
+  const { orientation, angularVelocity } = out
+  load(orientation, state, base + ORIENTATION)
+  orientation.w = at(state, base + ORIENTATION + 3)
+  if (isZero(load(angularVelocity, state, base + SPIN))) return
+  rotation.x = angularVelocity.x * time.seconds
+  rotation.y = angularVelocity.y * time.seconds
+  rotation.z = angularVelocity.z * time.seconds
+  turn(orientation, orientation, rotation, 1)
+}
+
 /** The prediction from one state, laid out to be read in every frame. */
 export class Shadow {
-  /** The packed state, and after it whatever a subclass asked room for. */
-  protected readonly numbers: Float64Array
-  protected path: PathPredictor = hold
-  protected turns = false
-
-  constructor(size = STATE_SIZE) {
-    this.numbers = new Float64Array(size)
-  }
+  constructor(readonly numbers = new Float64Array(STATE_SIZE)) {}
 
   follow(state: Readonly<MotionState>): void {
-    const { path, rotates } = PREDICTORS[state.predictor]
     packState(this.numbers, state)
-    this.path = path
-    this.turns = rotates && !isZero(state.angularVelocity)
-    if (!this.turns) this.numbers.fill(0, SPIN, SPIN + 3)
   }
 
-  predict(roomMs: number, out: Pose): Pose {
+  /** Writes the position and velocity, and if asked the rest. */
+  predict(roomMs: number, out: Pose, oriented = true): Pose {
     elapsed.seconds = (roomMs - at(this.numbers, TIME)) / 1000
-    this.path(this.numbers, elapsed, out)
-    this.orient(elapsed, out)
+    predictPath(this.numbers, 0, elapsed, out)
+    if (oriented) predictOrientation(this.numbers, 0, elapsed, out)
     return out
-  }
-
-  /** Turns about a fixed axis by ωt. */
-  protected orient(time: Readonly<Elapsed>, { orientation, angularVelocity }: Pose): void {
-    loadOrientation(orientation, this.numbers)
-    load(angularVelocity, this.numbers, SPIN)
-    if (!this.turns) return
-    rotation.x = angularVelocity.x * time.seconds
-    rotation.y = angularVelocity.y * time.seconds
-    rotation.z = angularVelocity.z * time.seconds
-    turn(orientation, orientation, rotation, 1)
   }
 }

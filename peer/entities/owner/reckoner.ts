@@ -138,10 +138,8 @@ export class Reckoner {
     const { threshold, angleThreshold } = this.settings
     if (!this.unsent) return false
     if (this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
-    return (
-      this.comingErrorM >
-      (this.truth.estimator.isSteady() ? STEADY_PIGGYBACK_SHARE : PIGGYBACK_SHARE) * threshold
-    )
+    if (this.comingErrorM <= PIGGYBACK_SHARE * threshold) return false
+    return this.comingErrorM > STEADY_PIGGYBACK_SHARE * threshold || !this.truth.estimator.isSteady()
   }
 
   /** Makes a PDU of the present state, from which the entity is reckoned from here on. */
@@ -225,14 +223,15 @@ export class Reckoner {
     this.truth.rest()
     this.truth.timeMs = nowLocalMs
     this.measure()
-    if (!isZero(shadow.velocity) || !isZero(shadow.angularVelocity) || !isZero(this.last.acceleration))
+    if (!isZero(shadow.velocity) || !isZero(this.last.angularVelocity) || !isZero(this.last.acceleration))
       this.forced = 'rest'
   }
 
   private measure(): void {
-    this.shadow.predict(this.clock.toRoom(this.truth.timeMs), shadow)
+    const { oriented } = this.truth.estimator
+    this.shadow.predict(this.clock.toRoom(this.truth.timeMs), shadow, oriented)
     this.errorM = distance(this.pose.position, shadow.position)
-    if (this.truth.estimator.oriented) this.errorRad = angleBetween(this.pose.orientation, shadow.orientation)
+    if (oriented) this.errorRad = angleBetween(this.pose.orientation, shadow.orientation)
     addScaled(ahead.position, this.pose.position, this.pose.velocity, COMING_S)
     addScaled(shadow.position, shadow.position, shadow.velocity, COMING_S)
     this.comingErrorM = distance(ahead.position, shadow.position)

@@ -1,9 +1,9 @@
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { DrawSettings, Pose } from '../../api/motion.js'
-import type { Blend, Moment } from '../../motion/blend.js'
 import { copyPose, createPose } from '../../motion/pose.js'
 import { predict } from '../../motion/predict.js'
 import { copy, ZERO } from '../../motion/vector.js'
+import type { Painter } from './painter.js'
 import { lagOf, Route } from './route.js'
 
 /** A frame older than this is no longer what the user sees. */
@@ -14,18 +14,15 @@ const MISSED_KEY_MS = 250
 const REMEMBERED_KEYS = 64
 
 const scratch = createPose()
-const frame: Moment = { roomMs: 0.5 }
 
 /** Turns one replica's PDUs into the motion that is drawn. */
 export class Track {
   readonly drawn: Pose
+  /** Its place in its painter. */
+  seat = -1
   private newest: Pdu
   private readonly route: Route
-  private readonly blend: Blend
-  /** True while frames need nothing but the blend. */
-  private plain = false
-  /** True while `drawn` already has the orientation that the blend keeps. */
-  private level = false
+  private painter: Painter | undefined
   private lagMs = 0
   private frameMs = -Infinity
   /** The route has been followed this far. */
@@ -47,7 +44,6 @@ export class Track {
     this.followedMs = roomMs
     this.lagMs = lagOf(settings)
     this.route = new Route(settings, first)
-    this.blend = this.route.blend
     if (drawn) this.route.blendTo(first, drawn, roomMs)
     this.drawn = this.route.blend.poseAt(roomMs, drawn ?? createPose())
   }
@@ -68,22 +64,38 @@ export class Track {
     if (!(pdu.key ? this.admitKey(pdu) : isNewest)) return false
     if (isNewest) this.newest = pdu
     if (this.frozen) return true
-    this.plain = false
     const { route } = this
     // Starting from the frame on screen, not from now, gains part of a frame on every correction.
-    const startMs = roomMs - this.frameMs < RECENT_FRAME_MS ? Math.min(this.frameMs, roomMs) : roomMs
+    const frameMs = Math.max(this.frameMs, this.painter?.frame.roomMs ?? -Infinity)
+    const startMs =
+      roomMs - frameMs < RECENT_FRAME_MS ? Math.min(Math.max(frameMs, this.followedMs), roomMs) : roomMs
     this.follow(startMs)
     if (!isNewest && !route.waiting.includes(this.newest)) route.add(this.newest)
     route.add(pdu)
     this.follow(startMs)
+    this.refresh()
     return true
   }
 
   /** Writes `drawn`. */
   update(roomMs: number): void {
-    // Small enough to be inlined, so that a caller's loop does not box the time for each replica.
-    frame.roomMs = roomMs
-    this.draw()
+    if (this.frozen) return
+    this.frameMs = roomMs
+    if (this.isPlain()) this.route.blend.poseAt(roomMs, this.drawn)
+    else this.drawOnRoute(roomMs)
+    this.refresh()
+  }
+
+  /** For the painter that draws it in place of `update`. */
+  sit(painter: Painter | undefined, seat: number): void {
+    this.painter = painter
+    this.seat = seat
+    this.refresh()
+  }
+
+  /** Call after its settings change. */
+  refresh(): void {
+    this.painter?.paint(this.seat, this.isPlain() ? this.route.blend.numbers : undefined)
   }
 
   /** What `update` would draw, given no further PDU. */
@@ -102,7 +114,7 @@ export class Track {
   freeze(roomMs: number): void {
     this.update(roomMs)
     this.frozen = true
-    this.plain = false
+    this.refresh()
     copy(this.drawn.velocity, ZERO)
     copy(this.drawn.angularVelocity, ZERO)
   }
@@ -122,23 +134,12 @@ export class Track {
     if (!this.frozen) this.resume(scratch, roomMs)
   }
 
-  private draw(): void {
-    const { blend, drawn } = this
-    if (!this.plain || this.lagMs !== lagOf(this.settings)) {
-      if (this.frozen) return
-      const { route } = this
-      this.level = false
-      this.plain = !route.committed && route.waiting.length === 0 && this.lagMs === lagOf(this.settings)
-    }
-    this.frameMs = frame.roomMs
-    if (!this.plain) {
-      this.drawOnRoute()
-      return
-    }
-    blend.place(frame, drawn)
-    if (this.level) return
-    blend.aim(frame, drawn)
-    this.level = blend.isLevel
+  /** Whether frames need nothing but the blend. */
+  private isPlain(): boolean {
+    const { route } = this
+    return (
+      !this.frozen && !route.committed && route.waiting.length === 0 && this.lagMs === lagOf(this.settings)
+    )
   }
 
   /** Drops what waits and heads for the newest PDU. */
@@ -147,12 +148,12 @@ export class Track {
     const teleported = newest.teleports !== route.blend.pdu.teleports
     route.waiting.length = 0
     route.blendTo(newest, from, roomMs)
-    this.plain = false
-    this.frameMs = -Infinity
     this.followedMs = roomMs
-    if (!teleported) return
-    route.teleports += 1
-    route.blend.jump(newest, lagOf(this.settings), roomMs)
+    if (teleported) {
+      route.teleports += 1
+      route.blend.jump(newest, lagOf(this.settings), roomMs)
+    }
+    this.refresh()
   }
 
   private admitKey(pdu: Pdu): boolean {
@@ -171,9 +172,9 @@ export class Track {
     this.followedMs = roomMs
   }
 
-  private drawOnRoute(): void {
-    const { route, blend } = this
-    const { roomMs } = frame
+  private drawOnRoute(roomMs: number): void {
+    const { route } = this
+    const { blend } = route
     // A frame seldom falls on the instant of a key state, so the first frame after it shows it exactly.
     while (route.nextTurnMs <= roomMs) {
       const turnMs = Math.max(route.nextTurnMs, this.followedMs)

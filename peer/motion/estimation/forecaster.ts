@@ -185,7 +185,7 @@ export class Forecaster {
     store(trial, ACCELERATION, rates.acceleration)
     load(actual, this.motion.numbers, POSITION)
     for (let index = 0; index < PATHS.length; index++) {
-      PATHS[index]?.(trial, elapsed, predicted)
+      PATHS[index]?.(trial, 0, elapsed, predicted)
       const errorM = distance(predicted.position, actual) + NEGLIGIBLE_M
       scores[index] = at(scores, index) + (Math.log(errorM) - at(scores, index)) * rate
       if (index > 0) continue

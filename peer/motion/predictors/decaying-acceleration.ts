@@ -8,5 +8,5 @@ export const DECAY_PER_S = 1
  * P₀ + Vt + ½At² / (1 + kt): second order at first, a straight line in the end. A ratio fades like an
  * exponential, costs less, and gives the same digits in every engine.
  */
-export const decayingAcceleration: PathPredictor = (state, elapsed, out) =>
-  accelerate(state, elapsed, DECAY_PER_S, out)
+export const decayingAcceleration: PathPredictor = (state, base, elapsed, out) =>
+  accelerate(state, base, elapsed, DECAY_PER_S, out)

@@ -3,7 +3,7 @@ import { copy, ZERO } from '../vector.js'
 import type { PathPredictor } from './predictor.js'
 
 /** P₀ */
-export const hold: PathPredictor = (state, _elapsed, out) => {
-  load(out.position, state, POSITION)
+export const hold: PathPredictor = (state, base, _elapsed, out) => {
+  load(out.position, state, base + POSITION)
   copy(out.velocity, ZERO)
 }

@@ -5,5 +5,5 @@ export interface Elapsed {
   seconds: number
 }
 
-/** Writes the position and velocity that a packed state leads to. Allocates nothing. */
-export type PathPredictor = (state: Float64Array, elapsed: Readonly<Elapsed>, out: Pose) => void
+/** Writes the position and velocity that the packed state at `base` leads to. Allocates nothing. */
+export type PathPredictor = (state: Float64Array, base: number, elapsed: Readonly<Elapsed>, out: Pose) => void
