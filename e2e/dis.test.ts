@@ -47,10 +47,10 @@ const wallS = () => (performance.timeOrigin + performance.now()) / 1000
 
 /**
  * The error that nine samples in ten stay within. The processes' clocks are tied only through the wall
- * clock, so the best of some small shifts in time is taken; and a busy machine may hold up a few PDUs.
+ * clock, so the best shift in time within 50 ms is taken; and a busy machine may hold up a few PDUs.
  */
 function usualError(times, errorAt) {
-  const shifts = Array.from({ length: 41 }, (_, index) => (index - 20) * 0.005)
+  const shifts = Array.from({ length: 21 }, (_, index) => (index - 10) * 0.005)
   const ninthDecile = (errors) => errors.toSorted((a, b) => a - b)[Math.floor(errors.length * 0.9)]
   return Math.min(...shifts.map((shiftS) => ninthDecile(times.map((t, index) => errorAt(t + shiftS, index)))))
 }

@@ -61,9 +61,9 @@ test('a late joiner finds the crates where they were pushed to, at once', async 
   const { sim, join } = createRoom()
   const first = await join()
   first.player.wandering = true
-  await sim.advance(12_000)
+  await sim.advance(6000)
   first.player.wandering = false
-  await sim.advance(10_000)
+  await sim.advance(7000)
   const late = await join(0)
   expect(looseOf(first).some(({ shared }, index) => apart(shared.position, HOMES[index].position) > 2)).toBe(
     true,

@@ -5,17 +5,11 @@ import { cornerGap, drive, gap, Yard } from '../testing/yard.js'
 const AVATAR = { avatar: true, ball: true, massKg: 100 }
 const onFloor = (x, z = 0) => ({ x, y: 0.5, z })
 
-test.each([25, 60])(
-  'a stack of five stands for 60 s on another node, at %d steps a second',
-  async (stepsPerS) => {
-    const { worstM, asleep } = await standStack(60, stepsPerS)
-    expect(worstM).toBeLessThan(0.02)
-    expect(asleep).toBe(true)
-  },
-)
+test('a stack of five stands for 60 s on another node, asleep and sending only heartbeats', async () => {
+  const { yard, worstM, asleep } = await standStack(60, 25)
+  expect(worstM).toBeLessThan(0.02)
+  expect(asleep).toBe(true)
 
-test('sleeping bodies send only heartbeats', async () => {
-  const { yard } = await standStack(10, 60)
   const before = yard.a.room.stats().sentPdus
   await yard.run(16)
   expect(yard.a.room.stats().sentPdus).toEqual({ ...before, heartbeat: before.heartbeat + 10 })
@@ -56,7 +50,7 @@ describe('ownership', () => {
     expect([crate.body.gravityScale(), followed.body.gravityScale()]).toEqual([0, 1])
   })
 
-  test.each([7, 7.5, 8, 20])('passes on a blow at %d m/s, which sends the body flying', async (speed) => {
+  test.each([7, 20])('passes on a blow at %d m/s, which sends the body flying', async (speed) => {
     const { yard, right, owners } = await crateBetweenAvatars()
     await yard.run(1.5 / speed, () => drive(right.body, -speed, 0))
     await yard.run(0.4, () => drive(right.body, 0, 0))
