@@ -14,6 +14,7 @@ export interface ChartSpec {
   format(value: number): string
 }
 
+const DEPARTED_COLOUR = '#4b5a72'
 const FONT = 'Inter, system-ui, sans-serif'
 const SECONDS_AGO = Array.from({ length: HISTORY_S + 1 }, (_, index) => index - HISTORY_S)
 
@@ -87,9 +88,11 @@ export class Chart {
     const { plot, node } = this
     while (plot.series.length > 2) plot.delSeries(2)
     for (const nodeId of nodeIds) {
+      const stroke = (): string =>
+        node.roster.nodeIds.includes(nodeId) ? node.roster.colourOf(nodeId) : DEPARTED_COLOUR
       const width = nodeId === node.room.id ? 2 : 1.25
       plot.addSeries({
-        stroke: () => node.roster.colourOf(nodeId),
+        stroke,
         width,
         spanGaps: true,
         points: { show: false },

@@ -54,7 +54,7 @@ export class CameraRig {
 
   private frame(entities: readonly Entity[]): number {
     const corner = new Vector3(ARENA_RADIUS_M, 0, ARENA_RADIUS_M)
-    const bounds = new Box3(corner.clone().negate(), corner)
+    const bounds = new Box3().setFromPoints([corner, corner.clone().negate()])
     for (const { position } of entities) bounds.expandByPoint(this.goal.copy(position))
     const size = bounds.getSize(new Vector3())
     bounds.getCenter(this.goal)
@@ -62,7 +62,7 @@ export class CameraRig {
     const halfHeightM = (size.z * BEARING.y + size.y * BEARING.z) / 2
     const halfDepthM = (size.z * BEARING.z + size.y * BEARING.y) / 2
     // What lies far off ends up in the corners, where the legend and the scoreboard are.
-    const margin = clamp(size.length() / corner.length() / 2, 1, 1.7)
+    const margin = clamp(size.length() / corner.length() / 2, 1, 1.6)
     return margin * (Math.max(size.x / 2 / this.camera.aspect, halfHeightM) / tangent + halfDepthM)
   }
 }
