@@ -135,7 +135,7 @@ class ArenaScene {
   /** Away from the arena, a grid of a fitting scale is all there is to judge motion by. */
   private placeFarGrid(): void {
     const { focus, distanceM } = this.rig
-    const cellM = 10 ** Math.round(Math.log10(Math.max(distanceM, Math.abs(focus.y)) / 6))
+    const cellM = 10 ** Math.round(Math.log10(Math.max(distanceM, Math.abs(focus.y)) / 8))
     this.farGrid.visible = distanceM > ARENA_VIEW_M || focus.length() > ARENA_RADIUS_M * 1.5
     this.farGrid.scale.setScalar(cellM)
     this.farGrid.position.set(Math.round(focus.x / cellM) * cellM, 0, Math.round(focus.z / cellM) * cellM)

@@ -14,7 +14,6 @@ import { ARENA_RADIUS_M } from '../flight/geometry.js'
 
 const CELL_M = 2
 const FAR_CELLS = 40
-const PIECES = 16
 
 /** The arena's disc, grid and rim. */
 export function createFloor(): Object3D {
@@ -42,11 +41,12 @@ function grid(
   color: string,
 ): LineSegments {
   const ends: Vector3[] = []
+  const pieces = (2 * reach) / cell
   for (let offset = -reach; offset <= reach; offset += cell) {
     const half = halfLength(offset)
     // In pieces, because software WebGL drops a whole line if one end is behind the camera.
-    for (let piece = 0; piece < PIECES; piece++) {
-      const span = [piece, piece + 1].map((end) => half * ((2 * end) / PIECES - 1))
+    for (let piece = 0; piece < pieces; piece++) {
+      const span = [piece, piece + 1].map((end) => half * ((2 * end) / pieces - 1))
       ends.push(...span.map((along) => new Vector3(offset, 0, along)))
       ends.push(...span.map((along) => new Vector3(along, 0, offset)))
     }

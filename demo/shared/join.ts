@@ -37,7 +37,9 @@ function rejoinIfRestored(event: PageTransitionEvent): void {
 function askToRetry(stage: HTMLElement, error: unknown): Promise<string | undefined> {
   const code = error instanceof ReckonError ? error.code : undefined
   const password =
-    code === 'wrong-password' ? element('input', { type: 'password', 'aria-label': 'Password' }) : undefined
+    code === 'wrong-password'
+      ? element('input', { type: 'password', autocomplete: 'current-password', 'aria-label': 'Password' })
+      : undefined
   const form = element('form', { class: 'row' }, password ?? '', element('button', {}, 'Try again'))
   const [title, detail] = explainRefusal(error)
   const notice = showNotice(stage, title, detail, form)
