@@ -34,14 +34,16 @@ export function setText(target: Node, text: string): void {
   if (target.textContent !== text) target.textContent = text
 }
 
-/** Runs `refresh` now and at an interval, but only while the page can be seen. */
+/** Runs `refresh` now, and then at an interval while the page can be seen. A hidden tab keeps no timer. */
 export function refreshWhileVisible(refresh: () => void, intervalMs: number): void {
-  const refreshIfVisible = (): void => {
-    if (!document.hidden) refresh()
+  let timer: ReturnType<typeof setInterval> | undefined
+  function restart(): void {
+    clearInterval(timer)
+    if (!document.hidden) timer = setInterval(refresh, intervalMs)
+    refresh()
   }
-  setInterval(refreshIfVisible, intervalMs)
-  document.addEventListener('visibilitychange', refreshIfVisible)
-  refresh()
+  document.addEventListener('visibilitychange', restart)
+  restart()
 }
 
 /** A dot in a node's colour. */
