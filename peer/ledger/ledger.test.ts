@@ -122,6 +122,24 @@ describe('the ledger', () => {
     expect(a.holderOf('medkit')).toBe(b.id)
   })
 
+  it('shows again, after a reset, an entity that only the lost ledger had moved', async () => {
+    const { sim, rooms } = await startRoom(2)
+    const [a, b] = rooms
+    const crate = b.spawn({ position: ORIGIN })
+    await until(sim, () => a.replicas.has(crate.id))
+    sim.setLink(a, b, { loss: 1 })
+    await sim.advance(10_000)
+    await settle(sim, a.requestOwnership(a.replicas.get(crate.id)))
+    const c = sim.join()
+    const resets = collect(c, 'reset')
+    await until(sim, () => c.replicas.get(crate.id)?.ownerId === a.id)
+    // Before the newcomer has its vote, so the other node, which knows none of this, is promoted.
+    a.leave()
+    await sim.advance(10_000)
+    expect(resets).toHaveLength(1)
+    expect(c.replicas.get(crate.id).ownerId).toBe(b.id)
+  })
+
   it('rejects waiting and later requests once the node has left', async () => {
     const { rooms } = await startRoom(2)
     const waiting = rooms[1].claim('medkit')

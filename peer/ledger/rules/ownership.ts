@@ -91,8 +91,10 @@ export class Ownership implements Rule {
     for (const [id] of isReset ? [] : before.owners) {
       if (!recordOf(tables, id)) this.entities.retire(id)
     }
-    const held = [...this.entities.all()].map(({ id }) => id)
-    for (const id of new Set([...held, ...tables.owners.list().map(([id]) => id)])) this.reconcile(id)
+    // After a reset, what the old ledger had moved or retired may be its creator's again.
+    const rows = [...before.owners, ...(isReset ? before.dropped : []), ...tables.owners.list()]
+    const ids = new Set([...rows.map(([id]) => id), ...[...this.entities.all()].map(({ id }) => id)])
+    for (const id of ids) this.reconcile(id)
   }
 
   private drop(id: EntityId, epoch: number): void {
@@ -126,7 +128,7 @@ export class Ownership implements Rule {
       this.entities.retire(id)
       return
     }
-    if (!record && isSceneObject(id))
+    if (!record && isSceneObject(id) && this.entities.get(id))
       this.ledger.submit({ operation: { op: 'take', id, epoch: 0, lock: false } })
     // This node locked an entity of its own, and despawned it before that was final.
     if (record?.epoch === 0 && record.ownerId === this.ledger.mesh.id && !this.entities.get(id))
