@@ -175,8 +175,13 @@ export class Mirror {
     this.forget(entity)
     this.sources.set(entity, announcement)
     announcement.entity = entity
-    if (this.placeholders.delete(entity)) entity.startTracking(announcement.pdu, false)
-    else held?.track?.restart(announcement.pdu, this.context.mesh.roomNow())
+    if (this.placeholders.delete(entity)) {
+      entity.startTracking(announcement.pdu, false)
+      // It is drawn from its new track only once it is filed again.
+      this.registry.file(entity)
+    } else {
+      held?.track?.restart(announcement.pdu, this.context.mesh.roomNow())
+    }
     this.registry.setFrozen(entity, this.silentPeers.has(announcement.ownerId))
     // A listener may have left the room.
     if (!this.registry.all.has(entity.id)) return

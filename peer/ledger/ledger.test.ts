@@ -128,11 +128,10 @@ describe('the ledger', () => {
     const crate = b.spawn({ position: ORIGIN })
     await until(sim, () => a.replicas.has(crate.id))
     sim.setLink(a, b, { loss: 1 })
-    await sim.advance(10_000)
     await settle(sim, a.requestOwnership(a.replicas.get(crate.id)))
     const c = sim.join()
     const resets = collect(c, 'reset')
-    await until(sim, () => c.replicas.get(crate.id)?.ownerId === a.id)
+    await until(sim, () => c.ledger.entries > 0)
     // Before the newcomer has its vote, so the other node, which knows none of this, is promoted.
     a.leave()
     await sim.advance(10_000)

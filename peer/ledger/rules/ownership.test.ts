@@ -94,6 +94,11 @@ describe('ownership', () => {
       seen.add(Math.round(ball.position.x))
     }
     expect([...seen]).toEqual([0, 50])
+
+    rooms[0].owned.get(ball.id).teleport({ position: { x: 70, y: 0, z: 0 } })
+    await sim.advance(1000)
+    late.update()
+    expect(ball.position.x).toBeCloseTo(70, 0)
   })
 
   it('changes with no jump on any screen', async () => {
