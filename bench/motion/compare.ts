@@ -31,7 +31,8 @@ export interface Comparison extends Pick<Subject, 'name' | 'set'> {
 }
 
 function detailOf(outcome: Outcome): Detail {
-  return { ...pointOf(outcome), ...measureShifted(outcome.paths) }
+  // Each receiver may settle on a delay of its own, so the shift is fitted to the first alone.
+  return { ...pointOf(outcome), ...measureShifted(outcome.paths.slice(0, outcome.paths.length / 2)) }
 }
 
 export function compare({ name, set, frames }: Subject): Comparison {

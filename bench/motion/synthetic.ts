@@ -106,13 +106,12 @@ function simulate(id: string, motion: Motion, seconds: number): TraceEntity {
   const step = motion(createRandom(id))
   const position = createVector()
   const velocity = createVector()
-  const entity = { id, timesS: [] as number[], positions: [] as number[], velocities: [] as number[] }
+  const entity = { id, timesS: [] as number[], positions: [] as number[] }
   for (let frame = 0; frame <= seconds * FRAMES_PER_S; frame++) {
     step(position, velocity)
     addScaled(position, position, velocity, STEP_S)
     entity.timesS.push(frame * STEP_S)
     entity.positions.push(position.x, position.y, position.z)
-    entity.velocities.push(velocity.x, velocity.y, velocity.z)
   }
   return entity
 }

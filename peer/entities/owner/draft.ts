@@ -14,6 +14,7 @@ export const SETTLED_RAD = 0.01
 
 /** Rounding steps are at most this share of the error allowed. */
 const STEP_SHARE = 1 / 4
+const EXACT_SHARE = 1 / 8
 const DERIVATIVE_STEP_MS = 1
 
 const draft = createMotionState()
@@ -66,7 +67,7 @@ export function precisionFor(
   const stepM = settings.threshold * STEP_SHARE
   const stepRad = settings.angleThreshold * STEP_SHARE
   return {
-    positionExponent: Math.log2(exact ? Math.min(stepM, SETTLED_M / 2) : stepM),
+    positionExponent: Math.log2(exact ? Math.min(stepM * EXACT_SHARE, SETTLED_M / 4) : stepM),
     angleExponent: Math.log2(exact ? Math.min(stepRad, SETTLED_RAD / 2) : stepRad),
     horizonExponent: Math.round(Math.log2(Math.min(lifetimeS, settings.heartbeatMs / 1000))),
   }

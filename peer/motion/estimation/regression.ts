@@ -11,7 +11,7 @@ const SHARED = 0.05
 const EARLY_RIDGE = 150
 const LEAST_RIDGE = 1e-4
 /** Without this, a feature that has only ever been faint could take a huge weight, and one day be loud. */
-const FAINT_RIDGE = 3e-5
+const FAINT_RIDGE = 3e-6
 /** Solving costs as much as several examples, so it waits for a few, and for more if no forecast is wanted. */
 const LEAST_EXAMPLES_PER_SOLVE = 4
 const MOST_EXAMPLES_PER_SOLVE = 12

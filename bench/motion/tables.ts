@@ -1,0 +1,90 @@
+import { type Comparison, type Detail, DRAW_DELAY_MS } from './compare.js'
+import type { Cost, Workload } from './cpu.js'
+import { SETS } from './subjects.js'
+import { geometricMean } from './sweep.js'
+
+type Ratio = keyof Comparison['ratios']
+
+const RATIOS: [Ratio, string][] = [
+  ['baseline', 'Baseline'],
+  ['positionsOnly', 'Positions only'],
+  ['estimatedClocks', 'Estimated clocks'],
+  ['clean', '`clean` link'],
+  ['bad', '`bad` link'],
+  ['colyseus', 'Colyseus'],
+  ['dis', 'DIS at 10 cm'],
+]
+
+const whole = (value: number): string => Math.round(value).toLocaleString('en-US')
+const short = (value: number): string => (value >= 10 ? whole(value) : value.toPrecision(2))
+const times = (ratio: number): string => (ratio === 0 ? 'not reached' : `${ratio.toFixed(1)}×`)
+const cm = (metres: number): string => short(100 * metres)
+/** A name comes from a file, so it must not be read as Markdown. */
+const nameOf = ({ name }: Comparison): string => name.replace(/[^\p{L}\p{N} .-]/gu, ' ')
+
+function table(head: string[], rows: string[][]): string {
+  const rule = head.map((_, index) => (index === 0 ? '---' : '--:'))
+  return [head, rule, ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
+}
+
+function ratioTable(comparisons: Comparison[]): string {
+  const row = (label: string, group: Comparison[]): string[] => [
+    label,
+    ...RATIOS.map(([ratio]) => times(geometricMean(group.map(({ ratios }) => ratios[ratio])))),
+    geometricMean(group.map(({ lossPenalty }) => lossPenalty)).toFixed(2),
+  ]
+  const rows = SETS.flatMap((set) => {
+    const group = comparisons.filter((comparison) => comparison.set === set)
+    const members = group.map((comparison) => row(nameOf(comparison), [comparison]))
+    return group.length > 1 ? [row(`**${set}**`, group), ...members] : members
+  })
+  return table(['Motion', ...RATIOS.map(([, title]) => title), 'p99 with loss'], rows)
+}
+
+function detailTable(comparisons: Comparison[]): string {
+  const cell = (of: Detail): string =>
+    [whole(of.wireBytesPerS), cm(of.meanErrorM), cm(of.p99ErrorM), short(of.p99VelocityJumpMPerS)].join(' / ')
+  const rows = comparisons.map((comparison) => {
+    const { ours, baseline, colyseus, geckos } = comparison.schemes
+    return [
+      nameOf(comparison),
+      `${cm(comparison.threshold)} cm`,
+      ...[ours, baseline, colyseus, geckos].map(cell),
+    ]
+  })
+  return table(['Motion', 'Our threshold', 'reckon-mesh', 'Baseline', 'Colyseus', 'geckos.io'], rows)
+}
+
+function shiftedTable(comparisons: Comparison[]): string {
+  const cell = (of: Detail): string => `${cm(of.shiftedErrorM)} cm at ${whole(Math.abs(of.shiftMs))} ms`
+  const rows = comparisons.map((comparison) => {
+    const { ours, delayed, geckos } = comparison.schemes
+    return [nameOf(comparison), ...[ours, delayed, geckos].map(cell)]
+  })
+  return table(['Motion', 'reckon-mesh', `With \`drawDelayMs: ${DRAW_DELAY_MS}\``, 'geckos.io'], rows)
+}
+
+export function comparisonSection(comparisons: Comparison[], chartPath: string): string {
+  return [
+    'How many times fewer wire bytes, at the same mean error. The last column is the p99 error at 1% loss over that with none.',
+    ratioTable(comparisons),
+    `![Error against bytes](${chartPath})`,
+    'Wire bytes a second / mean error in cm / p99 error in cm / p99 velocity jump in m/s:',
+    detailTable(comparisons),
+    'Mean error after the best constant time shift, at the same threshold:',
+    shiftedTable(comparisons),
+  ].join('\n\n')
+}
+
+export function costSection(results: [Workload, Cost][]): string {
+  const rows = results.map(([{ entities, peers, oriented }, cost]) => [
+    `${whole(entities)} entities, ${peers} ${peers === 1 ? 'peer' : 'peers'}${oriented ? ', with orientation' : ''}`,
+    `${short(cost.sendMs)} ms`,
+    `${short(cost.updateMs)} ms`,
+    `${whole(cost.updateBytes)} bytes`,
+  ])
+  return table(
+    ['Load', 'Owner: `move`, send rule, packets', 'Receiver: `room.update()`', 'Allocated by `update`'],
+    rows,
+  )
+}
