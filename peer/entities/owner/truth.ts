@@ -170,6 +170,7 @@ export class Truth {
     const { pose } = this
     if (!equals(sample.position, this.estimator.lastPosition(scratch))) return true
     if (sample.velocity && !equals(sample.velocity, pose.velocity)) return true
+    if (sample.angularVelocity && !equals(sample.angularVelocity, pose.angularVelocity)) return true
     if (!sample.orientation) return false
     return !quaternionEquals(normalize(orientation, sample.orientation), pose.orientation)
   }
