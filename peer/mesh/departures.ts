@@ -9,6 +9,8 @@ export const ACK_DELAY_MS = 600
 const REMEMBERED = 512
 const UNKNOWN_RTT_MS = 250
 const MIN_RTT_MARGIN_MS = 20
+/** The relay is TCP, so a missing answer is late rather than lost, and asking again would add to the queue. */
+const RELAYED_TIMEOUT_MS = 1000
 const MAX_RTT_MS = 5000
 const MAX_BACKOFF_MS = 500
 
@@ -21,6 +23,7 @@ interface Flight {
 export class Departures {
   nextSequence = 0
   rttMs: number | undefined
+  isRelayed = false
   private rttDeviationMs = 0
   private backoffMs = 0
   private readonly sentAtMs = new Float64Array(REMEMBERED)
@@ -31,8 +34,9 @@ export class Departures {
 
   /** The longest that an answer sent at once should take. */
   get answerTimeoutMs(): number {
-    if (this.rttMs === undefined) return UNKNOWN_RTT_MS
-    return this.rttMs + Math.max(MIN_RTT_MARGIN_MS, 4 * this.rttDeviationMs)
+    const leastMs = this.isRelayed ? RELAYED_TIMEOUT_MS : 0
+    if (this.rttMs === undefined) return Math.max(leastMs, UNKNOWN_RTT_MS)
+    return Math.max(leastMs, this.rttMs + Math.max(MIN_RTT_MARGIN_MS, 4 * this.rttDeviationMs))
   }
 
   sent(localMs: number, awaited: boolean, wantsAck: boolean): void {

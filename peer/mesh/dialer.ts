@@ -4,6 +4,8 @@ import type { Connection } from './platform.js'
 
 /** simple-peer has no timeout of its own, and a connection that cannot be made often reports nothing. */
 const DIAL_TIMEOUT_MS = 8000
+const TIMEOUT_MS_PER_DIAL = 500
+const RECHECK_MS = 1000
 const MAX_SIGNALS_OF_PROGRESS = 32
 const FIRST_BACKOFF_MS = 250
 /** A page gets only 500 peer connections, and closed ones are freed late. */
@@ -74,11 +76,14 @@ export class Dialer {
 
   poll(localMs: number): number {
     if (this.route) return Infinity
-    if (this.connection && localMs >= this.deadlineMs) this.fail(this.connection.diagnose())
+    if (this.connection && localMs >= this.deadlineMs) {
+      if (this.context.dials.isProgressing(localMs)) this.deadlineMs = localMs + RECHECK_MS
+      else this.fail(this.connection.diagnose())
+    }
     if (this.connection) return this.deadlineMs
 
     if (!this.isInitiator || !this.context.canSignal(this.peerId)) return Infinity
-    if (localMs >= this.deadlineMs) this.dial(this.context.nextAttempt())
+    if (localMs >= this.deadlineMs) this.dial(this.context.dials.nextAttempt())
     return this.deadlineMs
   }
 
@@ -101,7 +106,9 @@ export class Dialer {
 
   /** On a starved machine a handshake is slow but gets there, and starting over only adds to the load. */
   private allowTime(): void {
-    this.deadlineMs = this.context.platform.now() + DIAL_TIMEOUT_MS + this.backoffMs / 2
+    const { platform, dials } = this.context
+    const othersMs = dials.countPending() * TIMEOUT_MS_PER_DIAL
+    this.deadlineMs = platform.now() + DIAL_TIMEOUT_MS + Math.max(othersMs, this.backoffMs / 2)
   }
 
   private startOver(): void {
@@ -120,6 +127,7 @@ export class Dialer {
       signal: (data) => membership.send({ type: 'signal', to: this.peerId, attempt, data }),
       open: (route) => {
         if (!this.route) this.events.opened()
+        this.context.dials.opened(platform.now())
         this.route = route
         this.failure = undefined
         this.backoffMs = FIRST_BACKOFF_MS

@@ -3,6 +3,7 @@ import type { Body } from '../../protocol/body.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { RoomSettings } from '../api/options.js'
 import type { ClockSync } from './clock-sync.js'
+import type { Dials } from './dials.js'
 import type { Membership } from './membership.js'
 import type { Platform } from './platform.js'
 import type { RoomClock } from './room-clock.js'
@@ -30,12 +31,11 @@ export interface LinkContext {
   readonly membership: Membership
   readonly clock: RoomClock
   readonly clockSync: ClockSync
+  readonly dials: Dials
   readonly name: string
   readonly settings: Readonly<Pick<RoomSettings, 'maxPacketsPerS' | 'conditioner'>>
   /** Whether the server can pass something to this peer. */
   canSignal(peerId: NodeId): boolean
-  /** Rises across all links, so that a link made anew goes on from where the last one stopped. */
-  nextAttempt(): number
   stateChannel(peerId: NodeId): StateChannel | undefined
   deliver(peerId: NodeId, topic: number, body: Body): void
   wake(): void

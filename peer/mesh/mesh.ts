@@ -8,6 +8,7 @@ import type { ServerState } from '../api/events.js'
 import type { Peer } from '../api/peer.js'
 import type { TrafficStats } from '../api/stats.js'
 import { ClockSync } from './clock-sync.js'
+import { Dials } from './dials.js'
 import type { Link } from './link.js'
 import type { LinkContext } from './link-context.js'
 import { Links } from './links.js'
@@ -42,7 +43,6 @@ export class Mesh implements MeshPort {
   private readonly scheduler: Scheduler
   private readonly warnedOfVersion = new WeakSet<Link>()
   private services: readonly Service[] = []
-  private attempts = 0
   private droppedFromServer = 0
 
   constructor(
@@ -179,7 +179,7 @@ export class Mesh implements MeshPort {
     return {
       ...{ platform, membership, clock, clockSync, name, settings, stateChannel },
       canSignal: (peerId) => membership.isConnected && this.links.isMember(peerId),
-      nextAttempt: () => ++this.attempts,
+      dials: new Dials(() => this.links.byId.values()),
       deliver: (peerId, topic, body) => this.deliver(peerId, topic, body),
       wake: () => this.wake(),
     }

@@ -10,6 +10,8 @@ const RELAY_AFTER_SILENCE_MS = 3000
 const REDIAL_AFTER_SILENCE_MS = 8000
 /** Every link starts on the relay, so it is only named that once it has stayed there a while. */
 const READS_RELAYED_AFTER_MS = 5000
+const FEW_DIALS = 3
+const RELAY_MS_PER_DIAL = 70
 
 /** Chooses how packets reach one peer: its WebRTC connection, or the relay while that is missing or silent. */
 export class Route {
@@ -54,6 +56,22 @@ export class Route {
 
   get openConnection(): Connection | undefined {
     return this.dialer.route ? this.dialer.connection : undefined
+  }
+
+  get isRelaying(): boolean {
+    return typeof this.path === 'number'
+  }
+
+  /**
+   * The time to leave between packets of motion. When a large room forms at once, relaying at full rate
+   * would starve the very handshakes that it is waiting for.
+   */
+  leastIntervalMs(localMs: number): number {
+    if (!this.isRelaying || this.openConnection) return 0
+    const { dials } = this.context
+    const isForming = this.state === 'connecting' || dials.isProgressing(localMs)
+    const pending = isForming ? dials.countPending() : 0
+    return pending > FEW_DIALS ? pending * RELAY_MS_PER_DIAL : 0
   }
 
   get bufferedBytes(): number {
@@ -122,14 +140,13 @@ export class Route {
   }
 
   private transmit(lane: Lane, packet: Uint8Array): void {
-    const isRelayed = typeof this.path === 'number'
-    if (isRelayed) {
+    if (this.isRelaying) {
       this.context.membership.send({ type: 'relay', to: this.peerId, payload: packet })
       this.meter.countPacket('sent', packet.length, true)
     }
     // State also goes down a doubtful connection, which is how both sides learn that it works again.
     const connection = this.openConnection
-    if (!connection || (isRelayed && lane === 'reliable')) return
+    if (!connection || (this.isRelaying && lane === 'reliable')) return
     connection.send(lane, packet)
     this.meter.countPacket('sent', packet.length, false)
   }

@@ -80,6 +80,7 @@ export class Session {
   /** Sends what is due, and returns when something next will be. */
   flush(heardAtMs: number, localMs: number): number {
     const { departures, reliable, route } = this
+    departures.isRelayed = route.isRelaying
     departures.expire(localMs)
     if (route.path === undefined) return Infinity
     const { answerTimeoutMs } = departures
@@ -133,7 +134,8 @@ export class Session {
     this.ackDueMs = Infinity
     if (isPing) this.pinger.pinged(localMs)
     const { maxPacketsPerS } = this.context.settings
-    if (hasPdus && maxPacketsPerS) this.pdusAllowedMs = localMs + 1000 / maxPacketsPerS
+    const cappedMs = maxPacketsPerS ? 1000 / maxPacketsPerS : 0
+    if (hasPdus) this.pdusAllowedMs = localMs + Math.max(cappedMs, this.route.leastIntervalMs(localMs))
     this.route.send('state', writer.finish(), localMs)
   }
 

@@ -9,6 +9,23 @@ describe('joining and leaving', () => {
     expect(new Set(rooms.map((room) => room.arbiterId))).toEqual(new Set([rooms[0].id]))
   })
 
+  it('spares the relay while a large room forms, and uses it in full if WebRTC never connects', () => {
+    const sim = createSimulation({ link: { delayMs: 20, webRtc: false } })
+    const rooms = Array.from({ length: 10 }, () => sim.join())
+    const [a] = rooms
+    a.configure({ heartbeatMs: 50 })
+    drive(sim, a, circling())
+    const packetsOver = (ms: number) => {
+      const before = a.stats().sentPackets
+      sim.run(ms)
+      return ((a.stats().sentPackets - before) * 1000) / ms / 9
+    }
+    sim.run(2000)
+    expect(packetsOver(2500)).toBeLessThan(4)
+    sim.run(1500)
+    expect(packetsOver(2000)).toBeGreaterThan(15)
+  })
+
   it('keeps rooms apart', () => {
     const sim = createSimulation()
     const [a, b] = [sim.join({ room: 'one' }), sim.join({ room: 'two' })]
