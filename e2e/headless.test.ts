@@ -67,8 +67,9 @@ test('600 joins and leaves return connections, timers and memory to where they b
   expect(after.handles).toEqual(before.handles)
   expect(after.fileDescriptors).toBe(before.fileDescriptors)
   expect({ peers: after.peers, replicas: after.replicas }).toEqual({ peers: 0, replicas: 0 })
-  // A room that is kept holds far more than 3 kB.
-  expect(after.heapBytes - before.heapBytes).toBeLessThan(600 * 3000)
+  expect(after.uncollected).toBe(0)
+  // V8 adds about 2 MB of compiled code meanwhile.
+  expect(after.heapBytes - before.heapBytes).toBeLessThan(4_000_000)
 }, 120_000)
 
 test('`reckon bots` fills a room with moving nodes, records them, and ends at Ctrl-C', async () => {

@@ -45,9 +45,16 @@ export async function launchChromium(options: ChromiumOptions = {}): Promise<Bro
   const flags = puppeteer
     .defaultArgs({ headless: true, args: wanted })
     .filter((flag) => !(throttle && UNTHROTTLING_FLAGS.includes(flag)))
+  // Watching the network would copy every WebSocket frame to this process.
   const [executablePath, ...rest] = [...(network?.enter ?? []), findProgram('chromium'), ...flags]
   return closedAtCleanUp(
-    await puppeteer.launch({ executablePath, args: rest, ignoreDefaultArgs: true, pipe: true }),
+    await puppeteer.launch({
+      executablePath,
+      args: rest,
+      ignoreDefaultArgs: true,
+      pipe: true,
+      networkEnabled: false,
+    }),
   )
 }
 

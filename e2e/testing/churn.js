@@ -1,11 +1,12 @@
-// Joins and leaves one room many times, beside a node that stays, and prints what the process held before and
+// Joins and leaves rooms many times, beside nodes that stay, and prints what the process held before and
 // after. The server runs here too, so its leaks count. Nothing ends the process but having nothing left open.
 import { existsSync, readdirSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { joinRoom } from '../../dist/peer/node.js'
 import { startServer } from '../../dist/signaling/index.js'
 
-const AT_ONCE = 4
+/** Two headless nodes often idle for a second in their handshake, so many visits overlap. */
+const AT_ONCE = 50
 const WARM_UP = 100
 /** Longer than a closed connection lingers. */
 const SETTLE_MS = 1000
@@ -18,13 +19,15 @@ const hosts = await Promise.all(
 )
 for (const host of hosts) host.spawn({ position })
 let directLinks = 0
+const departed = []
 
 async function visit(host, room) {
   const guest = await joinRoom({ url, room })
   const entity = guest.spawn({ position })
   const isLinked = () => guest.peers.get(host.id)?.link === 'direct' && host.replicas.has(entity.id)
-  while (!isLinked()) await sleep(2)
+  while (!isLinked()) await sleep(50)
   directLinks++
+  departed.push(new WeakRef(guest), new WeakRef(host.peers.get(guest.id)))
   guest.leave()
 }
 
@@ -43,7 +46,7 @@ async function churn(visits) {
     handles: process.getActiveResourcesInfo().sort(),
     fileDescriptors: existsSync('/dev/fd') ? readdirSync('/dev/fd').length : 0,
     heapBytes: process.memoryUsage().heapUsed,
-    residentBytes: process.memoryUsage().rss,
+    uncollected: departed.filter((reference) => reference.deref()).length,
     peers: hosts.reduce((sum, host) => sum + host.peers.size, 0),
     replicas: hosts.reduce((sum, host) => sum + host.replicas.size, 0),
   }
