@@ -51,10 +51,12 @@ export async function untilLinked(
   pages: Page[],
   link: Reckon.LinkState = 'direct',
   peerCount = pages.length - 1,
+  timeoutMs?: number,
 ): Promise<void> {
-  await until(`${peerCount} ${link} links on every tab`, async () => {
+  const isLinked = async (): Promise<boolean> => {
     const links = await Promise.all(pages.map(linksOf))
     if (links.every((own) => own.length === peerCount && own.every((state) => state === link))) return true
     throw new Error(`the links are ${JSON.stringify(links)}`)
-  })
+  }
+  await until(`${peerCount} ${link} links on every tab`, isLinked, timeoutMs)
 }
