@@ -39,6 +39,9 @@ describe('a gap of 1 m closes to 2 cm', () => {
     { massKg: 10, stepsPerS: 60, speed: 80, offset: 'aside' },
     { massKg: 10, stepsPerS: 25, speed: 0, offset: 'below' },
     { massKg: 10, stepsPerS: 120, speed: 10, stepsPerFrame: 4 },
+    { massKg: 10, stepsPerS: 25, speed: 10, stepsPerFrame: 4 },
+    { massKg: 10, stepsPerS: 25, speed: 80, stepsPerFrame: 4 },
+    { massKg: 10, stepsPerS: 60, speed: 80, stepsPerFrame: 2 },
   ])('%o', async (gapCase) => {
     const { closedAfterS, overshootM, placements } = await closeGap(gapCase)
     expect(closedAfterS).toBeLessThan(gapCase.speed === 0 ? 3 : 1)
@@ -74,6 +77,29 @@ describe('followWithForces', () => {
       new Quaternion().copy(body.rotation()).angleTo(new Quaternion().copy(replica.orientation)),
     ).toBeLessThan(0.02)
     expect(follower.placements).toBe(0)
+  })
+
+  test('stays on a fast replica while the room clock is corrected', async () => {
+    const sim = createSimulation({ seed: 1, link: TYPICAL_LINK })
+    const [owner, other] = [sim.join(), sim.join()]
+    await sim.advance(3000)
+    const velocity = { x: 80, y: 0, z: 0 }
+    const { id } = owner.spawn({ position: AT, velocity, coast: true })
+    await sim.advance(2000)
+    const replica = other.replicas.get(id)
+    const world = createWorld(false)
+    const body = addBody(world, replica.poseAt(sim.now).position)
+    body.setLinvel(velocity, true)
+    const follower = followWithForces(body, replica)
+    const offsets = []
+    for (let step = 0; step < 600; step++) {
+      await sim.advance(1000 / 60)
+      follower.step(1 / 60)
+      world.step()
+      offsets.push(other.now() - other.localTime())
+      expect(gap(body.translation(), replica.poseAt(sim.now).position)).toBeLessThan(0.02)
+    }
+    expect(Math.max(...offsets) - Math.min(...offsets)).toBeGreaterThan(1)
   })
 
   test('pushes with the force that the law gives', async () => {

@@ -9,6 +9,7 @@ import { angleBetween, turn } from '../../motion/quaternion.js'
 import { addScaled, copy, createVector, distance, length, ZERO } from '../../motion/vector.js'
 import { Bedtime, OVERLAP_GAP_M } from './bedtime.js'
 import { checkBodyAndEntity, placeBody, type RigidBodyLike, readPose } from './body.js'
+import { Pace } from './pace.js'
 import { Pull } from './pull.js'
 import { Stall } from './stall.js'
 import { checkStep, StepClock } from './step-clock.js'
@@ -38,8 +39,10 @@ export interface Follower {
   /** How many times the body was placed rather than pushed. */
   readonly placements: number
   /**
-   * Call it before each `world.step()`. `timeMs` is when that step ends, on the scale of `performance.now()`;
-   * by default it is worked out. Does nothing while this node owns the entity, or once it is gone.
+   * Call it before each `world.step()`. A frame's last step is taken to end now: physics catches up with time
+   * that has passed. If yours runs ahead of the clock, pass `timeMs`, the step's end on the scale of
+   * `performance.now()`, or the body trails by its speed × `dtS`. Does nothing while this node owns the
+   * entity, or once it is gone.
    */
   step(dtS: number, timeMs?: number): void
   /** Changes the given options. `undefined` goes back to the default. */
@@ -83,7 +86,8 @@ class BodyFollower implements Follower {
   placements = 0
   private options: FollowOptions = {}
   private gains = resolveGains()
-  private readonly clock = new StepClock()
+  private readonly clock: StepClock
+  private readonly pace = new Pace()
   private readonly pull: Pull
   private readonly bedtime: Bedtime
   private readonly stall = new Stall()
@@ -102,6 +106,7 @@ class BodyFollower implements Follower {
     if (!body.isDynamic()) {
       throw new ReckonError('invalid-argument', 'only a dynamic body can follow: use RigidBodyDesc.dynamic()')
     }
+    this.clock = new StepClock(entity.room.localTime())
     this.pull = new Pull(body)
     this.bedtime = new Bedtime(body)
     this.teleports = entity.teleports
@@ -120,10 +125,11 @@ class BodyFollower implements Follower {
     const { body, entity, target } = this
     if (dtS === 0 || !body.isValid()) return
     if (this.method === 'forces') requireStable(this.gains, dtS)
+    // The clock runs while the body does not follow, too, so that it is right at a change of owner.
+    const endMs = timeMs ?? this.clock.advance(dtS, entity.room.localTime())
     if (entity.isMine || !entity.present) return void this.release()
 
     this.takeWeight()
-    const endMs = timeMs ?? this.clock.advance(dtS, entity.room.localTime())
     if (this.method === 'forces') entity.poseAt(endMs, target)
     else entity.shadowAt(endMs, target)
     rewind(start, target, dtS)
@@ -157,6 +163,7 @@ class BodyFollower implements Follower {
     const { body, target, bedtime, stall } = this
     const rate = length(target.velocity) + length(target.angularVelocity)
     const resting = rate < (body.isSleeping() ? WAKING_RATE : RESTING_RATE)
+    const pace = this.pace.measure(target, endMs)
     stall.observe(Math.max(gapM, LEAST_GAP_M), dtS)
     if (!resting) bedtime.reset()
     if (!resting && gapM < FOLLOWING_GAP_M) stall.reset()
@@ -172,7 +179,7 @@ class BodyFollower implements Follower {
       stall.reset()
     } else {
       if (!maySleep) body.wakeUp()
-      this.pull.apply(this.force, own, target, this.gains, dtS)
+      this.pull.apply(this.force, own, target, this.gains, dtS, pace)
     }
   }
 

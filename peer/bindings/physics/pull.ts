@@ -28,6 +28,8 @@ class Servo {
   private readonly lastRate = createVector()
   private readonly lastMeanRate = createVector()
   private readonly meanRate = createVector()
+  /** How much further the target moves than its rate says. */
+  pace = 1
   private primed = false
 
   forget(): void {
@@ -37,6 +39,7 @@ class Servo {
   /** The rate to move at in this step. `offset` is from where the target will be at the step's end. */
   steer(offset: Vec3, rate: Vec3, rateOfTarget: Vec3, stiffness: number, gain: number, dtS: number): Vec3 {
     lerp(this.meanRate, this.primed ? this.lastRate : rateOfTarget, rateOfTarget, 0.5)
+    scale(this.meanRate, this.meanRate, this.pace)
     if (!this.primed) copy(this.lastMeanRate, this.meanRate)
     addScaled(offset, offset, this.meanRate, dtS)
     subtract(errorRate, rate, this.lastMeanRate)
@@ -71,8 +74,10 @@ export class Pull {
     target: Readonly<Pose>,
     gains: Readonly<ForceGains>,
     dtS: number,
+    pace: number,
   ): void {
     const { body } = this
+    this.linear.pace = pace
     const velocity = body.linvel()
     const stiffness = stiffnessAt(gains, length(velocity))
 

@@ -26,7 +26,7 @@ const FULL_LOOK_INTERVAL_MS = 100
 /** Prepares a Rapier world for sharing. */
 export function sharePhysics(world: WorldLike): SharedPhysics {
   const shares = new Map<number, BodyShare>()
-  const clock = new StepClock()
+  let clock = new StepClock(0)
   let sinceFullLookMs = 0
 
   function share(body: RigidBodyLike, entity: AnyEntity, options: ShareOptions = {}): SharedBody {
@@ -38,6 +38,8 @@ export function sharePhysics(world: WorldLike): SharedPhysics {
     const shared: BodyShare = new BodyShare(body, entity, options, () => {
       if (shares.get(body.handle) === shared) shares.delete(body.handle)
     })
+    // With nothing shared there was no room to read the time from.
+    if (shares.size === 0) clock = new StepClock(entity.room.localTime())
     shares.set(body.handle, shared)
     return shared
   }
