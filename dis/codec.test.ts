@@ -161,3 +161,23 @@ describe('timestamps', () => {
     expect(timestampToSeconds(timestampFromSeconds(3599), 7201)).toBeCloseTo(7199, 5)
   })
 })
+
+describe('a datagram', () => {
+  const padded = Uint8Array.from([...Array(8).fill(255), ...TANK_BYTES, 255]).buffer
+  const shared = new SharedArrayBuffer(TANK_BYTES.length)
+  new Uint8Array(shared).set(TANK_BYTES)
+
+  test.each([
+    ['an ArrayBuffer', Uint8Array.from(TANK_BYTES).buffer],
+    ['a SharedArrayBuffer', shared],
+    ['a DataView', new DataView(padded, 8, TANK_BYTES.length)],
+    ['an Int8Array', new Int8Array(padded, 8, TANK_BYTES.length)],
+    ['a Uint32Array', new Uint32Array(padded, 8, TANK_BYTES.length / 4)],
+  ])('may be %s', (_, datagram) => {
+    expect(decodeEntityStates(datagram)).toEqual([TANK])
+  })
+
+  test.each([[undefined], [null], ['0701'], [144], [[7, 1]], [{}]])('may not be %o', (datagram) => {
+    expect(() => decodeEntityStates(datagram)).toThrow('datagram must be an ArrayBuffer, or a view')
+  })
+})

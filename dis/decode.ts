@@ -1,3 +1,4 @@
+import { invalid } from '../peer/api/check.js'
 import type { Vec3 } from '../protocol/geometry.js'
 import {
   AT,
@@ -24,10 +25,11 @@ const BUNDLE_ALIGNMENT = 8
  * `onSkip` hears of each part that is left out. The PDUs share no memory with the datagram.
  */
 export function decodeEntityStates(
-  datagram: Uint8Array,
+  datagram: ArrayBufferLike | ArrayBufferView,
   onSkip?: (reason: SkipReason) => void,
 ): EntityStatePdu[] {
-  const view = new DataView(datagram.buffer, datagram.byteOffset, datagram.byteLength)
+  const bytes = bytesOf(datagram)
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength)
   const pdus: EntityStatePdu[] = []
   let start = 0
   do {
@@ -37,12 +39,21 @@ export function decodeEntityStates(
       break
     }
     const length = view.getUint16(start + AT.length)
-    const result = readPdu(datagram, view, start, length)
+    const result = readPdu(bytes, view, start, length)
     if (typeof result === 'string') onSkip?.(result)
     else pdus.push(result)
-    start = skipPadding(datagram, start + length)
-  } while (start < datagram.length)
+    start = skipPadding(bytes, start + length)
+  } while (start < bytes.length)
   return pdus
+}
+
+function bytesOf(datagram: ArrayBufferLike | ArrayBufferView): Uint8Array {
+  if (datagram instanceof Uint8Array) return datagram
+  if (ArrayBuffer.isView(datagram))
+    return new Uint8Array(datagram.buffer, datagram.byteOffset, datagram.byteLength)
+  // By its tag, since it may come from another realm, and not every page has SharedArrayBuffer.
+  if (/ArrayBuffer]$/.test(Object.prototype.toString.call(datagram))) return new Uint8Array(datagram)
+  throw invalid('datagram', 'an ArrayBuffer, or a view of one such as a Uint8Array', datagram)
 }
 
 /** After one of these, there is no telling where the next PDU starts. */
