@@ -38,6 +38,13 @@ const NAMES: Record<ColumnRole, RegExp[]> = {
 /** Without a w beside them, these are Euler angles. */
 const MAYBE_EULER = /^(rot|rotation|r)[xyzw]$/
 
+const HEIGHT = /^(height|alt|altitude|elevation)$/
+
+/** Whether a column's name says that it points up. */
+export function isHeight(name = ''): boolean {
+  return HEIGHT.test(readHeading(name).key)
+}
+
 /** Whether a line names at least two axes of a position. */
 export function namesAPosition(names: string[], options: ReadOptions): boolean {
   return (['x', 'y', 'z'] as const).filter((role) => candidates(names, role, options).length > 0).length >= 2
@@ -49,7 +56,8 @@ export function findColumns(table: Table, options: ReadOptions): Columns {
   const refuse = (cause: string): Error => fileError(table.file.name, table.headerLine, cause)
   const columns: Columns = {}
   for (const role of COLUMN_ROLES) {
-    const [first, second] = candidates(names, role, options)
+    const named = candidates(names, role, options)
+    const [first, second] = named.length > 0 ? named : heights(names, role, options)
     const chosen = options.columns?.[role]
     if (chosen && first === undefined) throw refuse(`no column is named ${quote(chosen)}`)
     if (first === undefined || (role === 'frame' && columns.time !== undefined)) continue
@@ -81,14 +89,27 @@ export function columnsNamed(names: string[], patterns: RegExp[]): number[] {
   return []
 }
 
-function candidates(names: string[], role: ColumnRole, { columns = {} }: ReadOptions): number[] {
+/** A height stands in for the axis that is missing. Beside a width, it is the size of a box. */
+function heights(names: string[], role: ColumnRole, options: ReadOptions): number[] {
+  if (role !== 'y' && role !== 'z') return []
+  const hasWidth = columnsNamed(names, [/^width$/]).length > 0
+  const found = candidates(names, role, options, [HEIGHT])
+  return found.filter((column) => !hasWidth || readHeading(names[column] ?? '').key !== 'height')
+}
+
+function candidates(
+  names: string[],
+  role: ColumnRole,
+  { columns = {} }: ReadOptions,
+  patterns = NAMES[role],
+): number[] {
   const isNamed = (name: string, chosen: string): boolean =>
     chosen !== '' && name.toLowerCase() === chosen.trim().toLowerCase()
   const chosen = columns[role]
   if (chosen !== undefined) return names.flatMap((name, index) => (isNamed(name, chosen) ? [index] : []))
   const taken = Object.values(columns)
   const free = names.map((name) => (taken.some((other) => isNamed(name, other)) ? '' : name))
-  return columnsNamed(free, NAMES[role])
+  return columnsNamed(free, patterns)
 }
 
 function positionNames(axis: string): RegExp[] {

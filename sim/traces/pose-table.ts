@@ -1,4 +1,4 @@
-import type { Columns } from './columns.js'
+import { type Columns, isHeight } from './columns.js'
 import { counted, fileError, quote } from './file-error.js'
 import { isUnitsRow, readHeading, readUnit, unitOf } from './headings.js'
 import { leapsBackAndForth } from './leaps.js'
@@ -48,7 +48,7 @@ export class PoseTable {
     const { secondsPerUnit, assumption } = this.timeScale()
     assumptions.push(assumption)
     const metresPerUnit = this.lengthScale()
-    const up = options.up ?? (columns.z === undefined ? 'z' : 'y')
+    const up = options.up ?? (columns.z === undefined || isHeight(this.table.names[columns.z]) ? 'z' : 'y')
     if (this.axes.length === 2) assumptions.push(`2D: ${columns.z === undefined ? 'z' : 'y'} is 0`)
     assumptions.push(`${up} is up`)
     this.noteWhatIsUnused()

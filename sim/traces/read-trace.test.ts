@@ -145,7 +145,7 @@ test('either reads a damaged file to finite numbers or names it in a ReckonError
 
 describe('what a file does not say', () => {
   test('is set by options, and reported', () => {
-    const trace = read('Bild;Wagen;Ost;Nord;z\n10;7;100;200;300\n12;7;100;200;400', {
+    const trace = read('Bild;Wagen;Ost;Nord;z\n10;7;100;200;300\n12;7;100;200;400\n', {
       units: 'cm',
       up: 'z',
       rate: 25,
@@ -162,6 +162,31 @@ describe('what a file does not say', () => {
   test('2D data lies on the ground', () => {
     expect(read('t,x,y\n0,1,2\n1,3,4').entities[0].positions).toEqual([1, 0, -2, 3, 0, -4])
     expect(read('t,x,z\n0,1,2\n1,3,4').entities[0].positions).toEqual([1, 0, 2, 3, 0, 4])
+  })
+
+  test.each(['height', 'Alt', 'altitude (m)', 'elevation'])('%s beside two axes points up', (name) => {
+    const positions = (header) => read(`${header}\n0,1,2,3\n1,4,5,6\n`).entities[0].positions
+    expect(positions(`t,x,y,${name}`)).toEqual([1, 3, -2, 4, 6, -5])
+    expect(positions(`t,x,z,${name}`)).toEqual([1, 3, 2, 4, 6, 5])
+  })
+
+  test.each([
+    ['z', {}],
+    ['width', {}],
+    ['note', { columns: { z: '' } }],
+  ])('a height beside %s is not used, given %o', (name, options) => {
+    const trace = read(`t,x,y,height,${name}\n0,1,2,3,4\n1,4,5,6,7\n`, options)
+    expect(trace.assumptions.join()).toContain('not used: "height"')
+  })
+
+  test('a last row with no newline may be cut', () => {
+    const warns = (content) => read(content).assumptions.join().includes('last row may be cut')
+    expect([CLEAN.trim(), CLEAN, `${CLEAN}  `, `${CLEAN}# lap 2`].map(warns)).toEqual([
+      true,
+      false,
+      false,
+      false,
+    ])
   })
 
   test('columns that are not used are named', () => {

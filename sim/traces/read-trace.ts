@@ -6,7 +6,7 @@ import { readKitti } from './kitti.js'
 import { PoseTable } from './pose-table.js'
 import { recordedEntity } from './recorded-motion.js'
 import { looksLikeJson, parseRecording } from './recording-json.js'
-import { findBareTable, findTable, type Table } from './table.js'
+import { endsInRow, findBareTable, findTable, type Table } from './table.js'
 import { decodeText, type TextFile } from './text.js'
 import { roundTime } from './times.js'
 import {
@@ -63,9 +63,13 @@ function readTabular(file: TextFile, options: ReadOptions, assumptions: string[]
     table.names = table.names.slice(0, TUM_NAMES.length)
   }
   const format = formatOf(table)
-  if (format === 'kitti') return { format, entities: readKitti(table, options, assumptions) }
   const settings = { ...options, up: options.up ?? (format === 'csv' ? undefined : 'z') }
-  return { format, entities: new PoseTable(table, findColumns(table, options), settings, assumptions).read() }
+  const entities =
+    format === 'kitti'
+      ? readKitti(table, options, assumptions)
+      : new PoseTable(table, findColumns(table, options), settings, assumptions).read()
+  if (endsInRow(table)) assumptions.push('the file has no final newline, so its last row may be cut')
+  return { format, entities }
 }
 
 function formatOf({ names, headerLine }: Table): Trace['format'] {

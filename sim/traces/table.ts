@@ -82,6 +82,12 @@ export function forEachRow(table: Table, visit: (cells: string[], line: number) 
   if (rowCount === 0) throw fileError(file.name, table.headerLine, 'there are no rows below the header')
 }
 
+/** Whether the file stops within a row. If so, its last number may have lost digits. */
+export function endsInRow({ file: { text } }: Table): boolean {
+  const lastLine = text.slice(text.lastIndexOf('\n') + 1)
+  return /\d/.test(lastLine) && !COMMENT_MARK.test(lastLine)
+}
+
 function splitRows(table: Table, visit: (cells: string[], line: number) => void): void {
   const { file, delimiter } = table
   const body = file.text.slice(table.bodyOffset)
