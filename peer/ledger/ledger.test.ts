@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { createSimulation } from '../../sim/index.js'
 import { collect, ORIGIN, settle, startRoom, until } from './testing/rooms.js'
 
 const CLEAN = { delayMs: 65, jitterMs: 0, loss: 0 }
@@ -54,6 +55,43 @@ describe('the ledger', () => {
     expect(await settle(sim, stale)).toBe(false)
     await until(sim, () => a.ledger.voting)
     expect(a.arbiterId).toBe(b.id)
+  })
+
+  it.each([100, 120, 140, 160, 200])(
+    'replaces an arbiter that is cut off %i ms into a burst',
+    async (atMs) => {
+      for (const seed of [3, 4, 3140]) {
+        const { sim, rooms } = await startRoom(3, { seed })
+        const [a, b, c] = rooms
+        for (const room of rooms) room.claim('first')
+        await sim.advance(atMs)
+        for (const other of [b, c]) sim.setLink(a, other, { loss: 1 })
+        const claims = Promise.all([b.claim('second'), c.claim('second')])
+        expect((await settle(sim, claims, 30_000)).toSorted()).toEqual([false, true])
+      }
+    },
+  )
+
+  it.each([0, 200, 400, 600, 800])(
+    'grants nothing twice when the founder leaves after %i ms',
+    async (afterMs) => {
+      const sim = createSimulation({ link: CLEAN })
+      const [a, b] = [sim.join(), sim.join()]
+      await until(sim, () => a.peers.has(b.id))
+      const first = a.claim('medkit').catch(() => false)
+      await sim.advance(afterMs)
+      a.leave()
+      expect(await settle(sim, Promise.all([first, b.claim('medkit')]))).not.toEqual([true, true])
+    },
+  )
+
+  it('tells a newcomer when every voter left before it had caught up', async () => {
+    const { sim, rooms } = await startRoom(1)
+    await settle(sim, rooms[0].claim('medkit'))
+    const resets = collect(sim.join(), 'reset')
+    rooms[0].leave()
+    await sim.advance(6000)
+    expect(resets).toHaveLength(1)
   })
 
   it('waits for a cut-off voter once, and not again until it is back', async () => {

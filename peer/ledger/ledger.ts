@@ -45,6 +45,7 @@ export class Ledger implements Service, ReplicationHost {
   private readonly heard = new Set<NodeId>()
   private joinedAtLocalMs: number
   private incarnation: number | undefined
+  private arbiterId: NodeId = ''
   private lastTick = 0
   private hasLeft = false
   /** The arbiter orders a duty once: it looks for more only when this entry is final. */
@@ -144,10 +145,17 @@ export class Ledger implements Service, ReplicationHost {
   }
 
   onView(view: View): void {
-    const isReplaced = this.incarnation !== undefined && this.incarnation !== view.incarnation
+    const isFirst = this.incarnation === undefined
+    const isReplaced = !isFirst && this.incarnation !== view.incarnation
     this.incarnation = view.incarnation
+    const isPromotedEmpty =
+      !isFirst && !this.hasJoined && this.arbiterId !== view.arbiter && view.arbiter === this.mesh.id
+    this.arbiterId = view.arbiter
     this.replication.onView(view)
-    if (!isReplaced) return
+    if (!isReplaced) {
+      if (isPromotedEmpty) this.emit('reset', { reason: 'every voter left before this node had caught up' })
+      return
+    }
     this.joinedAtLocalMs = this.mesh.localNow()
     this.restore(undefined, 'the room was founded twice, and the server kept the other one')
   }

@@ -14,6 +14,8 @@ import { Stream } from './stream.js'
 
 /** A member this many entries behind is not worth waiting for yet. */
 const MAX_INVITE_GAP = MAX_OPEN_REQUESTS
+/** How long a lone voter waits for a node that has just joined, so that what it grants outlives it. */
+const NEWCOMER_WAIT_MS = 3000
 
 /** Orders requests, replicates them, and makes them final. Lives for as long as the views name this node. */
 export class Arbiter {
@@ -25,6 +27,8 @@ export class Arbiter {
   private readonly invited = new Set<NodeId>()
   /** By node: its last request among the entries that are not final yet. */
   private readonly pendingSerials = new Map<NodeId, number>()
+  /** By member: the local time until which it is waited for. */
+  private readonly newcomers = new Map<NodeId, number>()
   private readonly delay: DistributionDelay
   private readonly stalls: StallWatch
 
@@ -34,14 +38,19 @@ export class Arbiter {
     inheritedDelayMs: number,
   ) {
     for (const entry of host.log.after(host.log.final, Infinity)) this.notePending(entry)
+    if (host.log.last === 0) this.expect(view.members)
     this.delay = new DistributionDelay(inheritedDelayMs)
-    this.stalls = new StallWatch((nodes) => {
-      host.mesh.tellServer({ type: 'stalled', epoch: this.view.epoch, nodes })
-    })
+    this.stalls = new StallWatch(
+      (node) => !host.hears(node),
+      (nodes) => {
+        host.mesh.tellServer({ type: 'stalled', epoch: this.view.epoch, nodes })
+      },
+    )
   }
 
   onView(view: View): void {
     if (view.epoch !== this.view.epoch) this.invited.clear()
+    this.expect(view.members.filter((node) => !this.view.members.includes(node)))
     this.view = view
   }
 
@@ -88,8 +97,9 @@ export class Arbiter {
   /** Makes final what everyone who counts has acknowledged. */
   finalize(): void {
     const { log } = this.host
+    this.dropNewcomers()
     if (log.final === log.last) this.pendingSerials.clear()
-    else log.finalize(Math.min(log.last, ...this.counted().map((node) => this.ackedBy(node))))
+    else log.finalize(Math.min(log.last, ...this.awaited().map((node) => this.ackedBy(node))))
   }
 
   /** Returns the local time at which it next has something to do. */
@@ -102,11 +112,29 @@ export class Arbiter {
     const holdingUp = this.counted().filter(
       (node) => !this.host.hears(node) || (log.final < log.last && this.ackedBy(node) < log.last),
     )
-    return this.stalls.poll(localMs, holdingUp)
+    const giveUpMs = log.final < log.last ? Math.min(...this.newcomers.values()) : Infinity
+    return Math.min(giveUpMs, this.stalls.poll(localMs, holdingUp))
   }
 
   private notePending({ from, serial }: Entry): void {
     if (serial > 0) this.pendingSerials.set(from, serial)
+  }
+
+  private expect(members: readonly NodeId[]): void {
+    for (const node of members) this.newcomers.set(node, this.host.mesh.localNow() + NEWCOMER_WAIT_MS)
+  }
+
+  private dropNewcomers(): void {
+    const { members, voters } = this.view
+    for (const [node, untilMs] of this.newcomers) {
+      const isOver = this.host.mesh.localNow() >= untilMs || !members.includes(node) || voters.includes(node)
+      if (isOver) this.newcomers.delete(node)
+    }
+  }
+
+  private awaited(): NodeId[] {
+    const isAlone = this.view.voters.length === 1
+    return isAlone ? [...this.counted(), ...this.newcomers.keys()] : this.counted()
   }
 
   private counted(): NodeId[] {

@@ -10,7 +10,10 @@ export class StallWatch {
   private readonly sinceMs = new Map<NodeId, number>()
   private reportedAtMs = -Infinity
 
-  constructor(private readonly report: (nodes: NodeId[]) => void) {}
+  constructor(
+    private readonly isSilent: (node: NodeId) => boolean,
+    private readonly report: (nodes: NodeId[]) => void,
+  ) {}
 
   progress(node: NodeId): void {
     this.sinceMs.delete(node)
@@ -27,7 +30,8 @@ export class StallWatch {
     const dueMs = Math.max(Math.min(...this.sinceMs.values()) + STALL_MS, this.reportedAtMs + REPEAT_MS)
     if (localMs < dueMs) return dueMs
 
-    this.report(holdingUp.filter((node) => localMs - (this.sinceMs.get(node) ?? localMs) >= COMPANION_MS))
+    const heldForMs = (node: NodeId): number => localMs - (this.sinceMs.get(node) ?? localMs)
+    this.report(holdingUp.filter((node) => this.isSilent(node) || heldForMs(node) >= COMPANION_MS))
     this.reportedAtMs = localMs
     return localMs + REPEAT_MS
   }

@@ -101,8 +101,9 @@ describe('projectiles', () => {
   it('are shown again when the arbiter disagrees', async () => {
     const { sim, rooms, target, drawn } = await startRange()
     const [, owner, shooter] = rooms
-    const shell = shooter.fire(SHOT)
-    await fly(sim, rooms, 400)
+    const shell = shooter.fire({ ...SHOT, velocity: { x: 5, y: 0, z: 0 } })
+    await until(sim, () => owner.replicas.has(shell.id))
+    await fly(sim, rooms, 100)
     const seen = owner.replicas.get(shell.id)
     const verdicts = [
       shooter.hit(drawn, { projectile: shell, point: drawn.position }),
