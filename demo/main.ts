@@ -1,3 +1,7 @@
+import { query, roomName } from './common/address.js'
+import { byId, element } from './common/dom.js'
+import { anotherNodeLink, mountHeader } from './common/header.js'
+import { joinDemoRoom } from './common/join.js'
 import { listenToKeyboard } from './flight/keyboard.js'
 import { touchControls } from './flight/touch.js'
 import { cameraControls, farEntitiesPrompt, zoomWithWheel } from './hud/camera-controls.js'
@@ -10,10 +14,6 @@ import { mountDashboard } from './panels/dashboard.js'
 import { allLayers } from './scene/layers.js'
 import { showArenaWhenSeen } from './scene/load.js'
 import { Viewpoint } from './scene/viewpoint.js'
-import { query, roomName } from './shared/address.js'
-import { byId, element } from './shared/dom.js'
-import { anotherNodeLink, mountHeader } from './shared/header.js'
-import { joinDemoRoom } from './shared/join.js'
 
 const MAX_NAME_LENGTH = 64
 

@@ -1,6 +1,6 @@
 import type { Entity, Predictor, Room, Smoother } from 'reckon-mesh'
 import { createSimulation } from 'reckon-mesh/sim'
-import { SMOOTHERS } from '../shared/choices.js'
+import { SMOOTHERS } from '../common/choices.js'
 import { courseAt } from './course.js'
 import { Path } from './path.js'
 

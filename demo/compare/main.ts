@@ -1,7 +1,7 @@
-import { BLEND_SCALE, DELAY_SCALE, PREDICTORS } from '../shared/choices.js'
-import { byId, element, refreshWhileVisible, swatch } from '../shared/dom.js'
-import { type Field, selectField, sliderField, THRESHOLD_SCALE } from '../shared/fields.js'
-import { mountHeader } from '../shared/header.js'
+import { BLEND_SCALE, DELAY_SCALE, PREDICTORS } from '../common/choices.js'
+import { byId, element, refreshWhileVisible, swatch } from '../common/dom.js'
+import { type Field, selectField, sliderField, THRESHOLD_SCALE } from '../common/fields.js'
+import { mountHeader } from '../common/header.js'
 import { Comparison, type Conditions, FRAME_MS } from './comparison.js'
 import { DRAWN_COLOUR, Lane, PDU_COLOUR, TRUTH_COLOUR } from './lane.js'
 

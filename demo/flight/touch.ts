@@ -1,4 +1,4 @@
-import { element } from '../shared/dom.js'
+import { element } from '../common/dom.js'
 import type { Action, Hands } from './hands.js'
 
 /** A thumb stick and two buttons, which the stylesheet shows on touch screens and narrow ones. */

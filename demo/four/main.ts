@@ -1,3 +1,6 @@
+import { byId, element, refreshWhileVisible, setText, swatch } from '../common/dom.js'
+import { mountHeader } from '../common/header.js'
+import { joinDemoRoom } from '../common/join.js'
 import { listenToKeyboard } from '../flight/keyboard.js'
 import { touchControls } from '../flight/touch.js'
 import { legend } from '../hud/legend.js'
@@ -7,9 +10,6 @@ import { mountDashboard } from '../panels/dashboard.js'
 import { allLayers } from '../scene/layers.js'
 import { showArenaWhenSeen } from '../scene/load.js'
 import { Viewpoint } from '../scene/viewpoint.js'
-import { byId, element, refreshWhileVisible, setText, swatch } from '../shared/dom.js'
-import { mountHeader } from '../shared/header.js'
-import { joinDemoRoom } from '../shared/join.js'
 
 const NODE_COUNT = 4
 

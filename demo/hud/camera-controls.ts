@@ -1,10 +1,10 @@
 import type { Entity } from 'reckon-mesh'
+import { button, element, refreshWhileVisible, setText } from '../common/dom.js'
+import { formatCount, formatLength } from '../common/format.js'
 import { ARENA_RADIUS_M } from '../flight/geometry.js'
 import { isForeign, isProjectile } from '../node/kinds.js'
 import type { DemoNode } from '../node/node.js'
 import type { Viewpoint } from '../scene/viewpoint.js'
-import { button, element, refreshWhileVisible, setText } from '../shared/dom.js'
-import { formatCount, formatLength } from '../shared/format.js'
 
 const MAX_LISTED = 200
 const ZOOM_STEP = 1.5

@@ -1,5 +1,5 @@
+import { type Child, element } from '../common/dom.js'
 import type { Layers } from '../scene/layers.js'
-import { type Child, element } from '../shared/dom.js'
 
 const ENTRIES: [layer: keyof Layers, name: string, meaning: string][] = [
   ['threshold', 'Threshold', 'cross it and you send'],

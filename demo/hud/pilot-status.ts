@@ -1,6 +1,6 @@
+import { element, refreshWhileVisible, setText } from '../common/dom.js'
 import type { Item } from '../game/boxes.js'
 import type { DemoNode } from '../node/node.js'
-import { element, refreshWhileVisible, setText } from '../shared/dom.js'
 
 const FIRE_WORDS: Record<Item | 'bolt', string> = {
   bolt: 'fire',

@@ -1,6 +1,6 @@
+import { element, refreshWhileVisible, setText, swatch } from '../common/dom.js'
+import { formatMs } from '../common/format.js'
 import type { DemoNode } from '../node/node.js'
-import { element, refreshWhileVisible, setText, swatch } from '../shared/dom.js'
-import { formatMs } from '../shared/format.js'
 
 /** The standings, which are the same on every node, and the state of the ledger that keeps them so. */
 export function scoreboard({ room, roster, game }: DemoNode): HTMLElement {

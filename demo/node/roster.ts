@@ -1,6 +1,6 @@
 import type { Entity, NodeId, Room } from 'reckon-mesh'
+import { colourFromId, NODE_COLOURS } from '../common/colours.js'
 import { CRAFT_KIND } from '../flight/pilot.js'
-import { colourFromId, NODE_COLOURS } from '../shared/colours.js'
 
 const MAX_LABEL_LENGTH = 64
 

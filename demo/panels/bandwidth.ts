@@ -1,10 +1,10 @@
+import { MUTED_COLOUR } from '../common/colours.js'
+import { element, refreshWhileVisible, setText } from '../common/dom.js'
+import { formatByteRate } from '../common/format.js'
+import { anotherNodeLink } from '../common/header.js'
+import { createMeter } from '../common/meter.js'
 import { FIXED_RATE_HZ, type History, type Rates } from '../node/history.js'
 import type { DemoNode } from '../node/node.js'
-import { MUTED_COLOUR } from '../shared/colours.js'
-import { element, refreshWhileVisible, setText } from '../shared/dom.js'
-import { formatByteRate } from '../shared/format.js'
-import { anotherNodeLink } from '../shared/header.js'
-import { createMeter } from '../shared/meter.js'
 
 /** What this node sends, beside what a fixed rate would. */
 export function bandwidthCard({ room, roster }: DemoNode, history: History): HTMLElement {

@@ -1,9 +1,9 @@
 import type { NodeId } from 'reckon-mesh'
 import UPlot from 'uplot'
+import { LINE_COLOUR, MUTED_COLOUR, THRESHOLD_COLOUR } from '../common/colours.js'
+import { formatLength } from '../common/format.js'
 import { HISTORY_S, type History, type Rates } from '../node/history.js'
 import type { DemoNode } from '../node/node.js'
-import { LINE_COLOUR, MUTED_COLOUR, THRESHOLD_COLOUR } from '../shared/colours.js'
-import { formatLength } from '../shared/format.js'
 
 export interface ChartSpec {
   readonly figure: keyof Rates

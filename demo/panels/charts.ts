@@ -1,7 +1,7 @@
+import { element, refreshWhileVisible } from '../common/dom.js'
+import { formatByteRate, formatLength } from '../common/format.js'
 import { FIXED_RATE_HZ, type History } from '../node/history.js'
 import type { DemoNode } from '../node/node.js'
-import { element, refreshWhileVisible } from '../shared/dom.js'
-import { formatByteRate, formatLength } from '../shared/format.js'
 import { Chart, type ChartSpec } from './chart.js'
 
 const CHARTS: (ChartSpec & { title: string; note: string })[] = [

@@ -1,6 +1,6 @@
+import { byId, element } from '../common/dom.js'
 import { History } from '../node/history.js'
 import type { DemoNode } from '../node/node.js'
-import { byId, element } from '../shared/dom.js'
 import { bandwidthCard } from './bandwidth.js'
 import { mountCharts } from './charts.js'
 import { nodeTable } from './node-table.js'

@@ -1,10 +1,10 @@
 import type { PduCause } from 'reckon-mesh'
+import { fitCanvas } from '../common/canvas.js'
+import { THRESHOLD_COLOUR } from '../common/colours.js'
+import { element, refreshWhileVisible, setText } from '../common/dom.js'
+import { formatCount } from '../common/format.js'
 import { distance } from '../flight/geometry.js'
 import type { DemoNode } from '../node/node.js'
-import { fitCanvas } from '../shared/canvas.js'
-import { THRESHOLD_COLOUR } from '../shared/colours.js'
-import { element, refreshWhileVisible, setText } from '../shared/dom.js'
-import { formatCount } from '../shared/format.js'
 
 const SPAN_MS = 5000
 const TOP_PX = 12

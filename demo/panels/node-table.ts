@@ -1,8 +1,8 @@
 import type { LinkState, NodeId, Peer } from 'reckon-mesh'
+import { element, refreshWhileVisible, setText, swatch } from '../common/dom.js'
+import { formatByteRate, formatLength, formatMs } from '../common/format.js'
 import type { History } from '../node/history.js'
 import type { DemoNode } from '../node/node.js'
-import { element, refreshWhileVisible, setText, swatch } from '../shared/dom.js'
-import { formatByteRate, formatLength, formatMs } from '../shared/format.js'
 
 const COLUMNS = ['Node', 'Threshold', 'Sends', 'PDU/s', 'Error']
 const LINK_WORDS: Record<LinkState, string> = {

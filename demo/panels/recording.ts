@@ -1,6 +1,6 @@
 import { type Recorder, type Room, record } from 'reckon-mesh'
-import { button, element, refreshWhileVisible, setText } from '../shared/dom.js'
-import { formatCount } from '../shared/format.js'
+import { button, element, refreshWhileVisible, setText } from '../common/dom.js'
+import { formatCount } from '../common/format.js'
 
 /** Record and stop, then download a row for each node and second, or hand the motion to `analyse`. */
 export function recordingControls(room: Room, analyse: (file: File) => void): HTMLElement {

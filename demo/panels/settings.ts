@@ -1,9 +1,9 @@
+import { BLEND_SCALE, DELAY_SCALE, PREDICTORS, SMOOTHERS } from '../common/choices.js'
+import { type Child, element, refreshWhileVisible } from '../common/dom.js'
+import { checkboxField, linearScale, type Scale, selectField, sliderField } from '../common/fields.js'
+import { formatByteRate, formatMs } from '../common/format.js'
 import { angleThresholdDegOf, type Settings } from '../node/settings.js'
 import type { SharedSettings } from '../node/shared-settings.js'
-import { BLEND_SCALE, DELAY_SCALE, PREDICTORS, SMOOTHERS } from '../shared/choices.js'
-import { type Child, element, refreshWhileVisible } from '../shared/dom.js'
-import { checkboxField, linearScale, type Scale, selectField, sliderField } from '../shared/fields.js'
-import { formatByteRate, formatMs } from '../shared/format.js'
 
 type NumberSetting = 'blendMs' | 'delayMs' | 'jitterMs' | 'lossPercent'
 

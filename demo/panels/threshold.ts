@@ -1,7 +1,7 @@
+import { element, refreshWhileVisible } from '../common/dom.js'
+import { sliderField, THRESHOLD_SCALE } from '../common/fields.js'
 import type { DemoNode } from '../node/node.js'
 import type { Scope, SharedSettings } from '../node/shared-settings.js'
-import { element, refreshWhileVisible } from '../shared/dom.js'
-import { sliderField, THRESHOLD_SCALE } from '../shared/fields.js'
 import { errorTrace } from './error-trace.js'
 
 const EXPLANATION =

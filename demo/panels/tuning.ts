@@ -1,5 +1,5 @@
+import { element } from '../common/dom.js'
 import type { DemoNode } from '../node/node.js'
-import { element } from '../shared/dom.js'
 import type { TuningPanel } from '../tuning/panel.js'
 
 export interface TuningCard {

@@ -15,8 +15,8 @@ import {
   MeshLambertMaterial,
   Vector3,
 } from 'three'
-import { MUTED_COLOUR } from '../shared/colours.js'
-import { BACKDROP } from '../shared/stage.js'
+import { MUTED_COLOUR } from '../common/colours.js'
+import { BACKDROP } from '../common/stage.js'
 import { BALL_RADIUS_M, CRATE_SIDE_M, PUSHER, type Shape } from './layout.js'
 import type { Piece } from './yard.js'
 

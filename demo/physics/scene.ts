@@ -14,8 +14,8 @@ import {
   Vector2,
   Vector3,
 } from 'three'
-import { LINE_COLOUR, MUTED_COLOUR } from '../shared/colours.js'
-import type { Stage } from '../shared/stage.js'
+import { LINE_COLOUR, MUTED_COLOUR } from '../common/colours.js'
+import type { Stage } from '../common/stage.js'
 import { HALF_DEPTH_M, HALF_WIDTH_M } from './layout.js'
 import { PieceView } from './piece-view.js'
 import type { Player } from './player.js'

@@ -1,7 +1,7 @@
 import type { RigidBody, World } from '@dimforge/rapier3d-compat'
 import type { Entity, EntityId, NodeId, Room, Vec3 } from 'reckon-mesh'
 import { type ForceGains, type SharedBody, type SharedPhysics, sharePhysics } from 'reckon-mesh/rapier'
-import { NODE_COLOURS } from '../shared/colours.js'
+import { NODE_COLOURS } from '../common/colours.js'
 import { createBody } from './bodies.js'
 import { HOMES, PUSHER, type Shape } from './layout.js'
 

@@ -1,7 +1,7 @@
 import type { Vec3 } from 'reckon-mesh'
 import { type Camera, Vector3 } from 'three'
+import { element, setText } from '../common/dom.js'
 import { clamp } from '../flight/geometry.js'
-import { element, setText } from '../shared/dom.js'
 
 export interface Label {
   readonly text: string

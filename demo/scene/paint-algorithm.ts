@@ -1,5 +1,5 @@
 import type { Entity, Vec3 } from 'reckon-mesh'
-import { THRESHOLD_COLOUR } from '../shared/colours.js'
+import { THRESHOLD_COLOUR } from '../common/colours.js'
 import type { Layers } from './layers.js'
 import type { Painter } from './painter.js'
 import type { Pen } from './strokes.js'

@@ -8,7 +8,7 @@ import {
   OctahedronGeometry,
   SphereGeometry,
 } from 'three'
-import type { Stage } from '../shared/stage.js'
+import type { Stage } from '../common/stage.js'
 import { Batch } from './batch.js'
 import { craftShape } from './craft-shape.js'
 import { Strokes } from './strokes.js'

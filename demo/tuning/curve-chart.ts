@@ -1,6 +1,6 @@
 import type { Curve, ReplayResult } from 'reckon-mesh/sim'
-import { button, element } from '../shared/dom.js'
-import { formatByteRate, formatLength } from '../shared/format.js'
+import { button, element } from '../common/dom.js'
+import { formatByteRate, formatLength } from '../common/format.js'
 
 /** Keeps something that never moves, whose error is 0, on a logarithmic axis. */
 const LEAST_VALUE = 1e-4

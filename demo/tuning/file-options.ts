@@ -1,6 +1,6 @@
 import type { ReadOptions } from 'reckon-mesh/sim'
-import { element } from '../shared/dom.js'
-import { selectField } from '../shared/fields.js'
+import { element } from '../common/dom.js'
+import { selectField } from '../common/fields.js'
 
 /** The flags of `reckon tune` that a dropped file most often needs. */
 export function fileOptions(options: ReadOptions, onChange: () => void): HTMLElement {

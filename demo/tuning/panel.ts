@@ -1,9 +1,9 @@
 /// <reference types="vite/client" />
 import type { Room } from 'reckon-mesh'
 import type { Curve, Trace } from 'reckon-mesh/sim'
-import { button, element, refreshWhileVisible, setText } from '../shared/dom.js'
-import { selectField } from '../shared/fields.js'
-import { formatCount } from '../shared/format.js'
+import { button, element, refreshWhileVisible, setText } from '../common/dom.js'
+import { selectField } from '../common/fields.js'
+import { formatCount } from '../common/format.js'
 import { curveChart, describePoint } from './curve-chart.js'
 import { fileOptions } from './file-options.js'
 import type { Answer, Job } from './messages.js'

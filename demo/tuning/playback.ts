@@ -1,6 +1,6 @@
 import type { Room } from 'reckon-mesh'
 import { playTrace, type Trace } from 'reckon-mesh/sim'
-import { button } from '../shared/dom.js'
+import { button } from '../common/dom.js'
 
 const PLAY = 'Play it in the room'
 /** In view, and clear of what stands in the middle of the arena. */

@@ -26,7 +26,12 @@ export interface RecordingEvents {
   /** Once a second for this node, and for each peer that has `telemetry` on. */
   telemetry: TelemetryRow
   /** An owned entity was spawned, moved or teleported. `timeMs` is room time; copy what you keep of `sample`. */
-  move: { entity: Entity<string, unknown>; sample: Readonly<MotionSample & { coast?: boolean }>; timeMs: number; teleport: boolean }
+  move: {
+    entity: Entity<string, unknown>
+    sample: Readonly<MotionSample & { coast?: boolean }>
+    timeMs: number
+    teleport: boolean
+  }
 }
 
 /** The true motion of one owned entity. The arrays are flat: x, y, z (and w) for each sample in turn. */
