@@ -39,8 +39,13 @@ export function place(n: Float64Array, base: number, moment: Readonly<Moment>, o
   if (moment.roomMs >= at(n, base + END)) {
     elapsed.seconds = (moment.roomMs - at(n, base + LAG) - at(n, base + TIME)) / 1000
     predictPath(n, base, elapsed, out)
-    return
+  } else {
+    followCurve(n, base, moment, out)
   }
+}
+
+/** Apart from `place`, because V8 does not inline into a rare branch, and boxes what the calls there return. */
+function followCurve(n: Float64Array, base: number, moment: Readonly<Moment>, out: Pose): void {
   const { position, velocity } = out
   const since = (moment.roomMs - at(n, base + START)) / 1000
   // Before its start, the curve is continued as a straight line.
