@@ -10,6 +10,9 @@ const RELAY_AFTER_SILENCE_MS = 3000
 const REDIAL_AFTER_SILENCE_MS = 8000
 /** Every link starts on the relay, so it is only named that once it has stayed there a while. */
 const READS_RELAYED_AFTER_MS = 5000
+const SHORTEST_HOLD_MS = 2000
+const LONGEST_HOLD_MS = 4000
+const HOLD_CHECK_MS = 250
 const FEW_DIALS = 3
 const RELAY_MS_PER_DIAL = 70
 
@@ -104,6 +107,7 @@ export class Route {
     const dialAtMs = this.dialer.poll(localMs)
 
     const connection = this.openConnection
+    if (this.isHoldingOff(localMs)) return Math.min(dialAtMs, localMs + HOLD_CHECK_MS)
     const canRelay = canSignal && this.context.membership.relayAllowed
     this.isDeaf = connection !== undefined && localMs >= deafAtMs
     const works = connection !== undefined && !this.isDeaf && !this.peerIsDeaf
@@ -119,6 +123,18 @@ export class Route {
     if (connection && !this.isDeaf) nextMs = Math.min(nextMs, deafAtMs)
     if (connection && canSignal) nextMs = Math.min(nextMs, redialAtMs)
     return nextMs
+  }
+
+  /** While a large room forms, most links open before greetings through the relay would have got anywhere. */
+  private isHoldingOff(localMs: number): boolean {
+    const { dials, membership } = this.context
+    if (this.path !== undefined || this.openConnection || this.meter.counts.receivedPackets > 0) return false
+    // The room's time comes from the arbiter, and joining waits for that.
+    const arbiterId = membership.view?.arbiter
+    if (arbiterId === this.peerId || arbiterId === membership.id) return false
+    this.indirectSinceMs ??= localMs
+    const holdMs = dials.isProgressing(localMs) ? LONGEST_HOLD_MS : SHORTEST_HOLD_MS
+    return localMs < this.indirectSinceMs + holdMs && dials.countPending() > FEW_DIALS
   }
 
   private describeProgress(): void {

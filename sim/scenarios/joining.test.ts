@@ -20,8 +20,9 @@ describe('joining and leaving', () => {
       sim.run(ms)
       return ((a.stats().sentPackets - before) * 1000) / ms / 9
     }
-    sim.run(2000)
-    expect(packetsOver(2500)).toBeLessThan(4)
+    sim.run(3000)
+    expect(rooms.map((room) => room.replicas.size)).toEqual([0, ...Array(9).fill(1)])
+    expect(packetsOver(1500)).toBeLessThan(4)
     sim.run(1500)
     expect(packetsOver(2000)).toBeGreaterThan(15)
   })
