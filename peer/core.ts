@@ -42,6 +42,7 @@ export class Core {
     this.settingsBook = new SettingsBook(settings, options.kinds ?? {})
     this.mesh = this.createMesh()
     this.ticker = new Ticker(this.mesh, (step, timeMs) => {
+      this.entities.beforeStep(timeMs)
       events.guard('a step of the ticker', step)
       events.emit('step', timeMs)
     })

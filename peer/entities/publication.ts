@@ -130,14 +130,20 @@ export class Publication {
   }
 
   timeOf(sample: MotionSample, frameMs = this.context.frameTime()): number {
-    if (sample.timeMs === undefined) return frameMs
-    if (!isRecent(sample.timeMs + this.timeShiftMs, frameMs)) {
-      this.timeShiftMs = isRecent(sample.timeMs, frameMs) ? 0 : frameMs - sample.timeMs
+    const { timeMs } = sample
+    if (timeMs === undefined) return frameMs
+    const shiftedMs = timeMs + this.timeShiftMs
+    // A shift that one stall caused must not outlive it.
+    const isNearerAsGiven = Math.abs(timeMs - frameMs) <= Math.abs(shiftedMs - frameMs)
+    if (isNearerAsGiven || !this.isRecent(shiftedMs, frameMs)) {
+      this.timeShiftMs = this.isRecent(timeMs, frameMs) ? 0 : frameMs - timeMs
     }
-    return sample.timeMs + this.timeShiftMs
+    return timeMs + this.timeShiftMs
   }
-}
 
-function isRecent(timeMs: number, frameMs: number): boolean {
-  return timeMs > frameMs - MAX_SAMPLE_AGE_MS && timeMs < frameMs + MAX_SAMPLE_LEAD_MS
+  private isRecent(timeMs: number, frameMs: number): boolean {
+    if (timeMs <= frameMs - MAX_SAMPLE_AGE_MS) return false
+    // A frame or step that runs late is itself in the past.
+    return timeMs < frameMs + MAX_SAMPLE_LEAD_MS || timeMs < this.context.mesh.localNow() + MAX_SAMPLE_LEAD_MS
+  }
 }

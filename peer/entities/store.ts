@@ -19,6 +19,8 @@ import { Registry } from './registry.js'
 import { checkSample } from './sample-check.js'
 import { pickSettings } from './settings.js'
 
+const FRAMES_MISSING_MS = 100
+
 /** All of a node's entities, as one service on the mesh. */
 export class EntityStore implements Service {
   readonly topic = Topic.entities
@@ -31,6 +33,7 @@ export class EntityStore implements Service {
   private readonly mirror: Mirror
   private readonly handover: Handover
   private nextSerial = 0
+  private lastUpdateMs = -Infinity
 
   constructor(host: EntityHost) {
     this.context = { ...host, hooks: this.hooks, despawn: (entity) => this.despawn(entity) }
@@ -105,6 +108,16 @@ export class EntityStore implements Service {
   }
 
   update(localMs: number): void {
+    this.lastUpdateMs = this.context.mesh.localNow()
+    this.draw(localMs)
+  }
+
+  /** In a hidden tab or a headless node no frame updates the replicas, and steps would see old poses. */
+  beforeStep(stepMs: number): void {
+    if (stepMs - this.lastUpdateMs > FRAMES_MISSING_MS) this.draw(stepMs)
+  }
+
+  private draw(localMs: number): void {
     this.registry.painter.draw(this.context.clock.toRoom(localMs))
     this.publisher.advanceCoasting(localMs)
   }

@@ -64,6 +64,15 @@ describe('bad arguments', () => {
     expect(mean(errorsOver(sim, rooms[1], entity, circling(), 3000))).toBeLessThan(0.1)
   })
 
+  it('goes back to the given times after a stall has put one out of range', () => {
+    const { sim, rooms } = stage(2)
+    const entity = rooms[0].spawn(circling()(3))
+    entity.move({ ...circling()(3), timeMs: sim.now + 400 })
+    rooms[0].onStep(() => entity.move({ ...circling()(sim.now / 1000), timeMs: sim.now }))
+    sim.run(1500)
+    expect(mean(errorsOver(sim, rooms[1], entity, circling(), 3000))).toBeLessThan(0.1)
+  })
+
   it('does nothing when a node moves, changes or despawns another’s entity', () => {
     const { sim, rooms } = stage(2)
     const entity = rooms[0].spawn({ position: ORIGIN, fields: { hp: 1 } })

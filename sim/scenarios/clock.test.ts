@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { createSimulation } from '../index.js'
-import { drive, errorsOver, logEvents, mean, median, stage, weaving } from './testing/stage.js'
+import { drive, errorsOver, logEvents, mean, median, replicaOf, stage, weaving } from './testing/stage.js'
 
 describe('the room clock', () => {
   it.each([
@@ -91,6 +91,16 @@ describe('the ticker', () => {
       [0.04, 80],
       [0.04, 120],
     ])
+  })
+
+  it('sees current replicas in a node that draws no frames', () => {
+    const { sim, rooms } = stage(2)
+    const { entity } = drive(sim, rooms[0], weaving())
+    sim.run(1000)
+    const gaps: number[] = []
+    rooms[1].onStep(() => gaps.push(Math.abs(replicaOf(rooms[1], entity).position.x - entity.position.x)))
+    sim.run(3000)
+    expect(mean(gaps)).toBeLessThan(0.2)
   })
 
   it('reports a step that throws, and goes on', () => {
