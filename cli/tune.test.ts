@@ -63,6 +63,10 @@ test('prints what it assumed, and the options to paste', async () => {
   expect(output).toMatch(/joinRoom\(\{ threshold: [\d.]+, predictor: 'first-order' \}\)/)
 })
 
+test('a budget that buys a threshold of millimetres also gets the figures for a centimetre', async () => {
+  expect(await run(tuneCommand, slalom, '--budget', '4000')).toMatch(/a threshold of 1 cm sends \d/)
+})
+
 test('an impossible budget gets the nearest figure, and exit code 2', async () => {
   expect(await run(tuneCommand, slalom, '--budget', '5')).toMatch(
     /No threshold fits 5 B\/s.*\nThe nearest is \d+ B\/s/,

@@ -1,11 +1,14 @@
 import { Command, Option } from 'commander'
 import { describeOptions, describeVerdict } from '../sim/tuning/describe.js'
+import { formatLength, formatRate } from '../sim/tuning/format.js'
 import { parsePositiveNumber } from './arguments.js'
 import { addReplayFlags, parseByteRate, type ReplayFlags } from './replay-options.js'
 import { withProgress } from './terminal.js'
 
 /** Tells a script that the figures are only the nearest possible; 1 is for errors. */
 const TARGET_MISSED = 2
+/** Below this, latency is most of the error, and a tighter threshold costs much for little. */
+const FINE_THRESHOLD_M = 0.01
 
 interface TuneFlags extends ReplayFlags {
   budget?: number
@@ -42,5 +45,13 @@ async function run(file: string, flags: TuneFlags): Promise<void> {
   const summary = describeVerdict(result, target)
   await finishJob(job, result, { chosen: result.options, summary, budgetBytesPerS: flags.budget })
   if (!flags.json) console.log(`\n${summary.replaceAll('. ', '.\n')}\n\n  ${describeOptions(result.options)}`)
+  if (!flags.json && flags.budget !== undefined && result.threshold < FINE_THRESHOLD_M / 2) {
+    const { replay } = await import('../sim/tuning/replay.js')
+    const cheaper = replay(job.trace, { ...job.conditions, ...result.options, threshold: FINE_THRESHOLD_M })
+    const figures = `${formatRate(cheaper.wireBytesPerS)}, for a mean error of ${formatLength(cheaper.meanErrorM)}`
+    console.log(
+      `\nYou may not need it all: a threshold of ${formatLength(FINE_THRESHOLD_M)} sends ${figures}.`,
+    )
+  }
   if (result.verdict === 'impossible') process.exitCode = TARGET_MISSED
 }
