@@ -19,7 +19,9 @@ export class Pinger {
   /** `need` is why an answer is wanted now; with none, only silence since `heardAtMs` calls for one. */
   dueMs(need: 'clock' | 'hello' | undefined, heardAtMs: number, answerTimeoutMs: number): number {
     if (need !== 'clock') this.burstPings = 0
-    else if (this.burstPings < BURST_PINGS) return this.lastPingMs + BURST_INTERVAL_MS
+    // A busy peer answers several pings with one packet, so a burst goes on at the pace of its answers.
+    else if (this.burstPings < BURST_PINGS || this.unanswered === 0)
+      return this.lastPingMs + BURST_INTERVAL_MS
 
     // Quick while a freeze can still be averted, then slowly.
     const retryMs = Math.max(MIN_RETRY_MS, answerTimeoutMs) * Math.max(1, this.unanswered / 6)
