@@ -16,7 +16,11 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', exclude: [...defaultExclude, 'dist/**', 'e2e/**', 'examples/**'] },
+        test: {
+          name: 'unit',
+          maxWorkers: '100%',
+          exclude: [...defaultExclude, 'dist/**', 'e2e/**', 'examples/**'],
+        },
       },
       {
         extends: true,
