@@ -115,9 +115,11 @@ export class Outbox {
         batch.add(subscription.slot, pdu)
       }
       this.counts.sentPdus[subscription.cause ?? 'piggyback'] += 1
+      // A PDU that waited for this peer's packet has only now begun to wait for an acknowledgement.
+      const echoFromMs = subscription.held === pdu ? pdu.timeMs : sentAtMs
       this.markSent(subscription, sequence)
       const echoAgeMs = echoAgesMs.find((ageMs) => pdu.timeMs + ageMs > sentAtMs)
-      if (echoAgeMs && subscription.looseness === 1) this.echoes.set(subscription, pdu.timeMs + echoAgeMs)
+      if (echoAgeMs && subscription.looseness === 1) this.echoes.set(subscription, echoFromMs + echoAgeMs)
       carried.push(subscription)
     }
     if (carried.length < chosen.length) this.capacity = Math.max(carried.length, 1)

@@ -21,6 +21,18 @@ describe('thresholds', () => {
     expect(thresholds()).toEqual([1, 1, 1])
   })
 
+  it('cost each link about the same in a room of five as in a room of two', () => {
+    const [two = 0, five = 0] = [2, 5].map((count) => {
+      const { sim, rooms } = stage(count)
+      for (const room of rooms) for (let index = 0; index < 8; index++) drive(sim, room, weaving(index))
+      sim.run(4000)
+      const before = rooms[1].stats().sentWireBytes
+      sim.run(10_000)
+      return (rooms[1].stats().sentWireBytes - before) / (count - 1)
+    })
+    expect(five / two).toBeLessThan(1.15)
+  })
+
   it('can be finer than a PDU, and the entity still comes to rest', () => {
     const { sim, rooms } = stage(2, { link: 'clean' }, { threshold: 1e-9, angleThreshold: 1e-9 })
     const { stop } = drive(sim, rooms[0], weaving())
