@@ -81,23 +81,23 @@ describe('followWithForces', () => {
 
   test('stays on a fast replica while the room clock is corrected', async () => {
     const sim = createSimulation({ seed: 1, link: TYPICAL_LINK })
-    const [owner, other] = [sim.join(), sim.join()]
+    const [owner, other] = [sim.join(), sim.join({ clock: { driftPpm: 100 } })]
     await sim.advance(3000)
     const velocity = { x: 80, y: 0, z: 0 }
     const { id } = owner.spawn({ position: AT, velocity, coast: true })
     await sim.advance(2000)
     const replica = other.replicas.get(id)
     const world = createWorld(false)
-    const body = addBody(world, replica.poseAt(sim.now).position)
+    const body = addBody(world, replica.poseAt().position)
     body.setLinvel(velocity, true)
     const follower = followWithForces(body, replica)
     const offsets = []
-    for (let step = 0; step < 600; step++) {
+    for (let step = 0; step < 1500; step++) {
       await sim.advance(1000 / 60)
       follower.step(1 / 60)
       world.step()
       offsets.push(other.now() - other.localTime())
-      expect(gap(body.translation(), replica.poseAt(sim.now).position)).toBeLessThan(0.02)
+      expect(gap(body.translation(), replica.poseAt().position)).toBeLessThan(0.02)
     }
     expect(Math.max(...offsets) - Math.min(...offsets)).toBeGreaterThan(1)
   })
