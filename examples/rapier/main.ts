@@ -31,7 +31,7 @@ function createCrate({ x, y, z }: Vec3, color: string): Crate {
   return { body, mesh }
 }
 
-const room = await joinRoom({ room: 'rapier' })
+const room = await joinRoom({ url: '/', room: 'rapier' })
 
 // This node simulates three crates of its own.
 const bearing = 2 * Math.PI * Math.random()

@@ -6,7 +6,7 @@ export function useRoom(name: string): { room?: Room; error?: Error } {
   const [state, setState] = useState<{ room?: Room; error?: Error }>({})
   useEffect(() => {
     const unmounted = new AbortController()
-    const joining = joinRoom({ room: name, signal: unmounted.signal })
+    const joining = joinRoom({ url: '/', room: name, signal: unmounted.signal })
     joining.then(
       (room) => unmounted.signal.aborted || setState({ room }),
       (error) => unmounted.signal.aborted || setState({ error }),

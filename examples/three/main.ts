@@ -7,7 +7,7 @@ const otherCube = createCube('skyblue')
 const radius = 2 + 4 * Math.random()
 scene.add(cube)
 
-const room = await joinRoom({ room: 'three' })
+const room = await joinRoom({ url: '/', room: 'three' })
 bindObject(cube, room.spawn({ position: cube.position }))
 bindReplicas(room, scene, () => otherCube.clone())
 
