@@ -60,10 +60,7 @@ test('a server that is not there, a wrong option and an abort each reject by nam
   })
 })
 
-// Under this churn the process is sometimes killed by a signal or hangs, most likely in native code.
-const CHURN = { timeout: 90_000, retry: 3 }
-
-test('600 joins and leaves return connections, timers and memory to where they began', CHURN, async () => {
+test('600 joins and leaves return connections, timers and memory to where they began, and the process ends', async () => {
   const output = await runProgram(process.execPath, ['--expose-gc', 'e2e/testing/churn.js', '600'])
   const { before, after, directLinks } = JSON.parse(output)
   expect(directLinks).toBe(600)

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { joinRoom } from '../../dist/peer/node.js'
 import { startServer } from '../../dist/signaling/index.js'
 
-/** Two headless nodes often idle for a second in their handshake, so many visits overlap. */
+/** Overlapping visits provoke the races between JavaScript and the native threads. */
 const AT_ONCE = 50
 const WARM_UP = 100
 /** Longer than a closed connection lingers. */
@@ -63,5 +63,5 @@ const before = await churn(WARM_UP)
 const after = await churn(Number(process.argv[2]))
 for (const host of hosts) host.leave()
 await server.close()
-// The figures above judge what leaked. The bots' test checks that a process ends by itself.
-process.stdout.write(JSON.stringify({ before, after, directLinks }), () => process.exit())
+// No `process.exit`: a native callback that was never released shows only as a process that does not end.
+process.stdout.write(JSON.stringify({ before, after, directLinks }))
