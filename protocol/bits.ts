@@ -6,6 +6,14 @@ const WORD_RANGE = 2 ** WORD_BITS
 const MAX_COUNT_BITS = 52
 const BLOCK_ORDER = 4
 
+const LEAST_EXPONENT = -32
+const POWERS_OF_TWO = Float64Array.from({ length: 96 }, (_, index) => 2 ** (index + LEAST_EXPONENT))
+
+/** A table, because `**` costs as much as the rest of a vector's encoding. */
+export function powerOfTwo(exponent: number): number {
+  return POWERS_OF_TWO[exponent - LEAST_EXPONENT] ?? 2 ** exponent
+}
+
 /** The number of bits that hold a non-negative integer: 0 for 0, 3 for 5. */
 export function bitLength(value: number): number {
   return value < 2 ** 32 ? 32 - Math.clz32(value) : 32 + bitLength(Math.floor(value / 2 ** 32))
@@ -20,24 +28,23 @@ export class BitWriter {
     return this.position
   }
 
-  /** Writes a non-negative integer below 2^width, for widths up to 53. */
+  /** Writes a non-negative integer below 2^width, of up to 53 significant bits. */
   bits(value: number, width: number): void {
     if (width > WORD_BITS) {
       this.bits(Math.floor(value / WORD_RANGE), width - WORD_BITS)
       this.bits(value % WORD_RANGE, WORD_BITS)
       return
     }
-    this.reserve(width)
-    let left = width
-    while (left > 0) {
-      const free = 8 - (this.position & 7)
-      const taken = Math.min(free, left)
-      const chunk = (value >>> (left - taken)) & ((1 << taken) - 1)
-      const index = this.position >> 3
-      this.buffer[index] = (this.buffer[index] ?? 0) | (chunk << (free - taken))
-      this.position += taken
-      left -= taken
-    }
+    // With the bits already in its first byte, a run always fits one 32-bit word.
+    this.reserve(32)
+    const { buffer, position } = this
+    const index = position >> 3
+    const word = (value & ((1 << width) - 1)) << (32 - width - (position & 7))
+    buffer[index] = (buffer[index] ?? 0) | (word >>> 24)
+    buffer[index + 1] = word >>> 16
+    buffer[index + 2] = word >>> 8
+    buffer[index + 3] = word
+    this.position = position + width
   }
 
   flag(value: boolean): void {
@@ -46,10 +53,9 @@ export class BitWriter {
 
   /** Writes a non-negative integer as an Exp-Golomb code: values below 2^order take order + 1 bits. */
   count(value: number, order = 0): void {
-    const shifted = value + 2 ** order
-    const width = bitLength(shifted)
-    this.bits(0, width - order - 1)
-    this.bits(shifted, width)
+    const shifted = value + powerOfTwo(order)
+    // After as many zeros as it has bits beyond the least.
+    this.bits(shifted, 2 * bitLength(shifted) - order - 1)
   }
 
   /** Pads to a whole byte, then copies. */
@@ -116,7 +122,7 @@ export class BitReader {
       width += 1
       if (width > MAX_COUNT_BITS) throw new MalformedError('a number is too long')
     }
-    return 2 ** width + this.bits(width) - 2 ** order
+    return powerOfTwo(width) + this.bits(width) - powerOfTwo(order)
   }
 
   /** Skips to a whole byte, then returns a view, not a copy. */

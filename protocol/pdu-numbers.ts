@@ -1,16 +1,8 @@
 // How a PDU's vectors and orientations are rounded and packed. Steps are powers of two, so rounding is exact.
-import { type BitReader, type BitWriter, bitLength } from './bits.js'
+import { type BitReader, type BitWriter, bitLength, powerOfTwo } from './bits.js'
 import type { Quat, Vec3 } from './geometry.js'
 import { Quaternion, Vector } from './geometry-objects.js'
 import { MalformedError } from './malformed.js'
-
-const LEAST_EXPONENT = -32
-const POWERS_OF_TWO = Float64Array.from({ length: 96 }, (_, index) => 2 ** (index + LEAST_EXPONENT))
-
-/** A table, because `**` costs as much as the rest of a vector's encoding. */
-export function powerOfTwo(exponent: number): number {
-  return POWERS_OF_TWO[exponent - LEAST_EXPONENT] ?? 2 ** exponent
-}
 
 const zigzag = (value: number): number => (value < 0 ? -2 * value - 1 : 2 * value)
 const unzigzag = (code: number): number => (code % 2 === 1 ? -(code + 1) / 2 : code / 2)

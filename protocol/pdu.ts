@@ -1,10 +1,9 @@
-import type { BitReader, BitWriter } from './bits.js'
+import { type BitReader, type BitWriter, powerOfTwo } from './bits.js'
 import type { Quat, Vec3 } from './geometry.js'
 import { Vector } from './geometry-objects.js'
 import { MalformedError } from './malformed.js'
 import {
   fromRodrigues,
-  powerOfTwo,
   readChange,
   readVector,
   roundVector,

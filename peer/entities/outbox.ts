@@ -51,6 +51,8 @@ export class Outbox {
   private readonly keys = new Map<Subscription, PendingKeys>()
   /** Those to be sent again, and the room time at which. */
   private readonly echoes = new Map<Subscription, number>()
+  /** No echo is due before this. */
+  private nextEchoMs = Infinity
   /** About how many PDUs fit a packet, going by the last ones. */
   private capacity = FIRST_CAPACITY
   private usualDue = 0
@@ -91,9 +93,7 @@ export class Outbox {
 
   /** Applies the send rule to what this peer holds, where that is not the owner's own shadow. */
   review(roomMs: number): void {
-    for (const [subscription, dueMs] of this.echoes) {
-      if (roomMs >= dueMs) this.markDue(subscription, 'repair')
-    }
+    if (roomMs >= this.nextEchoMs) this.reviewEchoes(roomMs)
     for (const subscription of this.behind) {
       const { held, looseness, publication } = subscription
       if (publication.reckoner.errorOf(held) > looseness) this.markDue(subscription, 'position')
@@ -119,7 +119,7 @@ export class Outbox {
       const echoFromMs = subscription.held === pdu ? pdu.timeMs : sentAtMs
       this.markSent(subscription, sequence)
       const echoAgeMs = echoAgesMs.find((ageMs) => pdu.timeMs + ageMs > sentAtMs)
-      if (echoAgeMs && subscription.looseness === 1) this.echoes.set(subscription, echoFromMs + echoAgeMs)
+      if (echoAgeMs && subscription.looseness === 1) this.echoAt(subscription, echoFromMs + echoAgeMs)
       carried.push(subscription)
     }
     if (carried.length < chosen.length) this.capacity = Math.max(carried.length, 1)
@@ -153,6 +153,19 @@ export class Outbox {
     subscription.sequence = sequence
     this.echoes.delete(subscription)
     this.behind.delete(subscription)
+  }
+
+  private echoAt(subscription: Subscription, roomMs: number): void {
+    this.echoes.set(subscription, roomMs)
+    this.nextEchoMs = Math.min(this.nextEchoMs, roomMs)
+  }
+
+  private reviewEchoes(roomMs: number): void {
+    this.nextEchoMs = Infinity
+    this.echoes.forEach((dueMs, subscription) => {
+      if (roomMs >= dueMs) this.markDue(subscription, 'repair')
+      else if (dueMs < this.nextEchoMs) this.nextEchoMs = dueMs
+    })
   }
 
   /** Returns whether the newest PDU is left to write: it was not among them, and they all fitted with room for it. */

@@ -69,6 +69,8 @@ export class Publisher {
   }
 
   advanceCoasting(localMs: number): void {
+    // Even an empty loop allocates, and this runs in every `update`.
+    if (this.coasting.size === 0) return
     for (const publication of this.coasting) publication.advanceCoasting(localMs)
   }
 

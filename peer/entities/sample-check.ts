@@ -8,8 +8,11 @@ function isCoordinate(value: unknown): boolean {
 }
 
 export function isVector(value: unknown): value is Vec3 {
-  const vector = value as Partial<Vec3> | null | undefined
-  return isCoordinate(vector?.x) && isCoordinate(vector?.y) && isCoordinate(vector?.z)
+  if (typeof value !== 'object' || value === null) return false
+  // Spelt out, since passing a number to a function can allocate.
+  const { x, y, z } = value as Partial<Vec3>
+  if (typeof x !== 'number' || typeof y !== 'number' || typeof z !== 'number') return false
+  return Math.max(Math.abs(x), Math.abs(y), Math.abs(z)) <= MAX_COORDINATE_M
 }
 
 export function checkVector(name: string, value: unknown): void {

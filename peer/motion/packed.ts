@@ -13,6 +13,9 @@ export const ORIENTATION = 13
 export const PATH = 17
 export const STATE_SIZE = 18
 
+/** A block is freed with the last of its arrays, so it must not be large. */
+const ARRAYS_PER_BLOCK = 32
+
 /** Reads an index that is known to be in range. */
 export function at(numbers: Float64Array, index: number): number {
   return numbers[index] as number
@@ -29,4 +32,18 @@ export function store(numbers: Float64Array, index: number, vector: Readonly<Vec
   numbers[index] = vector.x
   numbers[index + 1] = vector.y
   numbers[index + 2] = vector.z
+}
+
+/** Allocates numbers from shared blocks. Those of successive entities then lie side by side in memory. */
+export function createPool(size: number): () => Float64Array {
+  let block = new Float64Array(0)
+  let used = 0
+  return () => {
+    if (used === block.length) {
+      block = new Float64Array(size * ARRAYS_PER_BLOCK)
+      used = 0
+    }
+    used += size
+    return block.subarray(used - size, used)
+  }
 }

@@ -3,6 +3,7 @@ import type { Pose } from '../api/motion.js'
 import {
   ACCELERATION,
   at,
+  createPool,
   load,
   ORIENTATION,
   PATH,
@@ -20,6 +21,7 @@ import { createVector, isZero, ZERO } from './vector.js'
 
 const PATHS = [...new Set(Object.values(PREDICTORS).map(({ path }) => path))]
 
+const allocate = createPool(STATE_SIZE)
 const rotation = createVector()
 const elapsed: Elapsed = { seconds: 0.5 }
 
@@ -58,7 +60,7 @@ export function predictOrientation(
 
 /** The prediction from one state, laid out to be read in every frame. */
 export class Shadow {
-  constructor(readonly numbers = new Float64Array(STATE_SIZE)) {}
+  constructor(readonly numbers = allocate()) {}
 
   follow(state: Readonly<MotionState>): void {
     packState(this.numbers, state)

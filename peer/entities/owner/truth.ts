@@ -116,7 +116,7 @@ export class Truth {
     const trusted = exactTime && localMs - this.stutteredMs > STUTTER_MEMORY_MS
     if (!changed && this.isStale(sample, localMs, trusted)) return 'stale'
 
-    subtract(displacement, sample.position, this.estimator.lastPosition(scratch))
+    subtract(displacement, sample.position, this.estimator.lastPosition)
     lerp(meanVelocity, pose.velocity, sample.velocity ?? pose.velocity, 0.5)
     if (trusted || !changed) timer.restart(localMs)
     else if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)
@@ -150,7 +150,7 @@ export class Truth {
   private wake(sample: MotionSample, localMs: number, callMs: number): 'move' | 'jump' {
     const pauseMs = callMs - this.movedMs
     const stepMs = Math.min(pauseMs, Math.max(this.moveIntervalMs, LEAST_REST_MS))
-    subtract(displacement, sample.position, this.estimator.lastPosition(scratch))
+    subtract(displacement, sample.position, this.estimator.lastPosition)
     copy(meanVelocity, sample.velocity ?? ZERO)
     const outcome = this.isJump(sample, stepMs / 1000) ? 'jump' : 'move'
     this.moveIntervalMs = usual(
@@ -168,7 +168,7 @@ export class Truth {
 
   private differs(sample: MotionSample): boolean {
     const { pose } = this
-    if (!equals(sample.position, this.estimator.lastPosition(scratch))) return true
+    if (!equals(sample.position, this.estimator.lastPosition)) return true
     if (sample.velocity && !equals(sample.velocity, pose.velocity)) return true
     if (sample.angularVelocity && !equals(sample.angularVelocity, pose.angularVelocity)) return true
     if (!sample.orientation) return false
@@ -196,8 +196,7 @@ export class Truth {
 
   private isJump(sample: MotionSample, seconds: number): boolean {
     const surpriseM = length(addScaled(scratch, displacement, meanVelocity, -seconds))
-    const speed = Math.max(length(this.pose.velocity), length(sample.velocity ?? ZERO))
-    if (surpriseM < Math.max(LEAST_JUMP_M, (JUMP_SPEED + 2 * speed) * seconds)) {
+    if (surpriseM < LEAST_JUMP_M || surpriseM < this.greatestSpeedChange(sample) * seconds) {
       this.jumpVelocity = undefined
       return false
     }
@@ -206,6 +205,10 @@ export class Truth {
       length(addScaled(scratch, displacement, this.jumpVelocity ?? ZERO, -seconds)) < surpriseM / 2
     this.jumpVelocity = scale(createVector(), displacement, 1 / seconds)
     return !goesOn
+  }
+
+  private greatestSpeedChange(sample: MotionSample): number {
+    return JUMP_SPEED + 2 * Math.max(length(this.pose.velocity), length(sample.velocity ?? ZERO))
   }
 
   private watchStillness(localMs: number): void {

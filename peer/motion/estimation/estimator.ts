@@ -1,7 +1,6 @@
-import type { Vec3 } from '../../../protocol/geometry.js'
 import type { MotionState } from '../../../protocol/pdu.js'
 import type { MotionSample, Pose, Predictor } from '../../api/motion.js'
-import { ACCELERATION, load, POSITION, VELOCITY } from '../packed.js'
+import { ACCELERATION, load, VELOCITY } from '../packed.js'
 import { createMotionState } from '../pose.js'
 import { copy, createVector, isZero, length, ZERO } from '../vector.js'
 import { Forecaster } from './forecaster.js'
@@ -16,6 +15,9 @@ const HORIZON_LEARNING_RATE = 0.1
 
 const ENTITIES_AT_FULL_EFFORT = 64
 const MOST_SNAPSHOTS_PER_LESSON = 12
+/** On a node with this many entities, samples that bring their velocity are studied only this often. */
+const CROWD = 256
+const CROWD_STEP_S = 0.045
 
 const scratch = createVector()
 const learnt = createMotionState()
@@ -28,55 +30,56 @@ function isOriented(sample: MotionSample): boolean {
 export class Estimator {
   private readonly motion = new Kinematics()
   private readonly forecaster = new Forecaster(this.motion)
-  private readonly spin: Spin
-  /** False until a sample says anything of orientation, which many entities never do. */
-  oriented = false
+  /** Undefined until a sample says anything of orientation, which many entities never do. */
+  private spin: Spin | undefined
+  /** The position in the last sample. The pose's own may have coasted on since. */
+  readonly lastPosition = createVector()
+  private isInCrowd = false
+  /** How far the last sample is ahead of the last one that was studied. */
+  private unstudiedS = 0
 
   /** The caller keeps the pose's position and orientation current; its rates are written here. */
-  constructor(private readonly pose: Pose) {
-    this.spin = new Spin(pose.angularVelocity)
-  }
+  constructor(private readonly pose: Pose) {}
 
-  /** The position in the last sample. */
-  lastPosition(out: Vec3): Vec3 {
-    return load(out, this.motion.numbers, POSITION)
+  get oriented(): boolean {
+    return this.spin !== undefined
   }
 
   /** With many entities on a node each learns less often, so that together they cost about the same. */
   shareWith(entities: number): void {
     this.forecaster.lessonEvery =
       Math.min(Math.ceil(entities / ENTITIES_AT_FULL_EFFORT), MOST_SNAPSHOTS_PER_LESSON) || 1
+    this.isInCrowd = entities >= CROWD
   }
 
   /** Forgets the motion so far, but not its habits. */
   restart(sample: MotionSample): void {
     this.motion.restart(sample)
     this.forecaster.restart()
-    this.oriented ||= isOriented(sample)
-    this.spin.restart(this.pose.orientation, sample.angularVelocity)
+    this.unstudiedS = 0
+    copy(this.lastPosition, sample.position)
+    this.spinFor(sample)?.restart(this.pose.orientation, sample.angularVelocity)
     load(this.pose.velocity, this.motion.numbers, VELOCITY)
   }
 
   /** Replaces the last sample with another for the same instant. */
   revise(sample: MotionSample): void {
     const { pose } = this
+    this.catchUp()
     this.motion.revise(sample)
-    this.oriented ||= isOriented(sample)
+    copy(this.lastPosition, sample.position)
     if (sample.velocity) copy(pose.velocity, sample.velocity)
-    this.spin.restart(pose.orientation, sample.angularVelocity ?? pose.angularVelocity)
+    this.spinFor(sample)?.restart(pose.orientation, sample.angularVelocity ?? pose.angularVelocity)
   }
 
   observe(sample: MotionSample, seconds: number): void {
-    const { motion, pose } = this
-    motion.observe(sample, seconds)
-    this.forecaster.observe(seconds)
-    this.oriented ||= isOriented(sample)
-    if (this.oriented) {
-      this.spin.observe(pose.orientation, sample.angularVelocity, seconds)
-    }
-    const smooth = motion.noisy && !motion.velocityGiven && !this.isSteady()
-    if (smooth) this.forecaster.forecast(learnt)
-    copy(pose.velocity, smooth ? learnt.velocity : load(scratch, motion.numbers, VELOCITY))
+    const { pose } = this
+    copy(this.lastPosition, sample.position)
+    this.spinFor(sample)?.observe(pose.orientation, sample.angularVelocity, seconds)
+    this.unstudiedS += seconds
+    const canWait = this.isInCrowd && this.unstudiedS < CROWD_STEP_S && !sample.acceleration
+    if (canWait && sample.velocity) copy(pose.velocity, sample.velocity)
+    else this.study(sample)
   }
 
   /** A key state is where motion breaks, so a sudden change right after one is real. */
@@ -100,6 +103,7 @@ export class Estimator {
   /** Writes the predictor and the rates for a PDU. With any predictor but `auto`, given rates go as they are. */
   forecast(out: MotionState, predictor: Predictor): void {
     const { motion, pose } = this
+    this.catchUp()
     const best = this.choose()
     const auto = predictor === 'auto'
     out.predictor = auto ? best : predictor
@@ -120,6 +124,25 @@ export class Estimator {
 
   isSteady(): boolean {
     return length(load(scratch, this.motion.numbers, ACCELERATION)) < STEADY_ACCELERATION
+  }
+
+  private study(sample: MotionSample): void {
+    const { motion, forecaster, unstudiedS } = this
+    this.unstudiedS = 0
+    motion.observe(sample, unstudiedS)
+    forecaster.observe(unstudiedS)
+    const smooth = motion.noisy && !motion.velocityGiven && !this.isSteady()
+    if (smooth) forecaster.forecast(learnt)
+    copy(this.pose.velocity, smooth ? learnt.velocity : load(scratch, motion.numbers, VELOCITY))
+  }
+
+  private catchUp(): void {
+    if (this.unstudiedS > 0) this.study({ position: this.lastPosition, velocity: this.pose.velocity })
+  }
+
+  private spinFor(sample: MotionSample): Spin | undefined {
+    if (!this.spin && isOriented(sample)) this.spin = new Spin(this.pose.angularVelocity)
+    return this.spin
   }
 
   private choose(): MotionState['predictor'] {

@@ -1,5 +1,5 @@
 import type { MotionSample } from '../../api/motion.js'
-import { ACCELERATION, at, load, POSITION, store, VELOCITY } from '../packed.js'
+import { ACCELERATION, at, createPool, load, POSITION, store, VELOCITY } from '../packed.js'
 import { addScaled, createVector, dot, isZero, scale, subtract, ZERO } from '../vector.js'
 import { addToFilter, excessOf, FILTER_SIZE, LAST_CHANGE, resetFilter } from './shock-filter.js'
 
@@ -23,6 +23,7 @@ const BETWEEN = PERSISTENCE + 1
 const WITHIN = BETWEEN + FILTER_SIZE
 const SIZE = WITHIN + FILTER_SIZE
 
+const allocate = createPool(SIZE)
 const slope = createVector()
 const raw = createVector()
 const earlier = createVector()
@@ -31,7 +32,7 @@ const recent = createVector()
 /** Velocity and acceleration as the latest samples show them, and a summary of the acceleration before. */
 export class Kinematics {
   /** Starts as a packed state does: position, velocity and acceleration. */
-  readonly numbers = new Float64Array(SIZE)
+  readonly numbers = allocate()
   velocityGiven = false
   accelerationGiven = false
   /** How many derivatives are known since the last restart. */
