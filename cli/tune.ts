@@ -13,6 +13,7 @@ const FINE_THRESHOLD_M = 0.01
 interface TuneFlags extends ReplayFlags {
   budget?: number
   maxError?: number
+  fitChromium?: boolean
   searchAll?: boolean
 }
 
@@ -25,12 +26,13 @@ export function tuneCommand(): Command {
     .description('find the threshold that fits a bandwidth budget or an error, from recorded motion')
     .addOption(budget.argParser(parseByteRate).conflicts('maxError'))
     .option('--max-error <m>', 'mean error that peers may see, in metres', parsePositiveNumber)
+    .option('--fit-chromium', 'count Chromium’s keep-alives and extra acknowledgements against the budget')
     .option('--search-all', 'also search the predictor and the blend time')
   return addReplayFlags(command).action(run)
 }
 
 async function run(file: string, flags: TuneFlags): Promise<void> {
-  const target = { budgetBytesPerS: flags.budget, maxErrorM: flags.maxError }
+  const target = { budgetBytesPerS: flags.budget, maxErrorM: flags.maxError, fitChromium: flags.fitChromium }
   if (flags.budget === undefined && flags.maxError === undefined) {
     throw new Error('give a target: --budget in bytes a second, or --max-error in metres')
   }

@@ -74,6 +74,7 @@ export function describeResult(result: ReplayResult): Fact[] {
   const [meanJump, p99Jump] = [result.meanVelocityJumpMPerS, result.p99VelocityJumpMPerS].map(formatLength)
   return [
     ['Sent', `${sent}, ${formatRate(result.peakWireBytesPerS)} in the busiest second`],
+    ['In Chromium', `${formatRate(result.chromiumBytesPerS)}, with its keep-alives and acknowledgements`],
     ['PDUs', `${formatNumber(total)} a second: ${byCause}`],
     ['Error', `${errors}, worst ${formatLength(result.maxErrorM)}${missing}`],
     ['Smoothness', `velocity jumps between frames: mean ${meanJump}/s, p99 ${p99Jump}/s`],
@@ -81,9 +82,11 @@ export function describeResult(result: ReplayResult): Fact[] {
 }
 
 /** The answer in a sentence or two, with advice where the target is out of reach. */
-export function describeVerdict(result: TuneResult, { budgetBytesPerS, maxErrorM = 0 }: TuneOptions): string {
+export function describeVerdict(result: TuneResult, options: TuneOptions): string {
+  const { budgetBytesPerS, maxErrorM = 0, fitChromium } = options
+  const bytesPerS = fitChromium ? result.chromiumBytesPerS : result.wireBytesPerS
   const threshold = `threshold of ${formatLength(result.threshold)}`
-  const rate = formatRate(result.wireBytesPerS)
+  const rate = formatRate(bytesPerS)
   const error = formatLength(result.meanErrorM)
   const room = `with ${result.nodes} nodes`
   if (budgetBytesPerS === undefined) {
@@ -109,9 +112,14 @@ export function describeVerdict(result: TuneResult, { budgetBytesPerS, maxErrorM
   const peaks = hasPeaks
     ? ` That is a mean: to hold busy moments down too, set budgetBytesPerS: ${budgetBytesPerS}.`
     : ''
-  const share = Math.floor((100 * result.wireBytesPerS) / budgetBytesPerS)
+  const share = Math.floor((100 * bytesPerS) / budgetBytesPerS)
   const slack = result.verdict === 'slack' ? ' A tighter one gains nothing.' : ''
-  return `A ${threshold} fits ${target}: it uses ${share || 'under 1'}%, for a mean error of ${error}.${slack}${peaks}`
+  const chromium =
+    result.chromiumBytesPerS > budgetBytesPerS
+      ? ` Chromium's own packets bring it to ${formatRate(result.chromiumBytesPerS)}: --fit-chromium makes room for them.`
+      : ''
+  const fit = `A ${threshold} fits ${target}: it uses ${share || 'under 1'}%, for a mean error of ${error}.`
+  return fit + slack + chromium + peaks
 }
 
 /** A line of code to paste. */

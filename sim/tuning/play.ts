@@ -30,13 +30,15 @@ export interface Outcome {
 /** Two real nodes in the simulator both play the frames, and each draws the other's entities. */
 export function playFrames(frames: Frames, options: PlayOptions = {}): Played {
   const { link = 'typical', seed = 1, clocks } = options
-  const sim = createSimulation({ link, seed, clocks })
+  const sim = createSimulation({ link, seed, clocks, wireBytes: 'chromium' })
   const a = sim.join(options.settings)
   const b = sim.join(options.settings)
   warmUp(sim, [a, b])
 
   const sides = [new Side(a, b, frames, options), new Side(b, a, frames, options)]
   const meter = new TrafficMeter(frames.frameCount)
+  const chromiumBytes = (): number => a.stats().sentWireBytes + b.stats().sentWireBytes
+  const warmUpBytes = chromiumBytes()
   let frame = 0
   sim.onPacket(({ payload }) => meter.count(frame, payload.length))
   for (; frame < frames.frameCount; frame++) {
@@ -53,13 +55,15 @@ export function playFrames(frames: Frames, options: PlayOptions = {}): Played {
   return {
     traffic: meter.rates(sides.length),
     paths: sides.flatMap((side) => [...side.paths.values()]),
+    chromiumBytesPerS: (chromiumBytes() - warmUpBytes) * perS,
     pdusPerS: Object.fromEntries(pdus),
     settings,
   }
 }
 
 export interface Played extends Outcome {
-  /** Of one node to one peer. */
+  /** Of one node to one peer, as are the PDUs. */
+  chromiumBytesPerS: number
   pdusPerS: Record<PduCause, number>
   /** With the defaults filled in. */
   settings: MotionSettings

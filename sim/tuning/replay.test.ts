@@ -105,6 +105,16 @@ describe('tune', () => {
     expect(wireBytesPerS).toBeGreaterThan(0.8 * budgetBytesPerS)
   })
 
+  test('can hold the budget against what Chromium sends, which is more on a lossy link', () => {
+    const target = { budgetBytesPerS: 900, link: 'bad', seconds: 8 }
+    const plain = tune(slalom, target)
+    const fitted = tune(slalom, { ...target, fitChromium: true })
+    expect(plain.chromiumBytesPerS).toBeGreaterThan(900)
+    expect(fitted.chromiumBytesPerS).toBeLessThanOrEqual(900)
+    expect(fitted.chromiumBytesPerS).toBeGreaterThan(0.8 * 900)
+    expect(fitted.threshold).toBeGreaterThan(plain.threshold)
+  })
+
   test('meets an error target, and searching the other settings too costs no more bytes', () => {
     const plain = tune(slalom, { maxErrorM: 0.15, seconds: 8 })
     const wide = tune(slalom, { maxErrorM: 0.15, seconds: 8, searchAll: true })

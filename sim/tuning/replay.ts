@@ -36,6 +36,8 @@ export interface ReplayResult extends Traffic, Accuracy {
   durationS: number
   /** In the busiest second. */
   peakWireBytesPerS: number
+  /** `wireBytesPerS`, and what Chromium sends besides: keep-alives, and more acknowledgements after a loss. */
+  chromiumBytesPerS: number
   pdusPerS: Record<PduCause, number>
 }
 
@@ -111,6 +113,7 @@ export class Replayer {
       threshold,
       wireBytesPerS: toAll(traffic.wireBytesPerS),
       peakWireBytesPerS: wireBytesBySecond.reduce((peak, bytes) => Math.max(peak, bytes), 0),
+      chromiumBytesPerS: toAll(played.chromiumBytesPerS),
       payloadBytesPerS: toAll(traffic.payloadBytesPerS),
       packetsPerS: toAll(traffic.packetsPerS),
       pdusPerS: Object.fromEntries(pdus),

@@ -11,13 +11,14 @@ const MAX_STRIDE = 100
 export interface Trial {
   threshold: number
   wireBytesPerS: number
+  chromiumBytesPerS: number
   meanErrorM: number
 }
 
-type Figure = 'wireBytesPerS' | 'meanErrorM'
+type Figure = 'wireBytesPerS' | 'chromiumBytesPerS' | 'meanErrorM'
 
 /** How each figure usually grows with the threshold, as a power. It only guides the first guesses. */
-const USUAL_POWER: Record<Figure, number> = { wireBytesPerS: -0.4, meanErrorM: 0.7 }
+const USUAL_POWER: Record<Figure, number> = { wireBytesPerS: -0.4, chromiumBytesPerS: -0.4, meanErrorM: 0.7 }
 
 /**
  * `met`: the target holds, and is nearly used up. `slack`: it holds, and using the rest would gain nothing.
@@ -32,7 +33,7 @@ export class ThresholdSearch<T extends Trial> {
   constructor(private readonly measure: (threshold: number) => T) {}
 
   run(limited: Figure, limit: number, firstGuess: number): { trial: T; verdict: Verdict } {
-    const other: Figure = limited === 'wireBytesPerS' ? 'meanErrorM' : 'wireBytesPerS'
+    const other: Figure = limited === 'meanErrorM' ? 'wireBytesPerS' : 'meanErrorM'
     this.attempt(firstGuess)
     const edge = this.approach(limited, limit, 1.01, CLOSE_ENOUGH)
     if (!edge) {

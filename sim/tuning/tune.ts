@@ -21,6 +21,8 @@ const MAX_ROUGHER = 1.5
 export interface TuneOptions extends Omit<ReplayOptions, 'threshold'> {
   /** The mean wire bytes a second that one node may send to all its peers. */
   budgetBytesPerS?: number
+  /** Holds the budget against `chromiumBytesPerS`, not the plain `wireBytesPerS`. */
+  fitChromium?: boolean
   /** The mean error that peers may see, in metres. */
   maxErrorM?: number
   /** Also searches the predictor and the blend time, unless they are given. Takes several times as long. */
@@ -40,12 +42,11 @@ export interface TuneResult extends ReplayResult {
 
 /** Finds the threshold with the least error within a budget, or the fewest bytes within an error. */
 export function tune(trace: Trace, options: TuneOptions): TuneResult {
-  const { budgetBytesPerS, maxErrorM, searchAll, ...conditions } = options
+  const { budgetBytesPerS, maxErrorM, fitChromium, searchAll, ...conditions } = options
   const limit = checkTarget(budgetBytesPerS, maxErrorM)
-  const [limited, other] =
-    maxErrorM === undefined
-      ? (['wireBytesPerS', 'meanErrorM'] as const)
-      : (['meanErrorM', 'wireBytesPerS'] as const)
+  const bytes = fitChromium ? 'chromiumBytesPerS' : 'wireBytesPerS'
+  const limited = maxErrorM === undefined ? bytes : 'meanErrorM'
+  const other = maxErrorM === undefined ? 'meanErrorM' : bytes
   const replayer = new Replayer(trace, conditions)
 
   function search(overrides: Partial<MotionSettings>, firstGuess: number): TuneResult {
