@@ -5,13 +5,16 @@ import { Server } from 'socket.io'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { openSocket } from './socket.js'
 
-const patiently = { timeout: 20_000 }
+/** Within the time that `joinRoom` allows. */
+const patiently = { timeout: 9000 }
 
-async function connect(paths: string[]) {
+async function connect(paths: string[], destroyUpgrade = true) {
   const http = createServer().listen(0, '127.0.0.1')
   await once(http, 'listening')
-  const io = new Server(http, { destroyUpgradeTimeout: 0 })
+  const io = new Server(http, { destroyUpgrade, destroyUpgradeTimeout: 0 })
   const received: unknown[] = []
+  const upgrades = []
+  http.on('upgrade', (_request, stream) => upgrades.push(stream))
   io.on('connection', (client) => client.on('m', (message) => received.push(message)))
   const events = { open: vi.fn(), message: vi.fn(), down: vi.fn() }
   const origin = `http://127.0.0.1:${(http.address() as AddressInfo).port}`
@@ -19,14 +22,18 @@ async function connect(paths: string[]) {
   const socket = openSocket(endpoints, events)
   onTestFinished(async () => {
     socket.close()
+    for (const stream of upgrades) stream.destroy()
     await io.close()
   })
   await expect.poll(() => events.open, patiently).toHaveBeenCalledOnce()
   return { io, socket, events, received }
 }
 
-test('the next endpoint is tried before the server counts as down', async () => {
-  const { events } = await connect(['/levels/socket.io/', '/socket.io/'])
+test.each([
+  ['refuses', true],
+  ['never answers', false],
+])('when an endpoint %s, the next is tried before the server counts as down', async (_, destroyUpgrade) => {
+  const { events } = await connect(['/levels/socket.io/', '/socket.io/'], destroyUpgrade)
   expect(events.down).not.toHaveBeenCalled()
 })
 

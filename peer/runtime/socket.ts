@@ -5,6 +5,8 @@ import type { Socket, SocketEvents } from '../mesh/platform.js'
 const FIRST_RETRY_MS = 125
 const LONGEST_RETRY_MS = 2000
 const CONNECT_TIMEOUT_MS = 10_000
+/** Some servers, such as Vite's, leave a WebSocket at a wrong path unanswered. At first they get this long. */
+const FIRST_LOOK_MS = 2000
 
 /**
  * `Platform.connect` over socket.io. It tries the endpoints in turn, and keeps to the first that answers.
@@ -19,8 +21,10 @@ export function openSocket(endpoints: readonly URL[], events: SocketEvents): Soc
 
   function attempt([endpoint, ...others]: readonly URL[]): void {
     if (!endpoint) return
+    const isFirstLook = others.length > 0 && retry === undefined
+    const timeout = isFirstLook ? FIRST_LOOK_MS : CONNECT_TIMEOUT_MS
     // WebSocket only, so that servers behind a balancer need no sticky sessions.
-    const options = { path: endpoint.pathname, transports: ['websocket'], timeout: CONNECT_TIMEOUT_MS }
+    const options = { path: endpoint.pathname, transports: ['websocket'], timeout }
     socket = new Manager(endpoint.origin, { ...options, reconnection: false }).socket('/')
     let openedMs = 0
     socket.on('connect', () => {
