@@ -107,6 +107,7 @@ export class Dialer {
   /** On a starved machine a handshake is slow but gets there, and starting over only adds to the load. */
   private allowTime(): void {
     const { platform, dials } = this.context
+    dials.lastSignalMs = platform.now()
     const othersMs = dials.countPending() * TIMEOUT_MS_PER_DIAL
     this.deadlineMs = platform.now() + DIAL_TIMEOUT_MS + Math.max(othersMs, this.backoffMs / 2)
   }

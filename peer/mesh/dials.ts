@@ -3,6 +3,8 @@ const PROGRESS_MS = 3000
 
 /** What a node's dialers know of each other. They share one processor, so each is slower the more there are. */
 export class Dials {
+  /** When a handshake last began, or heard from its peer. */
+  lastSignalMs = -Infinity
   private attempts = 0
   private lastOpenedMs = -Infinity
 

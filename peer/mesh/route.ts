@@ -10,8 +10,9 @@ const RELAY_AFTER_SILENCE_MS = 3000
 const REDIAL_AFTER_SILENCE_MS = 8000
 /** Every link starts on the relay, so it is only named that once it has stayed there a while. */
 const READS_RELAYED_AFTER_MS = 5000
-const SHORTEST_HOLD_MS = 2000
-const LONGEST_HOLD_MS = 4000
+/** A handshake that can succeed does so this soon after the node's last signal. */
+const HOLD_AFTER_SIGNAL_MS = 2000
+const LONGEST_HOLD_MS = 8000
 const HOLD_CHECK_MS = 250
 const FEW_DIALS = 3
 const RELAY_MS_PER_DIAL = 70
@@ -29,6 +30,7 @@ export class Route {
   peerIsDeaf = false
   heardDirectlyAtMs = 0
   private indirectSinceMs: number | undefined
+  private heldSinceMs: number | undefined
   private isConditioned = true
   private readonly conditioner: Conditioner
 
@@ -132,9 +134,10 @@ export class Route {
     // The room's time comes from the arbiter, and joining waits for that.
     const arbiterId = membership.view?.arbiter
     if (arbiterId === this.peerId || arbiterId === membership.id) return false
-    this.indirectSinceMs ??= localMs
-    const holdMs = dials.isProgressing(localMs) ? LONGEST_HOLD_MS : SHORTEST_HOLD_MS
-    return localMs < this.indirectSinceMs + holdMs && dials.countPending() > FEW_DIALS
+    this.heldSinceMs ??= localMs
+    const quietMs = localMs - Math.max(this.heldSinceMs, dials.lastSignalMs)
+    const isForming = quietMs < HOLD_AFTER_SIGNAL_MS || dials.isProgressing(localMs)
+    return isForming && localMs < this.heldSinceMs + LONGEST_HOLD_MS && dials.countPending() > FEW_DIALS
   }
 
   private describeProgress(): void {

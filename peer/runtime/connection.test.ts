@@ -29,6 +29,20 @@ test('both lanes carry exactly the bytes of a view', async () => {
   await expect.poll(() => a.packet.mock.calls, patiently).toEqual([[Uint8Array.of(3, 4)]])
 })
 
+test('a headless node offers no address until it has the answer', async () => {
+  const signals: string[] = []
+  const log = (name: string, data: string) =>
+    signals.push(`${name} ${data.includes('candidate:') ? 'address' : 'sdp'}`)
+  const a = dial({ initiator: true }, (data) => log('a', data) && b.connection.signal(data))
+  const b = dial({}, (data) => log('b', data) && setTimeout(() => a.connection.signal(data), 100))
+  await expect.poll(() => a.open.mock.calls, patiently).toEqual([['direct']])
+  expect([...new Set(signals)].filter((signal) => signal !== 'b address')).toEqual([
+    'a sdp',
+    'b sdp',
+    'a address',
+  ])
+})
+
 test('a packet sent just before closing arrives, and only the other end hears of the close', async () => {
   const { a, b } = await openPair()
   a.connection.send('reliable', Uint8Array.of(9))

@@ -25,6 +25,14 @@ const signalSchema = z.union([
   }),
 ])
 
+/**
+ * Half of a browser's candidates are TCP ones that accept no connection, and each costs the peer processor
+ * time. Firefox also ends with an empty one.
+ */
+function isReachable({ candidate }: RTCIceCandidateInit): boolean {
+  return !!candidate && !candidate.includes(' tcptype active')
+}
+
 export interface ConnectionSetup {
   /** Undefined where the environment has none. */
   webRtc: WebRtc | undefined
@@ -130,8 +138,7 @@ export class WebRtcConnection implements Connection {
   }
 
   private sendSignal(signal: Signal): void {
-    // Firefox ends its candidates with an empty one, which says nothing that the peer needs.
-    if (signal.type === 'candidate' && !signal.candidate.candidate) return
+    if (signal.type === 'candidate' && !isReachable(signal.candidate)) return
     this.diagnosis.sent(signal)
     this.events?.signal(JSON.stringify(signal))
   }

@@ -27,6 +27,15 @@ describe('joining and leaving', () => {
     expect(packetsOver(2000)).toBeGreaterThan(15)
   })
 
+  it('relays a newcomer without WebRTC to a whole large room, with no holding off', () => {
+    const { sim, rooms } = stage(8)
+    for (const room of rooms) room.spawn({ position: ORIGIN })
+    const newcomer = sim.join()
+    for (const room of rooms) sim.setLink(room, newcomer, { webRtc: false })
+    sim.run(1500)
+    expect(newcomer.replicas.size).toBe(8)
+  })
+
   it('keeps rooms apart', () => {
     const sim = createSimulation()
     const [a, b] = [sim.join({ room: 'one' }), sim.join({ room: 'two' })]

@@ -45,7 +45,7 @@ export class Estimator {
     return this.spin !== undefined
   }
 
-  /** With many entities on a node each learns less often, so that together they cost about the same. */
+  /** With many entities on a node each learns less often, so that together they cost less. */
   shareWith(entities: number): void {
     this.forecaster.lessonEvery =
       Math.min(Math.ceil(entities / ENTITIES_AT_FULL_EFFORT), MOST_SNAPSHOTS_PER_LESSON) || 1
