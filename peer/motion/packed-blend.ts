@@ -1,10 +1,12 @@
 // Draws a blend from its packed numbers, wherever they lie. Nothing here allocates.
 import type { Pose } from '../api/motion.js'
-import { at, load, SPIN, STATE_SIZE, TIME } from './packed.js'
+import * as packed from './packed.js'
 import type { Elapsed } from './predictors/predictor.js'
 import { turn } from './quaternion.js'
 import { predictOrientation, predictPath } from './shadow.js'
-import { createVector, isZero } from './vector.js'
+import { createVector } from './vector.js'
+
+const { at, STATE_SIZE, TIME } = packed
 
 /** A room time, in an object so that passing it allocates nothing. */
 export interface Moment {
@@ -29,9 +31,9 @@ export const BLEND_SIZE = TWISTED + 1
 const offset = createVector()
 const elapsed: Elapsed = { seconds: 0.5 }
 
-/** Whether the orientation is the same at every time. */
-export function isLevel(n: Float64Array, base: number): boolean {
-  return at(n, base + TWISTED) === 0 && isZero(load(offset, n, base + SPIN))
+/** Whether the orientation is still being corrected. */
+export function isTwisting(n: Float64Array, base: number, moment: Readonly<Moment>): boolean {
+  return moment.roomMs < at(n, base + END) && at(n, base + TWISTED) === 1
 }
 
 /** Writes the position and velocity. */
@@ -69,7 +71,7 @@ function followCurve(n: Float64Array, base: number, moment: Readonly<Moment>, ou
 export function aim(n: Float64Array, base: number, moment: Readonly<Moment>, out: Pose): void {
   elapsed.seconds = (moment.roomMs - at(n, base + LAG) - at(n, base + TIME)) / 1000
   predictOrientation(n, base, elapsed, out)
-  if (at(n, base + TWISTED) === 1 && moment.roomMs < at(n, base + END)) untwist(n, base, moment, out)
+  if (isTwisting(n, base, moment)) untwist(n, base, moment, out)
 }
 
 /** The twist fades on a Hermite curve of its own. */

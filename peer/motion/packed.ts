@@ -1,5 +1,7 @@
 // Motion kept side by side in a typed array, for the code that runs on every entity in every frame. An object
 // boxes each of its numbers on its own, and so does a call that passes one.
+//
+// The code that draws takes these names as local constants. V8 folds those, and reloads an import at every use.
 import type { Vec3 } from '../../protocol/geometry.js'
 
 /** Where each part of a packed state starts. */

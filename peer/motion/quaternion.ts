@@ -5,8 +5,8 @@ import { set } from './vector.js'
 
 export const IDENTITY: Readonly<Quat> = new Quaternion(0, 0, 0, 1)
 
-/** Below this squared half angle, three terms of a series give sine and cosine to 1e-9. */
-const SERIES_LIMIT = 0.008
+/** Below this squared half angle, six terms of a series give sine and cosine to 1e-10, and sooner. */
+const SERIES_LIMIT = 0.5
 
 export function createQuaternion(from: Readonly<Quat> = IDENTITY): Quat {
   return new Quaternion(from.x, from.y, from.z, from.w)
@@ -72,11 +72,12 @@ function rotateWith(out: Vec3, v: Readonly<Vec3>, q: Readonly<Quat>, w: number):
 /** Turns q about world axes by the rotation vector `rate · seconds`. */
 export function turn(out: Quat, q: Readonly<Quat>, rate: Readonly<Vec3>, seconds: number): Quat {
   const half = seconds / 2
-  const squared = (rate.x * rate.x + rate.y * rate.y + rate.z * rate.z) * half * half
-  let w = 1 - (squared / 2) * (1 - squared / 12)
-  let gain = half * (1 - (squared / 6) * (1 - squared / 20))
-  if (squared > SERIES_LIMIT) {
-    const angle = Math.sqrt(squared)
+  const s = (rate.x * rate.x + rate.y * rate.y + rate.z * rate.z) * half * half
+  let w = 1 - s * (1 / 2 - s * (1 / 24 - s * (1 / 720 - s * (1 / 40_320 - s * (1 / 3_628_800)))))
+  let gain =
+    half * (1 - s * (1 / 6 - s * (1 / 120 - s * (1 / 5040 - s * (1 / 362_880 - s * (1 / 39_916_800))))))
+  if (s > SERIES_LIMIT) {
+    const angle = Math.sqrt(s)
     w = Math.cos(angle)
     gain = (half * Math.sin(angle)) / angle
   }

@@ -1,6 +1,12 @@
 import type { MotionState } from '../../protocol/pdu.js'
 import type { Pose } from '../api/motion.js'
-import {
+import * as packed from './packed.js'
+import type { Elapsed, PathPredictor } from './predictors/predictor.js'
+import { PREDICTORS } from './predictors/traits.js'
+import { turn } from './quaternion.js'
+import { createVector, isZero, ZERO } from './vector.js'
+
+const {
   ACCELERATION,
   at,
   createPool,
@@ -13,11 +19,7 @@ import {
   store,
   TIME,
   VELOCITY,
-} from './packed.js'
-import type { Elapsed, PathPredictor } from './predictors/predictor.js'
-import { PREDICTORS } from './predictors/traits.js'
-import { turn } from './quaternion.js'
-import { createVector, isZero, ZERO } from './vector.js'
+} = packed
 
 const PATHS = [...new Set(Object.values(PREDICTORS).map(({ path }) => path))]
 

@@ -226,3 +226,28 @@ describe('an entity that is no longer moved', () => {
     expect(replica().teleports).toBe(0)
   })
 })
+
+test('an entity among hundreds keeps to its threshold, for about as many PDUs as on its own', () => {
+  const weave = (t) => ({
+    position: vec(9 * Math.sin(0.9 * t) + Math.sin(4.1 * t), 0, 7 * Math.cos(1.3 * t)),
+    velocity: vec(8.1 * Math.cos(0.9 * t) + 4.1 * Math.cos(4.1 * t), 0, -9.1 * Math.sin(1.3 * t)),
+  })
+  const [alone, inCrowd] = [0, 300].map((others) => {
+    const { sim, owner, entity, now } = createScene(weave(0))
+    for (let index = 0; index < others; index++) owner.spawn({ position: vec(index) })
+    let pdus = 0
+    owner.on('pdu', (pdu) => {
+      if (pdu.entity === entity) pdus += 1
+    })
+    while (now() < 30) {
+      sim.run(FRAME_MS)
+      const sample = weave(now())
+      entity.move(sample)
+      sim.run(0)
+      expect(entity.velocity).toEqual(sample.velocity)
+      expect(apart(entity.shadowAt().position, sample.position)).toBeLessThanOrEqual(0.1)
+    }
+    return pdus
+  })
+  expect(inCrowd).toBeLessThan(1.25 * alone)
+})

@@ -1,13 +1,18 @@
 import type { Quat, Vec3 } from '../../../protocol/geometry.js'
-import { at, load, store } from '../../motion/packed.js'
-import { aim, BLEND_SIZE, isLevel, type Moment, place } from '../../motion/packed-blend.js'
+import * as packed from '../../motion/packed.js'
+import { aim, BLEND_SIZE, isTwisting, type Moment, place } from '../../motion/packed-blend.js'
 import { createPose } from '../../motion/pose.js'
+import { isZero } from '../../motion/vector.js'
 import type { Track } from './track.js'
+
+const { at, load, store } = packed
 
 // How a seat is drawn in the next frame.
 const BY_TRACK = 0
 const WHOLE_POSE = 1
-const POSITION_ONLY = 2
+/** Its angular velocity no longer changes. */
+const STEADY_SPIN = 2
+const POSITION_ONLY = 3
 
 // One seat's results.
 const POSITION = 0
@@ -17,8 +22,11 @@ const ORIENTATION = 9
 const RESULT_SIZE = 13
 
 const FIRST_SEATS = 16
+/** Few enough for their results to stay in the processor's cache. */
+const SEATS_PER_ROUND = 128
 
 const scratch = createPose()
+const results = new Float64Array(SEATS_PER_ROUND * RESULT_SIZE)
 
 /**
  * Draws all of a room's replicas. Reaching a track's numbers through its handle takes half a dozen cache
@@ -36,7 +44,6 @@ export class Painter {
   private readonly orientations: Quat[] = []
   private readonly spins: Vec3[] = []
   private blends = new Float64Array(FIRST_SEATS * BLEND_SIZE)
-  private results = new Float64Array(FIRST_SEATS * RESULT_SIZE)
 
   /** Sets which track, if any, is drawn for an entity. */
   list(owner: object, track: Track | undefined): void {
@@ -57,16 +64,22 @@ export class Painter {
   }
 
   draw(roomMs: number): void {
-    this.frame.roomMs = roomMs
-    this.compute()
-    this.deliver()
+    const { frame, modes } = this
+    // An earlier time may fall within a correction that was over.
+    if (roomMs < frame.roomMs) for (const track of this.tracks) track.refresh()
+    frame.roomMs = roomMs
+    for (let first = 0; first < modes.length; first += SEATS_PER_ROUND) {
+      const end = Math.min(first + SEATS_PER_ROUND, modes.length)
+      this.compute(first, end)
+      this.deliver(first, end)
+    }
   }
 
-  private compute(): void {
-    const { blends, results, modes, frame } = this
-    for (let seat = 0; seat < modes.length; seat++) {
+  private compute(first: number, end: number): void {
+    const { blends, modes, frame } = this
+    for (let seat = first; seat < end; seat++) {
       if (modes[seat] === BY_TRACK) continue
-      const result = seat * RESULT_SIZE
+      const result = (seat - first) * RESULT_SIZE
       place(blends, seat * BLEND_SIZE, frame, scratch)
       store(results, result + POSITION, scratch.position)
       store(results, result + VELOCITY, scratch.velocity)
@@ -79,22 +92,24 @@ export class Painter {
   }
 
   /** A loop of its own, short enough for the processor to wait on many users' vectors at once. */
-  private deliver(): void {
-    const { results, modes } = this
-    for (let seat = 0; seat < modes.length; seat++) {
+  private deliver(first: number, end: number): void {
+    const { modes } = this
+    for (let seat = first; seat < end; seat++) {
       if (modes[seat] === BY_TRACK) {
         this.tracks[seat]?.update(this.frame.roomMs)
         continue
       }
-      const result = seat * RESULT_SIZE
+      const result = (seat - first) * RESULT_SIZE
       load(this.positions[seat] as Vec3, results, result + POSITION)
       load(this.velocities[seat] as Vec3, results, result + VELOCITY)
       if (modes[seat] === POSITION_ONLY) continue
       const orientation = this.orientations[seat] as Quat
-      load(this.spins[seat] as Vec3, results, result + SPIN)
       load(orientation, results, result + ORIENTATION)
       orientation.w = at(results, result + ORIENTATION + 3)
-      if (isLevel(this.blends, seat * BLEND_SIZE)) modes[seat] = POSITION_ONLY
+      if (modes[seat] === STEADY_SPIN) continue
+      const spin = load(this.spins[seat] as Vec3, results, result + SPIN)
+      if (isTwisting(this.blends, seat * BLEND_SIZE, this.frame)) continue
+      modes[seat] = isZero(spin) ? POSITION_ONLY : STEADY_SPIN
     }
   }
 
@@ -127,6 +142,5 @@ export class Painter {
     const blends = new Float64Array(2 * this.blends.length)
     blends.set(this.blends)
     this.blends = blends
-    this.results = new Float64Array(2 * this.results.length)
   }
 }

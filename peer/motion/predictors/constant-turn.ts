@@ -1,7 +1,9 @@
-import { ACCELERATION, at, POSITION, VELOCITY } from '../packed.js'
+import * as packed from '../packed.js'
 import { arc, integrateArc } from './arc.js'
 import type { PathPredictor } from './predictor.js'
 import { secondOrder } from './second-order.js'
+
+const { ACCELERATION, at, POSITION, VELOCITY } = packed
 
 /** Slower than a millimetre a second, there is no heading to turn. */
 const LEAST_SPEED_SQUARED = 1e-6

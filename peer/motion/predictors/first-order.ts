@@ -1,5 +1,7 @@
-import { at, load, POSITION, VELOCITY } from '../packed.js'
+import * as packed from '../packed.js'
 import type { PathPredictor } from './predictor.js'
+
+const { at, load, POSITION, VELOCITY } = packed
 
 /** P₀ + Vt */
 export const firstOrder: PathPredictor = (state, base, { seconds: t }, { position, velocity }) => {

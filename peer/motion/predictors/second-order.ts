@@ -1,6 +1,8 @@
 import type { Pose } from '../../api/motion.js'
-import { ACCELERATION, at, POSITION, VELOCITY } from '../packed.js'
+import * as packed from '../packed.js'
 import type { Elapsed, PathPredictor } from './predictor.js'
+
+const { ACCELERATION, at, POSITION, VELOCITY } = packed
 
 /** P₀ + Vt + ½At² */
 export const secondOrder: PathPredictor = (state, base, elapsed, out) =>
