@@ -35,6 +35,10 @@ export type Entry = z.infer<typeof entrySchema>
 const epochStartSchema = z.tuple([counter, counter])
 export type EpochStart = z.infer<typeof epochStartSchema>
 
+/** Where a log ends: the epoch and the index of its last entry, final or not. */
+const tipSchema = z.tuple([counter, counter])
+export type Tip = z.infer<typeof tipSchema>
+
 export const snapshotSchema = z.object({
   index: counter,
   epochStarts: z.array(epochStartSchema),
@@ -56,6 +60,8 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
     final: counter,
     /** The epoch of entry `final`. Left out by a node that has never followed this ledger. */
     finalEpoch: z.optional(counter),
+    /** Left out with `finalEpoch`. */
+    tip: z.optional(tipSchema),
     joinedTick: z.int(),
   }),
   z.object({

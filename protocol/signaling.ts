@@ -67,6 +67,8 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('silent'), node: nodeIdSchema }),
   /** From the arbiter: these nodes have held up the ledger for 15 s in this epoch. */
   z.object({ type: z.literal('stalled'), epoch: counter, nodes: nodeIds }),
+  /** From the only voter: `to` holds more of the ledger, and should take its place. A new view answers it. */
+  z.object({ type: z.literal('abdicate'), epoch: counter, to: nodeIdSchema }),
   z.object({ type: z.literal('alive') }),
   z.object({ type: z.literal('leave') }),
 ])

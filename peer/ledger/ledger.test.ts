@@ -85,15 +85,6 @@ describe('the ledger', () => {
     },
   )
 
-  it('tells a newcomer when every voter left before it had caught up', async () => {
-    const { sim, rooms } = await startRoom(1)
-    await settle(sim, rooms[0].claim('medkit'))
-    const resets = collect(sim.join(), 'reset')
-    rooms[0].leave()
-    await sim.advance(6000)
-    expect(resets).toHaveLength(1)
-  })
-
   it('waits for a cut-off voter once, and not again until it is back', async () => {
     const { sim, rooms } = await startRoom(3)
     const [a, b, c] = rooms
@@ -170,8 +161,12 @@ describe('the ledger', () => {
     const c = sim.join()
     const resets = collect(c, 'reset')
     await until(sim, () => c.ledger.entries > 0)
-    // Before the newcomer has its vote, so the other node, which knows none of this, is promoted.
-    a.leave()
+    // Before the newcomer has its vote, so the other node is promoted, and hears none of this in time.
+    sim.crash(a)
+    sim.setLink(b, c, { loss: 1 })
+    await until(sim, () => b.arbiterId === b.id)
+    await sim.advance(4000)
+    sim.setLink(b, c, { loss: 0 })
     await sim.advance(10_000)
     expect(resets).toHaveLength(1)
     expect(c.replicas.get(crate.id).ownerId).toBe(b.id)

@@ -45,7 +45,6 @@ export class Ledger implements Service, ReplicationHost {
   private readonly heard = new Set<NodeId>()
   private joinedAtLocalMs: number
   private incarnation: number | undefined
-  private arbiterId: NodeId = ''
   private lastTick = 0
   private hasLeft = false
   /** The arbiter orders a duty once: it looks for more only when this entry is final. */
@@ -144,18 +143,15 @@ export class Ledger implements Service, ReplicationHost {
     )
   }
 
+  startAnew(): void {
+    this.emit('reset', { reason: 'every node that held the ledger was gone before this one had caught up' })
+  }
+
   onView(view: View): void {
-    const isFirst = this.incarnation === undefined
-    const isReplaced = !isFirst && this.incarnation !== view.incarnation
+    const isReplaced = this.incarnation !== undefined && this.incarnation !== view.incarnation
     this.incarnation = view.incarnation
-    const isPromotedEmpty =
-      !isFirst && !this.hasJoined && this.arbiterId !== view.arbiter && view.arbiter === this.mesh.id
-    this.arbiterId = view.arbiter
     this.replication.onView(view)
-    if (!isReplaced) {
-      if (isPromotedEmpty) this.emit('reset', { reason: 'every voter left before this node had caught up' })
-      return
-    }
+    if (!isReplaced) return
     this.joinedAtLocalMs = this.mesh.localNow()
     this.restore(undefined, 'the room was founded twice, and the server kept the other one')
   }

@@ -35,6 +35,35 @@ describe('votes', () => {
   })
 })
 
+describe('an abdication', () => {
+  const abdicate = (from, to, epoch = from.view.epoch) => from.send({ type: 'abdicate', epoch, to: to.id })
+
+  it('passes the only vote to a member, if it comes from its holder in the current view', () => {
+    const world = new World()
+    const [a, b, c] = [world.join(), world.join(), world.join()]
+    const { view } = a
+    abdicate(b, c)
+    abdicate(a, c, view.epoch - 1)
+    expect(a.view).toEqual(view)
+    abdicate(a, c)
+    expect(a.view).toMatchObject({ members: ids(a, b, c), voters: [c.id], arbiter: c.id })
+  })
+
+  it('is refused with a new view if the member is gone, or others vote', () => {
+    const world = new World()
+    const [a, b, c] = [world.join(), world.join(), world.join()]
+    const expectRefusal = (to) => {
+      const { view } = a
+      abdicate(a, to)
+      expect(a.view).toEqual({ ...view, epoch: view.epoch + 1 })
+    }
+    c.drop()
+    expectRefusal(c)
+    b.vote()
+    expectRefusal(world.join())
+  })
+})
+
 describe('departures', () => {
   it('announce a goodbye before the view without the node', () => {
     const [a, b, c] = new World().voters(3)

@@ -90,6 +90,9 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
     case 'stalled':
       if (event.epoch !== view.epoch || seat.id !== view.arbiter || room.restoring) return []
       return announce(room, afterStall(view, event.nodes), nowMs)
+    case 'abdicate':
+      if (event.epoch !== view.epoch || seat.id !== view.arbiter) return []
+      return announce(room, afterAbdication(room, event.to), nowMs)
   }
 }
 
@@ -124,6 +127,14 @@ function afterStall(view: View, named: NodeId[]): Roster {
   const stalled = view.voters.filter((id) => id !== view.arbiter && named.includes(id))
   const blamed = stalled.length > view.voters.length / 2 ? [view.arbiter] : stalled
   return withoutVotes({ ...rosterOf(view), renumber: namesLearner(view, named) }, blamed)
+}
+
+/** The sender orders nothing more in this epoch, so even a refusal needs a new one. */
+function afterAbdication(room: Room, to: NodeId): Roster {
+  const { members, voters } = room.view
+  const heir = seatOf(room, to)
+  const passes = heir && !heir.unresponsive && voters.length === 1 && !room.restoring
+  return { members, voters: passes ? [to] : voters, renumber: true }
 }
 
 function announce(room: Room, roster: Roster, nowMs: number): Effect[] {

@@ -40,6 +40,7 @@ export class Follower {
       epoch,
       final: log.final,
       finalEpoch,
+      tip: isNewcomer ? undefined : log.tip,
       joinedTick,
     })
   }

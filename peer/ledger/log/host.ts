@@ -17,4 +17,6 @@ export interface ReplicationHost {
   lastFinalSerial(node: NodeId): number
   saveTables(): TableRows
   install(snapshot: Snapshot): void
+  /** This node is about to lead a room whose ledger nobody within reach holds. */
+  startAnew(): void
 }

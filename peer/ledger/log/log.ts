@@ -1,4 +1,4 @@
-import type { Entry, EpochStart } from '../../../protocol/ledger.js'
+import type { Entry, EpochStart, Tip } from '../../../protocol/ledger.js'
 
 /** Final entries that are kept, so that a node that was away briefly needs no snapshot. */
 const TAIL_ENTRIES = 1024
@@ -8,6 +8,12 @@ const REMEMBERED_EPOCHS = 64
 /** The epoch of a final entry, or undefined if it is too old to tell. */
 export function epochOfIndex(starts: readonly EpochStart[], index: number): number | undefined {
   return starts.findLast(([, first]) => first <= index)?.[0]
+}
+
+/** Whether one log goes further than another. A node that has never held the ledger has no tip. */
+export function isAhead(tip: Tip | undefined, other: Tip | undefined): boolean {
+  if (!tip || !other) return tip !== undefined
+  return (tip[0] - other[0] || tip[1] - other[1]) > 0
 }
 
 /** One node's copy of the log. Indexes count from 1. Entries up to `final` never change. */
@@ -23,6 +29,10 @@ export class Log {
 
   get last(): number {
     return this.base + this.held.length
+  }
+
+  get tip(): Tip {
+    return [this.epochAt(this.last) ?? 0, this.last]
   }
 
   at(index: number): Entry | undefined {

@@ -1,9 +1,10 @@
-import { type LedgerMessage, type MessageOf, TICK_MS } from '../../../protocol/ledger.js'
+import { type LedgerMessage, type MessageOf, TICK_MS, type Tip } from '../../../protocol/ledger.js'
 import type { NodeId, View } from '../../../protocol/signaling.js'
 import { Arbiter } from './arbiter.js'
 import { Follower } from './follower.js'
 import type { ReplicationHost } from './host.js'
 import type { Requests } from './requests.js'
+import { isPromoted, Succession } from './succession.js'
 
 /** Gives this node the role that the latest view names, and routes the log's messages to it. */
 export class Replication {
@@ -12,6 +13,7 @@ export class Replication {
   /** Whether this node has held the ledger of this incarnation at some point. */
   hasJoined = false
   private view: View | undefined
+  private succession: Succession | undefined
   private sessions = 0
   /** A follower can learn that this node is the arbiter before this node does. */
   private readonly earlyHellos = new Map<NodeId, MessageOf<'hello'>>()
@@ -21,14 +23,25 @@ export class Replication {
     private readonly requests: Requests,
   ) {}
 
+  private get tip(): Tip | undefined {
+    return this.hasJoined ? this.host.log.tip : undefined
+  }
+
   onView(view: View): void {
+    const { mesh } = this.host
     if (view.incarnation !== this.view?.incarnation) {
       this.hasJoined = false
       this.arbiter = undefined
       this.follower = undefined
+      this.succession = undefined
+    }
+    if (view.arbiter !== mesh.id) {
+      this.arbiter = undefined
+      this.succession = undefined
+    } else if (!this.arbiter && isPromoted(mesh.id, this.view, view)) {
+      this.succession ??= new Succession(mesh)
     }
     this.view = view
-    if (view.arbiter !== this.host.mesh.id) this.arbiter = undefined
     this.arbiter?.onView(view)
     if (!this.follower?.onView(view)) this.follower = undefined
   }
@@ -52,7 +65,7 @@ export class Replication {
     const { view, host } = this
     if (!view) return
     if (view.arbiter === host.mesh.id) {
-      this.lead(view, delayMs)
+      if (this.maySucceed(view)) this.lead(view, delayMs)
       return
     }
     if (!this.follower && host.hears(view.arbiter)) {
@@ -67,7 +80,15 @@ export class Replication {
 
   flush(localMs: number): number {
     this.follower?.flush()
-    return this.arbiter?.flush(localMs) ?? Infinity
+    return this.arbiter?.flush(localMs) ?? this.succession?.dueMs ?? Infinity
+  }
+
+  private maySucceed(view: View): boolean {
+    if (!this.succession) return true
+    if (!this.succession.advance(view, this.tip, this.earlyHellos)) return false
+    this.succession = undefined
+    if (!this.hasJoined) this.host.startAnew()
+    return true
   }
 
   private lead(view: View, delayMs: number): void {
@@ -92,7 +113,7 @@ export class Replication {
     try {
       if (message.type === 'append') follower.onAppend(message)
       else follower.onSnapshot(message)
-      this.hasJoined ||= follower.established
+      this.hasJoined ||= message.type === 'append' || message.done
     } catch (error) {
       // The stream has a hole in it, and only a new session mends that.
       this.follower = undefined

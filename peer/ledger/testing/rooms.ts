@@ -14,6 +14,13 @@ export async function startRoom(count, { seed = 1, link = TYPICAL, options = {} 
   return { sim, rooms }
 }
 
+/** A room of one node, which has won the medkit. */
+export async function startAlone() {
+  const { sim, rooms } = await startRoom(1)
+  await settle(sim, rooms[0].claim('medkit'))
+  return { sim, founder: rooms[0] }
+}
+
 /** Returns how long it took, in virtual milliseconds. */
 export async function until(sim, isDone, limitMs = 60_000) {
   for (let waitedMs = 0; waitedMs <= limitMs; waitedMs += 20) {
