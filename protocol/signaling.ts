@@ -8,6 +8,8 @@ export const MAX_MEMBERS = 256
 export const MAX_ROOM_NAME_LENGTH = 128
 export const MAX_SIGNAL_LENGTH = 16_384
 export const MAX_RELAY_PAYLOAD_BYTES = 2048
+/** At three bytes a character it still fits a frame. */
+export const MAX_BEQUEST_LENGTH = 32_768
 
 /** A node's id. The server derives it from a secret that only the node knows. */
 export type NodeId = string
@@ -37,6 +39,10 @@ export const viewSchema = z.object({
   arbiter: nodeIdSchema,
 })
 export type View = z.infer<typeof viewSchema>
+
+/** A leaver's ledger, as text that is opaque to the server, and its room time. */
+const bequestSchema = z.object({ incarnation: counter, roomMs: counter, text: text(MAX_BEQUEST_LENGTH) })
+export type Bequest = z.infer<typeof bequestSchema>
 
 const iceServerSchema = z.object({
   urls: z.array(text(512)),
@@ -70,7 +76,7 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   /** From the only voter: `to` holds more of the ledger, and should take its place. A new view answers it. */
   z.object({ type: z.literal('abdicate'), epoch: counter, to: nodeIdSchema }),
   z.object({ type: z.literal('alive') }),
-  z.object({ type: z.literal('leave') }),
+  z.object({ type: z.literal('leave'), bequest: z.optional(bequestSchema) }),
 ])
 export type ClientMessage = z.infer<typeof clientMessageSchema>
 
@@ -111,6 +117,8 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ice'), iceServers: z.array(iceServerSchema) }),
   /** This node said goodbye. One that only lost its socket just drops out of the view. */
   z.object({ type: z.literal('left'), node: nodeIdSchema }),
+  /** From the last voter, just before the view that names the receiver in its place. */
+  z.extend(bequestSchema, { type: z.literal('bequest') }),
   z.object({
     type: z.literal('signal'),
     from: nodeIdSchema,

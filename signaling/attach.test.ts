@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { Server } from 'socket.io'
 import { describe, expect, it, onTestFinished } from 'vitest'
+import { MAX_BEQUEST_LENGTH } from '../protocol/signaling.js'
 import { attachSignaling } from './index.js'
 import { Client, member } from './testing/client.js'
 import { testServer } from './testing/server.js'
@@ -26,6 +27,15 @@ describe('rooms over real sockets', () => {
     b.send({ type: 'leave' })
     b.close()
     expect(await a.next('left')).toEqual({ type: 'left', node: b.id })
+  })
+
+  it('passes on the largest bequest', async () => {
+    const { url } = await testServer()
+    const a = await member(url)
+    const b = await member(url)
+    const bequest = { incarnation: a.view.incarnation, roomMs: 1, text: '€'.repeat(MAX_BEQUEST_LENGTH) }
+    a.send({ type: 'leave', bequest })
+    expect(await b.next('bequest')).toEqual({ type: 'bequest', ...bequest })
   })
 
   it("forwards signals and bytes under the sender's true id", async () => {

@@ -1,4 +1,4 @@
-import type { NodeId, View } from '../../protocol/signaling.js'
+import type { Bequest, NodeId, View } from '../../protocol/signaling.js'
 import { admit } from './admission.js'
 import {
   broadcast,
@@ -77,7 +77,7 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       room.seats = room.seats.filter((other) => other !== seat)
       return announce(room, roster, nowMs)
     case 'leave':
-      return leave(room, seat, nowMs)
+      return leave(room, seat, event.bequest, nowMs)
     case 'silent':
       return probe(room, event.node, nowMs)
     case 'alive':
@@ -101,18 +101,26 @@ function markAlive(seat: Seat): void {
   seat.unresponsive = undefined
 }
 
-function leave(room: Room, seat: Seat, nowMs: number): Effect[] {
+function leave(room: Room, seat: Seat, bequest: Bequest | undefined, nowMs: number): Effect[] {
   room.seats = room.seats.filter((other) => other !== seat)
   const { voters } = withoutVotes(rosterOf(room.view), [seat.id])
   const wasLastVoter = voters.includes(seat.id)
   // It is not coming back, so its successor need not wait.
   if (wasLastVoter) room.promoteAtMs = nowMs
   const members = room.view.members.filter((id) => wasLastVoter || id !== seat.id)
+  const news = announce(room, { members, voters }, nowMs)
   return [
     ...broadcast(room, { type: 'left', node: seat.id }),
-    ...announce(room, { members, voters }, nowMs),
+    ...(wasLastVoter ? passOn(room, bequest) : []),
+    ...news,
     { connection: seat.connection, close: true },
   ]
+}
+
+function passOn(room: Room, bequest: Bequest | undefined): Effect[] {
+  const heir = seatOf(room, room.view.arbiter)
+  if (!heir || bequest?.incarnation !== room.view.incarnation) return []
+  return [{ connection: heir.connection, message: { type: 'bequest', ...bequest } }]
 }
 
 function probe(room: Room, id: NodeId, nowMs: number): Effect[] {
