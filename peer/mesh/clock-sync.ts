@@ -74,6 +74,12 @@ export class ClockSync {
     if (aheadMs > STEP_ABOVE_MS) this.ahead ??= { peerId, estimator: new OffsetEstimator() }
   }
 
+  /** The last voter's time as it left, for a successor that has had no way to measure it. */
+  inherit(roomMs: number, localMs: number): void {
+    const isFarBehind = roomMs - this.clock.toRoom(localMs) > STEP_ABOVE_MS
+    if (isFarBehind && this.estimator.sampleCount === 0) this.stepTo(roomMs - localMs, localMs)
+  }
+
   forget(peerId: NodeId): void {
     if (this.ahead?.peerId === peerId) this.ahead = undefined
   }

@@ -1,4 +1,5 @@
 import {
+  type Bequest,
   type ClientMessage,
   type IceServer,
   type NodeId,
@@ -35,6 +36,7 @@ export interface MembershipEvents {
   view(view: View, isWelcome: boolean): void
   /** Signals, relayed packets and goodbyes. */
   aboutPeer(message: Extract<ServerMessage, { type: 'signal' | 'relay' | 'left' }>): void
+  bequest(bequest: Bequest): void
   state(state: ServerState): void
   /** The first join failed, or the server will not have this node back. */
   failed(error: ReckonError): void
@@ -85,8 +87,9 @@ export class Membership {
     if (this.isConnected) this.socket?.send(message)
   }
 
-  close(): void {
-    this.send({ type: 'leave' })
+  close(bequest: Bequest | undefined): void {
+    // A server that does not relay is not to see game state.
+    this.send({ type: 'leave', bequest: this.relayAllowed ? bequest : undefined })
     this.socket?.close()
     this.socket = undefined
     this.state = 'lost'
@@ -129,6 +132,9 @@ export class Membership {
         break
       case 'ice':
         this.iceServers = message.iceServers
+        break
+      case 'bequest':
+        this.events.bequest(message)
         break
       case 'probe':
         this.send({ type: 'alive' })

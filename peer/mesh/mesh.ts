@@ -2,7 +2,7 @@ import { BODY_HEADER_BYTES, type Body, decodeBody, encodeBody } from '../../prot
 import { MAX_MESSAGE_BYTES } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import { VersionMismatchError } from '../../protocol/packet.js'
-import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
+import type { Bequest, ClientMessage, NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { ServerState } from '../api/events.js'
 import type { Peer } from '../api/peer.js'
@@ -99,7 +99,7 @@ export class Mesh implements MeshPort {
     if (this.hasLeft) return
     this.scheduler.stop()
     for (const link of this.links.byId.values()) link.sayGoodbye(this.localNow())
-    this.membership.close()
+    this.membership.close(this.bequest())
     const { services } = this
     this.services = []
     for (const service of services) service.onLeave?.()
@@ -197,6 +197,7 @@ export class Mesh implements MeshPort {
         link?.meter.countPacket('received', message.payload.length, true)
         link?.receive(message.payload)
       },
+      bequest: (bequest) => this.inherit(bequest),
       state: (state) => {
         this.wake()
         events.server(state)
@@ -220,6 +221,23 @@ export class Mesh implements MeshPort {
     this.links.followView(view, isWelcome)
     this.tellServices((service) => service.onView?.(view))
     this.wake()
+  }
+
+  private bequest(): Bequest | undefined {
+    const incarnation = this.clockSync.timeline
+    const [text] = this.services.flatMap((service) => service.bequeath?.() ?? [])
+    if (incarnation === undefined || text === undefined) return undefined
+    return { incarnation, roomMs: Math.round(this.roomNow()), text }
+  }
+
+  private inherit({ roomMs, text }: Bequest): void {
+    try {
+      this.tellServices((service) => service.onBequest?.(text))
+      this.clockSync.inherit(roomMs, this.localNow())
+    } catch (error) {
+      if (!(error instanceof MalformedError)) throw error
+      this.droppedFromServer += 1
+    }
   }
 
   private clockStepped(stepMs: number): void {
