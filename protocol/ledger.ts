@@ -48,6 +48,22 @@ export const snapshotSchema = z.object({
 })
 export type Snapshot = z.infer<typeof snapshotSchema>
 
+/** A shared state as JSON text, as of an entry. */
+const heldStateSchema = z.object({
+  name: key,
+  index: counter,
+  text: z.string().check(z.maxLength(MAX_STATE_BYTES)),
+})
+export type HeldState = z.infer<typeof heldStateSchema>
+
+/** The text of a bequest: what is final, the entries that follow it, and the leaver's shared states. */
+const estateSchema = z.object({
+  snapshot: snapshotSchema,
+  entries: z.array(entrySchema),
+  states: z.array(heldStateSchema),
+})
+export type Estate = z.infer<typeof estateSchema>
+
 /** A session is one follower's stream from one arbiter. Messages of an earlier session are void. */
 const session = counter
 
@@ -92,12 +108,7 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
 
   /** Asks a keeper for a shared state, as of this index or later. */
   z.object({ type: z.literal('want'), name: key, index: counter }),
-  z.object({
-    type: z.literal('state'),
-    name: key,
-    index: counter,
-    text: z.string().check(z.maxLength(MAX_STATE_BYTES)),
-  }),
+  z.extend(heldStateSchema, { type: z.literal('state') }),
   z.object({ type: z.literal('checksum'), name: key, index: counter, checksum: counter }),
 ])
 export type LedgerMessage = z.infer<typeof ledgerMessageSchema>
@@ -115,6 +126,13 @@ export function decodeJsonText(text: string): unknown {
   } catch {
     throw new MalformedError('not JSON')
   }
+}
+
+export function decodeEstate(text: string): Estate {
+  const parsed = estateSchema.safeParse(decodeJsonText(text))
+  if (!parsed.success) throw new MalformedError('not a bequest of the ledger')
+  for (const state of parsed.data.states) decodeJsonText(state.text)
+  return parsed.data
 }
 
 export function decodeSnapshot(text: string): Snapshot {

@@ -1,6 +1,8 @@
 import {
+  decodeEstate,
   decodeLedgerMessage,
   type Entry,
+  type Estate,
   type LedgerMessage,
   type Request,
   type Snapshot,
@@ -11,6 +13,7 @@ import type { NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { RequestOptions } from '../api/world.js'
 import { type MeshPort, type Service, Topic } from '../mesh/service.js'
+import { inheritLog, mayHaveHeir, writeEstate } from './bequest.js'
 import type { ReplicationHost } from './log/host.js'
 import { epochOfIndex, Log } from './log/log.js'
 import { Replication } from './log/replication.js'
@@ -47,6 +50,10 @@ export class Ledger implements Service, ReplicationHost {
   private incarnation: number | undefined
   private lastTick = 0
   private hasLeft = false
+  /** Listeners run while the tables change, and may leave the room. */
+  private isWriting = false
+  /** Waits for room time to be known. */
+  private estate: Estate | undefined
   /** The arbiter orders a duty once: it looks for more only when this entry is final. */
   private lastDuty: { index: number; by: unknown } | undefined
 
@@ -152,6 +159,7 @@ export class Ledger implements Service, ReplicationHost {
     this.incarnation = view.incarnation
     this.replication.onView(view)
     if (!isReplaced) return
+    this.estate = undefined
     this.joinedAtLocalMs = this.mesh.localNow()
     this.restore(undefined, 'the room was founded twice, and the server kept the other one')
   }
@@ -178,6 +186,17 @@ export class Ledger implements Service, ReplicationHost {
     for (const rule of this.rules) rule.onMessage?.(peerId, message)
   }
 
+  bequeath(): string | undefined {
+    const { view, id } = this.mesh
+    if (!view || !mayHaveHeir(view, id) || !this.hasJoined || this.isWriting) return undefined
+    const states = this.rules.flatMap((rule) => rule.bequeath?.() ?? [])
+    return writeEstate(this, this.ranThrough, states)
+  }
+
+  onBequest(text: string): void {
+    this.estate = decodeEstate(text)
+  }
+
   onLeave(): void {
     this.hasLeft = true
     this.requests.clear()
@@ -190,12 +209,23 @@ export class Ledger implements Service, ReplicationHost {
     const roomMs = this.mesh.roomNow()
     if (!this.hasJoined) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
 
+    if (this.estate) this.inherit(this.estate)
     this.replication.advance(this.joinedAtMs, this.delayMs)
     let nextRoomMs = Math.min(this.doDuties(roomMs), this.timeline.runUntil(roomMs))
     for (const rule of this.rules) nextRoomMs = Math.min(nextRoomMs, rule.poll?.(roomMs) ?? Infinity)
     // Room time is slewed, so waking at the exact moment could be a hair early.
     const nextLocalMs = localMs + Math.max(nextRoomMs - roomMs, 0) + 0.25
     return Math.min(nextLocalMs, this.replication.flush(localMs))
+  }
+
+  private inherit(estate: Estate): void {
+    this.estate = undefined
+    if (this.replication.arbiter) return
+    // A state is of use only if every transaction after it has yet to run here.
+    const states = estate.states.filter(({ index }) => index >= this.ranThrough)
+    inheritLog(this, estate)
+    this.replication.onInherited()
+    for (const rule of this.rules) rule.inherit?.(states)
   }
 
   private doDuties(roomMs: number): number {
@@ -217,7 +247,9 @@ export class Ledger implements Service, ReplicationHost {
 
     let result: Result | undefined = entry.refusal
     if (result === undefined) {
+      this.isWriting = true
       for (const rule of this.rules) result = rule.apply(entry, index) ?? result
+      this.isWriting = false
     }
     if (serial === 0) return
     const receipt = this.tables.receipts.get(from)

@@ -1,4 +1,4 @@
-import type { Entry, LedgerMessage, Snapshot } from '../../protocol/ledger.js'
+import type { Entry, HeldState, LedgerMessage, Snapshot } from '../../protocol/ledger.js'
 import type { Operation, Result, TableRows } from '../../protocol/ledger-operations.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { ReckonError } from '../api/error.js'
@@ -35,6 +35,9 @@ export interface Rule {
   /** Returns the room time that it next needs. */
   poll?(roomMs: number): number
   onMessage?(peerId: NodeId, message: LedgerMessage): void
+  /** What this node holds outside the tables, for a successor's `inherit`. */
+  bequeath?(): HeldState[]
+  inherit?(states: HeldState[]): void
   /** Messages to and from this peer may have been lost. */
   onLinkLost?(peerId: NodeId): void
 }

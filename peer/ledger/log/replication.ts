@@ -60,6 +60,12 @@ export class Replication {
     else if (message.type === 'append' || message.type === 'snapshot') this.follow(peerId, message)
   }
 
+  /** The log was filled by other means than a session, which would have lost its place in it. */
+  onInherited(): void {
+    this.hasJoined = true
+    this.follower = undefined
+  }
+
   /** Takes up the role once the clock and the link allow, and hands on this node's requests. */
   advance(joinedAtMs: number, delayMs: number): void {
     const { view, host } = this

@@ -1,6 +1,7 @@
-import type { Entry, MessageOf, Snapshot } from '../../../protocol/ledger.js'
+import type { MessageOf } from '../../../protocol/ledger.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { ReplicationHost } from './host.js'
+import { takeSnapshot } from './snapshot.js'
 
 /** Nothing more is handed to a link that has this much unacknowledged. */
 const LINK_WINDOW_BYTES = 256 * 1024
@@ -72,18 +73,9 @@ export class Stream {
   }
 
   private startSnapshot(): void {
-    const { log } = this.host
-    const missed: [number, Entry][] = []
-    for (let index = log.base + 1; index <= log.final; index++) {
-      const entry = log.at(index)
-      if (entry?.operation.op === 'transact' && !entry.refusal && entry.tick >= this.joinedTick) {
-        missed.push([index, entry])
-      }
-    }
-    const { final: index, epochStarts } = log
-    const snapshot: Snapshot = { index, epochStarts, tables: this.host.saveTables(), missed }
+    const snapshot = takeSnapshot(this.host, ({ tick }) => tick >= this.joinedTick)
     this.snapshotText = JSON.stringify(snapshot)
-    this.sent = index
+    this.sent = snapshot.index
   }
 
   private sendSnapshotPiece(): void {

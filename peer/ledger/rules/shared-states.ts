@@ -2,6 +2,7 @@ import type { Json } from '../../../protocol/json.js'
 import {
   decodeJsonText,
   type Entry,
+  type HeldState,
   type LedgerMessage,
   MAX_STATE_BYTES,
   type MessageOf,
@@ -37,6 +38,8 @@ interface Share {
  */
 export class SharedStates implements Rule {
   private readonly shares = new Map<string, Share>()
+  /** From the last voter, for a `share` that is yet to be called. A transaction that runs first outdates them. */
+  private inherited: HeldState[] = []
 
   constructor(private readonly ledger: Ledger) {}
 
@@ -57,12 +60,14 @@ export class SharedStates implements Rule {
       checksumDueMs: Infinity,
     }
     this.shares.set(name, share)
+    this.adoptInherited(copy)
     // At once, so that it comes before this node's next transaction.
     this.register(share)
     return copy as unknown as SharedState<State>
   }
 
   reduce(transaction: Transaction, index: number): void {
+    this.inherited = this.inherited.filter((state) => state.index >= index)
     for (const share of this.shares.values()) {
       share.copy.run(transaction, index)
       this.checkSoon(share)
@@ -84,11 +89,22 @@ export class SharedStates implements Rule {
   restore({ snapshot, fromIndex, isReset }: Restoration): void {
     const index = snapshot?.index ?? 0
     if (index === fromIndex && !isReset) return
+    this.inherited = []
     for (const share of this.shares.values()) {
       share.copy.invalidate(index, isReset)
       share.askedOf = undefined
       share.toVerify = []
     }
+  }
+
+  bequeath(): HeldState[] {
+    const copies = [...this.shares.values()].map(({ copy }) => copy).filter(({ ready }) => ready)
+    return [...copies.map((copy) => this.hold(copy)), ...this.inherited]
+  }
+
+  inherit(states: HeldState[]): void {
+    this.inherited = states
+    for (const { copy } of this.shares.values()) this.adoptInherited(copy)
   }
 
   onLinkLost(peerId: NodeId): void {
@@ -129,6 +145,16 @@ export class SharedStates implements Rule {
       if (share.copy.ready) nextMs = Math.min(nextMs, share.checksumDueMs)
     }
     return nextMs
+  }
+
+  private adoptInherited(copy: StateCopy): void {
+    const state = this.inherited.find(({ name }) => name === copy.name)
+    this.inherited = this.inherited.filter((other) => other !== state)
+    if (state && !copy.ready) copy.adopt(state.text, state.index)
+  }
+
+  private hold({ name, index, text }: StateCopy): HeldState {
+    return { name, index: Math.max(this.ledger.ranThrough, index), text }
   }
 
   private checkSoon(share: Share): void {
@@ -179,8 +205,7 @@ export class SharedStates implements Rule {
   }
 
   private serve(share: Share, keepers: readonly NodeId[], roomMs: number): void {
-    const { name, text } = share.copy
-    const index = Math.max(this.ledger.ranThrough, share.copy.index)
+    const { name, index, text } = this.hold(share.copy)
     for (const [peerId, wanted] of share.wants) {
       if (wanted > index) continue
       share.wants.delete(peerId)

@@ -1,0 +1,43 @@
+// What the last voter leaves to its successor. Leaving cannot wait for a link, so it goes with the goodbye.
+import type { Estate, HeldState } from '../../protocol/ledger.js'
+import { MAX_BEQUEST_LENGTH, type NodeId, type View } from '../../protocol/signaling.js'
+import type { ReplicationHost } from './log/host.js'
+import { epochOfIndex, isAhead } from './log/log.js'
+import { takeSnapshot } from './log/snapshot.js'
+
+/** Other voters may be leaving at this moment, and a node that is alone may not have heard of a joiner yet. */
+export function mayHaveHeir({ members, voters }: View, id: NodeId): boolean {
+  return members.every((node) => node === id) || members.some((node) => !voters.includes(node))
+}
+
+/** Undefined if it is too large, even without the shared states. */
+export function writeEstate(
+  host: ReplicationHost,
+  ranThrough: number,
+  states: HeldState[],
+): string | undefined {
+  const snapshot = takeSnapshot(host, (_, index) => index > ranThrough)
+  const entries = host.log.after(snapshot.index, Infinity)
+  for (const estate of [
+    { snapshot, entries, states },
+    { snapshot, entries, states: [] },
+  ] satisfies Estate[]) {
+    const text = JSON.stringify(estate)
+    if (text.length <= MAX_BEQUEST_LENGTH) return text
+  }
+  return undefined
+}
+
+/** Makes the log go as far as the leaver's did. */
+export function inheritLog(host: ReplicationHost, { snapshot, entries }: Estate): void {
+  const { log } = host
+  const finalEpoch = epochOfIndex(snapshot.epochStarts, snapshot.index) ?? 0
+  if (!isAhead([entries.at(-1)?.epoch ?? finalEpoch, snapshot.index + entries.length], log.tip)) return
+
+  if (log.epochAt(snapshot.index) === finalEpoch) log.finalize(snapshot.index)
+  else host.install(snapshot)
+  for (const [offset, entry] of entries.entries()) {
+    const index = snapshot.index + offset + 1
+    if (index > log.final) log.accept(index, entry)
+  }
+}
