@@ -74,10 +74,11 @@ export class ClockSync {
     if (aheadMs > STEP_ABOVE_MS) this.ahead ??= { peerId, estimator: new OffsetEstimator() }
   }
 
-  /** The last voter's time as it left, for a successor that has had no way to measure it. */
+  /** A leaver's time, for a successor that may find nobody to measure it from. */
   inherit(roomMs: number, localMs: number): void {
-    const isFarBehind = roomMs - this.clock.toRoom(localMs) > STEP_ABOVE_MS
-    if (isFarBehind && this.estimator.sampleCount === 0) this.stepTo(roomMs - localMs, localMs)
+    const offsetMs = roomMs - localMs
+    if (this.timeline === undefined) this.joinOffsetMs = Math.max(this.joinOffsetMs, offsetMs)
+    else if (offsetMs - this.clock.offsetAt(localMs) > STEP_ABOVE_MS) this.stepTo(offsetMs, localMs)
   }
 
   forget(peerId: NodeId): void {

@@ -49,9 +49,9 @@ export interface Service {
   onView?(view: View): void
   /** Room time jumped by this much: on joining, on waking, or into another incarnation. */
   onClockStep?(stepMs: number): void
-  /** What to leave to a successor, should this node be the last voter. Asked just before `onLeave`. */
+  /** What to leave to a successor, should no voter remain. Asked just before `onLeave`. */
   bequeath?(): string | undefined
-  /** What the last voter left to this node. Not yet validated, as for `onMessage`. */
+  /** What a leaver left to this node. Not yet validated, as for `onMessage`. */
   onBequest?(text: string): void
   /** This node left the room. */
   onLeave?(): void
