@@ -117,7 +117,7 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ice'), iceServers: z.array(iceServerSchema) }),
   /** This node said goodbye. One that only lost its socket just drops out of the view. */
   z.object({ type: z.literal('left'), node: nodeIdSchema }),
-  /** From the last voter, just before the view that names the receiver in its place. */
+  /** From a leaver, to the members that would be promoted if no voter were left, and before that view. */
   z.extend(bequestSchema, { type: z.literal('bequest') }),
   z.object({
     type: z.literal('signal'),

@@ -94,11 +94,31 @@ describe('the last voter to leave', () => {
     expect(await settle(sim, heir.claim('medkit'))).toBe(false)
   })
 
-  it('has an heir that can hand over in turn', async () => {
+  it('may leave behind a voter that turns out to have crashed', async () => {
+    const { sim, rooms } = await startRoom(2)
+    await settle(sim, rooms[0].claim('medkit'))
+    const heir = sim.join()
+    sim.crash(rooms[0])
+    await sim.advance(100)
+    rooms[1].leave()
+    expect(await settle(sim, heir.claim('medkit'))).toBe(false)
+  })
+
+  it('may leave just after the server has restarted', async () => {
+    const { sim, founder } = await startAlone()
+    sim.stopServer()
+    sim.startServer()
+    await sim.advance(3000)
+    const heir = sim.join()
+    founder.leave()
+    expect(await settle(sim, heir.claim('medkit'))).toBe(false)
+  })
+
+  it.each([0, 100])('may be followed by its first heir after %i ms', async (afterMs) => {
     const { sim, founder } = await startAlone()
     const [first, second] = [sim.join(), sim.join()]
     founder.leave()
-    await until(sim, () => first.arbiterId === first.id)
+    await sim.advance(afterMs)
     first.leave()
     expect(await settle(sim, second.claim('medkit'))).toBe(false)
   })

@@ -1,5 +1,5 @@
-// What the last voter leaves to its successor. Leaving cannot wait for a link, so it goes with the goodbye.
-import type { Estate, HeldState } from '../../protocol/ledger.js'
+// What a leaver hands to the successor of the last voter. Leaving cannot wait for a link, so it goes with the goodbye.
+import type { Estate, HeldState, Tip } from '../../protocol/ledger.js'
 import { MAX_BEQUEST_LENGTH, type NodeId, type View } from '../../protocol/signaling.js'
 import type { ReplicationHost } from './log/host.js'
 import { epochOfIndex, isAhead } from './log/log.js'
@@ -28,12 +28,18 @@ export function writeEstate(
   return undefined
 }
 
-/** Makes the log go as far as the leaver's did. */
-export function inheritLog(host: ReplicationHost, { snapshot, entries }: Estate): void {
-  const { log } = host
-  const finalEpoch = epochOfIndex(snapshot.epochStarts, snapshot.index) ?? 0
-  if (!isAhead([entries.at(-1)?.epoch ?? finalEpoch, snapshot.index + entries.length], log.tip)) return
+export function tipOf({ snapshot, entries }: Estate): Tip {
+  const index = snapshot.index + entries.length
+  return [entries.at(-1)?.epoch ?? epochOfIndex(snapshot.epochStarts, index) ?? 0, index]
+}
 
+/** Makes the log go as far as the leaver's did. */
+export function inheritLog(host: ReplicationHost, estate: Estate): void {
+  const { log } = host
+  const { snapshot, entries } = estate
+  if (!isAhead(tipOf(estate), log.tip)) return
+
+  const finalEpoch = epochOfIndex(snapshot.epochStarts, snapshot.index) ?? 0
   if (log.epochAt(snapshot.index) === finalEpoch) log.finalize(snapshot.index)
   else host.install(snapshot)
   for (const [offset, entry] of entries.entries()) {

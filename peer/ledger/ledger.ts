@@ -13,9 +13,9 @@ import type { NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { RequestOptions } from '../api/world.js'
 import { type MeshPort, type Service, Topic } from '../mesh/service.js'
-import { inheritLog, mayHaveHeir, writeEstate } from './bequest.js'
+import { inheritLog, mayHaveHeir, tipOf, writeEstate } from './bequest.js'
 import type { ReplicationHost } from './log/host.js'
-import { epochOfIndex, Log } from './log/log.js'
+import { epochOfIndex, isAhead, Log } from './log/log.js'
 import { Replication } from './log/replication.js'
 import { Requests, type Submission } from './log/requests.js'
 import { Promises } from './promises.js'
@@ -52,7 +52,7 @@ export class Ledger implements Service, ReplicationHost {
   private hasLeft = false
   /** Listeners run while the tables change, and may leave the room. */
   private isWriting = false
-  /** Waits for room time to be known. */
+  /** The furthest that a leaver has left to this node. It is opened only if this node is promoted. */
   private estate: Estate | undefined
   /** The arbiter orders a duty once: it looks for more only when this entry is final. */
   private lastDuty: { index: number; by: unknown } | undefined
@@ -194,7 +194,8 @@ export class Ledger implements Service, ReplicationHost {
   }
 
   onBequest(text: string): void {
-    this.estate = decodeEstate(text)
+    const estate = decodeEstate(text)
+    if (!this.estate || !isAhead(tipOf(this.estate), tipOf(estate))) this.estate = estate
   }
 
   onLeave(): void {
@@ -209,7 +210,7 @@ export class Ledger implements Service, ReplicationHost {
     const roomMs = this.mesh.roomNow()
     if (!this.hasJoined) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
 
-    if (this.estate) this.inherit(this.estate)
+    if (this.estate && this.isVoter) this.inherit(this.estate)
     this.replication.advance(this.joinedAtMs, this.delayMs)
     let nextRoomMs = Math.min(this.doDuties(roomMs), this.timeline.runUntil(roomMs))
     for (const rule of this.rules) nextRoomMs = Math.min(nextRoomMs, rule.poll?.(roomMs) ?? Infinity)
@@ -220,11 +221,11 @@ export class Ledger implements Service, ReplicationHost {
 
   private inherit(estate: Estate): void {
     this.estate = undefined
-    if (this.replication.arbiter) return
+    if (!this.replication.isSucceeding) return
     // A state is of use only if every transaction after it has yet to run here.
     const states = estate.states.filter(({ index }) => index >= this.ranThrough)
     inheritLog(this, estate)
-    this.replication.onInherited()
+    this.replication.hasJoined = true
     for (const rule of this.rules) rule.inherit?.(states)
   }
 

@@ -75,10 +75,10 @@ describe('departures', () => {
     expect(a.connected).toBe(false)
   })
 
-  it("pass the last voter's bequest to its successor alone, before the view", () => {
+  it('pass a bequest to the three oldest members without a vote, before the view', () => {
     const world = new World()
     const [a, b] = world.voters(2)
-    const [c, d] = [world.join(), world.join()]
+    const [c, d, e, f] = [world.join(), world.join(), world.join(), world.join()]
     const leave = (node, text, { incarnation } = node.view) =>
       node.send({ type: 'leave', bequest: { incarnation, roomMs: 5, text } })
     const bequestsTo = (node) => node.received.filter(({ type }) => type === 'bequest')
@@ -86,7 +86,7 @@ describe('departures', () => {
     leave(b, 'the last')
     expect(c.received.slice(-2)).toMatchObject([{ text: 'the last' }, { view: { arbiter: c.id } }])
     leave(c, 'of another ledger', { incarnation: 1 })
-    expect([b, c, d].map((node) => bequestsTo(node).length)).toEqual([0, 1, 0])
+    expect([b, c, d, e, f].map((node) => bequestsTo(node).length)).toEqual([0, 2, 2, 2, 0])
   })
 
   it('drop a closed socket at once, and let the node back in without its vote', () => {

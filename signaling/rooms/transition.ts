@@ -13,6 +13,9 @@ import {
 } from './state.js'
 import { nextView, type Roster, rosterOf, withoutVotes } from './views.js'
 
+/** More than one, since the first may be leaving too; and few, since one message becomes this many. */
+const MAX_HEIRS = 3
+
 export interface Transition {
   /** Empty once nothing need be remembered under this name. */
   rooms: Namesakes
@@ -108,19 +111,23 @@ function leave(room: Room, seat: Seat, bequest: Bequest | undefined, nowMs: numb
   // It is not coming back, so its successor need not wait.
   if (wasLastVoter) room.promoteAtMs = nowMs
   const members = room.view.members.filter((id) => wasLastVoter || id !== seat.id)
-  const news = announce(room, { members, voters }, nowMs)
   return [
     ...broadcast(room, { type: 'left', node: seat.id }),
-    ...(wasLastVoter ? passOn(room, bequest) : []),
-    ...news,
+    ...passOn(room, bequest),
+    ...announce(room, { members, voters }, nowMs),
     { connection: seat.connection, close: true },
   ]
 }
 
+/** To the members that are first in line for promotion. Any voters that remain may be dead, unnoticed as yet. */
 function passOn(room: Room, bequest: Bequest | undefined): Effect[] {
-  const heir = seatOf(room, room.view.arbiter)
-  if (!heir || bequest?.incarnation !== room.view.incarnation) return []
-  return [{ connection: heir.connection, message: { type: 'bequest', ...bequest } }]
+  const { members, voters, incarnation } = room.view
+  if (bequest?.incarnation !== incarnation) return []
+  return members
+    .flatMap((id) => seatOf(room, id) ?? [])
+    .filter(({ id, unresponsive }) => !voters.includes(id) && !unresponsive)
+    .slice(0, MAX_HEIRS)
+    .map(({ connection }) => ({ connection, message: { type: 'bequest', ...bequest } }))
 }
 
 function probe(room: Room, id: NodeId, nowMs: number): Effect[] {

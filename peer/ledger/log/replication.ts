@@ -23,6 +23,11 @@ export class Replication {
     private readonly requests: Requests,
   ) {}
 
+  /** Whether this node has been promoted for want of a voter, and does not lead yet. */
+  get isSucceeding(): boolean {
+    return this.succession !== undefined
+  }
+
   private get tip(): Tip | undefined {
     return this.hasJoined ? this.host.log.tip : undefined
   }
@@ -58,12 +63,6 @@ export class Replication {
     else if (message.type === 'submit') this.arbiter?.onSubmit(peerId, message)
     else if (message.type === 'ack') this.arbiter?.onAck(peerId, message)
     else if (message.type === 'append' || message.type === 'snapshot') this.follow(peerId, message)
-  }
-
-  /** The log was filled by other means than a session, which would have lost its place in it. */
-  onInherited(): void {
-    this.hasJoined = true
-    this.follower = undefined
   }
 
   /** Takes up the role once the clock and the link allow, and hands on this node's requests. */

@@ -38,7 +38,7 @@ interface Share {
  */
 export class SharedStates implements Rule {
   private readonly shares = new Map<string, Share>()
-  /** From the last voter, for a `share` that is yet to be called. A transaction that runs first outdates them. */
+  /** From a leaver, for a `share` that is yet to be called. A transaction that runs first outdates them. */
   private inherited: HeldState[] = []
 
   constructor(private readonly ledger: Ledger) {}
