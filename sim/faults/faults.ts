@@ -46,6 +46,15 @@ export class Faults {
     if (victim) this.dice.pick(this.kinds)?.call(this, victim)
   }
 
+  /** Newcomers join, and all who are awake leave before these can have caught up. */
+  async changeGuard(): Promise<void> {
+    if (!this.isServerUp) return
+    const leavers = this.run.awake
+    for (let count = 2; count > 0; count--) this.addNewcomer()
+    await this.sim.advance(this.dice.between(100, 1000))
+    for (const leaver of leavers) this.sayGoodbye(leaver)
+  }
+
   repairDue(): void {
     const due = this.repairs.filter(({ atMs }) => atMs <= this.sim.now)
     this.repairs = this.repairs.filter(({ atMs }) => atMs > this.sim.now)
@@ -83,9 +92,13 @@ export class Faults {
   }
 
   private leave(victim: Player): void {
-    if (this.run.survivors.length <= 2) return
+    if (this.run.survivors.length > 2) this.sayGoodbye(victim)
+  }
+
+  private sayGoodbye(victim: Player): void {
     this.note(`${victim.name} leaves`)
     victim.state = 'left'
+    victim.leftAtMs = this.sim.now
     victim.room.leave()
   }
 
@@ -129,7 +142,10 @@ export class Faults {
   }
 
   private join(): void {
-    if (!this.isServerUp || this.run.survivors.length >= MAX_SURVIVORS) return
+    if (this.isServerUp && this.run.survivors.length < MAX_SURVIVORS) this.addNewcomer()
+  }
+
+  private addNewcomer(): void {
     const { name, room } = addPlayer(this.sim, this.run, this.dice)
     this.note(`${name} joins as ${room.id}`)
   }

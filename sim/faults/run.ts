@@ -16,6 +16,7 @@ export interface Player {
   /** What it has asked of the ledger and has had no answer to. */
   readonly waiting: Set<{ what: string }>
   resets: number
+  leftAtMs?: number
   /** Makes its reducer go wrong on the next transaction. */
   slips: boolean
 }
@@ -45,6 +46,8 @@ export class Run {
   readonly errors: string[] = []
   /** Every view that reached a node. */
   readonly views: View[] = []
+  /** The epochs in which a last voter's goodbye reached its successor. */
+  readonly handovers: Set<number> = new Set()
 
   get awake(): Player[] {
     return this.players.filter(({ state }) => state === 'awake')
@@ -52,6 +55,21 @@ export class Run {
 
   get survivors(): Player[] {
     return this.players.filter(({ state }) => state === 'awake' || state === 'asleep')
+  }
+
+  /** The transactions, claims and contests of some players alone. */
+  among(players: Player[]): Run {
+    const part = new Run()
+    part.players.push(...players)
+    for (const [key, events] of this.claims) {
+      const theirs = events.filter(({ player }) => players.includes(player))
+      part.claims.set(key, theirs)
+    }
+    for (const [id, winners] of this.contests) {
+      const theirs = winners.filter((player) => players.includes(player))
+      part.contests.set(id, theirs)
+    }
+    return part
   }
 }
 

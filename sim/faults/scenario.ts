@@ -1,9 +1,9 @@
 import { VirtualWorld } from '../simulation.js'
-import { ALWAYS, WITHIN_ONE_LINEAGE } from './checkers/index.js'
+import { ALWAYS, UNLESS_RESET, WITHIN_ONE_LINEAGE } from './checkers/index.js'
 import { requestsSettle } from './checkers/requests-settle.js'
 import { Dice } from './dice.js'
 import { Faults } from './faults.js'
-import { isLineageBroken } from './lineage.js'
+import { isHandover, isLineageBroken } from './lineage.js'
 import { addPlayer } from './players.js'
 import { type Checker, Run } from './run.js'
 import { Workload } from './workload.js'
@@ -13,6 +13,8 @@ const STEP_MS = 500
 const FAULT_CHANCE = 0.16
 /** Longer than the timeouts that can follow one another: a restart's 15 s, a silence's 20 s, and a redial. */
 const HEALING_MS = 60_000
+/** One seed in this many begins its healing with new nodes in place of the old. */
+const CHANGE_OF_GUARD_EVERY = 10
 const CLOSING_MS = 8000
 
 export interface Violation {
@@ -22,7 +24,7 @@ export interface Violation {
 
 export interface Outcome {
   violations: Violation[]
-  /** The room had to go on without its ledger, so the checkers of agreement across time did not apply. */
+  /** The room had to go on without its ledger, so nodes that were reset or are gone need not agree with the rest. */
   lineageBroken: boolean
   /** What was injected, and each new view, with virtual times. */
   story: string[]
@@ -45,7 +47,8 @@ export async function playSeed(seed: number): Promise<Outcome> {
   const workload = new Workload(run, dice)
   const faults = new Faults(sim, run, dice, note)
 
-  sim.host.onView = ({ view }) => {
+  sim.host.onView = ({ to, view }) => {
+    if (isHandover(run, to, view, sim.now)) run.handovers.add(view.epoch)
     if (run.views.some((seen) => seen.epoch === view.epoch && seen.incarnation === view.incarnation)) return
     run.views.push(view)
     note(
@@ -65,6 +68,7 @@ export async function playSeed(seed: number): Promise<Outcome> {
     if (dice.chance(FAULT_CHANCE)) faults.inject()
     await sim.advance(dice.between(0, STEP_MS))
   }
+  if (seed % CHANGE_OF_GUARD_EVERY === 0) await faults.changeGuard()
   for (const { endMs } = faults; sim.now <= endMs; faults.repairDue()) await sim.advance(STEP_MS)
 
   note('all faults have ended')
@@ -74,8 +78,10 @@ export async function playSeed(seed: number): Promise<Outcome> {
   for (const player of run.survivors) workload.transact(player)
   await sim.advance(CLOSING_MS)
 
-  const lineageBroken = isLineageBroken(run.views)
-  const checkers = lineageBroken ? ALWAYS : { ...ALWAYS, ...WITHIN_ONE_LINEAGE }
-  const violations = [...unsettled, ...violationsOf(checkers, run)]
+  const lineageBroken = isLineageBroken(run)
+  const disagreements = lineageBroken
+    ? violationsOf(UNLESS_RESET, run.among(run.survivors.filter(({ resets }) => resets === 0)))
+    : violationsOf(WITHIN_ONE_LINEAGE, run)
+  const violations = [...unsettled, ...violationsOf(ALWAYS, run), ...disagreements]
   return { violations, lineageBroken, story, run }
 }

@@ -53,7 +53,7 @@ for (let played = 1; played <= count; played++) {
 const cpuMs = process.cpuUsage().user / 1000 / count
 console.log(`${count} seeds, ${failed} failed, ${cpuMs.toFixed(0)} ms of CPU each.`)
 console.log(
-  `In ${broken} the room lost all its voters or was founded twice, and only had to agree in the end.`,
+  `In ${broken} the room lost all its voters or was founded twice: nodes that were reset or gone could differ.`,
 )
 for (const [checker, seeds] of seedsByChecker) console.log(`  ${checker}: ${seeds} seeds`)
 process.exitCode = failed > 0 ? 1 : 0

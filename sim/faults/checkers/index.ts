@@ -21,10 +21,15 @@ export const ALWAYS: Readonly<Record<string, Checker>> = {
   'requests settle': requestsSettle,
 }
 
-/** These hold for as long as some voter of each view carries the ledger into the next. */
-export const WITHIN_ONE_LINEAGE: Readonly<Record<string, Checker>> = {
+/** These hold after any faults among the nodes that are still there and were never told `reset`. */
+export const UNLESS_RESET: Readonly<Record<string, Checker>> = {
   'one order': oneOrder,
   'one winner': oneWinner,
   'one owner per contest': oneOwnerPerContest,
+}
+
+/** These hold among all nodes for as long as some voter of each view carries the ledger into the next. */
+export const WITHIN_ONE_LINEAGE: Readonly<Record<string, Checker>> = {
+  ...UNLESS_RESET,
   'fires once': firesOnce,
 }
