@@ -138,6 +138,23 @@ describe('followWithForces', () => {
     expect(follower.placements).toBe(1)
   })
 
+  test.each([
+    ['on the floor, though its replica has overshot into it', 0.5, 0.25, 0.5],
+    ['well below, if its replica is there', 3, 1, 1],
+  ])('places a stuck body %s', async (_, bodyY, replicaY, placedY) => {
+    const spawn = { position: { x: 0, y: replicaY, z: 0 }, velocity: { x: 0, y: 0, z: 0.5 }, coast: true }
+    const { world, body, follower, run } = await setUp({ from: { x: -3, y: bodyY, z: 0 }, spawn })
+    world.createCollider(RAPIER.ColliderDesc.cuboid(0.25, 10, 10).setTranslation(-1.5, 0, 0))
+    // A ledge keeps the higher body up.
+    world.createCollider(RAPIER.ColliderDesc.cuboid(1, 0.1, 10).setTranslation(-2.75, bodyY - 0.6, 0))
+    const placed = []
+    await run(3, () => {
+      if (follower.placements > 0) placed.push(body.translation())
+    })
+    expect(placed[0].x).toBeCloseTo(0, 1)
+    for (const { y } of placed) expect(y).toBeCloseTo(placedY, 1)
+  })
+
   test('places a teleported body, with no step in between', async () => {
     const { entity, body, run } = await setUp()
     await run(0.5)

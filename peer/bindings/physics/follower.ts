@@ -74,6 +74,8 @@ const NOMINAL_RADIUS_M = 1
 const FOLLOWING_GAP_M = 0.1
 /** Closing a gap further than this is no longer progress. */
 const LEAST_GAP_M = 0.002
+/** How far a falling replica may pass through the ground before word of the landing turns it round. */
+const OVERSHOOT_M = 0.5
 const RESTING_RATE = 1e-3
 /** A heartbeat may shift a resting replica by a rounding step, which should wake nothing. */
 const WAKING_RATE = 0.2
@@ -173,6 +175,7 @@ class BodyFollower implements Follower {
     if ((resting && bedtime.step(target, gapM, stall.durationMs, endMs)) || (maySleep && body.isSleeping())) {
       this.pull.forget()
     } else if (!maySleep && this.mustPlace(gapM, resting)) {
+      if (!resting) this.keepAboveGround()
       placeBody(body, start)
       this.placements += 1
       this.pull.forget()
@@ -188,6 +191,13 @@ class BodyFollower implements Follower {
     if (this.teleports !== this.entity.teleports || gapM > maxGap) return true
     if (resting && gapM < OVERLAP_GAP_M) return false
     return this.method === 'snapping' || this.stall.durationMs > stuckMs
+  }
+
+  /** A stuck body is not placed a little lower, where the ground may be. The pull takes it down if it is not. */
+  private keepAboveGround(): void {
+    const isJump = this.method === 'snapping' || this.teleports !== this.entity.teleports
+    const dropM = own.position.y - start.position.y
+    if (!isJump && dropM > 0 && dropM < OVERSHOOT_M) start.position.y = own.position.y
   }
 }
 
