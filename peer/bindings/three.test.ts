@@ -121,3 +121,25 @@ test('objects come and go with spawn, visibility, despawn and stopping', async (
   stop()
   expect([scene.children.length, disposed.length]).toEqual([0, 3])
 })
+
+test('a hidden tab that is given an entity goes on from where that is', async () => {
+  const { sim, a, b, object, entity, copy } = await setUp()
+  for (const room of [a, b]) room.onStep(() => {})
+  object.position.x = 5
+  await sim.advance(2000)
+  a.giveOwnership(entity, b.id)
+  await sim.advance(2000)
+  a.update()
+  expect(entity.ownerId).toBe(b.id)
+  expect([object.position.x, copy.position.x]).toEqual([expect.closeTo(5, 1), expect.closeTo(5, 1)])
+})
+
+test('a replica that is taken over and then despawned leaves the scene', async () => {
+  const { sim, b, entity, scene, copy, disposed } = await setUp()
+  const replica = b.replicas.get(entity.id)
+  b.requestOwnership(replica)
+  await sim.advance(1000)
+  replica.despawn()
+  await sim.advance(1000)
+  expect([scene.children, disposed]).toEqual([[], [copy]])
+})

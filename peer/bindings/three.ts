@@ -78,6 +78,10 @@ export function bindObject(object: Object3DLike, entity: Entity<string, unknown>
   const subscriptions = [
     room.on('update', (timeMs) => synchronise('frame', timeMs)),
     room.on('step', (timeMs) => synchronise('step', timeMs)),
+    // A hidden tab has had no frame in which to place the object, and would publish where it last was.
+    room.on('owner', ({ id }) => {
+      if (id === entity.id && entity.isMine) follow()
+    }),
     room.on('despawn', (gone) => {
       if (gone.id === entity.id) unbind()
     }),
