@@ -60,6 +60,7 @@ export class BodyShare implements SharedBody, Contender {
   private movedAtMs = Number.NEGATIVE_INFINITY
   private thrownAtMs = Number.NEGATIVE_INFINITY
   private lastOwnerId: string
+  private isGrabbed = false
   private restPublished = false
   private hidden = false
 
@@ -153,10 +154,12 @@ export class BodyShare implements SharedBody, Contender {
   async grab(): Promise<boolean> {
     const { entity } = this
     if (!entity.isMine && (this.isAvatar || entity.room.isLocked(entity))) return false
+    this.isGrabbed = true
     return this.request(true)
   }
 
   drop(): void {
+    this.isGrabbed = false
     // A node's requests take effect in order, so this also undoes a grab that is still on its way.
     this.entity.room.lockOwnership(this.entity, false).catch(ignoreLeaving)
   }
@@ -166,6 +169,7 @@ export class BodyShare implements SharedBody, Contender {
   }
 
   unshare(): void {
+    if (this.isGrabbed) this.drop()
     this.follower.release()
     if (this.hidden && this.body.isValid()) this.body.setEnabled(true)
     this.onUnshare()

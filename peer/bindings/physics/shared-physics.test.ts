@@ -150,3 +150,15 @@ test('a body that is removed from its world is no longer shared', async () => {
   await yard.run(1)
   expect(entity.position.y).toBe(y)
 })
+
+test('a grab ends with the sharing', async () => {
+  const yard = await Yard.open()
+  const { shared } = yard.spawn(yard.a, 'crate', onFloor(0))
+  shared.grab()
+  await yard.run(1)
+  shared.unshare()
+  await yard.run(1)
+  const grabbed = yard.find(yard.b, 'crate').shared.grab()
+  await yard.run(1)
+  expect(await grabbed).toBe(true)
+})
