@@ -142,6 +142,19 @@ test('entities go when deactivated, and after 12 s of silence', async () => {
   expect(replicas()).toEqual([])
 })
 
+test('a PDU that a deactivation overtook does not bring its entity back, and a later one does', async () => {
+  const { sim, gateway, hear, replicas } = await setUp()
+  hear({}, 0)
+  hear({ appearance: 1 << 23 }, 0.2)
+  await sim.advance(50)
+  hear({}, 0.1)
+  await sim.advance(100)
+  expect([replicas(), gateway.stats().skipped]).toEqual([[], { stale: 1 }])
+  hear({}, 0.3)
+  await sim.advance(100)
+  expect(replicas()).toHaveLength(1)
+})
+
 test('what cannot be used is counted and skipped', async () => {
   const { sim, gateway, hear, replicas } = await setUp({ maxEntities: 2 })
   const withNaN = Buffer.from(encodeEntityState(turningPdu(0)))

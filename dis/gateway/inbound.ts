@@ -15,15 +15,20 @@ const MAX_REORDERING_S = 2
 
 const STATIC = 1
 
-interface Imported {
+interface Heard {
+  readonly pdu: EntityStatePdu
+  readonly heardAtMs: number
+}
+
+interface Imported extends Heard {
   readonly entity: Entity
-  pdu: EntityStatePdu
-  heardAtMs: number
 }
 
 /** Keeps an entity of the room for each DIS entity. */
 export class Inbound {
   private readonly imported = new Map<string, Imported>()
+  /** Kept for a while, so that a PDU that was overtaken does not bring its entity back. */
+  private readonly deactivated = new Map<string, Heard>()
   private readonly clocks = new Map<string, SenderClock>()
 
   constructor(
@@ -39,8 +44,11 @@ export class Inbound {
   accept(pdu: EntityStatePdu, frame: LocalFrame, arrivalMs: number): GatewaySkipReason | undefined {
     const id = formatEntityId(pdu.entityId)
     const known = this.imported.get(id)
-    if (known && isOvertaken(pdu, known.pdu)) return 'stale'
+    const newest = known ?? this.deactivated.get(id)
+    if (newest && isOvertaken(pdu, newest.pdu)) return 'stale'
     if (pdu.appearance & DEACTIVATED) {
+      const hasRoom = this.deactivated.size < this.settings.maxEntities
+      if (hasRoom) this.deactivated.set(id, { pdu, heardAtMs: arrivalMs })
       this.remove(id)
       return undefined
     }
@@ -63,11 +71,13 @@ export class Inbound {
   expire(nowMs: number): void {
     const oldestMs = nowMs - this.settings.timeoutMs / this.settings.speed
     for (const [id, { heardAtMs }] of this.imported) if (heardAtMs < oldestMs) this.remove(id)
+    for (const [id, { heardAtMs }] of this.deactivated) if (heardAtMs < oldestMs) this.deactivated.delete(id)
     for (const [key, clock] of this.clocks) if (clock.lastArrivalMs < oldestMs) this.clocks.delete(key)
   }
 
   clear(): void {
     for (const id of this.imported.keys()) this.remove(id)
+    this.deactivated.clear()
     this.clocks.clear()
   }
 
