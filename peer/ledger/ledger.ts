@@ -45,7 +45,8 @@ export class Ledger implements Service, ReplicationHost {
 
   private readonly requests = new Requests()
   private readonly replication = new Replication(this, this.requests)
-  private readonly heard = new Set<NodeId>()
+  /** By peer: false once it has been silent for 5 s. Missing while its link is first being opened. */
+  private readonly isHeard = new Map<NodeId, boolean>()
   private joinedAtLocalMs: number
   private incarnation: number | undefined
   private lastTick = 0
@@ -116,7 +117,12 @@ export class Ledger implements Service, ReplicationHost {
   }
 
   hears(peerId: NodeId): boolean {
-    return this.heard.has(peerId)
+    return this.isHeard.get(peerId) ?? false
+  }
+
+  /** Whether a peer's link has yet to open, and has not had 5 s to do so. */
+  isConnecting(peerId: NodeId): boolean {
+    return this.mesh.hasPeer(peerId) && !this.isHeard.has(peerId)
   }
 
   /** Whether a node has left or timed out, as far as this one can tell. */
@@ -166,16 +172,15 @@ export class Ledger implements Service, ReplicationHost {
 
   onOpen(peerId: NodeId): void {
     this.onClose(peerId)
-    this.heard.add(peerId)
+    this.isHeard.set(peerId, true)
   }
 
   onSilence(peerId: NodeId, silent: boolean): void {
-    if (silent) this.heard.delete(peerId)
-    else this.heard.add(peerId)
+    this.isHeard.set(peerId, !silent)
   }
 
   onClose(peerId: NodeId): void {
-    this.heard.delete(peerId)
+    this.isHeard.delete(peerId)
     this.replication.onLinkLost(peerId)
     for (const rule of this.rules) rule.onLinkLost?.(peerId)
   }

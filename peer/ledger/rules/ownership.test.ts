@@ -160,3 +160,16 @@ describe('ownership', () => {
     expect(balls.map(({ present }) => present)).toEqual([false, false, false, false])
   })
 })
+
+it('a gift to a node that cannot be reached holds later requests up for 5 s at most, and comes back', async () => {
+  const { sim, rooms } = await startRoom(2)
+  const [, giver] = rooms
+  const crate = giver.spawn({ position: ORIGIN })
+  const stranger = sim.join()
+  sim.setLink(giver, stranger, { loss: 1 })
+  await until(sim, () => giver.peers.has(stranger.id))
+  giver.giveOwnership(crate, stranger.id)
+  expect(await settle(sim, giver.claim('medkit'), 6000)).toBe(true)
+  await sim.advance(10_000)
+  expect(crate.isMine).toBe(true)
+})

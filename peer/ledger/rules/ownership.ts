@@ -38,9 +38,8 @@ export class Ownership implements Rule {
     checkEntity('entity', entity)
     if (!nodeIdSchema.safeParse(to).success) throw invalid('to', "a node's id", to)
     checkOptions(options)
-    const { mesh } = this.ledger
     // Until its link opens, the receiver cannot have heard of the entity.
-    const isReady = (): boolean => !mesh.hasPeer(to) || [...mesh.openPeers()].includes(to)
+    const isReady = (): boolean => !this.ledger.isConnecting(to)
     return this.ask({ op: 'give', id: entity.id, to }, options, isReady)
   }
 
