@@ -35,6 +35,10 @@ export type Entry = z.infer<typeof entrySchema>
 const epochStartSchema = z.tuple([counter, counter])
 export type EpochStart = z.infer<typeof epochStartSchema>
 
+/** Where a log ends: the epoch and the index of its last entry, final or not. */
+const tipSchema = z.tuple([counter, counter])
+export type Tip = z.infer<typeof tipSchema>
+
 export const snapshotSchema = z.object({
   index: counter,
   epochStarts: z.array(epochStartSchema),
@@ -43,6 +47,22 @@ export const snapshotSchema = z.object({
   missed: z.array(z.tuple([counter, entrySchema])),
 })
 export type Snapshot = z.infer<typeof snapshotSchema>
+
+/** A shared state as JSON text, as of an entry. */
+const heldStateSchema = z.object({
+  name: key,
+  index: counter,
+  text: z.string().check(z.maxLength(MAX_STATE_BYTES)),
+})
+export type HeldState = z.infer<typeof heldStateSchema>
+
+/** The text of a bequest: what is final, the entries that follow it, and the leaver's shared states. */
+const estateSchema = z.object({
+  snapshot: snapshotSchema,
+  entries: z.array(entrySchema),
+  states: z.array(heldStateSchema),
+})
+export type Estate = z.infer<typeof estateSchema>
 
 /** A session is one follower's stream from one arbiter. Messages of an earlier session are void. */
 const session = counter
@@ -56,6 +76,8 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
     final: counter,
     /** The epoch of entry `final`. Left out by a node that has never followed this ledger. */
     finalEpoch: z.optional(counter),
+    /** Left out with `finalEpoch`. */
+    tip: z.optional(tipSchema),
     joinedTick: z.int(),
   }),
   z.object({
@@ -86,12 +108,7 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
 
   /** Asks a keeper for a shared state, as of this index or later. */
   z.object({ type: z.literal('want'), name: key, index: counter }),
-  z.object({
-    type: z.literal('state'),
-    name: key,
-    index: counter,
-    text: z.string().check(z.maxLength(MAX_STATE_BYTES)),
-  }),
+  z.extend(heldStateSchema, { type: z.literal('state') }),
   z.object({ type: z.literal('checksum'), name: key, index: counter, checksum: counter }),
 ])
 export type LedgerMessage = z.infer<typeof ledgerMessageSchema>
@@ -109,6 +126,13 @@ export function decodeJsonText(text: string): unknown {
   } catch {
     throw new MalformedError('not JSON')
   }
+}
+
+export function decodeEstate(text: string): Estate {
+  const parsed = estateSchema.safeParse(decodeJsonText(text))
+  if (!parsed.success) throw new MalformedError('not a bequest of the ledger')
+  for (const state of parsed.data.states) decodeJsonText(state.text)
+  return parsed.data
 }
 
 export function decodeSnapshot(text: string): Snapshot {

@@ -1,6 +1,8 @@
 import {
+  decodeEstate,
   decodeLedgerMessage,
   type Entry,
+  type Estate,
   type LedgerMessage,
   type Request,
   type Snapshot,
@@ -11,8 +13,9 @@ import type { NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { RequestOptions } from '../api/world.js'
 import { type MeshPort, type Service, Topic } from '../mesh/service.js'
+import { inheritLog, mayHaveHeir, tipOf, writeEstate } from './bequest.js'
 import type { ReplicationHost } from './log/host.js'
-import { epochOfIndex, Log } from './log/log.js'
+import { epochOfIndex, isAhead, Log } from './log/log.js'
 import { Replication } from './log/replication.js'
 import { Requests, type Submission } from './log/requests.js'
 import { Promises } from './promises.js'
@@ -42,12 +45,16 @@ export class Ledger implements Service, ReplicationHost {
 
   private readonly requests = new Requests()
   private readonly replication = new Replication(this, this.requests)
-  private readonly heard = new Set<NodeId>()
+  /** By peer: false once it has been silent for 5 s. Missing while its link is first being opened. */
+  private readonly isHeard = new Map<NodeId, boolean>()
   private joinedAtLocalMs: number
   private incarnation: number | undefined
-  private arbiterId: NodeId = ''
   private lastTick = 0
   private hasLeft = false
+  /** Listeners run while the tables change, and may leave the room. */
+  private isWriting = false
+  /** The furthest that a leaver has left to this node. It is opened only if this node is promoted. */
+  private estate: Estate | undefined
   /** The arbiter orders a duty once: it looks for more only when this entry is final. */
   private lastDuty: { index: number; by: unknown } | undefined
 
@@ -110,7 +117,12 @@ export class Ledger implements Service, ReplicationHost {
   }
 
   hears(peerId: NodeId): boolean {
-    return this.heard.has(peerId)
+    return this.isHeard.get(peerId) ?? false
+  }
+
+  /** Whether a peer's link has yet to open, and has not had 5 s to do so. */
+  isConnecting(peerId: NodeId): boolean {
+    return this.mesh.hasPeer(peerId) && !this.isHeard.has(peerId)
   }
 
   /** Whether a node has left or timed out, as far as this one can tell. */
@@ -144,34 +156,31 @@ export class Ledger implements Service, ReplicationHost {
     )
   }
 
+  startAnew(): void {
+    this.emit('reset', { reason: 'every node that held the ledger was gone before this one had caught up' })
+  }
+
   onView(view: View): void {
-    const isFirst = this.incarnation === undefined
-    const isReplaced = !isFirst && this.incarnation !== view.incarnation
+    const isReplaced = this.incarnation !== undefined && this.incarnation !== view.incarnation
     this.incarnation = view.incarnation
-    const isPromotedEmpty =
-      !isFirst && !this.hasJoined && this.arbiterId !== view.arbiter && view.arbiter === this.mesh.id
-    this.arbiterId = view.arbiter
     this.replication.onView(view)
-    if (!isReplaced) {
-      if (isPromotedEmpty) this.emit('reset', { reason: 'every voter left before this node had caught up' })
-      return
-    }
+    if (!isReplaced) return
+    this.estate = undefined
     this.joinedAtLocalMs = this.mesh.localNow()
     this.restore(undefined, 'the room was founded twice, and the server kept the other one')
   }
 
   onOpen(peerId: NodeId): void {
     this.onClose(peerId)
-    this.heard.add(peerId)
+    this.isHeard.set(peerId, true)
   }
 
   onSilence(peerId: NodeId, silent: boolean): void {
-    if (silent) this.heard.delete(peerId)
-    else this.heard.add(peerId)
+    this.isHeard.set(peerId, !silent)
   }
 
   onClose(peerId: NodeId): void {
-    this.heard.delete(peerId)
+    this.isHeard.delete(peerId)
     this.replication.onLinkLost(peerId)
     for (const rule of this.rules) rule.onLinkLost?.(peerId)
   }
@@ -180,6 +189,18 @@ export class Ledger implements Service, ReplicationHost {
     const message = decodeLedgerMessage(unchecked)
     this.replication.onMessage(peerId, message)
     for (const rule of this.rules) rule.onMessage?.(peerId, message)
+  }
+
+  bequeath(): string | undefined {
+    const { view, id } = this.mesh
+    if (!view || !mayHaveHeir(view, id) || !this.hasJoined || this.isWriting) return undefined
+    const states = this.rules.flatMap((rule) => rule.bequeath?.() ?? [])
+    return writeEstate(this, this.ranThrough, states)
+  }
+
+  onBequest(text: string): void {
+    const estate = decodeEstate(text)
+    if (!this.estate || !isAhead(tipOf(this.estate), tipOf(estate))) this.estate = estate
   }
 
   onLeave(): void {
@@ -194,12 +215,23 @@ export class Ledger implements Service, ReplicationHost {
     const roomMs = this.mesh.roomNow()
     if (!this.hasJoined) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
 
+    if (this.estate && this.isVoter) this.inherit(this.estate)
     this.replication.advance(this.joinedAtMs, this.delayMs)
     let nextRoomMs = Math.min(this.doDuties(roomMs), this.timeline.runUntil(roomMs))
     for (const rule of this.rules) nextRoomMs = Math.min(nextRoomMs, rule.poll?.(roomMs) ?? Infinity)
     // Room time is slewed, so waking at the exact moment could be a hair early.
     const nextLocalMs = localMs + Math.max(nextRoomMs - roomMs, 0) + 0.25
     return Math.min(nextLocalMs, this.replication.flush(localMs))
+  }
+
+  private inherit(estate: Estate): void {
+    this.estate = undefined
+    if (!this.replication.isSucceeding) return
+    // A state is of use only if every transaction after it has yet to run here.
+    const states = estate.states.filter(({ index }) => index >= this.ranThrough)
+    inheritLog(this, estate)
+    this.replication.hasJoined = true
+    for (const rule of this.rules) rule.inherit?.(states)
   }
 
   private doDuties(roomMs: number): number {
@@ -221,7 +253,9 @@ export class Ledger implements Service, ReplicationHost {
 
     let result: Result | undefined = entry.refusal
     if (result === undefined) {
+      this.isWriting = true
       for (const rule of this.rules) result = rule.apply(entry, index) ?? result
+      this.isWriting = false
     }
     if (serial === 0) return
     const receipt = this.tables.receipts.get(from)

@@ -74,6 +74,13 @@ export class ClockSync {
     if (aheadMs > STEP_ABOVE_MS) this.ahead ??= { peerId, estimator: new OffsetEstimator() }
   }
 
+  /** A leaver's time, for a successor that may find nobody to measure it from. */
+  inherit(roomMs: number, localMs: number): void {
+    const offsetMs = roomMs - localMs
+    if (this.timeline === undefined) this.joinOffsetMs = Math.max(this.joinOffsetMs, offsetMs)
+    else if (offsetMs - this.clock.offsetAt(localMs) > STEP_ABOVE_MS) this.stepTo(offsetMs, localMs)
+  }
+
   forget(peerId: NodeId): void {
     if (this.ahead?.peerId === peerId) this.ahead = undefined
   }

@@ -35,6 +35,35 @@ describe('votes', () => {
   })
 })
 
+describe('an abdication', () => {
+  const abdicate = (from, to, epoch = from.view.epoch) => from.send({ type: 'abdicate', epoch, to: to.id })
+
+  it('passes the only vote to a member, if it comes from its holder in the current view', () => {
+    const world = new World()
+    const [a, b, c] = [world.join(), world.join(), world.join()]
+    const { view } = a
+    abdicate(b, c)
+    abdicate(a, c, view.epoch - 1)
+    expect(a.view).toEqual(view)
+    abdicate(a, c)
+    expect(a.view).toMatchObject({ members: ids(a, b, c), voters: [c.id], arbiter: c.id })
+  })
+
+  it('is refused with a new view if the member is gone, or others vote', () => {
+    const world = new World()
+    const [a, b, c] = [world.join(), world.join(), world.join()]
+    const expectRefusal = (to) => {
+      const { view } = a
+      abdicate(a, to)
+      expect(a.view).toEqual({ ...view, epoch: view.epoch + 1 })
+    }
+    c.drop()
+    expectRefusal(c)
+    b.vote()
+    expectRefusal(world.join())
+  })
+})
+
 describe('departures', () => {
   it('announce a goodbye before the view without the node', () => {
     const [a, b, c] = new World().voters(3)
@@ -44,6 +73,20 @@ describe('departures', () => {
       { type: 'view', view: { members: ids(b, c), voters: ids(b, c), arbiter: b.id } },
     ])
     expect(a.connected).toBe(false)
+  })
+
+  it('pass a bequest to the three oldest members without a vote, before the view', () => {
+    const world = new World()
+    const [a, b] = world.voters(2)
+    const [c, d, e, f] = [world.join(), world.join(), world.join(), world.join()]
+    const leave = (node, text, { incarnation } = node.view) =>
+      node.send({ type: 'leave', bequest: { incarnation, roomMs: 5, text } })
+    const bequestsTo = (node) => node.received.filter(({ type }) => type === 'bequest')
+    leave(a, 'not the last')
+    leave(b, 'the last')
+    expect(c.received.slice(-2)).toMatchObject([{ text: 'the last' }, { view: { arbiter: c.id } }])
+    leave(c, 'of another ledger', { incarnation: 1 })
+    expect([b, c, d, e, f].map((node) => bequestsTo(node).length)).toEqual([0, 2, 2, 2, 0])
   })
 
   it('drop a closed socket at once, and let the node back in without its vote', () => {

@@ -1,4 +1,4 @@
-import type { NodeId, View } from '../../protocol/signaling.js'
+import type { Bequest, NodeId, View } from '../../protocol/signaling.js'
 import { admit } from './admission.js'
 import {
   broadcast,
@@ -12,6 +12,9 @@ import {
   seatOf,
 } from './state.js'
 import { nextView, type Roster, rosterOf, withoutVotes } from './views.js'
+
+/** More than one, since the first may be leaving too; and few, since one message becomes this many. */
+const MAX_HEIRS = 3
 
 export interface Transition {
   /** Empty once nothing need be remembered under this name. */
@@ -77,7 +80,7 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       room.seats = room.seats.filter((other) => other !== seat)
       return announce(room, roster, nowMs)
     case 'leave':
-      return leave(room, seat, nowMs)
+      return leave(room, seat, event.bequest, nowMs)
     case 'silent':
       return probe(room, event.node, nowMs)
     case 'alive':
@@ -90,6 +93,9 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
     case 'stalled':
       if (event.epoch !== view.epoch || seat.id !== view.arbiter || room.restoring) return []
       return announce(room, afterStall(view, event.nodes), nowMs)
+    case 'abdicate':
+      if (event.epoch !== view.epoch || seat.id !== view.arbiter) return []
+      return announce(room, afterAbdication(room, event.to), nowMs)
   }
 }
 
@@ -98,7 +104,7 @@ function markAlive(seat: Seat): void {
   seat.unresponsive = undefined
 }
 
-function leave(room: Room, seat: Seat, nowMs: number): Effect[] {
+function leave(room: Room, seat: Seat, bequest: Bequest | undefined, nowMs: number): Effect[] {
   room.seats = room.seats.filter((other) => other !== seat)
   const { voters } = withoutVotes(rosterOf(room.view), [seat.id])
   const wasLastVoter = voters.includes(seat.id)
@@ -107,9 +113,21 @@ function leave(room: Room, seat: Seat, nowMs: number): Effect[] {
   const members = room.view.members.filter((id) => wasLastVoter || id !== seat.id)
   return [
     ...broadcast(room, { type: 'left', node: seat.id }),
+    ...passOn(room, bequest),
     ...announce(room, { members, voters }, nowMs),
     { connection: seat.connection, close: true },
   ]
+}
+
+/** To the members that are first in line for promotion. Any voters that remain may be dead, unnoticed as yet. */
+function passOn(room: Room, bequest: Bequest | undefined): Effect[] {
+  const { members, voters, incarnation } = room.view
+  if (bequest?.incarnation !== incarnation) return []
+  return members
+    .flatMap((id) => seatOf(room, id) ?? [])
+    .filter(({ id, unresponsive }) => !voters.includes(id) && !unresponsive)
+    .slice(0, MAX_HEIRS)
+    .map(({ connection }) => ({ connection, message: { type: 'bequest', ...bequest } }))
 }
 
 function probe(room: Room, id: NodeId, nowMs: number): Effect[] {
@@ -124,6 +142,14 @@ function afterStall(view: View, named: NodeId[]): Roster {
   const stalled = view.voters.filter((id) => id !== view.arbiter && named.includes(id))
   const blamed = stalled.length > view.voters.length / 2 ? [view.arbiter] : stalled
   return withoutVotes({ ...rosterOf(view), renumber: namesLearner(view, named) }, blamed)
+}
+
+/** The sender orders nothing more in this epoch, so even a refusal needs a new one. */
+function afterAbdication(room: Room, to: NodeId): Roster {
+  const { members, voters } = room.view
+  const heir = seatOf(room, to)
+  const passes = heir && !heir.unresponsive && voters.length === 1 && !room.restoring
+  return { members, voters: passes ? [to] : voters, renumber: true }
 }
 
 function announce(room: Room, roster: Roster, nowMs: number): Effect[] {
