@@ -5,6 +5,9 @@ const WORD_BITS = 24
 const WORD_RANGE = 2 ** WORD_BITS
 const MAX_COUNT_BITS = 52
 const BLOCK_ORDER = 4
+/** V8 keeps arrays up to the first size on its heap, which is cheap. A packet that outgrows it grows once. */
+const FIRST_BYTES = 64
+const GROWN_BYTES = 1280
 
 const LEAST_EXPONENT = -32
 const POWERS_OF_TWO = Float64Array.from({ length: 96 }, (_, index) => 2 ** (index + LEAST_EXPONENT))
@@ -21,7 +24,7 @@ export function bitLength(value: number): number {
 
 /** Writes values of any width, most significant bit first. */
 export class BitWriter {
-  private buffer = new Uint8Array(64)
+  private buffer = new Uint8Array(FIRST_BYTES)
   private position = 0
 
   get bitCount(): number {
@@ -80,7 +83,7 @@ export class BitWriter {
   private reserve(width: number): void {
     const needed = (this.position + width + 7) >> 3
     if (needed <= this.buffer.length) return
-    const grown = new Uint8Array(needed * 2)
+    const grown = new Uint8Array(Math.max(needed * 2, GROWN_BYTES))
     grown.set(this.buffer)
     this.buffer = grown
   }

@@ -147,6 +147,7 @@ export class Feed {
       held: reckoner.pdu,
       sequence: -1,
       cause: undefined,
+      isEnded: false,
     }
     this.subscriptions.set(publication, subscription)
     publication.subscriptions.push(subscription)

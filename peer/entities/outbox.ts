@@ -34,6 +34,7 @@ export interface Subscription {
   sequence: number
   /** Set while the peer must be sent the newest PDU. */
   cause: PduCause | undefined
+  isEnded: boolean
 }
 
 /**
@@ -73,6 +74,7 @@ export class Outbox {
 
   remove(subscription: Subscription): void {
     this.markSent(subscription, -1)
+    subscription.isEnded = true
     this.subscriptions.delete(subscription)
     this.keys.delete(subscription)
   }
@@ -109,7 +111,7 @@ export class Outbox {
     for (const subscription of chosen.sort((a, b) => a.slot - b.slot)) {
       if (writer.bitCount >= FULL_BITS) break
       // A `pdu` listener may have despawned it while the others were chosen.
-      if (!this.subscriptions.has(subscription)) continue
+      if (subscription.isEnded) continue
       const { pdu, echoAgesMs } = subscription.publication.reckoner
       if (this.keys.size === 0 || this.writeKeys(subscription, batch, writer, sequence)) {
         batch.add(subscription.slot, pdu)

@@ -18,6 +18,7 @@ export class Publication {
   sentFields: Fields
   /** Whether it is on the publisher's list for the next poll. */
   isTouched = false
+  isEnded = false
   private hasNewSample = false
   private hasNewFields = false
   /** When numbers that stayed within their thresholds are sent after all. */

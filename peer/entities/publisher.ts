@@ -36,6 +36,7 @@ export class Publisher {
   /** With a new owner it is handed over, and without one despawned. */
   remove(publication: Publication, newOwnerId?: NodeId): void {
     publication.publishFields(Infinity)
+    publication.isEnded = true
     this.publications.delete(publication)
     this.coasting.delete(publication)
     for (const feed of this.feeds.values()) {
@@ -116,7 +117,7 @@ export class Publisher {
     this.touched = []
     for (const publication of touched) {
       publication.isTouched = false
-      if (this.publications.has(publication)) this.check(publication, localMs)
+      if (!publication.isEnded) this.check(publication, localMs)
     }
   }
 
