@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest'
 import {
   collectErrors,
+  joinFrom,
   launchChromium,
   openNode,
+  openTab,
   startPageServer,
   startServer,
   type TestWindow,
@@ -32,4 +34,21 @@ test("of two tabs that claim an item one gets it, and the ledger outlives the ar
   await expect.poll(() => newcomer.evaluate(() => window.room.holderOf('medkit'))).toBe(winnerId)
   expect(await newcomer.evaluate(() => window.room.claim('medkit'))).toBe(false)
   expect(errors.flat()).toEqual([])
+})
+
+test('a claim outlives the only voter, whose tab closes before the joiner has heard from it', async () => {
+  const [browser, site, { url }] = await Promise.all([launchChromium(), startPageServer(), startServer()])
+  const founder = await openNode(browser, site.url, {
+    url,
+    conditioner: { delayMs: 0, jitterMs: 0, loss: 1 },
+  })
+  expect(await founder.evaluate(() => window.room.claim('medkit'))).toBe(true)
+  const joiner = await openTab(browser, site.url)
+  const joining = joinFrom(joiner, { url })
+  await expect.poll(() => founder.evaluate(() => window.room.peers.size)).toBe(1)
+  await founder.close()
+  await joining
+
+  const claims = () => Promise.all([window.room.claim('medkit'), window.room.claim('shell')])
+  expect(await joiner.evaluate(claims)).toEqual([false, true])
 })

@@ -19,30 +19,34 @@ interface Outcome {
   errorsM: number[]
 }
 
+/** As many pairs of nodes at once as the simulator has seeds, since one pair loses too few packets for a p99. */
 async function runReal(loss: number): Promise<Outcome & { delayMs: number }> {
   const { network, url, open } = await openLan()
-  // Both nodes are in one tab, so that one clock tells where an entity truly is.
-  const tab = await open({ threshold: THRESHOLD_M })
-  const first = await tab.evaluateHandle(() => window.room)
-  const second = await tab.evaluateHandle((options) => window.reckon.joinRoom(options), {
-    url,
-    threshold: THRESHOLD_M,
-  })
-  await until('a direct link', () =>
-    second.evaluate((room) => [...room.peers.values()][0]?.link === 'direct'),
-  )
-  const errors = await tab.evaluateHandle(playDuet, first, second)
+  // All nodes are in one tab, so that one clock tells where an entity truly is.
+  const tab = await open({})
+  await tab.evaluate(() => window.room.leave())
+  const join = (room: string) =>
+    tab.evaluateHandle((options) => window.reckon.joinRoom(options), { url, room, threshold: THRESHOLD_M })
+  const pairs = []
+  for (const seed of SEEDS) {
+    const [first, second] = [await join(`${seed}`), await join(`${seed}`)]
+    await until('a direct link', () =>
+      second.evaluate((room) => [...room.peers.values()][0]?.link === 'direct'),
+    )
+    pairs.push({ second, errors: await tab.evaluateHandle(playDuet, first, second) })
+  }
   await network.dropUdp(loss)
   await sleep(WARM_UP_MS)
 
-  await errors.evaluate((errorsM) => errorsM.splice(0))
+  for (const { errors } of pairs) await errors.evaluate((errorsM) => void errorsM.splice(0))
   const startBytes = await network.udpBytes()
   await sleep(SECONDS * 1000)
-  return {
-    wireBytesPerS: ((await network.udpBytes()) - startBytes) / SECONDS / 2,
-    errorsM: await errors.jsonValue(),
-    delayMs: await second.evaluate((room) => ([...room.peers.values()][0]?.rttMs ?? 0) / 2),
-  }
+  const wireBytesPerS = ((await network.udpBytes()) - startBytes) / SECONDS / 2 / pairs.length
+  const errorsM = await Promise.all(pairs.map(({ errors }) => errors.jsonValue()))
+  const rttsMs = await Promise.all(
+    pairs.map(({ second }) => second.evaluate((room) => [...room.peers.values()][0]?.rttMs ?? 0)),
+  )
+  return { wireBytesPerS, errorsM: errorsM.flat(), delayMs: mean(rttsMs) / 2 }
 }
 
 function runSimulated(loss: number, delayMs: number, options: SimulationOptions): Outcome {
@@ -68,9 +72,9 @@ function p99(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length * 0.99)] ?? Number.NaN
 }
 
-function printRow(loss: number, source: string, outcomes: Outcome[], real?: Outcome): void {
+function printRow(loss: number, source: string, outcome: Outcome, real?: Outcome): void {
   const cell = (digits: number, read: (outcome: Outcome) => number): string => {
-    const value = mean(outcomes.map(read))
+    const value = read(outcome)
     const difference = real ? ` (${PERCENT.format(value / read(real) - 1)})` : ''
     return value.toFixed(digits) + difference
   }
@@ -83,9 +87,13 @@ function printRow(loss: number, source: string, outcomes: Outcome[], real?: Outc
 console.log('| Loss | | Wire bytes a second | Mean error, cm | p99 error, cm |\n|---|---|---|---|---|')
 for (const loss of [0, 0.05]) {
   const real = await runReal(loss).finally(cleanUp)
-  printRow(loss, 'Chromium', [real])
+  printRow(loss, 'Chromium', real)
   for (const wireBytes of ['chromium', 'estimate'] as const) {
     const simulated = SEEDS.map((seed) => runSimulated(loss, real.delayMs, { seed, wireBytes }))
-    printRow(loss, `Simulator, \`${wireBytes}\``, simulated, real)
+    const pooled = {
+      wireBytesPerS: mean(simulated.map(({ wireBytesPerS }) => wireBytesPerS)),
+      errorsM: simulated.flatMap(({ errorsM }) => errorsM),
+    }
+    printRow(loss, `Simulator, \`${wireBytes}\``, pooled, real)
   }
 }

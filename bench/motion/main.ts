@@ -8,6 +8,7 @@ import { comparisonSection, costSection } from './tables.js'
 
 const DOCS = new URL('../../docs/', import.meta.url)
 const PAGE = new URL('performance.md', DOCS)
+const COST_ROUNDS = 3
 const WORKLOADS: Workload[] = [
   { entities: 1000, peers: 7, oriented: false },
   { entities: 1000, peers: 1, oriented: false },
@@ -56,7 +57,11 @@ function bench(options: Options): void {
   const recordings = traces === undefined ? undefined : recordedSubjects(traces, seconds)
   // First, while the heap is fresh and the rivals' objects have not been through the same code.
   if (only !== 'bytes') {
-    const costs = WORKLOADS.map((workload): [Workload, Cost] => [workload, measureCost(workload)])
+    const costs = WORKLOADS.map((workload): [Workload, Cost[]] => [workload, []])
+    // In rounds, so that a busy minute on the machine does not fall on one workload.
+    for (let round = 0; round < COST_ROUNDS; round++) {
+      for (const [workload, runs] of costs) runs.push(measureCost(workload))
+    }
     publish('cpu', costSection(costs), options)
   }
   if (only === 'cpu') return

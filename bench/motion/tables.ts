@@ -76,12 +76,18 @@ export function comparisonSection(comparisons: Comparison[], chartPath: string):
   ].join('\n\n')
 }
 
-export function costSection(results: [Workload, Cost][]): string {
-  const rows = results.map(([{ entities, peers, oriented }, cost]) => [
+/** The median of some runs, and their range. */
+function spread(times: number[]): string {
+  const sorted = times.toSorted((a, b) => a - b).map(short)
+  return `${sorted[sorted.length >> 1]} ms (${sorted[0]} to ${sorted.at(-1)})`
+}
+
+export function costSection(results: [Workload, Cost[]][]): string {
+  const rows = results.map(([{ entities, peers, oriented }, runs]) => [
     `${whole(entities)} entities, ${peers} ${peers === 1 ? 'peer' : 'peers'}${oriented ? ', with orientation' : ''}`,
-    `${short(cost.sendMs)} ms`,
-    `${short(cost.updateMs)} ms`,
-    `${whole(cost.updateBytes)} bytes`,
+    spread(runs.map((run) => run.sendMs)),
+    spread(runs.map((run) => run.updateMs)),
+    `${whole(Math.max(...runs.map((run) => run.updateBytes)))} bytes`,
   ])
   return table(
     ['Load', 'Owner: `move`, send rule, packets', 'Receiver: `room.update()`', 'Allocated by `update`'],
