@@ -1,14 +1,17 @@
+import { execFileSync } from 'node:child_process'
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { chartOf } from './chart.js'
 import { compare } from './compare.js'
-import { type Cost, measureCost, type Workload } from './cpu.js'
+import type { Cost, Workload } from './cpu.js'
 import { recordedSubjects, type Subject, syntheticSubjects } from './subjects.js'
 import { comparisonSection, costSection } from './tables.js'
 
 const DOCS = new URL('../../docs/', import.meta.url)
 const PAGE = new URL('performance.md', DOCS)
-const COST_ROUNDS = 3
+const COST_RUN = fileURLToPath(new URL('cpu-run.ts', import.meta.url))
+const COST_ROUNDS = 5
 const WORKLOADS: Workload[] = [
   { entities: 1000, peers: 7, oriented: false },
   { entities: 1000, peers: 1, oriented: false },
@@ -40,6 +43,11 @@ function publish(name: string, section: string, options: Options): void {
   writeFileSync(PAGE, `${page.slice(0, start)}${opening}\n\n${section}\n\n${page.slice(end)}`)
 }
 
+function measureCost(workload: Workload): Cost {
+  const args = [...process.execArgv, COST_RUN, JSON.stringify(workload)]
+  return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' }))
+}
+
 function benchBytes(name: string, subjects: Subject[], options: Options): void {
   const comparisons = subjects.map((subject, index) => {
     console.error(`${index + 1}/${subjects.length} ${subject.name}`)
@@ -55,7 +63,6 @@ function benchBytes(name: string, subjects: Subject[], options: Options): void {
 function bench(options: Options): void {
   const { traces, seconds, only } = options
   const recordings = traces === undefined ? undefined : recordedSubjects(traces, seconds)
-  // First, while the heap is fresh and the rivals' objects have not been through the same code.
   if (only !== 'bytes') {
     const costs = WORKLOADS.map((workload): [Workload, Cost[]] => [workload, []])
     // In rounds, so that a busy minute on the machine does not fall on one workload.
