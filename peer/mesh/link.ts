@@ -137,7 +137,7 @@ export class Link {
       else this.events.timedOut(this)
       return Infinity
     }
-    const silentAtMs = (this.heardAtMs ?? this.createdAtMs) + SILENT_AFTER_MS
+    const silentAtMs = (this.heardAtMs ?? Math.max(this.createdAtMs, this.route.heldAtMs)) + SILENT_AFTER_MS
     const isSilent = localMs >= silentAtMs
     const silenceChanged = isSilent !== this.isSilent
     this.isSilent = isSilent

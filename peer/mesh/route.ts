@@ -29,6 +29,8 @@ export class Route {
   /** The other side says the same. */
   peerIsDeaf = false
   heardDirectlyAtMs = 0
+  /** When it last held off from the relay. Until then the peer had no way to be heard. */
+  heldAtMs = -Infinity
   private indirectSinceMs: number | undefined
   private heldSinceMs: number | undefined
   private isConditioned = true
@@ -109,7 +111,10 @@ export class Route {
     const dialAtMs = this.dialer.poll(localMs)
 
     const connection = this.openConnection
-    if (this.isHoldingOff(localMs)) return Math.min(dialAtMs, localMs + HOLD_CHECK_MS)
+    if (this.isHoldingOff(localMs)) {
+      this.heldAtMs = localMs
+      return Math.min(dialAtMs, localMs + HOLD_CHECK_MS)
+    }
     const canRelay = canSignal && this.context.membership.relayAllowed
     this.isDeaf = connection !== undefined && localMs >= deafAtMs
     const works = connection !== undefined && !this.isDeaf && !this.peerIsDeaf

@@ -3,6 +3,7 @@ import { estimateWireBytes } from '../mesh/meter.js'
 import type { Connection, ConnectionEvents, Lane } from '../mesh/platform.js'
 import { type Route, routeOf, type WireBytes, WireCounter } from './connection-stats.js'
 import { Diagnosis } from './diagnosis.js'
+import { SignalBatcher } from './signal-batcher.js'
 import { createTwoLanePeer, type Signal, type TwoLanePeer, type WebRtc } from './two-lane-peer.js'
 
 /** A handshake is one description and a few candidates for each network interface. */
@@ -25,14 +26,6 @@ const signalSchema = z.union([
   }),
 ])
 
-/**
- * Half of a browser's candidates are TCP ones that accept no connection, and each costs the peer processor
- * time. Firefox also ends with an empty one.
- */
-function isReachable({ candidate }: RTCIceCandidateInit): boolean {
-  return !!candidate && !candidate.includes(' tcptype active')
-}
-
 export interface ConnectionSetup {
   /** Undefined where the environment has none. */
   webRtc: WebRtc | undefined
@@ -47,6 +40,7 @@ export class WebRtcConnection implements Connection {
   private readonly peer: TwoLanePeer | undefined
   private readonly diagnosis: Diagnosis
   private readonly wireCounter = new WireCounter()
+  private readonly batcher = new SignalBatcher((data) => this.events?.signal(data))
   /** Undefined once closed. */
   private events: ConnectionEvents | undefined
   /** Undefined until open. */
@@ -81,11 +75,13 @@ export class WebRtcConnection implements Connection {
   }
 
   signal(data: string): void {
-    if (!this.events || ++this.signalCount > MAX_SIGNALS) return
     try {
-      const signal = signalSchema.parse(JSON.parse(data))
-      this.diagnosis.received(signal)
-      this.peer?.signal(signal)
+      for (const line of data.split('\n')) {
+        if (!this.events || ++this.signalCount > MAX_SIGNALS) return
+        const signal = signalSchema.parse(JSON.parse(line))
+        this.diagnosis.received(signal)
+        this.peer?.signal(signal)
+      }
     } catch {
       this.fail('the peer sent a malformed WebRTC handshake')
     }
@@ -126,6 +122,7 @@ export class WebRtcConnection implements Connection {
 
   private listen({ connection, lanes }: TwoLanePeer): void {
     connection.addEventListener('icecandidateerror', (error) => this.diagnosis.serverFailed(error))
+    connection.addEventListener('icegatheringstatechange', () => this.batcher.flush())
     const channels = Object.values(lanes)
     for (const channel of channels) {
       channel.addEventListener('message', ({ data }) => this.receive(data))
@@ -138,9 +135,8 @@ export class WebRtcConnection implements Connection {
   }
 
   private sendSignal(signal: Signal): void {
-    if (signal.type === 'candidate' && !isReachable(signal.candidate)) return
     this.diagnosis.sent(signal)
-    this.events?.signal(JSON.stringify(signal))
+    this.batcher.add(signal)
   }
 
   private receive(data: unknown): void {
