@@ -43,7 +43,7 @@ function publish(name: string, section: string, options: Options): void {
   writeFileSync(PAGE, `${page.slice(0, start)}${opening}\n\n${section}\n\n${page.slice(end)}`)
 }
 
-function measureCost(workload: Workload): Cost {
+function measureInFreshProcess(workload: Workload): Cost {
   const args = [...process.execArgv, COST_RUN, JSON.stringify(workload)]
   return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' }))
 }
@@ -67,7 +67,7 @@ function bench(options: Options): void {
     const costs = WORKLOADS.map((workload): [Workload, Cost[]] => [workload, []])
     // In rounds, so that a busy minute on the machine does not fall on one workload.
     for (let round = 0; round < COST_ROUNDS; round++) {
-      for (const [workload, runs] of costs) runs.push(measureCost(workload))
+      for (const [workload, runs] of costs) runs.push(measureInFreshProcess(workload))
     }
     publish('cpu', costSection(costs), options)
   }

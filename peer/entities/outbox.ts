@@ -34,6 +34,7 @@ export interface Subscription {
   sequence: number
   /** Set while the peer must be sent the newest PDU. */
   cause: PduCause | undefined
+  /** It has left the outbox. A flag, because looking it up for each PDU shows in the frame time. */
   isEnded: boolean
 }
 

@@ -18,6 +18,7 @@ export class Publication {
   sentFields: Fields
   /** Whether it is on the publisher's list for the next poll. */
   isTouched = false
+  /** The publisher has dropped it. A flag, because looking it up for each move shows in the frame time. */
   isEnded = false
   private hasNewSample = false
   private hasNewFields = false
