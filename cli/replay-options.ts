@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { Predictor, Smoother } from '../peer/api/motion.js'
-import { SMOOTHERS } from '../peer/motion/smooth.js'
+import { SMOOTHERS } from '../peer/motion/smoothers.js'
 import { METRES_PER_UNIT, type ReadOptions, SECONDS_PER_UNIT, UP_AXES } from '../sim/traces/trace.js'
 import {
   integerParser,

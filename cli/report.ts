@@ -3,8 +3,8 @@ import { Command } from 'commander'
 import type { TelemetryRow } from '../peer/api/recording.js'
 import type { Fact } from '../sim/tuning/describe.js'
 import { formatDuration, formatLength, formatRate } from '../sim/tuning/format.js'
+import { mergeRows, type NodeHistory } from '../sim/tuning/merge-rows.js'
 import { bandwidthReport } from '../sim/tuning/report/bandwidth-report.js'
-import { mergeRows, type NodeHistory } from '../sim/tuning/session.js'
 import { checkOutput, readInput, writeOutput } from './files.js'
 import { printFacts, printJson } from './terminal.js'
 
@@ -22,7 +22,7 @@ async function run(files: [string, ...string[]], flags: { report?: string; json?
   const { readRows } = await import('../sim/traces/read-rows.js')
   const recordings: TelemetryRow[][] = []
   for (const file of files) recordings.push(readRows(await readInput(file), file))
-  const session = mergeRows(recordings.flat())
+  const merged = mergeRows(recordings.flat())
 
   const report = flags.report ?? format({ ...parse(files[0]), base: undefined, ext: '.html' })
   await checkOutput(report, files)
@@ -30,12 +30,12 @@ async function run(files: [string, ...string[]], flags: { report?: string; json?
     report,
     bandwidthReport(
       files.map((file) => basename(file)),
-      session,
+      merged,
     ),
   )
   if (flags.json)
-    printJson({ durationS: session.durationS, nodes: session.nodes.map((node) => node.summary), report })
-  else printFacts([...session.nodes.map(describeNode), ['Report', report]])
+    printJson({ durationS: merged.durationS, nodes: merged.nodes.map((node) => node.summary), report })
+  else printFacts([...merged.nodes.map(describeNode), ['Report', report]])
 }
 
 function describeNode({ label, summary }: NodeHistory): Fact {

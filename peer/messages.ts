@@ -7,7 +7,7 @@ import { checkBoolean, checkProperties, text } from './api/check.js'
 import { ReckonError } from './api/error.js'
 import type { MeshEvents } from './api/events.js'
 import type { SendOptions } from './api/room.js'
-import { type Link, MAX_QUEUED_BYTES } from './mesh/link.js'
+import { type Link, MAX_QUEUED_BYTES } from './mesh/membership/link.js'
 import type { Mesh } from './mesh/mesh.js'
 import { type Service, Topic } from './mesh/service.js'
 

@@ -12,8 +12,8 @@ import {
   positive,
   text,
 } from './api/check.js'
+import { checkVector } from './api/check-sample.js'
 import type { RoomSettings } from './api/options.js'
-import { checkVector } from './entities/sample-check.js'
 import { DEFAULT_MOTION_SETTINGS, ENTITY_CHECKS, MOTION_CHECKS } from './entities/settings.js'
 
 export const DEFAULT_ROOM_SETTINGS: Readonly<RoomSettings> = {

@@ -56,13 +56,13 @@ const heldStateSchema = z.object({
 })
 export type HeldState = z.infer<typeof heldStateSchema>
 
-/** The text of a bequest: what is final, the entries that follow it, and the leaver's shared states. */
-const estateSchema = z.object({
+/** The text of a hand-off: what is final, the entries that follow it, and the leaver's shared states. */
+const handoffSchema = z.object({
   snapshot: snapshotSchema,
   entries: z.array(entrySchema),
   states: z.array(heldStateSchema),
 })
-export type Estate = z.infer<typeof estateSchema>
+export type Handoff = z.infer<typeof handoffSchema>
 
 /** A session is one follower's stream from one arbiter. Messages of an earlier session are void. */
 const session = counter
@@ -128,9 +128,9 @@ export function decodeJsonText(text: string): unknown {
   }
 }
 
-export function decodeEstate(text: string): Estate {
-  const parsed = estateSchema.safeParse(decodeJsonText(text))
-  if (!parsed.success) throw new MalformedError('not a bequest of the ledger')
+export function decodeHandoff(text: string): Handoff {
+  const parsed = handoffSchema.safeParse(decodeJsonText(text))
+  if (!parsed.success) throw new MalformedError('not a hand-off of the ledger')
   for (const state of parsed.data.states) decodeJsonText(state.text)
   return parsed.data
 }

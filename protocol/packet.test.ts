@@ -27,7 +27,7 @@ const BARE: StateHeader = {
   sentAtMs: 70_000,
   ack: undefined,
   wantsAck: false,
-  deaf: false,
+  wantsRelay: false,
   goodbye: false,
   hello: undefined,
   streamAck: undefined,
@@ -97,7 +97,7 @@ describe('round trips', () => {
         }),
       ),
       wantsAck: fc.boolean(),
-      deaf: fc.boolean(),
+      wantsRelay: fc.boolean(),
       goodbye: fc.boolean(),
       hello: maybe(
         fc.record({

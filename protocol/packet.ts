@@ -57,7 +57,7 @@ export interface StateHeader {
   /** Asks for an answer at once. With nothing else in it, the packet is a ping. */
   wantsAck: boolean
   /** The sender hears nothing on the WebRTC connection, and asks for the relay. */
-  deaf: boolean
+  wantsRelay: boolean
   goodbye: boolean
   hello: Hello | undefined
   /** How many bytes of the other side's stream have arrived. */
@@ -94,7 +94,7 @@ export function encodeStreamPacket(packet: StreamPacket): Uint8Array {
 /** Returns the writer, for the PDUs. */
 export function startStatePacket(header: StateHeader): BitWriter {
   const { ack, hello, streamAck, note, datagrams } = header
-  const hasFlags = header.wantsAck || header.deaf || header.goodbye
+  const hasFlags = header.wantsAck || header.wantsRelay || header.goodbye
   const hasExtras = hasFlags || (hello ?? streamAck ?? note ?? datagrams[0]) !== undefined
   const writer = startPacket(header.generation, false)
   writer.flag(ack !== undefined)
@@ -105,7 +105,7 @@ export function startStatePacket(header: StateHeader): BitWriter {
   if (!hasExtras) return writer
 
   writer.flag(header.wantsAck)
-  writer.flag(header.deaf)
+  writer.flag(header.wantsRelay)
   writer.flag(header.goodbye)
   writer.flag(hello !== undefined)
   if (hello) writeHello(writer, hello)
@@ -143,7 +143,7 @@ export function hasMorePdus(reader: BitReader): boolean {
 
 export function encodeGoodbye(generation: number): Uint8Array {
   const nothing = { ack: undefined, hello: undefined, streamAck: undefined, note: undefined, datagrams: [] }
-  const flags = { wantsAck: false, deaf: false, goodbye: true }
+  const flags = { wantsAck: false, wantsRelay: false, goodbye: true }
   return startStatePacket({ generation, sequence: 0, sentAtMs: 0, ...flags, ...nothing }).finish()
 }
 
@@ -165,7 +165,7 @@ function readStatePacket(reader: BitReader, generation: number): Packet {
     sentAtMs: reader.bits(TIME_BITS),
     ack: hasAck ? readAck(reader) : undefined,
     wantsAck: hasExtras && reader.flag(),
-    deaf: hasExtras && reader.flag(),
+    wantsRelay: hasExtras && reader.flag(),
     goodbye: hasExtras && reader.flag(),
     hello: hasExtras && reader.flag() ? readHello(reader) : undefined,
     streamAck: hasExtras && reader.flag() ? reader.count(OFFSET_ORDER) : undefined,

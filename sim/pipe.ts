@@ -1,4 +1,4 @@
-import { estimateWireBytes } from '../peer/mesh/meter.js'
+import { estimateWireBytes } from '../peer/mesh/transport/meter.js'
 import type { Agenda } from './agenda.js'
 import { ChromiumTally } from './chromium-bytes.js'
 import type { LinkModel } from './link-model.js'

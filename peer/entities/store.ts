@@ -2,6 +2,7 @@ import { DEFAULT_KIND, decodeEntityMessage } from '../../protocol/entity-message
 import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from '../../protocol/limits.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import { checkBoolean, text } from '../api/check.js'
+import { checkSample } from '../api/check-sample.js'
 import type { EntityId, SpawnOptions } from '../api/entity.js'
 import { ReckonError } from '../api/error.js'
 import type { StateChannel } from '../mesh/link-context.js'
@@ -16,7 +17,6 @@ import type { Inbox } from './inbox.js'
 import { Mirror } from './mirror.js'
 import { Publisher } from './publisher.js'
 import { Registry } from './registry.js'
-import { checkSample } from './sample-check.js'
 import { pickSettings } from './settings.js'
 
 const FRAMES_MISSING_MS = 100

@@ -1,9 +1,9 @@
 import type { Interest } from '../../protocol/entity-messages.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import { decodeViewpointNote, encodeViewpointNote, INTEREST_SERIAL_RANGE } from '../../protocol/viewpoint.js'
+import { isVector } from '../api/check-sample.js'
 import type { Visibility } from '../api/options.js'
 import { addScaled, createVector, distance, isZero } from '../motion/vector.js'
-import { isVector } from './sample-check.js'
 
 /** The most that a peer's idea of the viewpoint is allowed to be off, as a share of the radius. */
 export const VIEWPOINT_SLACK = 0.1

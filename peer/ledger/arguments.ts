@@ -3,9 +3,9 @@ import type { Vec3 } from '../../protocol/geometry.js'
 import { type Json, jsonProblem } from '../../protocol/json.js'
 import { MAX_DATA_BYTES, MAX_KEY_LENGTH } from '../../protocol/ledger-operations.js'
 import { type Check, checkProperties, invalid, nonNegative, text } from '../api/check.js'
+import { checkVector } from '../api/check-sample.js'
 import { ReckonError } from '../api/error.js'
 import type { AnyEntity } from '../api/world.js'
-import { checkVector } from '../entities/sample-check.js'
 import { createVector } from '../motion/vector.js'
 
 export const checkKey: Check = text(0, MAX_KEY_LENGTH)

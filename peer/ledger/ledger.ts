@@ -1,8 +1,8 @@
 import {
-  decodeEstate,
+  decodeHandoff,
   decodeLedgerMessage,
   type Entry,
-  type Estate,
+  type Handoff,
   type LedgerMessage,
   type Request,
   type Snapshot,
@@ -13,7 +13,7 @@ import type { NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { RequestOptions } from '../api/world.js'
 import { type MeshPort, type Service, Topic } from '../mesh/service.js'
-import { inheritLog, mayHaveHeir, tipOf, writeEstate } from './bequest.js'
+import { adoptLog, mayHaveSuccessor, tipOf, writeHandoff } from './handoff.js'
 import type { ReplicationHost } from './log/host.js'
 import { epochOfIndex, isAhead, Log } from './log/log.js'
 import { Replication } from './log/replication.js'
@@ -54,7 +54,7 @@ export class Ledger implements Service, ReplicationHost {
   /** Listeners run while the tables change, and may leave the room. */
   private isWriting = false
   /** The furthest that a leaver has left to this node. It is opened only if this node is promoted. */
-  private estate: Estate | undefined
+  private handoff: Handoff | undefined
   /** The arbiter orders a duty once: it looks for more only when this entry is final. */
   private lastDuty: { index: number; by: unknown } | undefined
 
@@ -165,7 +165,7 @@ export class Ledger implements Service, ReplicationHost {
     this.incarnation = view.incarnation
     this.replication.onView(view)
     if (!isReplaced) return
-    this.estate = undefined
+    this.handoff = undefined
     this.joinedAtLocalMs = this.mesh.localNow()
     this.restore(undefined, 'the room was founded twice, and the server kept the other one')
   }
@@ -191,16 +191,16 @@ export class Ledger implements Service, ReplicationHost {
     for (const rule of this.rules) rule.onMessage?.(peerId, message)
   }
 
-  bequeath(): string | undefined {
+  handOff(): string | undefined {
     const { view, id } = this.mesh
-    if (!view || !mayHaveHeir(view, id) || !this.hasJoined || this.isWriting) return undefined
-    const states = this.rules.flatMap((rule) => rule.bequeath?.() ?? [])
-    return writeEstate(this, this.ranThrough, states)
+    if (!view || !mayHaveSuccessor(view, id) || !this.hasJoined || this.isWriting) return undefined
+    const states = this.rules.flatMap((rule) => rule.handOff?.() ?? [])
+    return writeHandoff(this, this.ranThrough, states)
   }
 
-  onBequest(text: string): void {
-    const estate = decodeEstate(text)
-    if (!this.estate || !isAhead(tipOf(this.estate), tipOf(estate))) this.estate = estate
+  onHandoff(text: string): void {
+    const handoff = decodeHandoff(text)
+    if (!this.handoff || !isAhead(tipOf(this.handoff), tipOf(handoff))) this.handoff = handoff
   }
 
   onLeave(): void {
@@ -215,7 +215,7 @@ export class Ledger implements Service, ReplicationHost {
     const roomMs = this.mesh.roomNow()
     if (!this.hasJoined) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
 
-    if (this.estate && this.isVoter) this.inherit(this.estate)
+    if (this.handoff && this.isVoter) this.inherit(this.handoff)
     this.replication.advance(this.joinedAtMs, this.delayMs)
     let nextRoomMs = Math.min(this.doDuties(roomMs), this.timeline.runUntil(roomMs))
     for (const rule of this.rules) nextRoomMs = Math.min(nextRoomMs, rule.poll?.(roomMs) ?? Infinity)
@@ -224,12 +224,12 @@ export class Ledger implements Service, ReplicationHost {
     return Math.min(nextLocalMs, this.replication.flush(localMs))
   }
 
-  private inherit(estate: Estate): void {
-    this.estate = undefined
+  private inherit(handoff: Handoff): void {
+    this.handoff = undefined
     if (!this.replication.isSucceeding) return
     // A state is of use only if every transaction after it has yet to run here.
-    const states = estate.states.filter(({ index }) => index >= this.ranThrough)
-    inheritLog(this, estate)
+    const states = handoff.states.filter(({ index }) => index >= this.ranThrough)
+    adoptLog(this, handoff)
     this.replication.hasJoined = true
     for (const rule of this.rules) rule.inherit?.(states)
   }

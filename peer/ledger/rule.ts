@@ -36,7 +36,7 @@ export interface Rule {
   poll?(roomMs: number): number
   onMessage?(peerId: NodeId, message: LedgerMessage): void
   /** What this node holds outside the tables, for a successor's `inherit`. */
-  bequeath?(): HeldState[]
+  handOff?(): HeldState[]
   inherit?(states: HeldState[]): void
   /** Messages to and from this peer may have been lost. */
   onLinkLost?(peerId: NodeId): void

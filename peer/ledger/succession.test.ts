@@ -21,11 +21,11 @@ describe('when the only voter is gone', () => {
 
   it('a member that does not answer holds the successor up for 3 s', async () => {
     const { sim, founder } = await startAlone()
-    const [heir, mute] = [sim.join(), sim.join()]
-    for (const room of [founder, heir]) sim.setLink(mute, room, { loss: 1 })
-    await until(sim, () => heir.holderOf('medkit'))
+    const [successor, mute] = [sim.join(), sim.join()]
+    for (const room of [founder, successor]) sim.setLink(mute, room, { loss: 1 })
+    await until(sim, () => successor.holderOf('medkit'))
     founder.leave()
-    expect(await settle(sim, heir.claim('ammo'), 3200)).toBe(true)
+    expect(await settle(sim, successor.claim('ammo'), 3200)).toBe(true)
   })
 
   it('a newcomer is told if that node crashed before it had the ledger', async () => {

@@ -2,11 +2,11 @@ import type { BitReader, BitWriter } from '../../protocol/bits.js'
 import type { Body } from '../../protocol/body.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { RoomSettings } from '../api/options.js'
-import type { ClockSync } from './clock-sync.js'
-import type { Dials } from './dials.js'
-import type { Membership } from './membership.js'
+import type { ClockSync } from './clock/clock-sync.js'
+import type { RoomClock } from './clock/room-clock.js'
+import type { Membership } from './membership/membership.js'
 import type { Platform } from './platform.js'
-import type { RoomClock } from './room-clock.js'
+import type { Dials } from './transport/dials.js'
 
 /** Fills and reads one link's state packets. The mesh carries them without knowing what a PDU is. */
 export interface StateChannel {

@@ -2,22 +2,22 @@ import { BODY_HEADER_BYTES, type Body, decodeBody, encodeBody } from '../../prot
 import { MAX_MESSAGE_BYTES } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import { VersionMismatchError } from '../../protocol/packet.js'
-import type { Bequest, ClientMessage, NodeId, View } from '../../protocol/signaling.js'
+import type { ClientMessage, Bequest as Handoff, NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { ServerState } from '../api/events.js'
 import type { Peer } from '../api/peer.js'
 import type { TrafficStats } from '../api/stats.js'
-import { ClockSync } from './clock-sync.js'
-import { Dials } from './dials.js'
-import type { Link } from './link.js'
+import { ClockSync } from './clock/clock-sync.js'
+import { RoomClock } from './clock/room-clock.js'
 import type { LinkContext } from './link-context.js'
-import { Links } from './links.js'
-import { type Credentials, Membership, type MembershipEvents } from './membership.js'
-import { estimateWireBytes } from './meter.js'
+import type { Link } from './membership/link.js'
+import { Links } from './membership/links.js'
+import { type Credentials, Membership, type MembershipEvents } from './membership/membership.js'
 import type { Platform } from './platform.js'
-import { RoomClock } from './room-clock.js'
 import { Scheduler } from './scheduler.js'
 import { type MeshPort, type Service, Topic } from './service.js'
+import { Dials } from './transport/dials.js'
+import { estimateWireBytes } from './transport/meter.js'
 
 /** About what a stream packet's header takes. */
 const STREAM_HEADER_BYTES = 5
@@ -99,7 +99,7 @@ export class Mesh implements MeshPort {
     if (this.hasLeft) return
     this.scheduler.stop()
     for (const link of this.links.byId.values()) link.sayGoodbye(this.localNow())
-    this.membership.close(this.bequest())
+    this.membership.close(this.handoff())
     const { services } = this
     this.services = []
     for (const service of services) service.onLeave?.()
@@ -163,7 +163,7 @@ export class Mesh implements MeshPort {
     const links = this.links.byId
     let nextMs = Math.min(this.membership.poll(localMs), this.clockSync.poll(localMs))
     for (const link of links.values()) {
-      if (stalledMs > 0) link.excuse(stalledMs, localMs)
+      if (stalledMs > 0) link.discountStall(stalledMs, localMs)
       nextMs = Math.min(nextMs, link.check(localMs))
     }
     for (const service of this.services) nextMs = Math.min(nextMs, service.poll?.(localMs) ?? Infinity)
@@ -193,11 +193,12 @@ export class Mesh implements MeshPort {
         this.wake()
         if (message.type === 'left') return this.links.goodbye(message.node)
         const link = this.links.byId.get(message.from)
-        if (message.type === 'signal') return link?.route.dialer.receiveSignal(message.attempt, message.data)
+        if (message.type === 'signal')
+          return link?.selector.dialer.receiveSignal(message.attempt, message.data)
         link?.meter.countPacket('received', message.payload.length, true)
         link?.receive(message.payload)
       },
-      bequest: (bequest) => this.inherit(bequest),
+      handoff: (handoff) => this.takeHandoff(handoff),
       state: (state) => {
         this.wake()
         events.server(state)
@@ -223,16 +224,16 @@ export class Mesh implements MeshPort {
     this.wake()
   }
 
-  private bequest(): Bequest | undefined {
+  private handoff(): Handoff | undefined {
     const incarnation = this.clockSync.timeline
-    const [text] = this.services.flatMap((service) => service.bequeath?.() ?? [])
+    const [text] = this.services.flatMap((service) => service.handOff?.() ?? [])
     if (incarnation === undefined || text === undefined) return undefined
     return { incarnation, roomMs: Math.round(this.roomNow()), text }
   }
 
-  private inherit({ roomMs, text }: Bequest): void {
+  private takeHandoff({ roomMs, text }: Handoff): void {
     try {
-      this.tellServices((service) => service.onBequest?.(text))
+      this.tellServices((service) => service.onHandoff?.(text))
       this.clockSync.inherit(roomMs, this.localNow())
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error

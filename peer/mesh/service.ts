@@ -50,9 +50,9 @@ export interface Service {
   /** Room time jumped by this much: on joining, on waking, or into another incarnation. */
   onClockStep?(stepMs: number): void
   /** What to leave to a successor, should no voter remain. Asked just before `onLeave`. */
-  bequeath?(): string | undefined
+  handOff?(): string | undefined
   /** What a leaver left to this node. Not yet validated, as for `onMessage`. */
-  onBequest?(text: string): void
+  onHandoff?(text: string): void
   /** This node left the room. */
   onLeave?(): void
   /** Runs after every input, before packets leave. Returns the local time it next needs, or `Infinity`. */

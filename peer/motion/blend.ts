@@ -21,7 +21,7 @@ import {
 import { createPose } from './pose.js'
 import { rotationBetween } from './quaternion.js'
 import { Shadow } from './shadow.js'
-import type { Curve, CurvePlanner, Gap } from './smoothers/smoother.js'
+import type { Curve, CurvePlanner, Gap } from './smoothers.js'
 import { copy, createVector, isZero, subtract, ZERO } from './vector.js'
 
 const target = createPose()

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { Euler, Quaternion } from 'three'
 import { describe, expect, test } from 'vitest'
-import { apart, degreesApart, vec } from '../entities/owner/testing/scene.js'
+import { apart, degreesApart, vec } from '../entities/testing/scene.js'
 import {
   angularVelocityFromEulerRates,
   eulerFromOrientation,

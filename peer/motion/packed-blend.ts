@@ -1,7 +1,7 @@
 // Draws a blend from its packed numbers, wherever they lie. Nothing here allocates.
 import type { Pose } from '../api/motion.js'
 import * as packed from './packed.js'
-import type { Elapsed } from './predictors/predictor.js'
+import type { Elapsed } from './predictors.js'
 import { turn } from './quaternion.js'
 import { predictOrientation, predictPath } from './shadow.js'
 import { createVector } from './vector.js'

@@ -1,8 +1,8 @@
 import type { MotionState } from '../../protocol/pdu.js'
 import type { Pose } from '../api/motion.js'
 import * as packed from './packed.js'
-import type { Elapsed, PathPredictor } from './predictors/predictor.js'
-import { PREDICTORS } from './predictors/traits.js'
+import type { Elapsed, PathPredictor } from './predictors.js'
+import { PREDICTORS } from './predictors.js'
 import { turn } from './quaternion.js'
 import { createVector, isZero, ZERO } from './vector.js'
 
@@ -75,4 +75,12 @@ export class Shadow {
     if (oriented) predictOrientation(this.numbers, 0, elapsed, out)
     return out
   }
+}
+
+const shadow = new Shadow()
+
+/** The pose that a PDU leads to at a room time. To read one PDU often, keep a `Shadow`. */
+export function predict(state: Readonly<MotionState>, roomMs: number, out: Pose): Pose {
+  shadow.follow(state)
+  return shadow.predict(roomMs, out)
 }

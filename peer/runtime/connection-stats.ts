@@ -4,7 +4,7 @@ const IPV6_UDP_BYTES = 48
 const STUN_REQUEST_BYTES = 98
 const STUN_RESPONSE_BYTES = 64
 
-export type Route = 'direct' | 'turn'
+export type IceRoute = 'direct' | 'turn'
 
 export interface WireBytes {
   sent: number
@@ -20,7 +20,7 @@ interface Candidate {
 type Pair = RTCIceCandidatePairStats & { selected?: boolean }
 
 /** The route in use, if the report names one yet. */
-export function routeOf(report: RTCStatsReport): Route | undefined {
+export function routeOf(report: RTCStatsReport): IceRoute | undefined {
   const entries = [...report.values()]
   const transport: RTCTransportStats | undefined = entries.find((entry) => entry.type === 'transport')
   const pair = pairsOf(report).find(

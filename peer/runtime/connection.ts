@@ -1,7 +1,7 @@
 import * as z from 'zod/mini'
-import { estimateWireBytes } from '../mesh/meter.js'
 import type { Connection, ConnectionEvents, Lane } from '../mesh/platform.js'
-import { type Route, routeOf, type WireBytes, WireCounter } from './connection-stats.js'
+import { estimateWireBytes } from '../mesh/transport/meter.js'
+import { type IceRoute, routeOf, type WireBytes, WireCounter } from './connection-stats.js'
 import { Diagnosis } from './diagnosis.js'
 import { SignalBatcher } from './signal-batcher.js'
 import { createTwoLanePeer, type Signal, type TwoLanePeer, type WebRtc } from './two-lane-peer.js'
@@ -44,7 +44,7 @@ export class WebRtcConnection implements Connection {
   /** Undefined once closed. */
   private events: ConnectionEvents | undefined
   /** Undefined until open. */
-  private route: Route | undefined
+  private route: IceRoute | undefined
   private failure: string | undefined
   /** The last reading, plus an estimate for the packets since, so that rates do not move in steps. */
   private measured: WireBytes | undefined

@@ -1,7 +1,7 @@
 import type { DrawSettings } from '../../../peer/api/motion.js'
 import { Track } from '../../../peer/entities/replica/track.js'
 import { createMotionState, createPose } from '../../../peer/motion/pose.js'
-import { predict } from '../../../peer/motion/predict.js'
+import { predict } from '../../../peer/motion/shadow.js'
 import { createVector, distance, scale, subtract } from '../../../peer/motion/vector.js'
 import type { Vec3 } from '../../../protocol/geometry.js'
 import type { Pdu } from '../../../protocol/pdu.js'

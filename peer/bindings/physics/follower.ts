@@ -7,10 +7,10 @@ import { type ForceGains, requireStable, resolveGains } from '../../motion/force
 import { createPose } from '../../motion/pose.js'
 import { angleBetween, turn } from '../../motion/quaternion.js'
 import { addScaled, copy, createVector, distance, length, ZERO } from '../../motion/vector.js'
-import { Bedtime, OVERLAP_GAP_M } from './bedtime.js'
 import { checkBodyAndEntity, placeBody, type RigidBodyLike, readPose } from './body.js'
 import { Pace } from './pace.js'
 import { Pull } from './pull.js'
+import { OVERLAP_GAP_M, SleepSync } from './sleep-sync.js'
 import { Stall } from './stall.js'
 import { checkStep, StepClock } from './step-clock.js'
 
@@ -91,7 +91,7 @@ class BodyFollower implements Follower {
   private readonly clock: StepClock
   private readonly pace = new Pace()
   private readonly pull: Pull
-  private readonly bedtime: Bedtime
+  private readonly sleepSync: SleepSync
   private readonly stall = new Stall()
   private readonly target = createPose()
   /** The body's own gravity scale, while it is followed. */
@@ -110,7 +110,7 @@ class BodyFollower implements Follower {
     }
     this.clock = new StepClock(entity.room.localTime())
     this.pull = new Pull(body)
-    this.bedtime = new Bedtime(body)
+    this.sleepSync = new SleepSync(body)
     this.teleports = entity.teleports
     this.configure(options)
   }
@@ -158,21 +158,24 @@ class BodyFollower implements Follower {
     this.body.setGravityScale(0, false)
     this.pull.forget()
     this.stall.reset()
-    this.bedtime.reset()
+    this.sleepSync.reset()
   }
 
   private correct(gapM: number, dtS: number, endMs: number): void {
-    const { body, target, bedtime, stall } = this
+    const { body, target, sleepSync, stall } = this
     const rate = length(target.velocity) + length(target.angularVelocity)
     const resting = rate < (body.isSleeping() ? WAKING_RATE : RESTING_RATE)
     const pace = this.pace.measure(target, endMs)
     stall.observe(Math.max(gapM, LEAST_GAP_M), dtS)
-    if (!resting) bedtime.reset()
+    if (!resting) sleepSync.reset()
     if (!resting && gapM < FOLLOWING_GAP_M) stall.reset()
-    const maySleep = resting && bedtime.allows(gapM)
+    const maySleep = resting && sleepSync.allows(gapM)
 
     if (maySleep && body.isSleeping()) stall.reset()
-    if ((resting && bedtime.step(target, gapM, stall.durationMs, endMs)) || (maySleep && body.isSleeping())) {
+    if (
+      (resting && sleepSync.step(target, gapM, stall.durationMs, endMs)) ||
+      (maySleep && body.isSleeping())
+    ) {
       this.pull.forget()
     } else if (!maySleep && this.mustPlace(gapM, resting)) {
       if (!resting) this.keepAboveGround()

@@ -2,9 +2,9 @@
 import type { MotionState, PduPrecision } from '../../../protocol/pdu.js'
 import type { Predictor, SendSettings } from '../../api/motion.js'
 import { copyPose, createMotionState, createPose } from '../../motion/pose.js'
-import { predict } from '../../motion/predict.js'
-import { PREDICTORS } from '../../motion/predictors/traits.js'
+import { PREDICTORS } from '../../motion/predictors.js'
 import { copyQuaternion } from '../../motion/quaternion.js'
+import { predict } from '../../motion/shadow.js'
 import { copy, scale, subtract, ZERO } from '../../motion/vector.js'
 import type { Truth } from './truth.js'
 

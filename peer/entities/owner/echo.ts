@@ -1,6 +1,6 @@
 import type { Pdu } from '../../../protocol/pdu.js'
 import { createPose } from '../../motion/pose.js'
-import { predict } from '../../motion/predict.js'
+import { predict } from '../../motion/shadow.js'
 import { distance } from '../../motion/vector.js'
 
 /** By this age an acknowledgement has had its chance, and the ordinary repair is still far off. */

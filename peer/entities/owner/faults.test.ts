@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { apart, createScene, degreesApart, vec, yaw } from './testing/scene.js'
+import { apart, createScene, degreesApart, vec, yaw } from '../testing/scene.js'
 
 describe('a jump', () => {
   test.each([

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { createRandom } from '../../../sim/random.js'
-import { apart, createScene, degreesApart, FRAME_MS, vec, yaw } from './testing/scene.js'
+import { apart, createScene, degreesApart, FRAME_MS, vec, yaw } from '../testing/scene.js'
 
 const VELOCITY = vec(17.3, 0.37, -9.9)
 const straight = (t) => vec(3 + VELOCITY.x * t, VELOCITY.y * t, VELOCITY.z * t)

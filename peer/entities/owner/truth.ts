@@ -3,7 +3,6 @@ import type { MotionState } from '../../../protocol/pdu.js'
 import type { MotionSample, Pose } from '../../api/motion.js'
 import { Estimator } from '../../motion/estimation/estimator.js'
 import { SampleTimer } from '../../motion/estimation/sample-timer.js'
-import { predict } from '../../motion/predict.js'
 import {
   angleBetween,
   copyQuaternion,
@@ -11,6 +10,7 @@ import {
   normalize,
   quaternionEquals,
 } from '../../motion/quaternion.js'
+import { predict } from '../../motion/shadow.js'
 import {
   addScaled,
   copy,

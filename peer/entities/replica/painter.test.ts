@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { createRandom } from '../../../sim/random.js'
-import { createScene, vec, yaw } from '../owner/testing/scene.js'
+import { createScene, vec, yaw } from '../testing/scene.js'
 
 test('update draws every replica as poseAt does, while entities come and go', () => {
   const { owner, viewer, play } = createScene({ position: vec() }, {}, { link: 'typical' })

@@ -2,9 +2,9 @@ import type { Pdu } from '../../../protocol/pdu.js'
 import type { DrawSettings, Pose } from '../../api/motion.js'
 import { Blend } from '../../motion/blend.js'
 import { copyPose, createPose } from '../../motion/pose.js'
-import { predict } from '../../motion/predict.js'
-import { SMOOTHERS } from '../../motion/smooth.js'
-import type { CurvePlanner } from '../../motion/smoothers/smoother.js'
+import { predict } from '../../motion/shadow.js'
+import type { CurvePlanner } from '../../motion/smoothers.js'
+import { SMOOTHERS } from '../../motion/smoothers.js'
 import { scale } from '../../motion/vector.js'
 
 /** Enough for a second of draw delay at a PDU every frame. Beyond it the oldest are skipped, key states last. */

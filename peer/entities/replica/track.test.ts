@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { apart, createScene, degreesApart, vec, yaw } from '../owner/testing/scene.js'
+import { apart, createScene, degreesApart, vec, yaw } from '../testing/scene.js'
 
 const SMOOTHERS = ['snap', 'linear', 'quadratic', 'cubic', 'shadow']
 const swerve = (t) => vec(6 * t, 0, 2 * Math.sin(3 * t) + 0.3 * Math.sin(11 * t))

@@ -1,7 +1,7 @@
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { DrawSettings, Pose } from '../../api/motion.js'
 import { copyPose, createPose } from '../../motion/pose.js'
-import { predict } from '../../motion/predict.js'
+import { predict } from '../../motion/shadow.js'
 import { copy, ZERO } from '../../motion/vector.js'
 import type { Painter } from './painter.js'
 import { lagOf, Route } from './route.js'

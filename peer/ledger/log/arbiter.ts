@@ -8,9 +8,9 @@ import {
 import { MalformedError } from '../../../protocol/malformed.js'
 import { MAX_MEMBERS, type NodeId, type View } from '../../../protocol/signaling.js'
 import { DistributionDelay } from './delay.js'
+import { FollowerProgress } from './follower-progress.js'
 import type { ReplicationHost } from './host.js'
 import { StallWatch } from './stalls.js'
-import { Stream } from './stream.js'
 
 /** A member this many entries behind is not worth waiting for yet. */
 const MAX_INVITE_GAP = MAX_OPEN_REQUESTS
@@ -19,7 +19,7 @@ const NEWCOMER_WAIT_MS = 3000
 
 /** Orders requests, replicates them, and makes them final. Lives for as long as the views name this node. */
 export class Arbiter {
-  private readonly streams = new Map<NodeId, Stream>()
+  private readonly followers = new Map<NodeId, FollowerProgress>()
   /**
    * Members that may ask for a vote in this epoch. The server can grant it, and make such a node the arbiter,
    * before this node hears of it; so they count as voters from the moment they are invited.
@@ -55,25 +55,25 @@ export class Arbiter {
   }
 
   onHello(peerId: NodeId, hello: MessageOf<'hello'>): void {
-    this.streams.set(peerId, new Stream(this.host, peerId, hello))
+    this.followers.set(peerId, new FollowerProgress(this.host, peerId, hello))
   }
 
   onLinkLost(peerId: NodeId): void {
-    this.streams.delete(peerId)
+    this.followers.delete(peerId)
   }
 
   onSubmit(peerId: NodeId, { session, requests }: MessageOf<'submit'>): void {
-    if (this.streams.get(peerId)?.session !== session) return
+    if (this.followers.get(peerId)?.session !== session) return
     const { last, final } = this.host.log
     if (last - final > MAX_OPEN_REQUESTS * MAX_MEMBERS) throw new MalformedError('too many open requests')
     for (const request of requests) this.order(request, peerId)
   }
 
   onAck(peerId: NodeId, { session, epoch, index, lagMs }: MessageOf<'ack'>): void {
-    const stream = this.streams.get(peerId)
-    if (stream?.session !== session) return
-    if (index > stream.acked.index) this.stalls.progress(peerId)
-    stream.acked = { epoch, index }
+    const follower = this.followers.get(peerId)
+    if (follower?.session !== session) return
+    if (index > follower.acked.index) this.stalls.progress(peerId)
+    follower.acked = { epoch, index }
     if (lagMs !== undefined && this.view.voters.includes(peerId)) this.delay.observe(lagMs)
   }
 
@@ -105,9 +105,9 @@ export class Arbiter {
   /** Returns the local time at which it next has something to do. */
   flush(localMs: number): number {
     const { log } = this.host
-    for (const [peerId, stream] of this.streams) {
+    for (const [peerId, follower] of this.followers) {
       if (this.isReadyToVote(peerId)) this.invited.add(peerId)
-      stream.flush(this.invited.has(peerId) ? this.view.epoch : undefined)
+      follower.flush(this.invited.has(peerId) ? this.view.epoch : undefined)
     }
     const holdingUp = this.counted().filter(
       (node) => !this.host.hears(node) || (log.final < log.last && this.ackedBy(node) < log.last),
@@ -143,7 +143,7 @@ export class Arbiter {
 
   /** An acknowledgement from another epoch says nothing: its sender may have followed someone else since. */
   private ackedBy(node: NodeId): number {
-    const acked = this.streams.get(node)?.acked
+    const acked = this.followers.get(node)?.acked
     return acked?.epoch === this.view.epoch ? acked.index : -1
   }
 

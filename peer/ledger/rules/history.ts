@@ -3,7 +3,7 @@ import type { Pdu } from '../../../protocol/pdu.js'
 import type { EntityId } from '../../api/entity.js'
 import type { Pose } from '../../api/motion.js'
 import { createPose } from '../../motion/pose.js'
-import { predict } from '../../motion/predict.js'
+import { predict } from '../../motion/shadow.js'
 import { addScaled, createVector, distance, dot, subtract } from '../../motion/vector.js'
 
 export const HISTORY_MS = 2000

@@ -97,7 +97,7 @@ export class SharedStates implements Rule {
     }
   }
 
-  bequeath(): HeldState[] {
+  handOff(): HeldState[] {
     const copies = [...this.shares.values()].map(({ copy }) => copy).filter(({ ready }) => ready)
     return [...copies.map((copy) => this.hold(copy)), ...this.inherited]
   }

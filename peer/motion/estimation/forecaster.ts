@@ -1,9 +1,8 @@
 import type { MotionState } from '../../../protocol/pdu.js'
 import { ACCELERATION, at, load, POSITION, STATE_SIZE, store, TIME, VELOCITY } from '../packed.js'
 import { createMotionState, createPose } from '../pose.js'
-import { DECAY_PER_S } from '../predictors/decaying-acceleration.js'
-import type { Elapsed } from '../predictors/predictor.js'
-import { PREDICTORS } from '../predictors/traits.js'
+import type { Elapsed } from '../predictors.js'
+import { DECAY_PER_S, PREDICTORS } from '../predictors.js'
 import {
   add,
   addScaled,

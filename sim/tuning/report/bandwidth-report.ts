@@ -1,7 +1,7 @@
 import type { TelemetryRow } from '../../../peer/api/recording.js'
 import { counted } from '../../traces/file-error.js'
 import { formatDuration, formatLength, formatNumber, formatRate } from '../format.js'
-import { type NodeHistory, pdusPerS, perSecond, type Session } from '../session.js'
+import { type MergedRows, type NodeHistory, pdusPerS, perSecond } from '../merge-rows.js'
 import { type Axis, axisFromZero, linearAxis, logAxis } from './axis.js'
 import { chart, type Point, type Series } from './chart.js'
 import { html, type Markup } from './markup.js'
@@ -14,8 +14,8 @@ const MAX_POINTS = 1200
 const GAP_MS = 1500
 
 /** One self-contained page of what each node sent and received over time. */
-export function bandwidthReport(fileNames: string[], session: Session): string {
-  const { nodes, durationS } = session
+export function bandwidthReport(fileNames: string[], merged: MergedRows): string {
+  const { nodes, durationS } = merged
   const title = `Bandwidth of ${counted(nodes.length, 'node')} over ${formatDuration(durationS)}`
   const summaries = nodes.map(({ label, summary }) => [
     label,
@@ -28,7 +28,7 @@ export function bandwidthReport(fileNames: string[], session: Session): string {
     formatLength(summary.meanErrorM),
   ])
   const headings = ['Node', 'Recorded', 'Sent', 'Peak', 'Telemetry', 'Received', 'PDUs a second', 'Own error']
-  const overTime = chartMaker(session)
+  const overTime = chartMaker(merged)
   const sent = (row: TelemetryRow): number => perSecond(row, row.sentWireBytes)
   const received = (row: TelemetryRow): number => perSecond(row, row.receivedWireBytes)
   const thresholds = nodes.flatMap((node) => node.rows.map((row) => row.threshold))
@@ -51,7 +51,7 @@ ${overTime('Received', 'Wire bytes from all peers.', received, formatRate)}`,
 type Figure = (row: TelemetryRow) => number
 type ChartMaker = (title: string, note: string, figure: Figure, y: Axis | Axis['format']) => Markup
 
-function chartMaker({ nodes, startMs, durationS }: Session): ChartMaker {
+function chartMaker({ nodes, startMs, durationS }: MergedRows): ChartMaker {
   const colours = Object.values(COLOURS)
   return (title, note, figure, y) => {
     const series = nodes.map(

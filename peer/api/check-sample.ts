@@ -1,0 +1,51 @@
+import type { Quat, Vec3 } from '../../protocol/geometry.js'
+import { MAX_COORDINATE_M } from '../../protocol/pdu.js'
+import { checkObject, invalid } from './check.js'
+import type { MotionSample } from './motion.js'
+
+function isCoordinate(value: unknown): boolean {
+  return typeof value === 'number' && Math.abs(value) <= MAX_COORDINATE_M
+}
+
+export function isVector(value: unknown): value is Vec3 {
+  if (typeof value !== 'object' || value === null) return false
+  // Spelt out, since passing a number to a function can allocate.
+  const { x, y, z } = value as Partial<Vec3>
+  if (typeof x !== 'number' || typeof y !== 'number' || typeof z !== 'number') return false
+  return Math.max(Math.abs(x), Math.abs(y), Math.abs(z)) <= MAX_COORDINATE_M
+}
+
+export function checkVector(name: string, value: unknown): void {
+  if (isVector(value)) return
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    throw invalid(name, 'an object with x, y and z', value)
+  }
+  const vector = value as Vec3
+  const axis = (['x', 'y'] as const).find((each) => !isCoordinate(vector[each])) ?? 'z'
+  throw invalid(`${name}.${axis}`, `a finite number within ±${MAX_COORDINATE_M}`, vector[axis])
+}
+
+function checkQuaternion(value: Quat): void {
+  checkVector('orientation', value)
+  const { x, y, z, w } = value
+  if (!isCoordinate(w))
+    throw invalid('orientation.w', 'a finite number (pass a quaternion, not Euler angles)', w)
+  if (x * x + y * y + z * z + w * w < 1e-12) throw invalid("orientation's length", 'about 1', 0)
+}
+
+/** Runs on every move, so it allocates nothing unless it throws. */
+export function checkSample(sample: MotionSample): void {
+  checkObject('the sample', sample)
+  checkVector('position', sample.position)
+  if (sample.velocity !== undefined) checkVector('velocity', sample.velocity)
+  if (sample.acceleration !== undefined) checkVector('acceleration', sample.acceleration)
+  if (sample.angularVelocity !== undefined) checkVector('angularVelocity', sample.angularVelocity)
+  if (sample.orientation !== undefined) checkQuaternion(sample.orientation)
+  checkTime(sample.timeMs)
+}
+
+export function checkTime(timeMs: number | undefined): void {
+  if (timeMs !== undefined && !Number.isFinite(timeMs)) {
+    throw invalid('timeMs', 'a finite number on the scale of performance.now()', timeMs)
+  }
+}

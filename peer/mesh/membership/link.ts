@@ -1,0 +1,191 @@
+import { BODY_HEADER_BYTES, type Body } from '../../../protocol/body.js'
+import { MalformedError } from '../../../protocol/malformed.js'
+import { decodePacket, encodeGoodbye, GENERATION_RANGE, type Packet } from '../../../protocol/packet.js'
+import type { NodeId } from '../../../protocol/signaling.js'
+import type { LinkState, Peer } from '../../api/peer.js'
+import type { PeerStats } from '../../api/stats.js'
+import type { LinkContext } from '../link-context.js'
+import { Session } from '../reliability/session.js'
+import { BrokenStreamError } from '../reliability/stream.js'
+import { Meter } from '../transport/meter.js'
+import { PathSelector } from '../transport/path-selector.js'
+
+const SILENT_AFTER_MS = 5000
+const GONE_AFTER_MS = 20_000
+/** A peer this far behind is better served by a fresh session. Users' messages are refused at half of it. */
+export const MAX_QUEUED_BYTES = 32 * 1024 * 1024
+const GOODBYE_WAIT_MS = 600
+const MAX_GENERATION_JUMP = 1000
+
+export interface LinkEvents {
+  opened(link: Link): void
+  /** Something that a user sees of the peer has changed. */
+  changed(link: Link): void
+  silence(link: Link): void
+  timedOut(link: Link): void
+  saidGoodbye(link: Link): void
+  malformed(link: Link, error: MalformedError): void
+}
+
+/** Everything about one peer: its path, the session on it, and whether it is still there. */
+export class Link {
+  readonly meter = new Meter()
+  readonly selector: PathSelector
+  /** What users are given. */
+  readonly peer: Peer
+  session: Session
+  /** Undefined until the peer has first answered. */
+  heardAtMs: number | undefined
+  private readonly shown = { name: '', link: 'connecting' as LinkState, reason: '' as string | undefined }
+  private readonly createdAtMs: number
+  private leftAtMs = Infinity
+  private isSilent = false
+  private isClosed = false
+
+  constructor(
+    readonly id: NodeId,
+    generation: number,
+    private readonly context: LinkContext,
+    private readonly events: LinkEvents,
+  ) {
+    this.createdAtMs = context.platform.now()
+    this.selector = new PathSelector(id, context, this.meter, (packet) => this.receive(packet))
+    this.session = new Session(generation, id, context, this.selector, () => events.opened(this))
+    this.shown.reason = this.selector.reason
+    const self = this
+    this.peer = {
+      id,
+      get name() {
+        return self.shown.name
+      },
+      get link() {
+        return self.shown.link
+      },
+      get linkReason() {
+        return self.shown.reason
+      },
+      get silent() {
+        return self.isSilent
+      },
+      get rttMs() {
+        return self.session.departures.rttMs
+      },
+      stats: () => this.stats(),
+    }
+  }
+
+  get isOpen(): boolean {
+    return this.session.handshake.isOpen
+  }
+
+  stats(): PeerStats {
+    return this.meter.stats(this.selector.dialer.connection)
+  }
+
+  queue(topic: number, body: Body): void {
+    const { reliable } = this.session
+    if (reliable.queuedBytes + BODY_HEADER_BYTES + body.bytes.length > MAX_QUEUED_BYTES) this.restart()
+    else reliable.push(topic, body)
+  }
+
+  receive(bytes: Uint8Array): void {
+    if (this.isClosed) return
+    this.context.wake()
+    try {
+      const localMs = this.context.platform.now()
+      const packet = decodePacket(bytes)
+      if (!this.belongsToSession(packet)) return
+      if (packet.lane === 'state' && packet.goodbye) {
+        this.events.saidGoodbye(this)
+        return
+      }
+      this.session.receive(packet, localMs)
+      // A peer that cannot hear this node sends only hellos, and its replicas must freeze all the same.
+      if (this.session.handshake.isAnswered) this.heardAtMs = localMs
+    } catch (error) {
+      if (!(error instanceof MalformedError)) throw error
+      this.events.malformed(this, error)
+      if (error instanceof BrokenStreamError) this.restart()
+    }
+  }
+
+  /** Starts the next session. The peer follows when it hears the higher generation. */
+  restart(generation = this.session.generation + 1): void {
+    const onOpen = () => this.events.opened(this)
+    this.session = new Session(generation, this.id, this.context, this.selector, onOpen)
+    this.context.wake()
+  }
+
+  /** The server says that the peer has left. Its last messages and its own goodbye may still be on their way. */
+  expectGoodbye(): void {
+    this.leftAtMs = this.context.platform.now() + (this.isOpen ? GOODBYE_WAIT_MS : 0)
+  }
+
+  /** This node was not running, so the peer's silence in that time proves nothing. */
+  discountStall(stalledMs: number, localMs: number): void {
+    if (this.heardAtMs !== undefined) this.heardAtMs = Math.min(localMs, this.heardAtMs + stalledMs)
+    this.selector.heardDirectlyAtMs = Math.min(localMs, this.selector.heardDirectlyAtMs + stalledMs)
+  }
+
+  /** Updates the path and the peer's liveness. Returns when either may next change. */
+  check(localMs: number): number {
+    const selectorMs = this.selector.poll(localMs)
+    // A member that has never answered stays listed, so that its link can say why.
+    const goneAtMs = Math.min(this.leftAtMs, (this.heardAtMs ?? Infinity) + GONE_AFTER_MS)
+    if (localMs >= goneAtMs) {
+      if (this.leftAtMs < Infinity) this.events.saidGoodbye(this)
+      else this.events.timedOut(this)
+      return Infinity
+    }
+    const silentAtMs =
+      (this.heardAtMs ?? Math.max(this.createdAtMs, this.selector.heldAtMs)) + SILENT_AFTER_MS
+    const isSilent = localMs >= silentAtMs
+    const silenceChanged = isSilent !== this.isSilent
+    this.isSilent = isSilent
+    if (silenceChanged) this.events.silence(this)
+    if (this.refreshShown() || silenceChanged) this.events.changed(this)
+    return Math.min(selectorMs, goneAtMs, isSilent ? Infinity : silentAtMs)
+  }
+
+  flush(localMs: number): number {
+    const { selector } = this
+    const heardAtMs = this.heardAtMs ?? localMs
+    // Relayed packets keep the peer alive, but only direct ones can show that its connection works.
+    const pingFromMs = selector.openConnection ? Math.min(heardAtMs, selector.heardDirectlyAtMs) : heardAtMs
+    return Math.min(this.session.flush(pingFromMs, localMs), selector.release(localMs))
+  }
+
+  /** On the reliable lane, so that it follows the last messages and is resent for as long as that is possible. */
+  sayGoodbye(localMs: number): void {
+    this.selector.stopConditioning()
+    if (this.isOpen) this.session.reliable.flush(this.session.generation, Infinity, localMs)
+    this.selector.send('reliable', encodeGoodbye(this.session.generation), localMs)
+  }
+
+  close(): void {
+    this.isClosed = true
+    this.selector.dialer.close()
+  }
+
+  /** Returns whether anything changed. */
+  refreshShown(): boolean {
+    const { shown, selector } = this
+    const name = this.session.handshake.peer?.name ?? shown.name
+    const isMute = selector.state === 'relayed' && this.heardAtMs === undefined
+    const link = isMute ? 'failed' : selector.state
+    const reason = isMute ? 'the other node does not answer, not even through the server' : selector.reason
+    if (name === shown.name && link === shown.link && reason === shown.reason) return false
+    Object.assign(shown, { name, link, reason })
+    return true
+  }
+
+  private belongsToSession(packet: Packet): boolean {
+    const { generation } = this.session
+    const hello = packet.lane === 'state' ? packet.hello : undefined
+    if (!hello) return packet.generation === generation % GENERATION_RANGE
+    if (hello.generation > generation + MAX_GENERATION_JUMP)
+      throw new MalformedError('a generation is too high')
+    if (hello.generation > generation) this.restart(hello.generation)
+    return hello.generation >= generation
+  }
+}

@@ -1,0 +1,133 @@
+import type { MalformedError } from '../../../protocol/malformed.js'
+import type { NodeId, View } from '../../../protocol/signaling.js'
+import type { Peer } from '../../api/peer.js'
+import type { TrafficStats } from '../../api/stats.js'
+import type { LinkContext } from '../link-context.js'
+import { addStats, emptyStats } from '../transport/meter.js'
+import { Link, type LinkEvents } from './link.js'
+
+/** Departed nodes that are remembered, so that their late packets create nothing. */
+const MAX_DEPARTED = 1024
+const SAID_GOODBYE = Infinity
+
+export interface LinksEvents {
+  joined(peer: Peer): void
+  changed(peer: Peer): void
+  opened(peerId: NodeId): void
+  silence(peerId: NodeId, silent: boolean): void
+  closed(peerId: NodeId): void
+  left(peer: Peer): void
+  malformed(link: Link, error: MalformedError): void
+}
+
+/** The set of links: one for each member of the view, and for each node that is still heard without being one. */
+export class Links {
+  readonly byId = new Map<NodeId, Link>()
+  /** A member that timed out is still dialled, but is not listed again until it answers. */
+  readonly peers = new Map<NodeId, Peer>()
+  private members = new Set<NodeId>()
+  /** The generation of each departed node's last session. */
+  private readonly departed = new Map<NodeId, number>()
+  private readonly closedStats = emptyStats()
+  private readonly linkEvents: LinkEvents
+
+  constructor(
+    private readonly context: LinkContext,
+    private readonly events: LinksEvents,
+  ) {
+    this.linkEvents = {
+      opened: (link) => {
+        link.heardAtMs = context.platform.now()
+        if (link.refreshShown()) this.linkEvents.changed(link)
+        // Services first: a `join` listener may already spawn or send.
+        events.opened(link.id)
+        this.list(link)
+      },
+      changed: (link) => {
+        if (this.peers.has(link.id)) events.changed(link.peer)
+      },
+      silence: (link) => events.silence(link.id, link.peer.silent),
+      timedOut: (link) => {
+        this.remove(link, link.session.generation)
+        if (this.members.has(link.id)) this.add(link.id)
+      },
+      saidGoodbye: (link) => this.remove(link, SAID_GOODBYE),
+      malformed: events.malformed,
+    }
+  }
+
+  isMember(id: NodeId): boolean {
+    return this.members.has(id)
+  }
+
+  followView(view: View, isWelcome: boolean): void {
+    const isReturn = isWelcome && this.context.membership.welcomes > 1
+    this.members = new Set(view.members)
+    this.members.delete(this.context.membership.id)
+    for (const link of this.byId.values()) {
+      if (!this.members.has(link.id) && link.heardAtMs === undefined)
+        this.remove(link, link.session.generation)
+    }
+    for (const id of this.members) {
+      if (!this.byId.has(id)) this.add(id)
+      if (isReturn) this.byId.get(id)?.selector.dialer.serverReturned()
+    }
+  }
+
+  goodbye(id: NodeId): void {
+    const link = this.byId.get(id)
+    if (link) link.expectGoodbye()
+    else this.remember(id, SAID_GOODBYE)
+  }
+
+  closeAll(): void {
+    for (const link of this.byId.values()) this.remove(link, SAID_GOODBYE)
+  }
+
+  stats(): TrafficStats {
+    const total = emptyStats()
+    addStats(total, this.closedStats)
+    for (const link of this.byId.values()) addStats(total, link.stats())
+    return total
+  }
+
+  /** Unlike the measured figure, this never lags. */
+  estimatedSentBytes(): number {
+    let total = this.closedStats.sentWireBytes
+    for (const link of this.byId.values()) total += link.meter.counts.sentWireBytes
+    return total
+  }
+
+  private add(id: NodeId): void {
+    const lastGeneration = this.departed.get(id)
+    if (lastGeneration === SAID_GOODBYE) return
+    const link = new Link(id, (lastGeneration ?? 0) + 1, this.context, this.linkEvents)
+    this.byId.set(id, link)
+    if (lastGeneration === undefined) this.list(link)
+    this.context.wake()
+  }
+
+  private list(link: Link): void {
+    if (this.peers.has(link.id) || this.byId.get(link.id) !== link) return
+    this.peers.set(link.id, link.peer)
+    this.events.joined(link.peer)
+  }
+
+  private remove(link: Link, generation: number): void {
+    link.close()
+    this.byId.delete(link.id)
+    this.remember(link.id, generation)
+    addStats(this.closedStats, link.stats())
+    this.context.clockSync.forget(link.id)
+    const wasListed = this.peers.delete(link.id)
+    this.events.closed(link.id)
+    if (wasListed) this.events.left(link.peer)
+  }
+
+  private remember(id: NodeId, generation: number): void {
+    this.departed.delete(id)
+    this.departed.set(id, generation)
+    const [oldest] = this.departed.keys()
+    if (oldest !== undefined && this.departed.size > MAX_DEPARTED) this.departed.delete(oldest)
+  }
+}

@@ -1,0 +1,169 @@
+import {
+  type Bequest,
+  type ClientMessage,
+  type IceServer,
+  type NodeId,
+  type ServerMessage,
+  serverMessageSchema,
+  type View,
+} from '../../../protocol/signaling.js'
+import { PROTOCOL_VERSION } from '../../../protocol/version.js'
+import { ReckonError } from '../../api/error.js'
+import type { ServerState } from '../../api/events.js'
+import type { Platform, Socket } from '../platform.js'
+
+const JOIN_TIMEOUT_MS = 10_000
+/** A member that is refused for one of these plays on, and keeps trying. */
+const PASSING_REFUSALS: readonly string[] = [
+  'server-unavailable',
+  'too-many-connections',
+  'too-many-rooms',
+  'rate-limited',
+  'room-full',
+  'message-too-large',
+  'unauthorized',
+]
+
+/** What a node tells the server about itself. */
+export interface Credentials {
+  room: string
+  password: string | undefined
+  token: string | undefined
+  preferArbiter: boolean
+}
+
+export interface MembershipEvents {
+  view(view: View, isWelcome: boolean): void
+  /** Signals, relayed packets and goodbyes. */
+  aboutPeer(message: Extract<ServerMessage, { type: 'signal' | 'relay' | 'left' }>): void
+  handoff(handoff: Bequest): void
+  state(state: ServerState): void
+  /** The first join failed, or the server will not have this node back. */
+  failed(error: ReckonError): void
+  problem(error: ReckonError): void
+  malformed(): void
+}
+
+/** This node's standing with the signaling server: joining, joining again, and the current view. */
+export class Membership {
+  id: NodeId = ''
+  view: View | undefined
+  state: ServerState = 'connecting'
+  iceServers: IceServer[] = []
+  relayAllowed = false
+  /** Counts welcomes. What was sent under an earlier one may be lost. */
+  welcomes = 0
+  private socket: Socket | undefined
+  private readonly secret: string
+  private readonly joinDeadlineMs: number
+  private lastRefusal: string | undefined
+  private lastFailure = 'it did not answer'
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly credentials: Credentials,
+    private readonly events: MembershipEvents,
+  ) {
+    this.secret = platform.createSecret()
+    this.joinDeadlineMs = platform.now() + JOIN_TIMEOUT_MS
+  }
+
+  get isConnected(): boolean {
+    return this.state === 'connected'
+  }
+
+  connect(): void {
+    this.socket = this.platform.connect({
+      open: () => this.join(),
+      message: (message) => this.receive(message),
+      down: (reason) => {
+        this.lastFailure = reason
+        if (this.isConnected) this.setState('lost')
+      },
+    })
+  }
+
+  send(message: ClientMessage): void {
+    if (this.isConnected) this.socket?.send(message)
+  }
+
+  close(handoff: Bequest | undefined): void {
+    // A server that does not relay is not to see game state.
+    this.send({ type: 'leave', bequest: this.relayAllowed ? handoff : undefined })
+    this.socket?.close()
+    this.socket = undefined
+    this.state = 'lost'
+  }
+
+  poll(localMs: number): number {
+    if (this.state !== 'connecting') return Infinity
+    if (localMs < this.joinDeadlineMs) return this.joinDeadlineMs
+    const message = `cannot reach the signaling server (${this.lastFailure}); check that it is running, and the url`
+    this.events.failed(new ReckonError('server-unreachable', message))
+    return Infinity
+  }
+
+  private join(): void {
+    const { secret, view: lastView } = this
+    this.socket?.send({ type: 'join', version: PROTOCOL_VERSION, secret, lastView, ...this.credentials })
+  }
+
+  private receive(unchecked: unknown): void {
+    if (!this.socket) return
+    const parsed = serverMessageSchema.safeParse(unchecked)
+    if (!parsed.success) {
+      this.events.malformed()
+      return
+    }
+    const message = parsed.data
+    switch (message.type) {
+      case 'welcome':
+        this.id ||= message.id
+        this.iceServers = message.iceServers
+        this.relayAllowed = message.relay
+        this.welcomes += 1
+        this.lastRefusal = undefined
+        this.view = message.view
+        this.setState('connected')
+        this.events.view(message.view, true)
+        break
+      case 'view':
+        this.adopt(message.view)
+        break
+      case 'ice':
+        this.iceServers = message.iceServers
+        break
+      case 'bequest':
+        this.events.handoff(message)
+        break
+      case 'probe':
+        this.send({ type: 'alive' })
+        break
+      case 'refused':
+      case 'warning': {
+        const error = new ReckonError(message.code, message.message)
+        const mayPass = this.state !== 'connecting' && PASSING_REFUSALS.includes(message.code)
+        if (message.type === 'refused' && !mayPass) this.events.failed(error)
+        else if (message.type === 'warning' || message.code !== this.lastRefusal) this.events.problem(error)
+        if (message.type === 'refused') this.lastRefusal = message.code
+        break
+      }
+      default:
+        if (this.isConnected) this.events.aboutPeer(message)
+    }
+  }
+
+  /** With several servers, views can overtake each other. */
+  private adopt(view: View): void {
+    if (!this.view || !this.isConnected) return
+    if (view.incarnation === this.view.incarnation && view.epoch <= this.view.epoch) return
+    this.view = view
+    this.events.view(view, false)
+  }
+
+  private setState(state: ServerState): void {
+    if (state === this.state) return
+    this.state = state
+    this.events.state(state)
+  }
+}

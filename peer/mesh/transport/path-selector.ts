@@ -1,0 +1,177 @@
+import type { NodeId } from '../../../protocol/signaling.js'
+import type { LinkState } from '../../api/peer.js'
+import type { LinkContext } from '../link-context.js'
+import type { Connection, Lane } from '../platform.js'
+import { Conditioner } from './conditioner.js'
+import { Dialer } from './dialer.js'
+import type { Meter } from './meter.js'
+
+const RELAY_AFTER_SILENCE_MS = 3000
+const REDIAL_AFTER_SILENCE_MS = 8000
+/** Every link starts on the relay, so it is only named that once it has stayed there a while. */
+const READS_RELAYED_AFTER_MS = 5000
+/** A handshake that can succeed does so this soon after the node's last signal. */
+const HOLD_AFTER_SIGNAL_MS = 2000
+const LONGEST_HOLD_MS = 8000
+const HOLD_CHECK_MS = 250
+const FEW_DIALS = 3
+const RELAY_MS_PER_DIAL = 70
+
+/** Chooses how packets reach one peer: its WebRTC connection, or the relay while that is missing or silent. */
+export class PathSelector {
+  readonly dialer: Dialer
+  state: LinkState = 'connecting'
+  reason: string | undefined = 'the connection is being set up'
+  /** The connection, or the number of the server's welcome. A change means that packets may have been lost. */
+  path: Connection | number | undefined
+  /** This side hears nothing on an open connection. */
+  wantsRelay = false
+  /** The other side says the same. */
+  peerWantsRelay = false
+  heardDirectlyAtMs = 0
+  /** When it last held off from the relay. Until then the peer had no way to be heard. */
+  heldAtMs = -Infinity
+  private indirectSinceMs: number | undefined
+  private heldSinceMs: number | undefined
+  private isConditioned = true
+  private readonly conditioner: Conditioner
+
+  constructor(
+    private readonly peerId: NodeId,
+    private readonly context: LinkContext,
+    private readonly meter: Meter,
+    onPacket: (packet: Uint8Array) => void,
+  ) {
+    const { platform } = context
+    this.conditioner = new Conditioner(
+      () => platform.random(),
+      (lane, packet) => this.transmit(lane, packet),
+    )
+    this.dialer = new Dialer(peerId, context, {
+      opened: () => {
+        this.heardDirectlyAtMs = platform.now()
+        this.peerWantsRelay = false
+      },
+      packet: (packet) => {
+        this.heardDirectlyAtMs = platform.now()
+        meter.countPacket('received', packet.length, false)
+        onPacket(packet)
+      },
+      closing: (connection) => meter.endConnection(connection),
+    })
+  }
+
+  get openConnection(): Connection | undefined {
+    return this.dialer.route ? this.dialer.connection : undefined
+  }
+
+  get isRelaying(): boolean {
+    return typeof this.path === 'number'
+  }
+
+  /**
+   * The time to leave between packets of motion. When a large room forms at once, relaying at full rate
+   * would starve the very handshakes that it is waiting for.
+   */
+  leastIntervalMs(localMs: number): number {
+    if (!this.isRelaying || this.openConnection) return 0
+    const { dials } = this.context
+    const isForming = this.state === 'connecting' || dials.isProgressing(localMs)
+    const pending = isForming ? dials.countPending() : 0
+    return pending > FEW_DIALS ? pending * RELAY_MS_PER_DIAL : 0
+  }
+
+  get bufferedBytes(): number {
+    return typeof this.path === 'object' ? this.path.bufferedBytes() : 0
+  }
+
+  send(lane: Lane, packet: Uint8Array, localMs: number): void {
+    const conditions = this.isConditioned ? this.context.settings.conditioner : undefined
+    this.conditioner.send(lane, packet, conditions, localMs)
+  }
+
+  /** For a node that is leaving, and will not be there to let delayed packets out. */
+  stopConditioning(): void {
+    this.isConditioned = false
+    this.conditioner.release(Infinity)
+  }
+
+  /** Lets out what the conditioner held back. Returns when it next has something. */
+  release(localMs: number): number {
+    return this.conditioner.release(localMs)
+  }
+
+  poll(localMs: number): number {
+    const canSignal = this.context.canSignal(this.peerId)
+    const relayAtMs = this.heardDirectlyAtMs + RELAY_AFTER_SILENCE_MS
+    const redialAtMs = this.heardDirectlyAtMs + REDIAL_AFTER_SILENCE_MS
+    // Without the server a silent connection is still the only hope, so it is kept.
+    if (this.openConnection && canSignal && localMs >= redialAtMs)
+      this.dialer.fail('the connection went silent')
+    const dialAtMs = this.dialer.poll(localMs)
+
+    const connection = this.openConnection
+    if (this.isHoldingOff(localMs)) {
+      this.heldAtMs = localMs
+      return Math.min(dialAtMs, localMs + HOLD_CHECK_MS)
+    }
+    const canRelay = canSignal && this.context.membership.relayAllowed
+    this.wantsRelay = connection !== undefined && localMs >= relayAtMs
+    const works = connection !== undefined && !this.wantsRelay && !this.peerWantsRelay
+    this.path = !works && canRelay ? this.context.membership.welcomes : connection
+    this.indirectSinceMs = works ? undefined : (this.indirectSinceMs ?? localMs)
+
+    const settledAtMs = (this.indirectSinceMs ?? Infinity) + READS_RELAYED_AFTER_MS
+    if (localMs >= settledAtMs) this.describeFailure(canRelay)
+    else this.describeProgress()
+
+    let nextMs = dialAtMs
+    if (settledAtMs > localMs) nextMs = Math.min(nextMs, settledAtMs)
+    if (connection && !this.wantsRelay) nextMs = Math.min(nextMs, relayAtMs)
+    if (connection && canSignal) nextMs = Math.min(nextMs, redialAtMs)
+    return nextMs
+  }
+
+  /** While a large room forms, most links open before greetings through the relay would have got anywhere. */
+  private isHoldingOff(localMs: number): boolean {
+    const { dials, membership } = this.context
+    if (this.path !== undefined || this.openConnection || this.meter.counts.receivedPackets > 0) return false
+    // The room's time comes from the arbiter, and joining waits for that.
+    const arbiterId = membership.view?.arbiter
+    if (arbiterId === this.peerId || arbiterId === membership.id) return false
+    this.heldSinceMs ??= localMs
+    const quietMs = localMs - Math.max(this.heldSinceMs, dials.lastSignalMs)
+    const isForming = quietMs < HOLD_AFTER_SIGNAL_MS || dials.isProgressing(localMs)
+    return isForming && localMs < this.heldSinceMs + LONGEST_HOLD_MS && dials.countPending() > FEW_DIALS
+  }
+
+  private describeProgress(): void {
+    this.state = this.dialer.route ?? 'connecting'
+    if (this.state === 'direct') this.reason = undefined
+    else if (this.state === 'turn')
+      this.reason = 'no direct route was found, so packets cross the TURN server'
+    else this.reason = 'the connection is being set up'
+  }
+
+  private describeFailure(canRelay: boolean): void {
+    const { membership } = this.context
+    const cause = this.openConnection ? 'the connection went silent' : this.dialer.reason
+    this.state = canRelay ? 'relayed' : 'failed'
+    if (canRelay) this.reason = cause
+    else if (!membership.isConnected) this.reason = `${cause}, and the server is out of reach`
+    else if (!membership.relayAllowed) this.reason = `${cause}, and the server does not relay`
+    else this.reason = `${cause}, and the other node has lost the server`
+  }
+
+  private transmit(lane: Lane, packet: Uint8Array): void {
+    if (this.isRelaying) {
+      this.context.membership.send({ type: 'relay', to: this.peerId, payload: packet })
+      this.meter.countPacket('sent', packet.length, true)
+    }
+    // State also goes down a doubtful connection, which is how both sides learn that it works again.
+    const connection = this.openConnection
+    if (!connection || (this.isRelaying && lane === 'reliable')) return
+    connection.send(lane, packet)
+    this.meter.countPacket('sent', packet.length, false)
+  }
+}
