@@ -3,7 +3,7 @@ import type { Body } from './body.js'
 import { MAX_NAME_LENGTH, MAX_PACKET_BYTES } from './limits.js'
 import { MalformedError } from './malformed.js'
 import { decodeText, encodeText } from './text.js'
-import { PROTOCOL_VERSION } from './version.js'
+import { PROTOCOL_VERSIONS } from './version.js'
 
 const VERSION_BITS = 3
 const GENERATION_BITS = 2
@@ -24,7 +24,7 @@ export const MAX_STREAM_CHUNK_BYTES = MAX_PACKET_BYTES - 30
 
 export class VersionMismatchError extends MalformedError {
   constructor(version: number) {
-    super(`it speaks protocol version ${version} and this node speaks version ${PROTOCOL_VERSION}`)
+    super(`it speaks protocol version ${version} and this node speaks version ${PROTOCOL_VERSIONS.most}`)
   }
 }
 
@@ -127,7 +127,7 @@ export function decodePacket(bytes: Uint8Array): Packet {
     throw new MalformedError(`a packet of ${bytes.length} bytes is too large`)
   const reader = new BitReader(bytes)
   const version = reader.bits(VERSION_BITS)
-  if (version !== PROTOCOL_VERSION) throw new VersionMismatchError(version)
+  if (version !== PROTOCOL_VERSIONS.most) throw new VersionMismatchError(version)
   const generation = reader.bits(GENERATION_BITS)
   if (!reader.flag()) return readStatePacket(reader, generation)
 
@@ -149,7 +149,7 @@ export function encodeGoodbye(generation: number): Uint8Array {
 
 function startPacket(generation: number, reliable: boolean): BitWriter {
   const writer = new BitWriter()
-  writer.bits(PROTOCOL_VERSION, VERSION_BITS)
+  writer.bits(PROTOCOL_VERSIONS.most, VERSION_BITS)
   writer.bits(generation % GENERATION_RANGE, GENERATION_BITS)
   writer.flag(reliable)
   return writer

@@ -68,10 +68,10 @@ export class SimulatedServer {
     const { relay = true, maxRoomSize = DEFAULT_MAX_ROOM_SIZE } = this.options
     if (message.type === 'join') {
       if (client.joined) return
-      const { room, secret, password: lock = '', preferArbiter, lastView } = message
+      const { room, secret, password: lock = '', preferArbiter, protocols, lastView } = message
       const id = idOf(secret)
       client.joined = { room, id }
-      const node = { connection, id, lock, preferArbiter, lastView }
+      const node = { connection, id, lock, preferArbiter, protocols, lastView }
       this.apply(room, { type: 'join', ...node, maxRoomSize, relay, iceServers: [] })
       return
     }

@@ -1,5 +1,6 @@
-import type { RefusalCode, View } from '../../protocol/signaling.js'
-import { isPlausible, reconcile, restoredState } from './recovery.js'
+import type { NodeId, View } from '../../protocol/signaling.js'
+import { findMismatches, refuseMismatch, turnOut } from './protocols.js'
+import { isPlausible, reconcile, restoredState, takesOver } from './recovery.js'
 import {
   broadcast,
   type ConnectionId,
@@ -7,9 +8,11 @@ import {
   type JoinEvent,
   RECOVERY_MS,
   type Room,
+  refuse,
+  type Seat,
   seatOf,
 } from './state.js'
-import { nextView, rosterOf } from './views.js'
+import { nextView, rosterOf, withoutMembers } from './views.js'
 
 const MAX_NAMESAKES = 8
 
@@ -59,7 +62,7 @@ function evictSquatters(rooms: Room[], returning: View, nowMs: number): Effect[]
 }
 
 function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: number): Effect[] {
-  const { id, connection, preferArbiter, iceServers, relay, maxRoomSize } = join
+  const { id, connection, preferArbiter, protocols, iceServers, relay, maxRoomSize } = join
   const previous = seatOf(room, id)
   const taken = room.view.members.includes(id) ? room.seats.length : room.view.members.length
   if (!previous && taken >= maxRoomSize) {
@@ -67,19 +70,36 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
     return [refuse(connection, 'room-full', message)]
   }
 
+  const joiner: Seat = { id, connection, preferArbiter, protocols }
+  const others = room.seats.filter((other) => other !== previous)
+  const mismatches = findMismatches([...others, joiner], seniority(room, id, presented, nowMs))
+  const ownMismatch = mismatches.find((mismatch) => mismatch.seat === joiner)
+  if (ownMismatch) return [refuseMismatch(ownMismatch)]
+
   const announced = room.view
-  room.seats = room.seats.filter((other) => other !== previous)
-  const roster = presented ? reconcile(room, id, presented, nowMs) : rosterOf(room.view)
+  room.seats = others
+  const effects = turnOut(room, mismatches)
+  const turnedOut = mismatches.map((mismatch) => mismatch.seat.id)
+  const reconciled = presented ? reconcile(room, id, presented, nowMs) : rosterOf(room.view)
+  const roster = withoutMembers(reconciled, turnedOut)
   if (!roster.members.includes(id)) roster.members = [...roster.members, id]
-  room.seats.push({ id, connection, preferArbiter })
+  room.seats.push(joiner)
   const view = nextView(room, roster, nowMs)
   room.view = view
 
-  const effects: Effect[] = previous ? [{ connection: previous.connection, close: true }] : []
+  if (previous) effects.push({ connection: previous.connection, close: true })
   effects.push({ connection, message: { type: 'welcome', id, view, iceServers, relay } })
   if (view === announced) return effects
   const news = broadcast(room, { type: 'view', view }).filter((effect) => effect.connection !== connection)
   return [...effects, ...news]
+}
+
+/** Who stays if protocols differ, oldest first. A member that was away has its old place in the order. */
+function seniority(room: Room, id: NodeId, presented: View | undefined, nowMs: number): NodeId[] {
+  const { members } = room.view
+  // The others fitted the range that it was seated with, so they do not give way to a different one.
+  if (!presented || seatOf(room, id)) return members.filter((member) => member !== id)
+  return takesOver(room, presented, nowMs) ? [...presented.members, ...members] : members
 }
 
 function wrongPassword(connection: ConnectionId, lock: string): Effect {
@@ -88,8 +108,4 @@ function wrongPassword(connection: ConnectionId, lock: string): Effect {
       ? 'this room has a password: join with the one that its first node set'
       : "the password does not match the room's: use the one that its first node set, or none if it set none"
   return refuse(connection, 'wrong-password', message)
-}
-
-function refuse(connection: ConnectionId, code: RefusalCode, message: string): Effect {
-  return { connection, message: { type: 'refused', code, message }, close: true }
 }

@@ -37,9 +37,8 @@ export function reconcile(room: Room, presenter: NodeId, presented: View, nowMs:
   const current = room.view
   const sameLedger = presented.incarnation === current.incarnation
   const seated = room.seats.map((seat) => seat.id)
-  const members = [...new Set([...presented.members, ...seated])]
-  const adopt =
-    nowMs < room.contestableUntilMs && outranks(presented, current) && members.length <= MAX_MEMBERS
+  const members = mergedMembers(room, presented)
+  const adopt = takesOver(room, presented, nowMs)
 
   if (!sameLedger) {
     // Whoever comes from the losing incarnation holds none of the winner's ledger, whatever a view says.
@@ -55,6 +54,15 @@ export function reconcile(room: Room, presenter: NodeId, presented: View, nowMs:
   if (!adopt) return { ...rosterOf(current), renumber }
   Object.assign(room, { view: presented, restoring: true })
   return { members, voters: presented.voters, renumber }
+}
+
+export function takesOver(room: Room, presented: View, nowMs: number): boolean {
+  const fits = mergedMembers(room, presented).length <= MAX_MEMBERS
+  return nowMs < room.contestableUntilMs && outranks(presented, room.view) && fits
+}
+
+function mergedMembers(room: Room, presented: View): NodeId[] {
+  return [...new Set([...presented.members, ...room.seats.map((seat) => seat.id)])]
 }
 
 function outranks(a: View, b: View): boolean {

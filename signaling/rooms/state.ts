@@ -1,4 +1,12 @@
-import type { ClientMessage, IceServer, NodeId, ServerMessage, View } from '../../protocol/signaling.js'
+import type {
+  ClientMessage,
+  IceServer,
+  NodeId,
+  RefusalCode,
+  ServerMessage,
+  View,
+} from '../../protocol/signaling.js'
+import type { VersionRange } from '../../protocol/version.js'
 
 /** How long a restored room waits for its members, and a new one can give way to an older incarnation. */
 export const RECOVERY_MS = 15_000
@@ -15,12 +23,17 @@ export interface Seat {
   id: NodeId
   connection: ConnectionId
   preferArbiter: boolean
+  /** The peer protocols that it speaks. Absent for a node of release 0.1.0. */
+  protocols?: VersionRange
   probeUntilMs?: number
   /** It failed a probe, and has not answered since. */
   unresponsive?: boolean
 }
 
-/** Plain JSON. Times are on the server's wall clock. */
+/**
+ * Plain JSON, which servers of different releases share through Redis: a new field must be optional.
+ * Times are on the server's wall clock.
+ */
 export interface Room {
   /** Stands for the password, and is empty without one. */
   lock: string
@@ -49,6 +62,7 @@ export interface JoinEvent {
   id: NodeId
   lock: string
   preferArbiter: boolean
+  protocols: VersionRange | undefined
   lastView: View | undefined
   maxRoomSize: number
   iceServers: IceServer[]
@@ -73,6 +87,10 @@ export interface Effect {
 
 export function seatOf(room: Room, id: NodeId): Seat | undefined {
   return room.seats.find((seat) => seat.id === id)
+}
+
+export function refuse(connection: ConnectionId, code: RefusalCode, message: string): Effect {
+  return { connection, message: { type: 'refused', code, message }, close: true }
 }
 
 export function broadcast(room: Room, message: ServerMessage): Effect[] {

@@ -1,5 +1,6 @@
 import type { Bequest, NodeId, View } from '../../protocol/signaling.js'
 import { admit } from './admission.js'
+import { findMismatches, turnOut } from './protocols.js'
 import {
   broadcast,
   type Effect,
@@ -11,7 +12,7 @@ import {
   type Seat,
   seatOf,
 } from './state.js'
-import { nextView, type Roster, rosterOf, withoutVotes } from './views.js'
+import { nextView, type Roster, rosterOf, withoutMembers, withoutVotes } from './views.js'
 
 /** More than one, since the first may be leaving too; and few, since one message becomes this many. */
 const MAX_HEIRS = 3
@@ -28,7 +29,7 @@ type SeatEvent = Exclude<RoomEvent, JoinEvent | { type: 'tick' }>
 export function transition(before: Namesakes, event: RoomEvent, nowMs: number): Transition {
   const copies = before.map((room) => ({ ...room, seats: room.seats.map((seat) => ({ ...seat })) }))
   const rooms = copies.filter((room) => !isOver(room, nowMs))
-  const effects = rooms.flatMap((room) => expire(room, nowMs))
+  const effects = rooms.flatMap((room) => [...removeMismatches(room, nowMs), ...expire(room, nowMs)])
   if (event.type === 'join') {
     effects.push(...admit(rooms, event, nowMs))
   } else if (event.type !== 'tick') {
@@ -46,6 +47,7 @@ export function nextDeadline(rooms: Namesakes): number {
 }
 
 function deadlinesOf(room: Room): number[] {
+  if (findMismatches(room.seats, room.view.members).length > 0) return [0]
   const probes = room.seats.map((seat) => seat.probeUntilMs ?? Infinity)
   if (room.restoring) return [...probes, room.contestableUntilMs]
   const nobodyToPromote = room.seats.length > 0 && room.seats.every((seat) => seat.unresponsive)
@@ -54,6 +56,14 @@ function deadlinesOf(room: Room): number[] {
 
 function isOver(room: Room, nowMs: number): boolean {
   return room.seats.length === 0 && nowMs >= (room.promoteAtMs ?? nowMs)
+}
+
+/** Finds any only if a 0.1.0 server on the same Redis has seated a node that this one would have refused. */
+function removeMismatches(room: Room, nowMs: number): Effect[] {
+  const mismatches = findMismatches(room.seats, room.view.members)
+  if (mismatches.length === 0) return []
+  const ids = mismatches.map(({ seat }) => seat.id)
+  return [...turnOut(room, mismatches), ...announce(room, withoutMembers(rosterOf(room.view), ids), nowMs)]
 }
 
 function expire(room: Room, nowMs: number): Effect[] {

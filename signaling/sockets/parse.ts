@@ -4,7 +4,11 @@ import {
   MAX_RELAY_PAYLOAD_BYTES,
   type Refusal,
 } from '../../protocol/signaling.js'
-import { PROTOCOL_VERSION } from '../../protocol/version.js'
+import { SIGNALING_VERSION } from '../../protocol/version.js'
+
+/** That of release 0.1.0. Version 2 only adds to it, so one set of rules serves both. */
+const OLDEST_VERSION = 1
+const UNKNOWN_TYPE = `a message's "type" is unknown to this server: if the node is newer, update the server`
 
 export type Parsed = { message: ClientMessage } | { refusal: Refusal; wasJoin: boolean }
 
@@ -15,9 +19,9 @@ export function parseClientMessage(raw: unknown): Parsed {
   const refuse = (code: Refusal['code'], message: string): Parsed => ({ refusal: { code, message }, wasJoin })
 
   // Before the schema, which another version need not fit.
-  if (wasJoin && typeof version === 'number' && version !== PROTOCOL_VERSION) {
-    const outdated = version < PROTOCOL_VERSION ? 'reload the page or update the node' : 'update the server'
-    const versions = `the node speaks protocol version ${version} and the server version ${PROTOCOL_VERSION}`
+  if (wasJoin && typeof version === 'number' && (version < OLDEST_VERSION || version > SIGNALING_VERSION)) {
+    const outdated = version < OLDEST_VERSION ? 'reload the page or update the node' : 'update the server'
+    const versions = `the node speaks signaling version ${version} and the server versions ${OLDEST_VERSION} to ${SIGNALING_VERSION}`
     return refuse('version-mismatch', `${versions}: ${outdated}`)
   }
   if (payload instanceof Uint8Array && payload.length > MAX_RELAY_PAYLOAD_BYTES) {
@@ -32,5 +36,6 @@ export function parseClientMessage(raw: unknown): Parsed {
   if (issue?.code === 'too_big' && (issue.origin === 'string' || issue.origin === 'array')) {
     return refuse('message-too-large', `"${field}" is too long: the limit is ${issue.maximum}`)
   }
+  if (field === 'type' && typeof type === 'string') return refuse('bad-message', UNKNOWN_TYPE)
   return refuse('bad-message', `a message's "${field}" is missing or malformed`)
 }

@@ -122,7 +122,7 @@ export class Session {
     this.turn = this.apply(this.node, join)
   }
 
-  private async apply(node: Applicant, { token, preferArbiter, lastView }: Join): Promise<void> {
+  private async apply(node: Applicant, { token, preferArbiter, protocols, lastView }: Join): Promise<void> {
     const { authorize, store, ice, limits, relay, logger } = this.context
     const { address, connection } = this
     const { room, id, key, lock } = node
@@ -131,7 +131,7 @@ export class Session {
     if (refusal) this.refuse(refusal)
     if (this.state === 'ended') return
     const terms = { maxRoomSize: limits.roomSize, iceServers: ice.serversFor(id, Date.now()), relay }
-    store.submit(key, { type: 'join', connection, id, lock, preferArbiter, lastView, ...terms })
+    store.submit(key, { type: 'join', connection, id, lock, preferArbiter, protocols, lastView, ...terms })
   }
 
   private admitted(): void {

@@ -6,13 +6,14 @@ import {
   serverMessageSchema,
   type View,
 } from '../../protocol/signaling.js'
-import { PROTOCOL_VERSION } from '../../protocol/version.js'
+import { PROTOCOL_VERSIONS, SIGNALING_VERSION } from '../../protocol/version.js'
 
 type Of<T> = Extract<ServerMessage, { type: T }>
 
 export function joinMessage(fields: object = {}) {
   const secret = randomUUID()
-  return { type: 'join', version: PROTOCOL_VERSION, room: 'yard', secret, preferArbiter: false, ...fields }
+  const versions = { version: SIGNALING_VERSION, protocols: PROTOCOL_VERSIONS }
+  return { type: 'join', ...versions, room: 'yard', secret, preferArbiter: false, ...fields }
 }
 
 /** A bare signaling client over a real WebSocket. It checks all that it receives against the schema. */

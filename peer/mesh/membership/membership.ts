@@ -7,7 +7,7 @@ import {
   serverMessageSchema,
   type View,
 } from '../../../protocol/signaling.js'
-import { PROTOCOL_VERSION } from '../../../protocol/version.js'
+import { PROTOCOL_VERSIONS, SIGNALING_VERSION } from '../../../protocol/version.js'
 import { ReckonError } from '../../api/error.js'
 import type { ServerState } from '../../api/events.js'
 import type { Platform, Socket } from '../platform.js'
@@ -105,7 +105,8 @@ export class Membership {
 
   private join(): void {
     const { secret, view: lastView } = this
-    this.socket?.send({ type: 'join', version: PROTOCOL_VERSION, secret, lastView, ...this.credentials })
+    const versions = { version: SIGNALING_VERSION, protocols: PROTOCOL_VERSIONS }
+    this.socket?.send({ type: 'join', ...versions, secret, lastView, ...this.credentials })
   }
 
   private receive(unchecked: unknown): void {
