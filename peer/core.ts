@@ -3,9 +3,9 @@ import type { RoomOptions, RoomSettings } from './api/options.js'
 import type { Room, RoomEvents } from './api/room.js'
 import type { RoomStats } from './api/stats.js'
 import { Emitter } from './emitter.js'
-import { Budget } from './entities/budget.js'
+import { Entities } from './entities/entities.js'
+import { Budget } from './entities/send/budget.js'
 import { SettingsBook } from './entities/settings.js'
-import { EntityStore } from './entities/store.js'
 import { createWorld, type World } from './ledger/world.js'
 import { Mesh } from './mesh/mesh.js'
 import type { Platform } from './mesh/platform.js'
@@ -22,7 +22,7 @@ export class Core {
   readonly settingsBook: SettingsBook
   readonly mesh: Mesh
   readonly ticker: Ticker
-  readonly entities: EntityStore
+  readonly entities: Entities
   readonly messages: Messages
   readonly world: World
   /** Resolves once room time is known. */
@@ -48,14 +48,15 @@ export class Core {
     })
     this.messages = new Messages(this.mesh, {
       emit: (message) => events.emit('message', message),
-      flushEntitiesTo: (peerId) => this.entities.publisher.flushTo(peerId),
+      flushEntitiesTo: (peerId) => this.entities.sender.flushTo(peerId),
     })
-    this.entities = new EntityStore({
+    this.entities = new Entities({
       mesh: this.mesh,
       clock: this.mesh.clock,
       events,
       roomSettings: settings,
       settings: this.settingsBook,
+      ledger: () => this.world,
       room,
       stepTime: () => this.ticker.stepTimeMs,
       frameTime: () => this.frameTime(),
@@ -75,7 +76,7 @@ export class Core {
   }
 
   stats(): RoomStats {
-    const { errorSumM, errorSamples } = this.entities.publisher
+    const { errorSumM, errorSamples } = this.entities.sender
     return { ...this.mesh.stats(), errorSumM, errorSamples }
   }
 
@@ -111,20 +112,12 @@ export class Core {
   }
 
   private createWorld(): World {
-    const { entities, events } = this
-    const world = createWorld(
+    return createWorld(
       this.mesh,
-      entities,
-      (name, event) => events.emit(name, event as never),
+      this.entities,
+      (name, event) => this.events.emit(name, event as never),
       this.options,
     )
-    entities.setAuthority(world)
-    entities.hooks.pdu = (entity, pdu) => world.onPdu(entity.id, pdu)
-    entities.hooks.gone = (id, epoch, persistent) => world.onGone(id, epoch, persistent)
-    entities.hooks.missing = (id, epoch) => world.onMissing(id, epoch)
-    entities.hooks.removed = (entity) => world.onRemoved(entity.id)
-    entities.hooks.orphaned = (entity) => world.onOrphaned(entity.id)
-    return world
   }
 
   private createBudget(): Budget {
@@ -134,7 +127,7 @@ export class Core {
       sentBytes: () => ({ estimated: mesh.links.estimatedSentBytes(), measured: mesh.stats().sentWireBytes }),
       loosen: (looseness) => {
         this.settingsBook.looseness = looseness
-        entities.refreshSettings(entities.registry.owned.values())
+        entities.refreshSettings(entities.owned.keys())
       },
     })
   }
@@ -147,7 +140,7 @@ export class Core {
       name: this.options.name ?? '',
       peerName: (id) => mesh.links.peers.get(id)?.name ?? '',
       threshold: () => settings.threshold * this.settingsBook.looseness,
-      entityCount: () => this.entities.registry.owned.size,
+      entityCount: () => this.entities.owned.size,
       stats: () => this.stats(),
       emit: (row) => events.emit('telemetry', row),
     })

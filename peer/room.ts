@@ -19,17 +19,17 @@ import { applySettings, checkRoomOptions, checkSettings } from './options.js'
 
 const checkStepRate = numberCheck('a number above 0 and up to 1000', (rate) => rate > 0 && rate <= 1000)
 
-/** Starts a node on any platform. `joined` resolves once it knows the room's time. */
+/** Starts a node on any platform. `core.joined` resolves once it knows the room's time. */
 export function openRoom<K extends Kinds>(
   platform: Platform,
   options: RoomOptions<K>,
-): { room: Room<K>; joined: Promise<void> } {
+): { room: Room<K>; core: Core } {
   checkRoomOptions(options)
   const core: Core = new Core(platform, options, () => room)
   const room: Room = Object.assign(new RoomHandle(core), core.world.api)
   core.start()
   // Kinds only narrow types: their schemas are applied where fields are set and received.
-  return { room: room as unknown as Room<K>, joined: core.joined }
+  return { room: room as unknown as Room<K>, core }
 }
 
 /** Checks the user's arguments and passes them on. The interface `Room` has the documentation. */
@@ -49,11 +49,11 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   }
 
   get replicas(): ReadonlyMap<EntityId, Entity> {
-    return this.#core.entities.registry.replicas
+    return this.#core.entities.replicas
   }
 
   get owned(): ReadonlyMap<EntityId, Entity> {
-    return this.#core.entities.registry.owned
+    return this.#core.entities.owned
   }
 
   get arbiterId(): NodeId {

@@ -1,7 +1,7 @@
 // How a PDU's vectors and orientations are rounded and packed. Steps are powers of two, so rounding is exact.
 import { type BitReader, type BitWriter, bitLength, powerOfTwo } from './bits.js'
 import type { Quat, Vec3 } from './geometry.js'
-import { Quaternion, Vector } from './geometry-objects.js'
+import { Quaternion, Vector } from './geometry.js'
 import { MalformedError } from './malformed.js'
 
 const zigzag = (value: number): number => (value < 0 ? -2 * value - 1 : 2 * value)

@@ -1,6 +1,6 @@
 import { type BitReader, type BitWriter, powerOfTwo } from './bits.js'
 import type { Quat, Vec3 } from './geometry.js'
-import { Vector } from './geometry-objects.js'
+import { Vector } from './geometry.js'
 import { MalformedError } from './malformed.js'
 import {
   fromRodrigues,

@@ -20,6 +20,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   bots: ['protocol', 'peer'],
   cli: ['protocol', 'peer', 'signaling', 'sim', 'dis', 'bots'],
   demo: [],
+  examples: [],
 }
 
 /** The same code runs in browsers, in Node and on virtual time. */
@@ -36,7 +37,7 @@ const sources = Object.keys(MAY_IMPORT)
   .flatMap((folder) =>
     readdirSync(folder, { recursive: true }).map((path) => `${folder}/${path}`.replaceAll('\\', '/')),
   )
-  .filter((path) => /(?<!\.test|\.config|\.d)\.ts$/.test(path) && !path.includes('/testing/'))
+  .filter((path) => /(?<!\.test|\.config|\.d)\.tsx?$/.test(path) && !/\/(testing|node_modules)\//.test(path))
   .map((path) => {
     const code = readFileSync(path, 'utf8').replace(/\/\*[\s\S]*?\*\/|^\s*\/\/.*$/gm, '')
     const specifiers = [...code.matchAll(/(?:from |import ?\(?)'([^']+)'/g)].map(([, name]) => name)
@@ -49,6 +50,20 @@ const sources = Object.keys(MAY_IMPORT)
     }
   })
 
+/** Each circle of imports, as the files along it. Imports of types count: a reader has to follow those too. */
+function findCircles(imports: Map<string, string[]>): string[] {
+  const circles: string[] = []
+  const finished = new Set<string>()
+  const visit = (file: string, trail: string[]) => {
+    if (trail.includes(file)) circles.push([...trail.slice(trail.indexOf(file)), file].join(' → '))
+    if (trail.includes(file) || finished.has(file)) return
+    for (const next of imports.get(file) ?? []) visit(next, [...trail, file])
+    finished.add(file)
+  }
+  for (const file of imports.keys()) visit(file, [])
+  return circles
+}
+
 describe('the architecture', () => {
   it('has imports that run one way', () => {
     const violations = sources.flatMap(({ path, files }) => {
@@ -58,8 +73,24 @@ describe('the architecture', () => {
         .filter((file) => !allowed.some((folder) => isIn(file, folder)))
         .map((file) => `${path} → ${file}`)
     })
-    expect(sources.length).toBeGreaterThan(100)
+    expect(new Set(sources.map(({ path }) => layerOf(path)))).toEqual(new Set(Object.keys(MAY_IMPORT)))
     expect(violations).toEqual([])
+  })
+
+  it('has no circle of imports, except among the public types, which name each other', () => {
+    const outsideApi = sources.filter(({ path }) => !isIn(path, 'peer/api'))
+    expect(findCircles(new Map(outsideApi.map(({ path, files }) => [path, files])))).toEqual([])
+    expect(findCircles(new Map(Object.entries({ a: ['b'], b: ['c'], c: ['b'] })))).toEqual(['b → c → b'])
+  })
+
+  it('has a sending side that knows nothing of receiving, and senders that only read PDUs', () => {
+    const importsOf = (folder: string) =>
+      sources.filter(({ path }) => isIn(path, folder)).flatMap(({ files }) => files)
+    expect(importsOf('peer/entities/send').filter((file) => isIn(file, 'peer/entities/receive'))).toEqual([])
+    expect(importsOf('peer/entities/receive').filter((file) => isIn(file, 'peer/entities/send'))).toEqual([])
+    expect(
+      importsOf('peer/entities/send/peer-sender').filter((file) => /send-rule|owned-entity/.test(file)),
+    ).toEqual([])
   })
 
   it('has a core that does no IO', () => {

@@ -3,6 +3,7 @@ import { ReckonError } from '../peer/api/error.js'
 import type { Kinds } from '../peer/api/kinds.js'
 import type { RoomOptions } from '../peer/api/options.js'
 import type { Room } from '../peer/api/room.js'
+import type { Core } from '../peer/core.js'
 import type { Platform } from '../peer/mesh/platform.js'
 import { openRoom } from '../peer/room.js'
 import type { NodeId } from '../protocol/signaling.js'
@@ -75,6 +76,9 @@ export function createSimulation(options: SimulationOptions = {}): Simulation {
   return new VirtualWorld(options)
 }
 
+/** For the checkers that look inside a node, which a room keeps private. */
+export const CORES: WeakMap<SimulatedNode, Core> = new WeakMap()
+
 const checkDuration = nonNegative('milliseconds')
 const finite = numberCheck('a finite number', Number.isFinite)
 
@@ -130,9 +134,10 @@ export class VirtualWorld implements Simulation {
       trueRoomTime:
         this.options.clocks === 'perfect' ? (localMs) => localMs + (this.now - machine.now()) : undefined,
     }
-    const { room, joined }: { room: Room<K>; joined: Promise<void> } = openRoom(platform, roomOptions)
+    const { room, core }: { room: Room<K>; core: Core } = openRoom(platform, roomOptions)
     // A refusal is thrown below, and leaving before the clock is known is no error here.
-    joined.catch(() => {})
+    core.joined.catch(() => {})
+    CORES.set(room, core)
 
     let refusal: ReckonError | undefined
     const stopListening = room.on('close', (error) => {

@@ -23,3 +23,8 @@ export class ReckonError extends Error {
     super(message, options)
   }
 }
+
+/** For the library's own invariants, so that a bug stops at its cause. Never for what a user or a peer passes. */
+export function assert(condition: unknown, invariant: string): asserts condition {
+  if (!condition) throw new Error(`reckon-mesh has a bug, please report it: expected that ${invariant}`)
+}

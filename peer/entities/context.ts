@@ -1,15 +1,22 @@
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import type { EntityId } from '../api/entity.js'
+import type { Entity, EntityId, EntitySettings, Fields } from '../api/entity.js'
 import type { MeshEvents } from '../api/events.js'
+import type { MotionSettings, Pose } from '../api/motion.js'
 import type { RoomSettings } from '../api/options.js'
 import type { RecordingEvents } from '../api/recording.js'
 import type { Room } from '../api/room.js'
 import type { TrafficStats } from '../api/stats.js'
 import type { Emitter } from '../emitter.js'
 import type { MeshPort } from '../mesh/service.js'
-import type { Handle } from './handle.js'
 import type { SettingsBook } from './settings.js'
+
+/** What never changes about an entity. */
+export interface Identity {
+  readonly id: EntityId
+  readonly kind: string
+  readonly persistent: boolean
+}
 
 /** Who owns an entity. The epoch rises with each change. */
 export interface Ownership {
@@ -17,27 +24,42 @@ export interface Ownership {
   epoch: number
 }
 
-/** What the ledger learns of entities. */
-export interface EntityHooks {
-  /** A PDU was issued or received, also for an entity that is held and not shown. */
-  pdu?(entity: Handle, pdu: Pdu): void
-  /** This node despawned it. */
-  gone?(id: EntityId, epoch: number, persistent: boolean): void
-  /** This node was named its owner, and never got its state. */
-  missing?(id: EntityId, epoch: number): void
-  /** A persistent entity's owner has left. It is kept, frozen, for a new one. */
-  orphaned?(entity: Handle): void
-  /** It is no longer held on this node, for whatever reason. */
-  removed?(entity: Handle): void
+/** What a node knows of an entity, whoever owns it. */
+export interface EntityData extends Identity, Ownership {
+  /** What users are given. */
+  readonly handle: Entity
+  /** The settings in force, and those among them that were set on this entity itself. */
+  readonly settings: MotionSettings
+  ownSettings: EntitySettings | undefined
+  /** As last moved, or as last drawn. Users hold its vectors, so they are written and never replaced. */
+  readonly pose: Pose
+  fields: Fields
 }
 
-/** What the room gives the entities. */
-export interface EntityHost {
+/** The ledger, as the entities know it: it says who owns what, and is told what becomes of them. */
+export interface EntityLedger {
+  /** Undefined means the entity's creator, at epoch 0. */
+  ownerOf(id: EntityId): Ownership | undefined
+  /** A PDU was issued or received, also for an entity that is held and not shown. */
+  onPdu(id: EntityId, pdu: Pdu): void
+  /** This node despawned it. */
+  onDespawned(id: EntityId, epoch: number, persistent: boolean): void
+  /** This node was named its owner, and never got its state. */
+  onMissing(id: EntityId, epoch: number): void
+  /** A persistent entity's owner has left. It is kept, frozen, for a new one. */
+  onOrphaned(id: EntityId): void
+  /** It is no longer held on this node, for whatever reason. */
+  onRemoved(id: EntityId): void
+}
+
+/** What the room gives all of its entities. */
+export interface EntityContext {
   readonly mesh: MeshPort
   readonly clock: { toRoom(localMs: number): number }
   readonly events: Pick<Emitter<MeshEvents & RecordingEvents>, 'emit' | 'has'>
   readonly roomSettings: Readonly<RoomSettings>
   readonly settings: SettingsBook
+  ledger(): EntityLedger
   room(): Room
   /** The time of the ticker's running step, which is exact. */
   stepTime(): number | undefined
@@ -47,10 +69,8 @@ export interface EntityHost {
   countsOf(peerId: NodeId): TrafficStats
 }
 
-/** What all of a node's entities share. */
-export interface EntityContext extends EntityHost {
-  readonly hooks: EntityHooks
-  despawn(entity: Handle): void
+export function ownershipOf(context: EntityContext, id: EntityId): Ownership {
+  return context.ledger().ownerOf(id) ?? { ownerId: creatorOf(id), epoch: 0 }
 }
 
 export function creatorOf(id: EntityId): NodeId {

@@ -2,8 +2,8 @@
 import type { Handoff, HeldState, Tip } from '../../protocol/ledger.js'
 import { MAX_BEQUEST_LENGTH, type NodeId, type View } from '../../protocol/signaling.js'
 import type { ReplicationHost } from './log/host.js'
+import { takeSnapshot } from './log/host.js'
 import { epochOfIndex, isAhead } from './log/log.js'
-import { takeSnapshot } from './log/snapshot.js'
 
 /** Other voters may be leaving at this moment, and a node that is alone may not have heard of a joiner yet. */
 export function mayHaveSuccessor({ members, voters }: View, id: NodeId): boolean {

@@ -1,8 +1,9 @@
 import type { Entry, HeldState, LedgerMessage, Snapshot } from '../../protocol/ledger.js'
 import type { Operation, Result, TableRows } from '../../protocol/ledger-operations.js'
 import type { NodeId } from '../../protocol/signaling.js'
+import type { EntityId, SpawnOptions } from '../api/entity.js'
 import type { ReckonError } from '../api/error.js'
-import type { WorldEvents } from '../api/world.js'
+import type { AnyEntity, WorldEvents } from '../api/world.js'
 
 /** What the shared world reports. */
 export interface LedgerEvents extends WorldEvents {
@@ -40,4 +41,15 @@ export interface Rule {
   inherit?(states: HeldState[]): void
   /** Messages to and from this peer may have been lost. */
   onLinkLost?(peerId: NodeId): void
+}
+
+/** What the rules need of this node's entities. */
+export interface EntityAccess {
+  /** Also those that are held and not shown. */
+  get(id: EntityId): AnyEntity | undefined
+  ids(): Iterable<EntityId>
+  spawn(options: SpawnOptions): AnyEntity
+  declare(key: string, options: SpawnOptions): AnyEntity
+  ownerChanged(id: EntityId): void
+  retire(id: EntityId): void
 }

@@ -1,16 +1,12 @@
-import type { OwnerRecord } from '../../protocol/ledger-operations.js'
-import type { Pdu } from '../../protocol/pdu.js'
-import type { EntityId } from '../api/entity.js'
 import type { LedgerStatus, SharedWorld, WorldOptions } from '../api/world.js'
+import type { EntityLedger } from '../entities/context.js'
 import type { MeshPort, Service } from '../mesh/service.js'
 import { checksumOf } from './checksum.js'
-import type { Entities } from './entities.js'
 import { Ledger } from './ledger.js'
-import type { Emit } from './rule.js'
+import type { Emit, EntityAccess } from './rule.js'
 import { Claims } from './rules/claims.js'
-import { History } from './rules/history.js'
 import { Hits } from './rules/hits.js'
-import { Judge } from './rules/judge.js'
+import { History, Judge } from './rules/judge.js'
 import { Objects } from './rules/objects.js'
 import { Orphans } from './rules/orphans.js'
 import { recordOf } from './rules/owners.js'
@@ -23,18 +19,17 @@ import { Transactions } from './rules/transactions.js'
 const DEFAULT_HIT_RADIUS_M = 2
 
 /** The ledger and its rules, as the room, the mesh and the entities each see them. */
-export interface World {
+export interface World extends EntityLedger {
   readonly api: SharedWorld
   readonly service: Service
-  ownerOf(id: EntityId): OwnerRecord | undefined
-  onPdu(id: EntityId, pdu: Pdu): void
-  onGone(id: EntityId, epoch: number, persistent: boolean): void
-  onMissing(id: EntityId, epoch: number): void
-  onRemoved(id: EntityId): void
-  onOrphaned(id: EntityId): void
 }
 
-export function createWorld(mesh: MeshPort, entities: Entities, emit: Emit, options: WorldOptions): World {
+export function createWorld(
+  mesh: MeshPort,
+  entities: EntityAccess,
+  emit: Emit,
+  options: WorldOptions,
+): World {
   const { ticksBehind = 0, hitRadius = DEFAULT_HIT_RADIUS_M, hitRule } = options
   const ledger = new Ledger(mesh, emit, ticksBehind)
   const claims = new Claims(ledger)
@@ -87,7 +82,7 @@ export function createWorld(mesh: MeshPort, entities: Entities, emit: Emit, opti
     service: ledger,
     ownerOf: (id) => recordOf(ledger.tables, id),
     onPdu: (id, pdu) => history.record(id, pdu),
-    onGone: (id, epoch, persistent) => ownership.onGone(id, epoch, persistent),
+    onDespawned: (id, epoch, persistent) => ownership.onDespawned(id, epoch, persistent),
     onMissing: (id, epoch) => ownership.onMissing(id, epoch),
     onRemoved: (id) => {
       history.forget(id)

@@ -1,6 +1,6 @@
 // Rotations in place. `out` may be one of the inputs, and nothing but `createQuaternion` allocates.
 import type { Quat, Vec3 } from '../../protocol/geometry.js'
-import { Quaternion } from '../../protocol/geometry-objects.js'
+import { Quaternion } from '../../protocol/geometry.js'
 import { set } from './vector.js'
 
 export const IDENTITY: Readonly<Quat> = new Quaternion(0, 0, 0, 1)

@@ -1,6 +1,6 @@
-// Vector arithmetic in place. `out` may be one of the inputs, and nothing but `createVector` allocates.
+// Vector arithmetic in place. `out` may be one of the inputs, and only `createVector` and `sum` allocate.
 import type { Vec3 } from '../../protocol/geometry.js'
-import { Vector } from '../../protocol/geometry-objects.js'
+import { Vector } from '../../protocol/geometry.js'
 
 export const ZERO: Readonly<Vec3> = new Vector(0, 0, 0)
 
@@ -49,6 +49,11 @@ export function addScaled(out: Vec3, a: Readonly<Vec3>, b: Readonly<Vec3>, facto
   out.y = a.y + b.y * factor
   out.z = a.z + b.z * factor
   return out
+}
+
+/** A new vector, p·a + q·b, for formulas that do not run in every frame. */
+export function sum(p: number, a: Readonly<Vec3>, q: number, b: Readonly<Vec3>): Vec3 {
+  return new Vector(p * a.x + q * b.x, p * a.y + q * b.y, p * a.z + q * b.z)
 }
 
 /** The point that lies `share` of the way from a to b. */

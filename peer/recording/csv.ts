@@ -1,6 +1,20 @@
 import { TELEMETRY_CAUSES } from '../../protocol/telemetry.js'
 import type { TelemetryRow } from '../api/recording.js'
-import { COUNTERS } from './counters.js'
+import type { TrafficStats } from '../api/stats.js'
+
+/** The plain counts that a row takes from `room.stats()`. */
+export const COUNTERS = [
+  'sentWireBytes',
+  'receivedWireBytes',
+  'sentPayloadBytes',
+  'receivedPayloadBytes',
+  'sentTelemetryBytes',
+  'receivedTelemetryBytes',
+  'sentPackets',
+  'receivedPackets',
+  'receivedPdus',
+  'droppedMessages',
+] as const satisfies readonly (keyof TrafficStats)[]
 
 /** The numeric columns that have the name of their field in a row. */
 export const FIGURE_COLUMNS = [

@@ -3,7 +3,7 @@ import { decodeTelemetry, encodeTelemetry, TELEMETRY_CAUSES } from '../../protoc
 import type { TelemetryRow } from '../api/recording.js'
 import type { RoomStats, TrafficStats } from '../api/stats.js'
 import { type MeshPort, type Service, Topic } from '../mesh/service.js'
-import { COUNTERS } from './counters.js'
+import { COUNTERS } from './csv.js'
 
 const UM_PER_M = 1e6
 /** A shorter start joins the next second's row, since one packet in it would read as a huge rate. */

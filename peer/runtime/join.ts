@@ -19,7 +19,7 @@ export async function join<K extends Kinds>(
   const platform = createRealPlatform(environment, options, () => {
     globalThis.removeEventListener?.('pagehide', onPageHide)
   })
-  const { room, joined } = openRoom(platform, roomOptions)
+  const { room, core } = openRoom(platform, roomOptions)
   const leave = (): void => room.leave()
 
   function onPageHide({ persisted }: PageTransitionEvent): void {
@@ -30,7 +30,7 @@ export async function join<K extends Kinds>(
   globalThis.addEventListener?.('pagehide', onPageHide)
   signal?.addEventListener('abort', leave)
   try {
-    await joined
+    await core.joined
     if (signal?.aborted) throw aborted()
     return room
   } catch (error) {

@@ -3,7 +3,7 @@ import { encodeEntityMessage } from '../../protocol/entity-messages.js'
 import { decodePacket, encodeStreamPacket } from '../../protocol/packet.js'
 import { createSimulation } from '../index.js'
 import { createRandom } from '../random.js'
-import { VirtualWorld } from '../simulation.js'
+import { CORES, VirtualWorld } from '../simulation.js'
 import { circling, drive, errorsOver, mean, ORIGIN, replicaOf, stage, weaving } from './testing/stage.js'
 
 describe('bad arguments', () => {
@@ -115,7 +115,8 @@ describe('bad packets', () => {
     sim.run(3000)
     faulty.configure({ telemetry: false })
     sim.run(3000)
-    const { pdu } = faulty.spawn({ position: { x: 50, y: 0, z: 0 }, kind: 'x'.repeat(64) }) as never
+    const { id } = faulty.spawn({ position: { x: 50, y: 0, z: 0 }, kind: 'x'.repeat(64) })
+    const pdu = CORES.get(faulty).entities.all.get(id).pdu
     let forged = 0
     sim.network.tamper = ({ from, payload }) => {
       const packet = decodePacket(payload)

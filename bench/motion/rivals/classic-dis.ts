@@ -1,5 +1,5 @@
 import type { DrawSettings } from '../../../peer/api/motion.js'
-import { Track } from '../../../peer/entities/replica/track.js'
+import { Playback } from '../../../peer/entities/receive/playback.js'
 import { createMotionState, createPose } from '../../../peer/motion/pose.js'
 import { predict } from '../../../peer/motion/shadow.js'
 import { createVector, distance, scale, subtract } from '../../../peer/motion/vector.js'
@@ -18,14 +18,14 @@ const UNROUNDED = { positionExponent: 0, horizonExponent: 0, angleExponent: 0, t
 export function createClassicDis(threshold: number): Rival {
   const sent = new Map<number, Pdu>()
   const velocities = new Map<number, Vec3>()
-  const tracks = new Map<number, Track>()
+  const playbacks = new Map<number, Playback>()
   const shadow = createPose()
 
   function bundle(pdus: [number, Pdu][]): Message {
     const deliver = (nowMs: number): void => {
       for (const [id, pdu] of pdus) {
-        if (tracks.has(id)) tracks.get(id)?.receive(pdu, nowMs)
-        else tracks.set(id, new Track(DRAW, pdu, nowMs))
+        if (playbacks.has(id)) playbacks.get(id)?.receive(pdu, nowMs)
+        else playbacks.set(id, new Playback(DRAW, pdu, nowMs))
       }
     }
     return { payloadBytes: pdus.length * PDU_BYTES, deliver }
@@ -59,9 +59,9 @@ export function createClassicDis(threshold: number): Rival {
       return messages
     },
     draw: (nowMs) => (id) => {
-      const track = tracks.get(id)
-      track?.update(nowMs)
-      return track?.drawn.position
+      const playback = playbacks.get(id)
+      playback?.update(nowMs)
+      return playback?.drawn.position
     },
   }
 }

@@ -1,7 +1,7 @@
 import type { MessageOf } from '../../../protocol/ledger.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { ReplicationHost } from './host.js'
-import { takeSnapshot } from './snapshot.js'
+import { takeSnapshot } from './host.js'
 
 /** Nothing more is handed to a link that has this much unacknowledged. */
 const LINK_WINDOW_BYTES = 256 * 1024

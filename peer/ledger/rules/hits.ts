@@ -7,9 +7,8 @@ import type { EntityId, SpawnOptions } from '../../api/entity.js'
 import type { EntityOf, Kinds } from '../../api/kinds.js'
 import type { AnyEntity, Hit, HitOptions, HitVerdict } from '../../api/world.js'
 import { checkEntity, checkLater, checkMs, checkOptions, copyData, copyVector } from '../arguments.js'
-import type { Entities } from '../entities.js'
 import type { Ledger } from '../ledger.js'
-import type { Rule } from '../rule.js'
+import type { EntityAccess, Rule } from '../rule.js'
 import type { Judge } from './judge.js'
 
 const DEFAULT_LIFE_MS = 5000
@@ -42,7 +41,7 @@ export class Hits implements Rule {
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly entities: Entities,
+    private readonly entities: EntityAccess,
     private readonly judge: Judge,
   ) {}
 

@@ -1,17 +1,74 @@
+import type { Vec3 } from '../../../protocol/geometry.js'
 import { MAX_KEY_LENGTH } from '../../../protocol/ledger-operations.js'
+import type { Pdu } from '../../../protocol/pdu.js'
 import type { EntityId } from '../../api/entity.js'
 import { ReckonError } from '../../api/error.js'
+import type { Pose } from '../../api/motion.js'
 import type { Hit, HitRule } from '../../api/world.js'
-import type { Entities } from '../entities.js'
-import type { Emit } from '../rule.js'
-import { HISTORY_MS, type History } from './history.js'
+import { createPose } from '../../motion/pose.js'
+import { predict } from '../../motion/shadow.js'
+import { addScaled, createVector, distance, dot, subtract } from '../../motion/vector.js'
+import type { Emit, EntityAccess } from '../rule.js'
+
+const HISTORY_MS = 2000
+/** A shooter may draw from a PDU for this long after the next was issued: latency, a repair and a blend. */
+const STALE_MS = 600
+/** What it drew may be a frame or two old, and its clock a little off. */
+const EARLY_MS = 80
+const LATE_MS = 30
+const MAX_PDUS_PER_ENTITY = 256
+
+function distanceToSegment(point: Readonly<Vec3>, start: Vec3, end: Vec3): number {
+  const along = subtract(createVector(), end, start)
+  const reach = dot(subtract(createVector(), point, start), along) / (dot(along, along) || 1)
+  return distance(point, addScaled(start, start, along, Math.min(Math.max(reach, 0), 1)))
+}
+
+/** The recent PDUs of every entity. Every node keeps them, since any may be the next arbiter. */
+export class History {
+  private readonly paths = new Map<EntityId, Pdu[]>()
+
+  record(id: EntityId, pdu: Pdu): void {
+    let path = this.paths.get(id)
+    if (!path) {
+      path = []
+      this.paths.set(id, path)
+    }
+    // Time goes back when the owner or the room's clock changes; the newer word stands.
+    while ((path.at(-1)?.timeMs ?? -Infinity) > pdu.timeMs) path.pop()
+    path.push(pdu)
+    const horizonMs = pdu.timeMs - HISTORY_MS - STALE_MS
+    while (path.length > MAX_PDUS_PER_ENTITY || (path[1]?.timeMs ?? Infinity) < horizonMs) path.shift()
+  }
+
+  poseAt(id: EntityId, roomMs: number): Pose | undefined {
+    const pdu = this.paths.get(id)?.findLast(({ timeMs }) => timeMs <= roomMs)
+    return pdu && predict(pdu, roomMs, createPose())
+  }
+
+  /** How close to a point the entity could have been drawn at a time, by any node. */
+  closestApproach(id: EntityId, point: Readonly<Vec3>, roomMs: number): number {
+    const path = this.paths.get(id) ?? []
+    const distances = path.map((pdu, index) => {
+      const replacedAtMs = path[index + 1]?.timeMs ?? Infinity
+      if (pdu.timeMs > roomMs + LATE_MS || replacedAtMs < roomMs - STALE_MS) return Infinity
+      const start = predict(pdu, Math.max(roomMs - EARLY_MS, pdu.timeMs), createPose()).position
+      return distanceToSegment(point, start, predict(pdu, roomMs + LATE_MS, createPose()).position)
+    })
+    return Math.min(...distances)
+  }
+
+  forget(id: EntityId): void {
+    this.paths.delete(id)
+  }
+}
 
 const MAX_CLOCK_ERROR_MS = 200
 
 /** The arbiter's check of a hit: the built-in rule, and then the user's, if there is one. */
 export class Judge {
   constructor(
-    private readonly entities: Entities,
+    private readonly entities: EntityAccess,
     private readonly history: History,
     private readonly emit: Emit,
     private readonly radius: number,

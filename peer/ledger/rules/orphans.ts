@@ -1,8 +1,7 @@
 import type { Operation } from '../../../protocol/ledger-operations.js'
 import type { EntityId } from '../../api/entity.js'
-import type { Entities } from '../entities.js'
 import type { Ledger } from '../ledger.js'
-import type { Rule } from '../rule.js'
+import type { EntityAccess, Rule } from '../rule.js'
 import { ownerOf } from './owners.js'
 
 /** The arbiter may never have seen the entity, so after this long any node that holds it may step in. */
@@ -16,7 +15,7 @@ export class Orphans implements Rule {
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly entities: Entities,
+    private readonly entities: EntityAccess,
   ) {}
 
   watch(id: EntityId): void {

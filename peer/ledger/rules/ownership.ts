@@ -6,9 +6,8 @@ import type { EntityId, SpawnOptions } from '../../api/entity.js'
 import type { AnyEntity, OwnershipOptions, RequestOptions } from '../../api/world.js'
 import { isSceneObject } from '../../entities/context.js'
 import { checkEntity, checkOptions } from '../arguments.js'
-import type { Entities } from '../entities.js'
 import type { Ledger } from '../ledger.js'
-import type { Restoration, Rule } from '../rule.js'
+import type { EntityAccess, Restoration, Rule } from '../rule.js'
 import { FULL } from '../tables.js'
 import { GONE, isGone, nextOwner, ownerOf, recordOf, writeOwner } from './owners.js'
 
@@ -16,7 +15,7 @@ import { GONE, isGone, nextOwner, ownerOf, recordOf, writeOwner } from './owners
 export class Ownership implements Rule {
   constructor(
     private readonly ledger: Ledger,
-    private readonly entities: Entities,
+    private readonly entities: EntityAccess,
     private readonly onChange: (id: EntityId) => void,
   ) {}
 
@@ -57,7 +56,7 @@ export class Ownership implements Rule {
   }
 
   /** This node despawned an entity. */
-  onGone(id: EntityId, epoch: number, persistent: boolean): void {
+  onDespawned(id: EntityId, epoch: number, persistent: boolean): void {
     // A node that misses the despawn of a persistent entity would adopt it, so that goes on record too.
     if (persistent || recordOf(this.ledger.tables, id)) this.drop(id, epoch)
   }
@@ -92,7 +91,7 @@ export class Ownership implements Rule {
     }
     // After a reset, what the old ledger had moved or retired may be its creator's again.
     const rows = [...before.owners, ...(isReset ? before.dropped : []), ...tables.owners.list()]
-    const ids = new Set([...rows.map(([id]) => id), ...[...this.entities.all()].map(({ id }) => id)])
+    const ids = new Set([...rows.map(([id]) => id), ...this.entities.ids()])
     for (const id of ids) this.reconcile(id)
   }
 
@@ -120,7 +119,7 @@ export class Ownership implements Rule {
     this.reconcile(id)
   }
 
-  /** Brings the store in line with the table. */
+  /** Brings the entities in line with the table. */
   private reconcile(id: EntityId): void {
     const record = recordOf(this.ledger.tables, id)
     if (record && isGone(record)) {

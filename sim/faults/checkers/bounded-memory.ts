@@ -1,5 +1,5 @@
 import type { Room } from '../../../peer/api/room.js'
-import { ZERO } from '../../../peer/motion/vector.js'
+import { CORES } from '../../simulation.js'
 import type { Run } from '../run.js'
 
 /** The properties through which a room holds the simulator's own objects. */
@@ -13,16 +13,12 @@ const ALLOWANCE_PER_ENTRY = 5
 
 /** Everything that a room reaches through properties and collections. */
 function reachableFrom(room: Room): Set<object> {
-  // A room keeps its insides private, but an entity refers to all of them.
-  const probe = room.spawn({ position: ZERO })
-  const found = new Set<object>([probe])
+  const found = new Set<object>([CORES.get(room) ?? room])
   for (const object of found) {
     for (const child of childrenOf(object)) {
       if (typeof child === 'object' && child !== null && !ArrayBuffer.isView(child)) found.add(child)
     }
   }
-  probe.despawn()
-  found.delete(probe)
   return found
 }
 

@@ -1,4 +1,4 @@
-import type { Service } from '../mesh/service.js'
+import type { Service } from '../../mesh/service.js'
 
 const STEER_INTERVAL_MS = 50
 /** One second's budget spent too much loosens the thresholds by e to this power. */

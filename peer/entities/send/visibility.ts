@@ -1,12 +1,18 @@
-import type { Interest } from '../../protocol/entity-messages.js'
-import type { Vec3 } from '../../protocol/geometry.js'
-import { decodeViewpointNote, encodeViewpointNote, INTEREST_SERIAL_RANGE } from '../../protocol/viewpoint.js'
-import { isVector } from '../api/check-sample.js'
-import type { Visibility } from '../api/options.js'
-import { addScaled, createVector, distance, isZero } from '../motion/vector.js'
+// Visibility radii: how a node tells each peer what it wants to see, and what an owner then owes that peer.
+import type { Interest } from '../../../protocol/entity-messages.js'
+import type { Vec3 } from '../../../protocol/geometry.js'
+import {
+  decodeViewpointNote,
+  encodeViewpointNote,
+  INTEREST_SERIAL_RANGE,
+} from '../../../protocol/viewpoint.js'
+import { isVector } from '../../api/check-sample.js'
+import type { Visibility } from '../../api/options.js'
+import { addScaled, createVector, distance, isZero } from '../../motion/vector.js'
+import type { EntityData } from '../context.js'
 
 /** The most that a peer's idea of the viewpoint is allowed to be off, as a share of the radius. */
-export const VIEWPOINT_SLACK = 0.1
+const VIEWPOINT_SLACK = 0.1
 /** The unit of a note, likewise. */
 const STEP = 0.01
 const NOTE_INTERVAL_MS = 150
@@ -95,4 +101,30 @@ function isOutOfReach(viewpoint: Vec3, interest: Interest): boolean {
 function roundToCentimetres({ x, y, z }: Vec3): Vec3 {
   const round = (metres: number): number => Math.round(metres * 100) / 100
   return { x: round(x), y: round(y), z: round(z) }
+}
+
+/** An entity enters at the radius and leaves at this many radii, so one on the edge does not flicker. */
+const EXIT_RADII = 1.15
+
+/** How one peer should have one entity. Undefined means not at all. */
+export type Need = { hidden: boolean; looseness: number } | undefined
+
+const IN_FULL: Need = { hidden: false, looseness: 1 }
+/** Any node may become the arbiter and have to inherit it: heartbeats and rest poses are enough for that. */
+const FOR_SUCCESSOR: Need = { hidden: true, looseness: Number.MAX_VALUE }
+
+export function needOf(
+  entity: Readonly<EntityData>,
+  interest: Interest | undefined,
+  isShown: boolean,
+  isArbiter: boolean,
+): Need {
+  if (!interest) return IN_FULL
+  const { radius, viewpoint, fullDetailRadius = Infinity } = interest
+  const distanceM = distance(entity.pose.position, viewpoint)
+  const hidden = distanceM > radius * (isShown ? EXIT_RADII : 1)
+  if (hidden && !isArbiter) return entity.persistent ? FOR_SUCCESSOR : undefined
+  // The arbiter judges hits on all it does not show, and has those as precisely as what is at its edge.
+  const nearestM = Math.min(radius, distanceM - radius * VIEWPOINT_SLACK)
+  return { hidden, looseness: Math.max(1, nearestM / fullDetailRadius) }
 }

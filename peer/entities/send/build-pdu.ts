@@ -6,9 +6,9 @@ import { PREDICTORS } from '../../motion/predictors.js'
 import { copyQuaternion } from '../../motion/quaternion.js'
 import { predict } from '../../motion/shadow.js'
 import { copy, scale, subtract, ZERO } from '../../motion/vector.js'
-import type { Truth } from './truth.js'
+import type { SampleTracker } from './sample-tracker.js'
 
-/** How close to the truth a still entity's shadow is kept. */
+/** How close to the samples a still entity's shadow is kept. */
 export const SETTLED_M = 0.006
 export const SETTLED_RAD = 0.01
 
@@ -22,12 +22,17 @@ const before = createPose()
 const after = createPose()
 
 /** The state that is expected to predict the coming motion best. */
-export function forecastOf(truth: Truth, predictor: Predictor, coast: boolean, roomMs: number): MotionState {
+export function forecastOf(
+  samples: SampleTracker,
+  predictor: Predictor,
+  coast: boolean,
+  roomMs: number,
+): MotionState {
   draft.timeMs = roomMs
-  copy(draft.position, truth.pose.position)
-  copyQuaternion(draft.orientation, truth.pose.orientation)
+  copy(draft.position, samples.pose.position)
+  copyQuaternion(draft.orientation, samples.pose.orientation)
   // What coasts has no future but its prediction, so there is nothing to learn about it.
-  truth.estimator.forecast(draft, coast && predictor === 'auto' ? 'second-order' : predictor)
+  samples.estimator.forecast(draft, coast && predictor === 'auto' ? 'second-order' : predictor)
   const { order, rotates } = PREDICTORS[draft.predictor]
   if (order < 1) copy(draft.velocity, ZERO)
   if (order < 2) copy(draft.acceleration, ZERO)

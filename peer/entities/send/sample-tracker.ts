@@ -49,7 +49,7 @@ const scratch = createVector()
 const orientation = createQuaternion()
 
 /** What an owner knows of its entity's true motion, pieced together from `move` calls. Times are local. */
-export class Truth {
+export class SampleTracker {
   /** When `pose` was true. */
   timeMs = 0
   /** Since when the pose has hardly changed. */

@@ -1,24 +1,25 @@
-import type { Fields, MoveOptions } from '../api/entity.js'
-import type { MotionSample, PduCause } from '../api/motion.js'
-import type { EntityContext } from './context.js'
-import { changedFields } from './fields.js'
-import type { Handle } from './handle.js'
-import type { Subscription } from './outbox.js'
-import type { Reckoner } from './owner/reckoner.js'
+import type { Pdu } from '../../../protocol/pdu.js'
+import type { Fields, MoveOptions } from '../../api/entity.js'
+import { assert } from '../../api/error.js'
+import type { MotionSample, PduCause } from '../../api/motion.js'
+import type { EntityContext, EntityData } from '../context.js'
+import { changedFields } from '../fields.js'
+import { SendRule } from './send-rule.js'
+import type { PduSource, PeerState, Subscription } from './subscription.js'
 
 /** A `timeMs` further from now than these is on a scale of the user's own, and is shifted onto ours. */
 const MAX_SAMPLE_AGE_MS = 1000
 const MAX_SAMPLE_LEAD_MS = 250
 
 /** An entity while this node owns it: takes the user's samples, and offers PDUs and fields to each peer. */
-export class Publication {
-  readonly reckoner: Reckoner
-  readonly subscriptions: Subscription[] = []
+export class OwnedEntity implements PduSource {
+  readonly rule: SendRule
+  private readonly subscriptions: Subscription[] = []
   /** The fields as peers have them. */
   sentFields: Fields
-  /** Whether it is on the publisher's list for the next poll. */
+  /** Whether it is on the sender's list for the next poll. */
   isTouched = false
-  /** The publisher has dropped it. A flag, because looking it up for each move shows in the frame time. */
+  /** The sender has dropped it. A flag, because looking it up for each move shows in the frame time. */
   isEnded = false
   private hasNewSample = false
   private hasNewFields = false
@@ -27,32 +28,48 @@ export class Publication {
   private timeShiftMs = 0
 
   constructor(
-    readonly entity: Handle,
+    readonly entity: EntityData,
     first: MotionSample,
+    /** On a hand-over, the last owner's PDU. */
+    previous: Pdu | undefined,
     readonly coast: boolean,
     private readonly context: EntityContext,
-    private readonly onTouch: (publication: Publication) => void,
+    private readonly onTouch: (owned: OwnedEntity) => void,
   ) {
-    this.reckoner = entity.startReckoning(first, coast, this.timeOf(first))
+    this.rule = new SendRule(
+      entity.settings,
+      context.clock,
+      coast,
+      first,
+      this.timeOf(first),
+      previous,
+      entity.pose,
+    )
     this.sentFields = entity.fields
-    entity.publication = this
+  }
+
+  get pdu(): Pdu {
+    return this.rule.pdu
+  }
+
+  get resendAgesMs(): readonly number[] {
+    return this.rule.resendAgesMs
+  }
+
+  get teleports(): number {
+    return this.rule.teleports
   }
 
   /** The local time at which `check` is needed even if nothing touches it. */
   get nextCheckMs(): number {
-    return Math.min(this.reckoner.nextCheckMs, this.exactFieldsDueMs)
+    return Math.min(this.rule.nextCheckMs, this.exactFieldsDueMs)
   }
 
   move(sample: MoveOptions): void {
-    const { context, reckoner } = this
+    const { context, rule } = this
     const frameMs = context.frameTime()
     const localMs = this.timeOf(sample, frameMs)
-    reckoner.observe(
-      sample,
-      localMs,
-      sample.timeMs !== undefined || context.stepTime() !== undefined,
-      frameMs,
-    )
+    rule.observe(sample, localMs, sample.timeMs !== undefined || context.stepTime() !== undefined, frameMs)
     this.hasNewSample = true
     // At once, since the next sample may come before the next poll.
     if (sample.key) this.issue('key')
@@ -62,12 +79,13 @@ export class Publication {
 
   teleport(sample: MotionSample): void {
     const localMs = this.timeOf(sample)
-    this.reckoner.teleport(sample, localMs, this.context.frameTime())
+    this.rule.teleport(sample, localMs, this.context.frameTime())
     this.touch()
     this.reportMove(sample, localMs, true)
   }
 
-  fieldsChanged(): void {
+  setFields(fields: Fields): void {
+    this.entity.fields = fields
     this.hasNewFields = true
     this.touch()
   }
@@ -80,23 +98,47 @@ export class Publication {
 
   /** A coasting entity has no samples, so its pose moves only when it is asked about. */
   advanceCoasting(localMs: number): void {
-    if (this.coast && this.reckoner.due(localMs)) this.touch()
+    if (this.coast && this.rule.due(localMs)) this.touch()
   }
 
   /** Applies the send rule. Returns whether there was a new sample since the last check. */
   check(localMs: number): boolean {
     const { hasNewSample } = this
     this.hasNewSample = false
-    const cause = this.reckoner.due(localMs)
+    const cause = this.rule.due(localMs)
     if (cause) this.issue(cause)
     this.publishFields(localMs)
     return hasNewSample
   }
 
-  issue(cause: PduCause): void {
-    this.reckoner.shareWith(this.context.room().owned.size)
-    const pdu = this.reckoner.issue(this.context.mesh.localNow(), cause)
-    for (const subscription of this.subscriptions) subscription.feed.offer(subscription, pdu, cause)
+  canWait(peer: PeerState, cause: PduCause): boolean {
+    return this.rule.canWait(peer, cause)
+  }
+
+  causeFor(peer: PeerState, roomMs: number): PduCause | undefined {
+    return this.rule.causeFor(peer, roomMs)
+  }
+
+  pduFor(peer: PeerState, isDue: boolean): Pdu {
+    if (!isDue && this.rule.isTooDistantToRide(peer)) return peer.held
+    if (this.rule.worthPiggybacking()) this.issue('piggyback')
+    return this.pdu
+  }
+
+  subscribe(subscription: Subscription): void {
+    this.subscriptions.push(subscription)
+  }
+
+  unsubscribe(subscription: Subscription): void {
+    const index = this.subscriptions.indexOf(subscription)
+    assert(index >= 0, 'a subscription ends once')
+    this.subscriptions.splice(index, 1)
+  }
+
+  private issue(cause: PduCause): void {
+    this.rule.shareWith(this.context.room().owned.size)
+    const pdu = this.rule.issue(this.context.mesh.localNow(), cause)
+    for (const subscription of this.subscriptions) subscription.sender.offer(subscription, pdu, cause)
     this.reportPdu(cause)
   }
 
@@ -109,7 +151,7 @@ export class Publication {
     const changes = changedFields(fields, this.sentFields, isExact ? () => 0 : thresholdOf)
     if (changes) {
       this.sentFields = { ...this.sentFields, ...changes }
-      for (const subscription of this.subscriptions) subscription.feed.offerFields(subscription, changes)
+      for (const subscription of this.subscriptions) subscription.sender.offerFields(subscription, changes)
     }
     const isBehind = changedFields(fields, this.sentFields, () => 0) !== undefined
     this.exactFieldsDueMs = isBehind
@@ -119,16 +161,16 @@ export class Publication {
 
   reportPdu(cause: PduCause): void {
     const { context, entity } = this
-    const { pdu } = this.reckoner
-    context.hooks.pdu?.(entity, pdu)
+    const { pdu } = this.rule
+    context.ledger().onPdu(entity.id, pdu)
     if (context.events.has('pdu'))
-      context.events.emit('pdu', { entity, position: { ...pdu.position }, cause })
+      context.events.emit('pdu', { entity: entity.handle, position: { ...pdu.position }, cause })
   }
 
   reportMove(sample: MotionSample, localMs: number, teleport: boolean): void {
     const { clock, events } = this.context
     if (events.has('move'))
-      events.emit('move', { entity: this.entity, sample, timeMs: clock.toRoom(localMs), teleport })
+      events.emit('move', { entity: this.entity.handle, sample, timeMs: clock.toRoom(localMs), teleport })
   }
 
   timeOf(sample: MotionSample, frameMs = this.context.frameTime()): number {

@@ -1,14 +1,15 @@
 import type { Quat, Vec3 } from '../../../protocol/geometry.js'
+import { assert } from '../../api/error.js'
+import { aim, BLEND_SIZE, isTwisting, type Moment, place } from '../../motion/blend.js'
 import * as packed from '../../motion/packed.js'
-import { aim, BLEND_SIZE, isTwisting, type Moment, place } from '../../motion/packed-blend.js'
 import { createPose } from '../../motion/pose.js'
 import { isZero } from '../../motion/vector.js'
-import type { Track } from './track.js'
+import type { Playback } from './playback.js'
 
 const { at, load, store } = packed
 
 // How a seat is drawn in the next frame.
-const BY_TRACK = 0
+const BY_PLAYBACK = 0
 const WHOLE_POSE = 1
 /** Its angular velocity no longer changes. */
 const STEADY_SPIN = 2
@@ -29,15 +30,16 @@ const scratch = createPose()
 const results = new Float64Array(SEATS_PER_ROUND * RESULT_SIZE)
 
 /**
- * Draws all of a room's replicas. Reaching a track's numbers through its handle takes half a dozen cache
- * misses, which at 10,000 replicas is most of a frame. So tracks keep copies of their blends here, side by side.
+ * Draws all of a room's replicas. Reaching a playback's numbers through its handle takes half a dozen cache
+ * misses, which at 10,000 replicas is most of a frame. So playbacks keep copies of their blends here, side by side.
  */
-export class Painter {
+export class PoseBatch {
   /** The frame last drawn. */
   readonly frame: Moment = { roomMs: -Infinity }
-  private readonly byOwner = new Map<object, Track>()
+  private readonly seats = new Map<object, number>()
   // All of these are indexed by seat.
-  private readonly tracks: Track[] = []
+  private readonly entities: object[] = []
+  private readonly playbacks: Playback[] = []
   private readonly modes: number[] = []
   private readonly positions: Vec3[] = []
   private readonly velocities: Vec3[] = []
@@ -45,28 +47,20 @@ export class Painter {
   private readonly spins: Vec3[] = []
   private blends = new Float64Array(FIRST_SEATS * BLEND_SIZE)
 
-  /** Sets which track, if any, is drawn for an entity. */
-  list(owner: object, track: Track | undefined): void {
-    const listed = this.byOwner.get(owner)
-    if (listed === track) return
-    if (listed) this.unseat(listed)
-    this.byOwner.delete(owner)
-    if (!track) return
-    this.byOwner.set(owner, track)
-    if (this.tracks.length * BLEND_SIZE === this.blends.length) this.grow()
-    this.seat(track, this.tracks.length)
-  }
-
-  /** Takes a track's blend, or with none, leaves the drawing to the track. */
-  paint(seat: number, blend: Float64Array | undefined): void {
-    this.modes[seat] = blend ? WHOLE_POSE : BY_TRACK
-    if (blend) this.blends.set(blend, seat * BLEND_SIZE)
+  /** Sets which playback, if any, is drawn for an entity. */
+  list(entity: object, playback: Playback | undefined): void {
+    const seat = this.seats.get(entity)
+    if (seat !== undefined && this.playbacks[seat] === playback) return
+    if (seat !== undefined) this.unseat(entity, seat)
+    if (!playback) return
+    if (this.playbacks.length * BLEND_SIZE === this.blends.length) this.grow()
+    this.seat(entity, playback, this.playbacks.length)
   }
 
   draw(roomMs: number): void {
     const { frame, modes } = this
     // An earlier time may fall within a correction that was over.
-    if (roomMs < frame.roomMs) for (const track of this.tracks) track.refresh()
+    if (roomMs < frame.roomMs) for (const playback of this.playbacks) playback.refresh()
     frame.roomMs = roomMs
     for (let first = 0; first < modes.length; first += SEATS_PER_ROUND) {
       const end = Math.min(first + SEATS_PER_ROUND, modes.length)
@@ -78,7 +72,7 @@ export class Painter {
   private compute(first: number, end: number): void {
     const { blends, modes, frame } = this
     for (let seat = first; seat < end; seat++) {
-      if (modes[seat] === BY_TRACK) continue
+      if (modes[seat] === BY_PLAYBACK) continue
       const result = (seat - first) * RESULT_SIZE
       place(blends, seat * BLEND_SIZE, frame, scratch)
       store(results, result + POSITION, scratch.position)
@@ -95,8 +89,8 @@ export class Painter {
   private deliver(first: number, end: number): void {
     const { modes } = this
     for (let seat = first; seat < end; seat++) {
-      if (modes[seat] === BY_TRACK) {
-        this.tracks[seat]?.update(this.frame.roomMs)
+      if (modes[seat] === BY_PLAYBACK) {
+        this.playbacks[seat]?.update(this.frame.roomMs)
         continue
       }
       const result = (seat - first) * RESULT_SIZE
@@ -113,29 +107,30 @@ export class Painter {
     }
   }
 
-  private seat(track: Track, seat: number): void {
-    this.tracks[seat] = track
-    this.positions[seat] = track.drawn.position
-    this.velocities[seat] = track.drawn.velocity
-    this.orientations[seat] = track.drawn.orientation
-    this.spins[seat] = track.drawn.angularVelocity
-    track.sit(this, seat)
+  private seat(entity: object, playback: Playback, seat: number): void {
+    this.seats.set(entity, seat)
+    this.entities[seat] = entity
+    this.playbacks[seat] = playback
+    this.positions[seat] = playback.drawn.position
+    this.velocities[seat] = playback.drawn.velocity
+    this.orientations[seat] = playback.drawn.orientation
+    this.spins[seat] = playback.drawn.angularVelocity
+    playback.onChange = (blend) => {
+      this.modes[seat] = blend ? WHOLE_POSE : BY_PLAYBACK
+      if (blend) this.blends.set(blend, seat * BLEND_SIZE)
+    }
+    playback.refresh()
   }
 
-  /** The last track moves into the gap. */
-  private unseat(track: Track): void {
-    const last = this.tracks.at(-1)
-    if (last) this.seat(last, track.seat)
-    track.sit(undefined, -1)
-    for (const list of [
-      this.tracks,
-      this.modes,
-      this.positions,
-      this.velocities,
-      this.orientations,
-      this.spins,
-    ])
-      list.pop()
+  /** The last playback moves into the gap. */
+  private unseat(entity: object, seat: number): void {
+    const { entities, playbacks, modes, positions, velocities, orientations, spins } = this
+    const [leaving, last, lastEntity] = [playbacks[seat], playbacks.at(-1), entities.at(-1)]
+    assert(leaving && last && lastEntity, 'a listed entity has a seat')
+    this.seat(lastEntity, last, seat)
+    leaving.onChange = undefined
+    this.seats.delete(entity)
+    for (const list of [entities, playbacks, modes, positions, velocities, orientations, spins]) list.pop()
   }
 
   private grow(): void {

@@ -1,15 +1,15 @@
-import type { BitReader } from '../../protocol/bits.js'
-import { DEFAULT_KIND, type EntityMessage } from '../../protocol/entity-messages.js'
-import { MAX_ENTITIES_PER_NODE } from '../../protocol/limits.js'
-import { MalformedError } from '../../protocol/malformed.js'
-import type { Pdu } from '../../protocol/pdu.js'
-import { readPduBatch } from '../../protocol/pdu-batch.js'
-import type { NodeId } from '../../protocol/signaling.js'
-import type { EntityId, Fields } from '../api/entity.js'
-import type { TrafficStats } from '../api/stats.js'
-import type { EntityContext, Ownership } from './context.js'
-import { mergePeerFields, NO_FIELDS } from './fields.js'
-import type { Handle, Identity } from './handle.js'
+import type { BitReader } from '../../../protocol/bits.js'
+import { DEFAULT_KIND, type EntityMessage } from '../../../protocol/entity-messages.js'
+import { MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
+import { MalformedError } from '../../../protocol/malformed.js'
+import type { Pdu } from '../../../protocol/pdu.js'
+import { readPduBatch } from '../../../protocol/pdu-batch.js'
+import type { NodeId } from '../../../protocol/signaling.js'
+import type { EntityId, Fields } from '../../api/entity.js'
+import type { TrafficStats } from '../../api/stats.js'
+import type { EntityContext, Identity, Ownership } from '../context.js'
+import type { EntityRecord } from '../entity.js'
+import { mergePeerFields, NO_FIELDS } from '../fields.js'
 
 /** PDUs that overtook their announcement. Beyond this their packets go unacknowledged, and are repaired. */
 const MAX_EARLY_PDUS = 1024
@@ -28,19 +28,19 @@ export interface Announcement extends Identity, Ownership {
   pdu: Pdu
   hidden: boolean
   readonly entering: boolean
-  entity: Handle | undefined
+  entity: EntityRecord | undefined
 }
 
-export interface InboxEvents {
+export interface AnnouncementEvents {
   announced(announcement: Announcement): void
-  moved(entity: Handle, pdu: Pdu): void
+  moved(entity: EntityRecord, pdu: Pdu): void
   /** Its fields, or whether it is hidden. */
-  changed(entity: Handle, announcement: Announcement): void
-  withdrawn(entity: Handle, reason: 'despawn' | 'exit' | 'handover'): void
+  changed(entity: EntityRecord, announcement: Announcement): void
+  withdrawn(entity: EntityRecord, reason: 'despawn' | 'exit' | 'handover'): void
 }
 
 /** Reads what one peer sends about its entities. Slots are the link's own, so it can name nobody else's. */
-export class Inbox {
+export class PeerReceiver {
   readonly byId = new Map<EntityId, Announcement>()
   private readonly bySlot = new Map<number, Announcement>()
   private readonly early = new Map<number, Pdu>()
@@ -50,7 +50,7 @@ export class Inbox {
   constructor(
     private readonly peerId: NodeId,
     private readonly context: EntityContext,
-    private readonly events: InboxEvents,
+    private readonly events: AnnouncementEvents,
   ) {
     this.counts = context.countsOf(peerId)
   }

@@ -5,9 +5,10 @@ import { createPose } from '../../motion/pose.js'
 import { angleBetween } from '../../motion/quaternion.js'
 import { predict, Shadow } from '../../motion/shadow.js'
 import { addScaled, distance, isZero } from '../../motion/vector.js'
-import { carry, continuationOf, forecastOf, precisionFor, SETTLED_M, SETTLED_RAD } from './draft.js'
-import { echoAgesMs } from './echo.js'
-import { Truth } from './truth.js'
+import { carry, continuationOf, forecastOf, precisionFor, SETTLED_M, SETTLED_RAD } from './build-pdu.js'
+import { earlyResendAgesMs } from './repair.js'
+import { SampleTracker } from './sample-tracker.js'
+import type { PeerState } from './subscription.js'
 
 /** An entity that has been still this long is put right, however small the error against its threshold. */
 const SETTLE_AFTER_MS = 600
@@ -16,6 +17,8 @@ const PIGGYBACK_SHARE = 0.35
 const ANGLE_PIGGYBACK_SHARE = 0.5
 /** In steady motion the error is only rounding, which a new PDU would not mend. */
 const STEADY_PIGGYBACK_SHARE = 0.75
+/** A distant peer's PDU rides along once its error is past this share of what that peer allows. */
+const RIDE_SHARE = 0.25
 /** About how long until the next packet, when packets are frequent. */
 const COMING_S = 0.1
 /** A coasting entity that is moved less often than this coasts from each move to the next. */
@@ -24,19 +27,23 @@ const SPARSE_MOVES_MS = 100
 const shadow = createPose()
 const ahead = createPose()
 
-/** The send rule for one owned entity: reckons it as its peers do, and says when they need a new PDU. */
-export class Reckoner {
+/**
+ * Decides, for one owned entity, when a PDU is needed and by whom. It runs the prediction that peers run, the
+ * shadow, and a PDU is due when that is a threshold away from the true pose. Most peers hold the newest PDU, and
+ * so share the shadow. For one that holds an older PDU, the same rule is applied to that.
+ */
+export class SendRule {
   /** How many times it has jumped rather than moved. */
   teleports = 0
-  /** The distance between the truth and the shadow at the last sample. */
+  /** The distance between the true pose and the shadow at the last sample. */
   errorM = 0
   /** The ages at which the last PDU is sent again, to a peer that has not acknowledged it. */
-  echoAgesMs: readonly number[] = []
+  resendAgesMs: readonly number[] = []
   private keyMs = -Infinity
   private errorRad = 0
   /** The position error to expect shortly, going by the error in velocity. */
   private comingErrorM = 0
-  private readonly truth: Truth
+  private readonly samples: SampleTracker
   private readonly shadow = new Shadow()
   private last: Pdu
   private issuedMs = 0
@@ -56,10 +63,10 @@ export class Reckoner {
     private readonly coast: boolean,
     first: MotionSample,
     localMs: number,
-    previous?: Pdu,
-    readonly pose: Pose = createPose(),
+    previous: Pdu | undefined,
+    private readonly pose: Pose,
   ) {
-    this.truth = new Truth(pose, first, localMs)
+    this.samples = new SampleTracker(pose, first, localMs)
     this.earlierTeleports = previous?.teleports ?? 0
     this.floorMs = previous?.timeMs ?? -Infinity
     this.issuedMs = localMs
@@ -75,16 +82,18 @@ export class Reckoner {
   get nextCheckMs(): number {
     if (this.forced) return -Infinity
     const heartbeatMs = this.issuedMs + this.settings.heartbeatMs
-    return this.coasting || this.truth.resting ? heartbeatMs : Math.min(heartbeatMs, this.truth.abandonedAtMs)
+    return this.coasting || this.samples.resting
+      ? heartbeatMs
+      : Math.min(heartbeatMs, this.samples.abandonedAtMs)
   }
 
   private get coastsBetweenMoves(): boolean {
-    return this.coast && !(this.truth.intervalMs > 0 && this.truth.intervalMs < SPARSE_MOVES_MS)
+    return this.coast && !(this.samples.intervalMs > 0 && this.samples.intervalMs < SPARSE_MOVES_MS)
   }
 
   /** `localMs` is when the sample was true. `exactTime` is false when that is only the time of the call. */
   observe(sample: MoveOptions, localMs: number, exactTime: boolean, callMs = localMs): void {
-    const outcome = this.truth.observe(sample, localMs, exactTime, callMs)
+    const outcome = this.samples.observe(sample, localMs, exactTime, callMs)
     if (outcome === 'jump') this.noteTeleport()
     if (outcome !== 'stale') {
       this.coasting = false
@@ -93,16 +102,16 @@ export class Reckoner {
     }
     if (this.coastsBetweenMoves) {
       // What it did between two such samples says nothing of what it does next.
-      if (sample.velocity && outcome === 'move') this.truth.estimator.restart(sample)
+      if (sample.velocity && outcome === 'move') this.samples.estimator.restart(sample)
       this.lookAhead()
     }
     if (!sample.key) return
     this.forced = 'key'
-    this.truth.estimator.noteKey()
+    this.samples.estimator.noteKey()
   }
 
   teleport(sample: MotionSample, localMs: number, callMs = localMs): void {
-    this.truth.place(sample, localMs, callMs)
+    this.samples.place(sample, localMs, callMs)
     this.coasting = false
     this.noteTeleport()
     this.measure()
@@ -110,20 +119,20 @@ export class Reckoner {
 
   /** Tells how many entities the node owns, which sets how much time each may spend learning. */
   shareWith(entities: number): void {
-    this.truth.estimator.shareWith(entities)
+    this.samples.estimator.shareWith(entities)
   }
 
   /** Room time has jumped, so the PDUs so far mean nothing. */
-  clockStepped(_stepMs: number): void {
+  clockStepped(): void {
     this.floorMs = -Infinity
     this.forced ??= 'heartbeat'
   }
 
   /** Why a PDU must be issued now, if one must. */
   due(nowLocalMs: number): PduCause | undefined {
-    const { settings, truth } = this
+    const { settings, samples } = this
     if (this.forced) return this.forced
-    const isAbandoned = nowLocalMs >= truth.abandonedAtMs && !truth.resting
+    const isAbandoned = nowLocalMs >= samples.abandonedAtMs && !samples.resting
     if (isAbandoned || this.coastsBetweenMoves) this.abandon(nowLocalMs)
     if (this.forced) return this.forced
     if (this.errorM > settings.threshold) return 'position'
@@ -132,27 +141,45 @@ export class Reckoner {
     return nowLocalMs >= this.issuedMs + settings.heartbeatMs ? 'heartbeat' : undefined
   }
 
-  /** Whether a new PDU is worth its bytes in a packet that is leaving anyway. */
+  /** Whether a peer can do without the PDU just issued, until `causeFor` says otherwise. */
+  canWait({ looseness }: PeerState, cause: PduCause): boolean {
+    const isForError = cause === 'position' || cause === 'orientation'
+    // No later PDU would bring a resting entity's last word.
+    return (cause === 'piggyback' || (isForError && looseness > 1)) && !isZero(this.last.velocity)
+  }
+
+  /** Why a peer that holds an older PDU needs the newest by now, if it does. */
+  causeFor({ held, looseness }: PeerState, roomMs: number): PduCause | undefined {
+    if (this.errorOf(held) > looseness) return 'position'
+    return roomMs - held.timeMs >= this.settings.heartbeatMs ? 'heartbeat' : undefined
+  }
+
+  /** Whether a peer is so distant that even a place in a packet that is leaving anyway would be wasted. */
+  isTooDistantToRide({ held, looseness }: PeerState): boolean {
+    return looseness > 1 && (held === this.last || this.errorOf(held) <= RIDE_SHARE * looseness)
+  }
+
+  /** A packet's headers cost several PDUs, so an entity that would soon need a packet joins one that is leaving. */
   worthPiggybacking(): boolean {
     const { threshold, angleThreshold } = this.settings
     if (!this.unsent) return false
     if (this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
     if (this.comingErrorM <= PIGGYBACK_SHARE * threshold) return false
-    return this.comingErrorM > STEADY_PIGGYBACK_SHARE * threshold || !this.truth.estimator.isSteady()
+    return this.comingErrorM > STEADY_PIGGYBACK_SHARE * threshold || !this.samples.estimator.isSteady()
   }
 
   /** Makes a PDU of the present state, from which the entity is reckoned from here on. */
   issue(nowLocalMs: number, cause: PduCause): Pdu {
-    const { settings, truth } = this
-    if (truth.resting) truth.timeMs = nowLocalMs
-    if (this.coasting) truth.coast(this.last, this.clock.toRoom(nowLocalMs), nowLocalMs)
+    const { settings, samples } = this
+    if (samples.resting) samples.timeMs = nowLocalMs
+    if (this.coasting) samples.coast(this.last, this.clock.toRoom(nowLocalMs), nowLocalMs)
     const state = this.draft()
     const timeMs = Math.max(Math.round(state.timeMs), this.floorMs + 1)
     if (cause === 'position' || cause === 'orientation' || cause === 'piggyback') {
-      truth.estimator.noteLifetime((nowLocalMs - this.issuedMs) / 1000)
+      samples.estimator.noteLifetime((nowLocalMs - this.issuedMs) / 1000)
     }
     const exact = cause === 'key' || cause === 'spawn' || cause === 'teleport' || this.coast || this.isStill()
-    const lifetimeS = this.coast ? Infinity : truth.estimator.lifetimeS(settings.threshold)
+    const lifetimeS = this.coast ? Infinity : samples.estimator.lifetimeS(settings.threshold)
     const marks = { teleports: this.earlierTeleports + this.teleports, key: cause === 'key' }
     const previous: Pdu | undefined = this.last
     this.last = createPdu(carry(state, timeMs), precisionFor(settings, exact, lifetimeS), marks)
@@ -160,7 +187,7 @@ export class Reckoner {
     this.floorMs = timeMs
     if (marks.key) this.keyMs = nowLocalMs
     if (previous)
-      this.echoAgesMs = echoAgesMs(previous, this.last, settings.threshold, nowLocalMs - this.keyMs)
+      this.resendAgesMs = earlyResendAgesMs(previous, this.last, settings.threshold, nowLocalMs - this.keyMs)
     this.unsent = false
     this.issuedMs = nowLocalMs
     this.forced = undefined
@@ -169,10 +196,10 @@ export class Reckoner {
   }
 
   /** The error that an older PDU has by now, in thresholds. */
-  errorOf(pdu: Pdu): number {
+  private errorOf(pdu: Pdu): number {
     const { pose, settings } = this
     if (pdu.teleports !== (this.earlierTeleports + this.teleports) % TELEPORT_RANGE) return Infinity
-    predict(pdu, this.clock.toRoom(this.truth.timeMs), shadow)
+    predict(pdu, this.clock.toRoom(this.samples.timeMs), shadow)
     return Math.max(
       distance(pose.position, shadow.position) / settings.threshold,
       angleBetween(pose.orientation, shadow.orientation) / settings.angleThreshold,
@@ -181,9 +208,9 @@ export class Reckoner {
 
   /** The state to send, unrounded. It is good until the next call. */
   private draft(): MotionState {
-    const roomMs = this.clock.toRoom(this.truth.timeMs)
+    const roomMs = this.clock.toRoom(this.samples.timeMs)
     if (this.coasting) return continuationOf(this.last, roomMs)
-    return forecastOf(this.truth, this.settings.predictor, this.coast, roomMs)
+    return forecastOf(this.samples, this.settings.predictor, this.coast, roomMs)
   }
 
   /** No further sample may come to reveal an error, so a coasting entity sends one that would grow. */
@@ -201,7 +228,7 @@ export class Reckoner {
   }
 
   private isStill(): boolean {
-    return this.truth.resting || this.truth.timeMs - this.truth.stillSinceMs > SETTLE_AFTER_MS
+    return this.samples.resting || this.samples.timeMs - this.samples.stillSinceMs > SETTLE_AFTER_MS
   }
 
   private noteTeleport(): void {
@@ -216,19 +243,19 @@ export class Reckoner {
       if (this.forced) return
       this.coasting = true
       this.errorM = this.errorRad = 0
-      this.truth.coast(this.last, this.clock.toRoom(nowLocalMs), nowLocalMs)
+      this.samples.coast(this.last, this.clock.toRoom(nowLocalMs), nowLocalMs)
       return
     }
-    this.truth.rest()
-    this.truth.timeMs = nowLocalMs
+    this.samples.rest()
+    this.samples.timeMs = nowLocalMs
     this.measure()
     if (!isZero(shadow.velocity) || !isZero(this.last.angularVelocity) || !isZero(this.last.acceleration))
       this.forced = 'rest'
   }
 
   private measure(): void {
-    const { oriented } = this.truth.estimator
-    this.shadow.predict(this.clock.toRoom(this.truth.timeMs), shadow, oriented)
+    const { oriented } = this.samples.estimator
+    this.shadow.predict(this.clock.toRoom(this.samples.timeMs), shadow, oriented)
     this.errorM = distance(this.pose.position, shadow.position)
     if (oriented) this.errorRad = angleBetween(this.pose.orientation, shadow.orientation)
     addScaled(ahead.position, this.pose.position, this.pose.velocity, COMING_S)

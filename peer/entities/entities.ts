@@ -1,0 +1,264 @@
+import { DEFAULT_KIND, decodeEntityMessage } from '../../protocol/entity-messages.js'
+import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from '../../protocol/limits.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import { checkBoolean, text } from '../api/check.js'
+import { checkSample } from '../api/check-sample.js'
+import type { Entity, EntityId, SpawnOptions } from '../api/entity.js'
+import { ReckonError } from '../api/error.js'
+import type { StateChannel } from '../mesh/link-context.js'
+import { type Service, Topic } from '../mesh/service.js'
+import { ZERO } from '../motion/vector.js'
+import type { EntityContext } from './context.js'
+import { EntityRecord, type EntitySet } from './entity.js'
+import { mergeOwnFields, NO_FIELDS } from './fields.js'
+import { Handover } from './handover.js'
+import { PoseBatch } from './receive/pose-batch.js'
+import { Receiver } from './receive/receiver.js'
+import { SendRule } from './send/send-rule.js'
+import { Sender } from './send/sender.js'
+import { pickSettings } from './settings.js'
+
+const FRAMES_MISSING_MS = 100
+const MAX_REMEMBERED_EXITS = 4096
+
+/** All of a node's entities, as one service on the mesh: which it holds and shows, and the events that say so. */
+export class Entities implements Service, EntitySet {
+  readonly topic = Topic.entities
+  readonly all = new Map<EntityId, EntityRecord>()
+  readonly replicas = new Map<EntityId, Entity>()
+  readonly owned = new Map<EntityId, Entity>()
+  readonly sender: Sender
+  readonly channels = new Map<NodeId, StateChannel>()
+  private readonly receiver: Receiver
+  private readonly handover: Handover
+  private readonly batch = new PoseBatch()
+  /** A user who kept the handle of a replica that left the radius gets the same one when it returns. */
+  private readonly exited = new Map<EntityId, WeakRef<EntityRecord>>()
+  private nextSerial = 0
+  private lastUpdateMs = -Infinity
+
+  constructor(readonly context: EntityContext) {
+    this.sender = new Sender(context)
+    this.receiver = new Receiver(context, this, (id) => this.handover.onUnbacked(id))
+    this.handover = new Handover(context, this, this.sender, this.receiver)
+  }
+
+  get frameMs(): number {
+    return this.batch.frame.roomMs
+  }
+
+  get(id: EntityId): Entity | undefined {
+    return this.all.get(id)?.handle
+  }
+
+  ids(): Iterable<EntityId> {
+    return this.all.keys()
+  }
+
+  spawn(options: SpawnOptions): Entity {
+    if (this.owned.size >= MAX_ENTITIES_PER_NODE) {
+      throw new ReckonError(
+        'limit-exceeded',
+        `a node can own ${MAX_ENTITIES_PER_NODE} entities; despawn some`,
+      )
+    }
+    const entity = this.createRecord(`${this.context.mesh.id}.${this.nextSerial}`, options)
+    this.nextSerial += 1
+    entity.ownerId = this.context.mesh.id
+    entity.present = true
+    const owned = this.sender.add(entity, options, undefined, options.coast ?? false)
+    entity.own(owned)
+    this.list(entity)
+    owned.reportMove(options, owned.timeOf(options), false)
+    owned.reportPdu('spawn')
+    return entity.handle
+  }
+
+  /** A scene object: shown at once where it was declared, and at rest until the ledger names its owner. */
+  declare(key: string, options: SpawnOptions): Entity {
+    text(1, MAX_ENTITY_ID_LENGTH - 1)('key', key)
+    const entity = this.createRecord(`@${key}`, { ...options, persistent: true })
+    const known = this.get(entity.id)
+    if (known) {
+      known.configure(entity.ownSettings ?? {})
+      return known
+    }
+    const { position, orientation } = options
+    const atRest = { position, orientation, velocity: ZERO }
+    const { pdu } = new SendRule(
+      entity.settings,
+      this.context.clock,
+      false,
+      atRest,
+      this.context.frameTime(),
+      undefined,
+      entity.pose,
+    )
+    entity.play(pdu, false)
+    this.show(entity, 'spawn')
+    this.ownerChanged(entity.id)
+    return entity.handle
+  }
+
+  /** To be called when the ledger's answer for an id has changed. */
+  ownerChanged(id: EntityId): void {
+    this.handover.ownerChanged(id)
+  }
+
+  /** The ledger says that the entity is gone. */
+  retire(id: EntityId): void {
+    const entity = this.all.get(id)
+    if (!entity) return
+    if (entity.owned) this.sender.remove(entity.owned)
+    this.receiver.remove(entity, 'despawn')
+  }
+
+  despawn(entity: EntityRecord): void {
+    this.retire(entity.id)
+    this.context.ledger().onDespawned(entity.id, entity.epoch, entity.persistent)
+  }
+
+  takeExited(id: EntityId): EntityRecord | undefined {
+    const entity = this.exited.get(id)?.deref()
+    this.exited.delete(id)
+    return entity
+  }
+
+  list(entity: EntityRecord): void {
+    const { id } = entity
+    this.all.set(id, entity)
+    this.owned.delete(id)
+    this.replicas.delete(id)
+    this.batch.list(entity, entity.present ? entity.playback : undefined)
+    if (!entity.present) return
+    const list = entity.owned ? this.owned : this.replicas
+    list.set(id, entity.handle)
+    entity.wasReplica ||= list === this.replicas
+  }
+
+  show(entity: EntityRecord, event: 'spawn' | 'enter'): void {
+    if (entity.present) return
+    entity.present = true
+    entity.wasReplica = true
+    entity.playback?.update(this.context.mesh.roomNow())
+    this.list(entity)
+    this.context.events.emit(event, entity.handle)
+  }
+
+  hide(entity: EntityRecord): void {
+    if (!entity.present) return
+    entity.present = false
+    this.list(entity)
+    this.context.events.emit('exit', entity.handle)
+  }
+
+  setFrozen(entity: EntityRecord, frozen: boolean): void {
+    if (entity.frozen === frozen) return
+    entity.frozen = frozen
+    const roomMs = this.context.mesh.roomNow()
+    if (frozen) entity.playback?.freeze(roomMs)
+    else entity.playback?.thaw(roomMs)
+    if (entity.present) this.context.events.emit('freeze', entity.handle)
+  }
+
+  remove(entity: EntityRecord, event: 'despawn' | 'exit'): void {
+    if (this.all.get(entity.id) !== entity) return
+    const wasPresent = entity.present
+    entity.present = false
+    this.list(entity)
+    this.all.delete(entity.id)
+    if (event === 'exit') this.rememberExit(entity)
+    this.context.ledger().onRemoved(entity.id)
+    if (entity.wasReplica && (wasPresent || event === 'despawn'))
+      this.context.events.emit(event, entity.handle)
+  }
+
+  update(localMs: number): void {
+    this.lastUpdateMs = this.context.mesh.localNow()
+    this.draw(localMs)
+  }
+
+  /** In a hidden tab or a headless node no frame updates the replicas, and steps would see old poses. */
+  beforeStep(stepMs: number): void {
+    if (stepMs - this.lastUpdateMs > FRAMES_MISSING_MS) this.draw(stepMs)
+  }
+
+  private draw(localMs: number): void {
+    this.batch.draw(this.context.clock.toRoom(localMs))
+    this.sender.advanceCoasting(localMs)
+  }
+
+  refreshSettings(ids: Iterable<EntityId> = this.all.keys()): void {
+    for (const id of ids) this.all.get(id)?.refreshSettings()
+  }
+
+  onOpen(peerId: NodeId): void {
+    const sender = this.sender.open(peerId)
+    const receiver = this.receiver.open(peerId)
+    this.channels.set(peerId, {
+      get isDue() {
+        return sender.isDue
+      },
+      get wantsPromptAck() {
+        return sender.wantsPromptAck
+      },
+      write: (writer, sequence, sentAtMs) => sender.write(writer, sequence, sentAtMs),
+      settle: (sequence, delivered) => sender.repair.settle(sequence, delivered),
+      read: (reader, sentAtMs) => receiver.readPdus(reader, sentAtMs),
+      takeNote: (localMs) => sender.ownViewpoint.takeNote(this.context.roomSettings.visibility, localMs),
+      readNote: (note) => sender.peerViewpoint.receiveNote(note),
+    })
+  }
+
+  onMessage(peerId: NodeId, bytes: unknown): void {
+    const { message, pdu } = decodeEntityMessage(bytes)
+    if (message.type === 'interest') this.sender.setInterest(peerId, message.within)
+    else if (message.type === 'complete') this.receiver.complete(peerId)
+    else this.receiver.peers.get(peerId)?.receive(message, pdu)
+  }
+
+  onSilence(peerId: NodeId, silent: boolean): void {
+    this.receiver.setSilent(peerId, silent)
+  }
+
+  onClose(peerId: NodeId): void {
+    this.channels.delete(peerId)
+    this.sender.close(peerId)
+    this.receiver.close(peerId)
+  }
+
+  onClockStep(): void {
+    this.sender.clockStepped()
+  }
+
+  onLeave(): void {
+    for (const peerId of this.channels.keys()) this.sender.close(peerId)
+    this.channels.clear()
+    this.receiver.peers.clear()
+    for (const id of this.all.keys()) this.retire(id)
+  }
+
+  poll(localMs: number): number {
+    return Math.min(this.handover.poll(localMs), this.receiver.poll(localMs), this.sender.poll(localMs))
+  }
+
+  private createRecord(id: EntityId, options: SpawnOptions): EntityRecord {
+    checkSample(options)
+    const { kind = DEFAULT_KIND, persistent = false, coast = false } = options
+    text(1, MAX_KIND_LENGTH)('kind', kind)
+    checkBoolean('persistent', persistent)
+    checkBoolean('coast', coast)
+    const fields = mergeOwnFields(
+      NO_FIELDS,
+      options.fields ?? NO_FIELDS,
+      this.context.settings.schemaOf(kind),
+    )
+    return new EntityRecord(this, { id, kind, persistent }, fields, pickSettings(options))
+  }
+
+  private rememberExit(entity: EntityRecord): void {
+    this.exited.set(entity.id, new WeakRef(entity))
+    const [oldest] = this.exited.keys()
+    if (oldest !== undefined && this.exited.size > MAX_REMEMBERED_EXITS) this.exited.delete(oldest)
+  }
+}

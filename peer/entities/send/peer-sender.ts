@@ -1,0 +1,313 @@
+import type { BitWriter } from '../../../protocol/bits.js'
+import {
+  DEFAULT_KIND,
+  type EntityMessage,
+  encodeEntityMessage,
+  type Interest,
+} from '../../../protocol/entity-messages.js'
+import { MAX_PACKET_BYTES } from '../../../protocol/limits.js'
+import type { Pdu } from '../../../protocol/pdu.js'
+import { PduBatchWriter } from '../../../protocol/pdu-batch.js'
+import type { NodeId } from '../../../protocol/signaling.js'
+import type { Fields } from '../../api/entity.js'
+import { assert } from '../../api/error.js'
+import type { PduCause } from '../../api/motion.js'
+import type { TrafficStats } from '../../api/stats.js'
+import { Topic } from '../../mesh/service.js'
+import type { EntityContext } from '../context.js'
+import { Repair } from './repair.js'
+import type { PduSource, Subscription } from './subscription.js'
+import { type Need, needOf, ViewpointReceiver, ViewpointSender } from './visibility.js'
+
+/** Past this, announcements and fields wait their turn, and are then sent as they are by then. */
+const MAX_BACKLOG_BYTES = 96 * 1024
+/** No PDU is started past this, which leaves room for the longest one and its slot. */
+const FULL_BITS = (MAX_PACKET_BYTES - 110) * 8
+/** The most key states of one entity in a packet. */
+const MAX_KEYS_PER_PACKET = 16
+const FIRST_CAPACITY = 60
+/** With this many due in a usual packet, the headers are well spent already, and no others are looked for. */
+const MAX_DUE_FOR_RIDERS = 8
+
+/**
+ * Everything that one peer is told about this node's entities. That they exist, their fields and their end go
+ * reliably. Their motion goes in state packets, for which nothing is queued but which entities are due, so a slow
+ * peer and a repair both get the newest state.
+ */
+export class PeerSender {
+  readonly ownViewpoint = new ViewpointSender((within) => this.send({ type: 'interest', within }))
+  readonly peerViewpoint = new ViewpointReceiver()
+  readonly repair = new Repair((subscription, isLost) => this.sendAgain(subscription, isLost))
+  wantsPromptAck = false
+  /** Nothing is announced until the peer has said what it wants. */
+  private phase: 'waiting' | 'catching-up' | 'live' = 'waiting'
+  private readonly counts: TrafficStats
+  private readonly subscriptions = new Map<PduSource, Subscription>()
+  private nextSlot = 0
+  /** Entities to be announced, and whether each comes into view rather than into being. */
+  private readonly unannounced = new Map<PduSource, boolean>()
+  private readonly unsentFields = new Map<Subscription, Fields>()
+  /** Longest waiting first. */
+  private readonly due = new Set<Subscription>()
+  /** There is a newer PDU than the peer holds, but it can do without for now. */
+  private readonly behind = new Set<Subscription>()
+  /** About how many PDUs fit a packet, going by the last ones. */
+  private capacity = FIRST_CAPACITY
+  private usualDue = 0
+
+  constructor(
+    private readonly peerId: NodeId,
+    private readonly context: EntityContext,
+  ) {
+    this.counts = context.countsOf(peerId)
+  }
+
+  get isDue(): boolean {
+    return this.due.size > 0
+  }
+
+  /** Whether `review` may find something due. */
+  get isBehind(): boolean {
+    return this.behind.size > 0 || this.repair.hasResends
+  }
+
+  setInterest(interest: Interest | undefined, sources: Iterable<PduSource>): void {
+    const isFirst = this.phase === 'waiting'
+    this.peerViewpoint.receiveInterest(interest)
+    if (isFirst) this.phase = 'catching-up'
+    for (const source of sources) this.consider(source, !isFirst)
+  }
+
+  /** Brings what the peer has of one entity in line with what it needs. */
+  consider(source: PduSource, entering: boolean): void {
+    if (this.phase === 'waiting') return
+    const subscription = this.subscriptions.get(source)
+    const need = this.needOf(source, subscription?.hidden === false)
+    if (!need) this.withdraw(source, 'exit')
+    else if (subscription) this.adjust(subscription, need)
+    else if (!this.unannounced.has(source)) this.unannounced.set(source, entering)
+  }
+
+  /** A new owner must have the entity's state, wherever its viewpoint is. */
+  handOver(source: PduSource, newOwnerId: NodeId): void {
+    if (newOwnerId === this.peerId && !this.subscriptions.has(source)) {
+      this.announce(source, { hidden: true, looseness: 1 }, true)
+    }
+    this.withdraw(source, 'handover')
+  }
+
+  withdraw(source: PduSource, type: 'despawn' | 'exit' | 'handover'): void {
+    this.unannounced.delete(source)
+    const subscription = this.subscriptions.get(source)
+    if (!subscription) return
+    this.sendFields(subscription)
+    this.subscriptions.delete(source)
+    this.markSent(subscription, -1)
+    subscription.isEnded = true
+    this.repair.keys.delete(subscription)
+    source.unsubscribe(subscription)
+    this.send({ type, slot: subscription.slot })
+  }
+
+  close(): void {
+    for (const [source, subscription] of this.subscriptions) source.unsubscribe(subscription)
+  }
+
+  /** The entity has a new PDU. */
+  offer(subscription: Subscription, pdu: Pdu, cause: PduCause): void {
+    if (subscription.source.canWait(subscription, cause)) this.behind.add(subscription)
+    else this.markDue(subscription, cause)
+    if (!pdu.key || subscription.hidden) return
+    // The state lane is quicker, and the reliable one is sure.
+    this.repair.addKey(subscription, pdu)
+    this.send({ type: 'key', slot: subscription.slot }, pdu)
+  }
+
+  offerFields(subscription: Subscription, changes: Fields): void {
+    this.unsentFields.set(subscription, { ...this.unsentFields.get(subscription), ...changes })
+  }
+
+  /** Finds what has become due with no new PDU: early resends, and entities of which the peer holds an older one. */
+  review(roomMs: number): void {
+    this.repair.resendDue(roomMs)
+    for (const subscription of this.behind) {
+      const cause = subscription.source.causeFor(subscription, roomMs)
+      if (cause) this.markDue(subscription, cause)
+    }
+  }
+
+  /** Sends the reliable messages that wait, as far as the link has room unless forced. Returns whether that was all. */
+  flush(isForced = false): boolean {
+    if (this.phase === 'waiting') return false
+    for (const [source, entering] of this.unannounced) {
+      if (!isForced && !this.hasRoom()) return false
+      this.unannounced.delete(source)
+      const need = this.needOf(source, false)
+      if (need) this.announce(source, need, entering)
+    }
+    if (this.phase === 'catching-up') {
+      this.phase = 'live'
+      this.send({ type: 'complete' })
+    }
+    for (const subscription of this.unsentFields.keys()) {
+      if (!isForced && !this.hasRoom()) return false
+      this.sendFields(subscription)
+    }
+    return true
+  }
+
+  /** Fills a state packet with PDUs. Returns whether there were any. */
+  write(writer: BitWriter, sequence: number, sentAtMs: number): boolean {
+    const chosen = this.choose()
+    const carried: Subscription[] = []
+    const batch = new PduBatchWriter(writer, sentAtMs)
+    for (const subscription of chosen.sort((a, b) => a.slot - b.slot)) {
+      if (writer.bitCount >= FULL_BITS) break
+      // A `pdu` listener may have despawned it while the others were chosen.
+      if (subscription.isEnded) continue
+      const { pdu } = subscription.source
+      if (this.repair.keys.size === 0 || this.writeKeys(subscription, batch, writer, sequence)) {
+        batch.add(subscription.slot, pdu)
+      }
+      this.counts.sentPdus[subscription.cause ?? 'piggyback'] += 1
+      // A PDU that waited for this peer's packet has only now begun to wait for an acknowledgement.
+      const sinceMs = subscription.held === pdu ? pdu.timeMs : sentAtMs
+      this.markSent(subscription, sequence)
+      this.repair.planResend(subscription, sinceMs, sentAtMs)
+      carried.push(subscription)
+    }
+    if (carried.length < chosen.length) this.capacity = Math.max(carried.length, 1)
+    else if (chosen.length === this.capacity && writer.bitCount < FULL_BITS)
+      this.capacity += 1 + (this.capacity >> 4)
+    if (carried.length > 0) this.repair.sent(sequence, carried)
+    return carried.length > 0
+  }
+
+  /** Those that have waited longest, and if they are few, any that are worth taking along. */
+  private choose(): Subscription[] {
+    const chosen: Subscription[] = []
+    for (const subscription of this.due) if (chosen.push(subscription) === this.capacity) break
+    for (const subscription of chosen) subscription.source.pduFor(subscription, true)
+    this.usualDue += (chosen.length - this.usualDue) / 8
+    if (this.usualDue > MAX_DUE_FOR_RIDERS) return chosen
+    for (const subscription of this.subscriptions.values()) {
+      if (chosen.length >= this.capacity) break
+      if (!subscription.cause && subscription.source.pduFor(subscription, false) !== subscription.held)
+        chosen.push(subscription)
+    }
+    return chosen
+  }
+
+  /** Returns whether the newest PDU is left to write: it was not among them, and they all fitted with room for it. */
+  private writeKeys(
+    subscription: Subscription,
+    batch: PduBatchWriter,
+    writer: BitWriter,
+    sequence: number,
+  ): boolean {
+    const keys = this.repair.keys.get(subscription)
+    if (!keys) return true
+    for (const key of keys.pdus.slice(0, MAX_KEYS_PER_PACKET)) {
+      batch.add(subscription.slot, key)
+      keys.carried.set(sequence, key.timeMs)
+      keys.isHoldingBack = key !== subscription.source.pdu
+      if (!keys.isHoldingBack || writer.bitCount >= FULL_BITS) return false
+    }
+    keys.isHoldingBack = keys.pdus.length > MAX_KEYS_PER_PACKET
+    return !keys.isHoldingBack
+  }
+
+  private sendAgain(subscription: Subscription, isLost: boolean): void {
+    this.markDue(subscription, subscription.cause ?? 'repair')
+    if (isLost) this.wantsPromptAck = true
+  }
+
+  private markDue(subscription: Subscription, cause: PduCause): void {
+    assert(!subscription.isEnded, 'an entity that was withdrawn from a peer is not due to it')
+    this.due.add(subscription)
+    subscription.cause = cause
+    this.behind.delete(subscription)
+    this.repair.cancelResend(subscription)
+    // No PDU is likely to follow these soon and make up for their loss.
+    if (cause === 'key' || cause === 'rest' || cause === 'teleport') this.wantsPromptAck = true
+  }
+
+  private markSent(subscription: Subscription, sequence: number): void {
+    this.due.delete(subscription)
+    if (this.due.size === 0) this.wantsPromptAck = false
+    subscription.cause = undefined
+    subscription.held = subscription.source.pdu
+    subscription.sequence = sequence
+    this.repair.cancelResend(subscription)
+    this.behind.delete(subscription)
+  }
+
+  private needOf({ entity }: PduSource, isShown: boolean): Need {
+    return needOf(
+      entity,
+      this.peerViewpoint.interest,
+      isShown,
+      this.context.mesh.view?.arbiter === this.peerId,
+    )
+  }
+
+  private announce(source: PduSource, { hidden, looseness }: NonNullable<Need>, entering: boolean): void {
+    const { entity, pdu, sentFields } = source
+    const slot = this.nextSlot++
+    const subscription = {
+      source,
+      sender: this,
+      slot,
+      hidden,
+      looseness,
+      held: pdu,
+      sequence: -1,
+      cause: undefined,
+      isEnded: false,
+    }
+    this.subscriptions.set(source, subscription)
+    source.subscribe(subscription)
+
+    const { id, epoch, kind, persistent } = entity
+    const serial = Number(id.slice(id.indexOf('.') + 1))
+    const message: EntityMessage = { type: 'announce', slot }
+    if (epoch > 0) message.taken = { id, epoch }
+    else if (serial !== slot) message.serial = serial
+    if (kind !== DEFAULT_KIND) message.kind = kind
+    if (Object.keys(sentFields).length > 0) message.fields = sentFields
+    if (persistent) message.persistent = true
+    if (entering) message.entering = true
+    if (hidden) message.hidden = true
+    this.send(message, pdu)
+    this.counts.sentPdus.spawn += 1
+  }
+
+  private adjust(subscription: Subscription, need: NonNullable<Need>): void {
+    const { slot, source } = subscription
+    subscription.looseness = need.looseness
+    if (subscription.hidden === need.hidden) return
+    subscription.hidden = need.hidden
+    if (need.hidden) {
+      this.send({ type: 'hide', slot })
+      return
+    }
+    this.sendFields(subscription)
+    this.send({ type: 'show', slot }, source.pdu)
+    this.markSent(subscription, -1)
+    this.counts.sentPdus.spawn += 1
+  }
+
+  private sendFields(subscription: Subscription): void {
+    const fields = this.unsentFields.get(subscription)
+    this.unsentFields.delete(subscription)
+    if (fields) this.send({ type: 'fields', slot: subscription.slot, fields })
+  }
+
+  private hasRoom(): boolean {
+    return this.context.mesh.queuedBytes(this.peerId) < MAX_BACKLOG_BYTES
+  }
+
+  private send(message: EntityMessage, pdu?: Pdu): void {
+    this.context.mesh.send(this.peerId, Topic.entities, encodeEntityMessage(message, pdu))
+  }
+}

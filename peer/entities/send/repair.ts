@@ -1,0 +1,129 @@
+// Loss is mended with the newest state, never with old bytes, in three ways. A PDU whose packet is found lost is
+// replaced. One whose loss would be costly is resent early, before that is known. Key states go in every packet
+// until they are acknowledged.
+import type { Pdu } from '../../../protocol/pdu.js'
+import { createPose } from '../../motion/pose.js'
+import { predict } from '../../motion/shadow.js'
+import { distance } from '../../motion/vector.js'
+import type { Subscription } from './subscription.js'
+
+/** By this age an acknowledgement has had its chance, and the ordinary repair is still far off. */
+const RESEND_AGE_MS = 250
+/** A PDU is resent early if a peer that missed it would by then have strayed this many thresholds. */
+const STRAY_THRESHOLDS = 3
+/** This soon after a key state, a lost PDU could hide the whole of a jump. */
+const AFTER_KEY_MS = 500
+const AFTER_KEY = [45, 90]
+const ONCE = [RESEND_AGE_MS]
+const NEVER: readonly number[] = []
+/** Older ones are left to the reliable lane. */
+const MAX_PENDING_KEYS = 128
+
+const stale = createPose()
+const fresh = createPose()
+
+/**
+ * The ages at which a PDU is sent again unasked, if it is still the newest and unacknowledged. Waiting to learn
+ * of a loss is free and slow. That will do, unless the PDU before it would meanwhile lead far astray.
+ */
+export function earlyResendAgesMs(
+  previous: Pdu,
+  pdu: Pdu,
+  threshold: number,
+  sinceKeyMs: number,
+): readonly number[] {
+  if (sinceKeyMs < AFTER_KEY_MS) return AFTER_KEY
+  predict(previous, pdu.timeMs + RESEND_AGE_MS, stale)
+  predict(pdu, pdu.timeMs + RESEND_AGE_MS, fresh)
+  return distance(stale.position, fresh.position) > STRAY_THRESHOLDS * threshold ? ONCE : NEVER
+}
+
+/**
+ * One entity's key states that one peer has not acknowledged. The reliable lane would bring a lost one late,
+ * after the states that followed it. So these also go in front of every newer PDU, and nothing overtakes them.
+ */
+export interface PendingKeys {
+  readonly pdus: Pdu[]
+  /** By packet: the time of the last key state in it. */
+  readonly carried: Map<number, number>
+  /** The last packet had no room for them all and the newest PDU. */
+  isHoldingBack: boolean
+}
+
+/** Remembers what is on its way to one peer, and says when an entity must be sent again. */
+export class Repair {
+  readonly keys = new Map<Subscription, PendingKeys>()
+  /** By packet: the entities that it carried. */
+  private readonly flights = new Map<number, Subscription[]>()
+  /** Those to be resent early, and the room time at which. */
+  private readonly resends = new Map<Subscription, number>()
+  /** None of those is due before this. */
+  private nextResendMs = Infinity
+
+  constructor(private readonly sendAgain: (subscription: Subscription, isLost: boolean) => void) {}
+
+  get hasResends(): boolean {
+    return this.resends.size > 0
+  }
+
+  addKey(subscription: Subscription, pdu: Pdu): void {
+    const keys: PendingKeys = this.keys.get(subscription) ?? {
+      pdus: [],
+      carried: new Map(),
+      isHoldingBack: false,
+    }
+    this.keys.set(subscription, keys)
+    if (keys.pdus.push(pdu) > MAX_PENDING_KEYS) keys.pdus.shift()
+  }
+
+  /** The entity's newest PDU has left. It began to wait for an acknowledgement at `sinceMs`. */
+  planResend(subscription: Subscription, sinceMs: number, sentAtMs: number): void {
+    const { pdu, resendAgesMs } = subscription.source
+    const ageMs = resendAgesMs.find((each) => pdu.timeMs + each > sentAtMs)
+    if (!ageMs || subscription.looseness > 1) return
+    this.resends.set(subscription, sinceMs + ageMs)
+    this.nextResendMs = Math.min(this.nextResendMs, sinceMs + ageMs)
+  }
+
+  cancelResend(subscription: Subscription): void {
+    this.resends.delete(subscription)
+  }
+
+  resendDue(roomMs: number): void {
+    if (roomMs < this.nextResendMs) return
+    this.nextResendMs = Infinity
+    this.resends.forEach((dueMs, subscription) => {
+      if (roomMs >= dueMs) this.sendAgain(subscription, false)
+      else if (dueMs < this.nextResendMs) this.nextResendMs = dueMs
+    })
+  }
+
+  sent(sequence: number, carried: Subscription[]): void {
+    this.flights.set(sequence, carried)
+  }
+
+  /** A lost PDU is replaced only if no later one has been sent. */
+  settle(sequence: number, delivered: boolean): void {
+    const carried = this.flights.get(sequence)
+    this.flights.delete(sequence)
+    for (const subscription of carried ?? []) {
+      const keys = this.keys.get(subscription)
+      if (keys) this.settleKeys(subscription, keys, sequence, delivered)
+      if (subscription.sequence !== sequence) continue
+      this.cancelResend(subscription)
+      if (!delivered || keys?.isHoldingBack) this.sendAgain(subscription, true)
+    }
+  }
+
+  private settleKeys(
+    subscription: Subscription,
+    keys: PendingKeys,
+    sequence: number,
+    delivered: boolean,
+  ): void {
+    const untilMs = keys.carried.get(sequence) ?? -Infinity
+    keys.carried.delete(sequence)
+    while (delivered && (keys.pdus[0]?.timeMs ?? Infinity) <= untilMs) keys.pdus.shift()
+    if (keys.pdus.length === 0) this.keys.delete(subscription)
+  }
+}

@@ -1,0 +1,139 @@
+import type { Interest } from '../../../protocol/entity-messages.js'
+import type { Pdu } from '../../../protocol/pdu.js'
+import type { NodeId } from '../../../protocol/signaling.js'
+import type { MotionSample } from '../../api/motion.js'
+import type { EntityContext, EntityData } from '../context.js'
+import { OwnedEntity } from './owned-entity.js'
+import { PeerSender } from './peer-sender.js'
+
+/** How often entities are held against peers' radii. */
+const REVIEW_INTERVAL_MS = 100
+
+/** The sending side: runs the send rule on every owned entity, and keeps a sender for each peer. */
+export class Sender {
+  readonly peers = new Map<NodeId, PeerSender>()
+  errorSumM = 0
+  errorSamples = 0
+  private readonly entities = new Set<OwnedEntity>()
+  private readonly coasting = new Set<OwnedEntity>()
+  private touched: OwnedEntity[] = []
+  /** No entity needs a check before this, unless it is touched. */
+  private nextCheckMs = Infinity
+  private nextReviewMs = 0
+
+  constructor(private readonly context: EntityContext) {}
+
+  /** The entity is announced at the next flush, with its state as it is by then. */
+  add(entity: EntityData, first: MotionSample, previous: Pdu | undefined, coast: boolean): OwnedEntity {
+    const owned = new OwnedEntity(entity, first, previous, coast, this.context, this.noteTouch)
+    this.entities.add(owned)
+    if (coast) this.coasting.add(owned)
+    owned.touch()
+    for (const peer of this.peers.values()) peer.consider(owned, entity.epoch > 0)
+    return owned
+  }
+
+  /** With a new owner it is handed over, and without one despawned. */
+  remove(owned: OwnedEntity, newOwnerId?: NodeId): void {
+    owned.publishFields(Infinity)
+    owned.isEnded = true
+    this.entities.delete(owned)
+    this.coasting.delete(owned)
+    for (const peer of this.peers.values()) {
+      if (newOwnerId === undefined) peer.withdraw(owned, 'despawn')
+      else peer.handOver(owned, newOwnerId)
+    }
+  }
+
+  open(peerId: NodeId): PeerSender {
+    this.close(peerId)
+    const peer = new PeerSender(peerId, this.context)
+    this.peers.set(peerId, peer)
+    peer.ownViewpoint.update(this.context.roomSettings.visibility)
+    return peer
+  }
+
+  close(peerId: NodeId): void {
+    this.peers.get(peerId)?.close()
+    this.peers.delete(peerId)
+  }
+
+  setInterest(peerId: NodeId, interest: Interest | undefined): void {
+    this.peers.get(peerId)?.setInterest(interest, this.entities)
+  }
+
+  clockStepped(): void {
+    for (const owned of this.entities) {
+      owned.rule.clockStepped()
+      owned.touch()
+    }
+  }
+
+  advanceCoasting(localMs: number): void {
+    // Even an empty loop allocates, and this runs in every `update`.
+    if (this.coasting.size === 0) return
+    for (const owned of this.coasting) owned.advanceCoasting(localMs)
+  }
+
+  /** Queues spawns and fields now, ahead of a message that may speak of them. False if it cannot yet. */
+  flushTo(peerId: NodeId): boolean {
+    const localMs = this.context.mesh.localNow()
+    for (const owned of this.touched) owned.publishFields(localMs)
+    return this.peers.get(peerId)?.flush(true) ?? false
+  }
+
+  poll(localMs: number): number {
+    const hasMoved = this.touched.length > 0
+    this.checkTouched(localMs)
+    if (localMs >= this.nextCheckMs) this.checkOverdue(localMs)
+
+    const isReviewDue = localMs >= this.nextReviewMs
+    if (isReviewDue) this.nextReviewMs = localMs + REVIEW_INTERVAL_MS
+    const { visibility } = this.context.roomSettings
+    // The viewpoint can move at any time, unannounced.
+    let needsReview = visibility !== undefined && this.peers.size > 0
+    for (const peer of this.peers.values()) {
+      peer.ownViewpoint.update(visibility)
+      const hasRadius = peer.peerViewpoint.interest !== undefined && this.entities.size > 0
+      if (hasRadius && isReviewDue) {
+        this.advanceCoasting(localMs)
+        for (const owned of this.entities) peer.consider(owned, true)
+      }
+      if (peer.isBehind && (hasMoved || isReviewDue)) peer.review(this.context.mesh.roomNow())
+      peer.flush()
+      needsReview ||= hasRadius || peer.isBehind
+    }
+    return Math.min(this.nextCheckMs, needsReview ? this.nextReviewMs : Infinity)
+  }
+
+  private readonly noteTouch = (owned: OwnedEntity): void => {
+    this.touched.push(owned)
+    this.context.mesh.wake()
+  }
+
+  private checkTouched(localMs: number): void {
+    if (this.touched.length === 0) return
+    const { touched } = this
+    this.touched = []
+    for (const owned of touched) {
+      owned.isTouched = false
+      if (!owned.isEnded) this.check(owned, localMs)
+    }
+  }
+
+  private checkOverdue(localMs: number): void {
+    this.nextCheckMs = Infinity
+    for (const owned of this.entities) {
+      if (owned.nextCheckMs <= localMs) this.check(owned, localMs)
+      else this.nextCheckMs = Math.min(this.nextCheckMs, owned.nextCheckMs)
+    }
+  }
+
+  private check(owned: OwnedEntity, localMs: number): void {
+    if (owned.check(localMs)) {
+      this.errorSumM += owned.rule.errorM
+      this.errorSamples += 1
+    }
+    this.nextCheckMs = Math.min(this.nextCheckMs, owned.nextCheckMs)
+  }
+}

@@ -1,0 +1,50 @@
+// Where the two halves of sending meet: an entity offers PDUs, and each peer's sender reads them.
+import type { Pdu } from '../../../protocol/pdu.js'
+import type { Fields } from '../../api/entity.js'
+import type { PduCause } from '../../api/motion.js'
+import type { EntityData } from '../context.js'
+
+/** All that a peer's sender may know of an entity. Nothing here says how its PDUs come to be. */
+export interface PduSource {
+  readonly entity: Readonly<EntityData>
+  /** The newest one. */
+  readonly pdu: Pdu
+  /** The ages at which that is sent again, to a peer that has not acknowledged it. */
+  readonly resendAgesMs: readonly number[]
+  /** The fields as peers have them. */
+  readonly sentFields: Fields
+  /** Whether a peer can do without the newest PDU until `causeFor` says otherwise. */
+  canWait(peer: PeerState, cause: PduCause): boolean
+  /** Why a peer that holds an older PDU needs the newest by now, if it does. */
+  causeFor(peer: PeerState, roomMs: number): PduCause | undefined
+  /** The best PDU for a packet that is leaving now. It is the one that the peer holds if no other is worth its bytes. */
+  pduFor(peer: PeerState, isDue: boolean): Pdu
+  subscribe(subscription: Subscription): void
+  unsubscribe(subscription: Subscription): void
+}
+
+/** What the send rule needs to know of a peer. */
+export interface PeerState {
+  /** The last PDU that was sent to this peer. */
+  held: Pdu
+  /** How many thresholds of error this peer accepts: 1, or more with distance. */
+  looseness: number
+}
+
+/** One entity, as one peer has it. */
+export interface Subscription extends PeerState {
+  readonly source: PduSource
+  readonly sender: {
+    offer(subscription: Subscription, pdu: Pdu, cause: PduCause): void
+    offerFields(subscription: Subscription, changes: Fields): void
+  }
+  /** The entity's number on this link. */
+  readonly slot: number
+  /** The peer holds it without showing it. */
+  hidden: boolean
+  /** The state packet that carried `held`; -1 if it went reliably. */
+  sequence: number
+  /** Set while the peer must be sent the newest PDU. */
+  cause: PduCause | undefined
+  isEnded: boolean
+}
