@@ -2,22 +2,22 @@ import { ReckonError } from './api/error.js'
 import type { RoomOptions, RoomSettings } from './api/options.js'
 import type { Room, RoomEvents } from './api/room.js'
 import type { RoomStats } from './api/stats.js'
-import { Emitter } from './emitter.js'
 import { Entities } from './entities/entities.js'
 import { Budget } from './entities/send/budget.js'
 import { SettingsBook } from './entities/settings.js'
+import { EventQueue } from './event-queue.js'
 import { createWorld, type World } from './ledger/world.js'
 import { Mesh } from './mesh/mesh.js'
 import type { Platform } from './mesh/platform.js'
-import { Ticker } from './mesh/ticker.js'
 import { emptyStats } from './mesh/transport/meter.js'
 import { Messages } from './messages.js'
 import { applySettings, DEFAULT_ROOM_SETTINGS } from './options.js'
 import { Telemetry } from './recording/telemetry.js'
+import { Ticker } from './ticker.js'
 
 /** One node's parts, wired together. `Room` is its public face. */
 export class Core {
-  readonly events = new Emitter<RoomEvents>()
+  readonly events = new EventQueue<RoomEvents>()
   readonly settings: RoomSettings = { ...DEFAULT_ROOM_SETTINGS }
   readonly settingsBook: SettingsBook
   readonly mesh: Mesh
@@ -42,9 +42,9 @@ export class Core {
     this.settingsBook = new SettingsBook(settings, options.kinds ?? {})
     this.mesh = this.createMesh()
     this.ticker = new Ticker(this.mesh, (step, timeMs) => {
-      this.entities.beforeStep(timeMs)
-      events.guard('a step of the ticker', step)
-      events.emit('step', timeMs)
+      events.after(() => this.entities.beforeStep(timeMs))
+      events.call('a step of the ticker', step)
+      events.after(() => events.emit('step', timeMs))
     })
     this.messages = new Messages(this.mesh, {
       emit: (message) => events.emit('message', message),
@@ -66,7 +66,7 @@ export class Core {
   }
 
   start(): void {
-    // The ticker moves entities and the budget sets their thresholds, so both come before the send rule.
+    // The budget sets the entities' thresholds, so it comes before the send rule.
     const { ticker, entities, world, messages } = this
     this.mesh.start([ticker, this.createBudget(), entities, world.service, messages, this.createTelemetry()])
   }
@@ -87,13 +87,41 @@ export class Core {
     this.settleJoin?.reject(error ?? new ReckonError('left', 'the room was left before joining had finished'))
     this.mesh.leave()
     this.events.emit('close', error)
-    this.events.clear()
+  }
+
+  /**
+   * Everything that happens to a node comes through one of the platform's callbacks, and users' code runs when that
+   * is over. Steps, the ledger's ticks and peers' messages are taken one at a time, so that a listener finds the
+   * room as it was just after its own event.
+   */
+  private watchInputs(platform: Platform): Platform {
+    const { events } = this
+    const input =
+      <Args extends unknown[]>(handle: (...args: Args) => void) =>
+      (...args: Args): void => {
+        events.after(() => handle(...args))
+        while (events.after(() => this.mesh.readNextMessage()));
+      }
+    const inputs = <Handlers extends object>(handlers: Handlers): Handlers =>
+      Object.fromEntries(Object.entries(handlers).map(([name, handle]) => [name, input(handle)])) as Handlers
+    return {
+      ...platform,
+      connect: (handlers) => platform.connect(inputs(handlers)),
+      dial: (request, handlers) => platform.dial(request, inputs(handlers)),
+      setAlarm: (atMs, poll) =>
+        platform.setAlarm(atMs, () => {
+          // Before the poll, so that what these cause leaves in its packets.
+          this.ticker.runDueSteps()
+          while (events.after(() => this.world.runNextTick()));
+          events.after(poll)
+        }),
+    }
   }
 
   private createMesh(): Mesh {
     const { events, settings } = this
     const { room = 'default', name = '', password, token, preferArbiter = false } = this.options
-    return new Mesh(this.platform, {
+    return new Mesh(this.watchInputs(this.platform), {
       name,
       settings,
       credentials: { room, password, token, preferArbiter },

@@ -54,8 +54,8 @@ export class Messages implements Service {
     for (const link of links) {
       if (reliable) this.queue(link.id, body)
       else link.session.datagrams.push(body)
+      this.mesh.wakeLink(link.id)
     }
-    this.mesh.wake()
   }
 
   onMessage(from: NodeId, data: unknown): void {

@@ -17,6 +17,7 @@ import { checkEventName } from './event-names.js'
 import type { Platform } from './mesh/platform.js'
 import { applySettings, checkRoomOptions, checkSettings } from './options.js'
 
+const checkFinite = numberCheck('a finite number of milliseconds', Number.isFinite)
 const checkStepRate = numberCheck('a number above 0 and up to 1000', (rate) => rate > 0 && rate <= 1000)
 
 /** Starts a node on any platform. `core.joined` resolves once it knows the room's time. */
@@ -26,10 +27,19 @@ export function openRoom<K extends Kinds>(
 ): { room: Room<K>; core: Core } {
   checkRoomOptions(options)
   const core: Core = new Core(platform, options, () => room)
-  const room: Room = Object.assign(new RoomHandle(core), core.world.api)
+  const room: Room = Object.assign(new RoomHandle(core), deliveringEvents(core.world.api, core))
   core.start()
   // Kinds only narrow types: their schemas are applied where fields are set and received.
   return { room: room as unknown as Room<K>, core }
+}
+
+/** The same calls, each followed by the events that it caused. */
+function deliveringEvents(world: SharedWorld, { events }: Core): SharedWorld {
+  const members = Object.entries(world).map(([name, member]) => [
+    name,
+    typeof member === 'function' ? (...args: unknown[]) => events.after(() => member(...args)) : member,
+  ])
+  return Object.fromEntries(members)
 }
 
 /** Checks the user's arguments and passes them on. The interface `Room` has the documentation. */
@@ -80,7 +90,7 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   spawn: Room['spawn'] = (options) => {
     if (this.#core.mesh.hasLeft)
       throw new ReckonError('left', 'cannot spawn in a room that was left; join again')
-    return this.#core.entities.spawn(options as SpawnOptions) as never
+    return this.#core.events.after(() => this.#core.entities.spawn(options as SpawnOptions)) as never
   }
 
   update(timeMs?: number): void {
@@ -88,6 +98,7 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
     const frameMs = timeMs ?? this.#core.frameTime()
     this.#core.entities.update(frameMs)
     this.#core.events.emit('update', frameMs)
+    this.#core.events.deliver()
   }
 
   now(): number {
@@ -98,16 +109,28 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
     return this.#core.mesh.localNow()
   }
 
+  toRoomTime(localMs: number): number {
+    checkFinite('localMs', localMs)
+    return this.#core.mesh.clock.toRoom(localMs)
+  }
+
+  toLocalTime(roomMs: number): number {
+    checkFinite('roomMs', roomMs)
+    return this.#core.mesh.clock.toLocal(roomMs)
+  }
+
   on<Name extends keyof RoomEvents>(name: Name, listener: (event: RoomEvents[Name]) => void): () => void {
     const { events, mesh, messages } = this.#core
     checkEventName(name)
     const stop = events.on(name, listener)
     const existing = name === 'spawn' ? this.replicas : name === 'join' ? this.peers : undefined
+    const queued = events.pending(name)
     for (const [id, each] of [...(existing ?? [])]) {
-      // The listener itself may have ended some of them by now.
-      if (existing?.has(id)) events.guard(`a '${name}' listener`, () => listener(each as RoomEvents[Name]))
+      // The listener itself may have ended some of them by now, and will hear of the newest from the queue.
+      if (existing?.has(id) && !queued.has(each))
+        events.call(`a '${name}' listener`, () => listener(each as RoomEvents[Name]))
     }
-    if (name === 'message') messages.startDelivering()
+    if (name === 'message') events.after(() => messages.startDelivering())
     // Telemetry keeps time only while someone listens.
     mesh.wake()
     return stop
@@ -123,7 +146,7 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
     checkSettings(settings)
     applySettings(this.#core.settings, settings)
     this.#core.entities.refreshSettings()
-    this.#core.mesh.wake()
+    this.#core.mesh.links.wakeAll()
   }
 
   configureKind(kind: string, settings: EntitySettings): void {
@@ -141,6 +164,6 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   }
 
   leave(): void {
-    this.#core.close()
+    this.#core.events.after(() => this.#core.close())
   }
 }

@@ -61,6 +61,14 @@ export class BitWriter {
     this.bits(shifted, 2 * bitLength(shifted) - order - 1)
   }
 
+  /** Another writer's bits, with no padding. */
+  append(other: BitWriter): void {
+    for (let done = 0; done < other.position; done += 8) {
+      const width = Math.min(8, other.position - done)
+      this.bits((other.buffer[done >> 3] ?? 0) >> (8 - width), width)
+    }
+  }
+
   /** Pads to a whole byte, then copies. */
   bytes(bytes: Uint8Array): void {
     this.position = (this.position + 7) & ~7
@@ -91,12 +99,14 @@ export class BitWriter {
 
 /** Reads what `BitWriter` wrote. Reading past the end throws `MalformedError`. */
 export class BitReader {
-  private position = 0
-
-  constructor(private readonly buffer: Uint8Array) {}
+  constructor(
+    private readonly buffer: Uint8Array,
+    private position = 0,
+    private readonly end = buffer.length * 8,
+  ) {}
 
   get bitsLeft(): number {
-    return this.buffer.length * 8 - this.position
+    return this.end - this.position
   }
 
   bits(width: number): number {
@@ -126,6 +136,13 @@ export class BitReader {
       if (width > MAX_COUNT_BITS) throw new MalformedError('a number is too long')
     }
     return powerOfTwo(width) + this.bits(width) - powerOfTwo(order)
+  }
+
+  /** Steps over some bits, and returns a reader of those alone. */
+  slice(width: number): BitReader {
+    this.require(width)
+    this.position += width
+    return new BitReader(this.buffer, this.position - width, this.position)
   }
 
   /** Skips to a whole byte, then returns a view, not a copy. */

@@ -14,6 +14,8 @@ const flag = z.optional(z.literal(true))
 const fields = z.custom<Record<string, Json>>(
   (value) => typeof value === 'object' && value !== null && !Array.isArray(value) && isJson(value),
 )
+/** All of the fields as they were before the owner's schema transformed them, if it did. */
+const given = z.optional(fields)
 /** An entity's number on one link. Slots count up from 0, so one that is lower and unknown is dead. */
 const slot = counter
 
@@ -37,6 +39,7 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     taken: z.optional(z.object({ id: z.string().check(z.maxLength(MAX_ENTITY_ID_LENGTH)), epoch: counter })),
     kind: z.optional(z.string().check(z.maxLength(MAX_KIND_LENGTH))),
     fields: z.optional(fields),
+    given,
     persistent: flag,
     /** It existed before, outside the receiver's radius. */
     entering: flag,
@@ -45,7 +48,7 @@ const entityMessageSchema = z.discriminatedUnion('type', [
   }),
   /** Ends the first announcements on a link: whatever else the receiver held of the sender is gone. */
   z.object({ type: z.literal('complete') }),
-  z.object({ type: z.literal('fields'), slot, fields }),
+  z.object({ type: z.literal('fields'), slot, fields, deleted: z.optional(z.array(z.string())), given }),
   /** With a PDU. */
   z.object({ type: z.literal('key'), slot }),
   /** With a PDU. */

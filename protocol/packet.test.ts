@@ -37,26 +37,26 @@ const BARE: StateHeader = {
 
 describe('the byte vectors of docs/wire-format.md', () => {
   it('pins a ping', () => {
-    // 001 01 0 0 1 | 000000000101 | 0001000101110000 | 1 0 0 0 0 0 0
-    expect(hex(startStatePacket({ ...BARE, wantsAck: true }).finish())).toBe('29 00 51 17 08 00')
+    // 010 01 0 0 1 | 000000000101 | 0001000101110000 | 1 0 0 0 0 0 0 0
+    expect(hex(startStatePacket({ ...BARE, wantsAck: true }).finish())).toBe('49 00 51 17 08 00')
   })
 
   it('pins an acknowledgement with a gap', () => {
-    // 001 01 0 1 0 | 000000000101 | 0001000101110000 | 000000001001 | 1010100 | 0100 | 1 01
+    // 010 01 0 1 0 | 000000000101 | 0001000101110000 | 000000001001 | 1010100 | 0100 | 1 01
     const ack = { sequence: 9, heldMs: 20, earlier: [false, true] }
-    expect(hex(startStatePacket({ ...BARE, ack }).finish())).toBe('2a 00 51 17 00 09 a8 94')
+    expect(hex(startStatePacket({ ...BARE, ack }).finish())).toBe('4a 00 51 17 00 09 a8 94')
   })
 
   it('pins a goodbye', () => {
-    expect(hex(encodeGoodbye(1))).toBe('29 00 00 00 02 00')
+    expect(hex(encodeGoodbye(1))).toBe('49 00 00 00 02 00')
   })
 
   it('pins a reliable packet with one user message', () => {
-    // 001 01 1 | 100000000 | 100000011 | topic 2, JSON | length 4 | "hi"
+    // 010 01 1 | 100000000 | 100000011 | topic 2, JSON | length 4 | "hi"
     const body = encodeBody('hi')
     const bytes = Uint8Array.of(...encodeBodyHeader(2, body), ...body.bytes)
     expect(hex(encodeStreamPacket({ generation: 1, offset: 0, streamAck: 3, bytes }))).toBe(
-      '2e 01 03 05 00 00 04 22 68 69 22',
+      '4e 01 03 05 00 00 04 22 68 69 22',
     )
     expect(decodeBodyHeader(bytes)).toEqual({ topic: 2, isJson: true, length: 4 })
   })
@@ -101,6 +101,7 @@ describe('round trips', () => {
       goodbye: fc.boolean(),
       hello: maybe(
         fc.record({
+          versions: fc.record({ least: nat(2), most: fc.integer({ min: 2, max: 99 }) }),
           generation: nat(1e6),
           sentAtMs: nat(1e12),
           timeline: maybe(nat(2e12)),
@@ -124,6 +125,37 @@ describe('round trips', () => {
   })
 })
 
+describe('a later protocol', () => {
+  const hello = (least, most) =>
+    startStatePacket({
+      ...BARE,
+      hello: { versions: { least, most }, generation: 1, sentAtMs: 5, timeline: 1, name: 'a' },
+    }).finish()
+
+  it('is met on a version that both speak, and refused by name if there is none', () => {
+    expect(decodePacket(hello(2, 9)).hello.name).toBe('a')
+    expect(() => decodePacket(hello(3, 9))).toThrow('protocol versions 3 to 9 and this node speaks version 2')
+  })
+
+  it('may add sections to a packet, which are stepped over', () => {
+    const property = fc.property(
+      fc.array(fc.tuple(nat(500), fc.array(fc.boolean())), { minLength: 1 }),
+      (added) => {
+        const sections = added.map(([type, flags]) => {
+          const bits = new BitWriter()
+          for (const flag of flags) bits.flag(flag)
+          return { type, bits }
+        })
+        const writer = startStatePacket({ ...BARE, streamAck: 7, sections })
+        writer.bits(0xabcd, 16)
+        const packet = decodePacket(writer.finish())
+        expect([packet.streamAck, packet.pdus.bits(16)]).toEqual([7, 0xabcd])
+      },
+    )
+    fc.assert(property, SEEDED)
+  })
+})
+
 describe('arbitrary bytes', () => {
   const decodesOrRefuses = (decode: () => unknown) => {
     try {
@@ -135,7 +167,7 @@ describe('arbitrary bytes', () => {
 
   it('decode as a packet or are refused as malformed', () => {
     const property = fc.property(nat(31), fc.uint8Array({ maxLength: 60 }), (flags, rest) =>
-      decodesOrRefuses(() => decodePacket(Uint8Array.of(0x20 | flags, ...rest))),
+      decodesOrRefuses(() => decodePacket(Uint8Array.of(0x40 | flags, ...rest))),
     )
     fc.assert(property, { ...SEEDED, numRuns: 5000 })
   })

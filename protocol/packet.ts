@@ -2,9 +2,12 @@ import { BitReader, BitWriter } from './bits.js'
 import type { Body } from './body.js'
 import { MAX_NAME_LENGTH, MAX_PACKET_BYTES } from './limits.js'
 import { MalformedError } from './malformed.js'
+import { readSections, type Section, writeSections } from './sections.js'
 import { decodeText, encodeText } from './text.js'
-import { PROTOCOL_VERSIONS } from './version.js'
+import { PROTOCOL_VERSIONS, type VersionRange } from './version.js'
 
+/** Every packet starts with the protocol that gave packets their layout. Later ones only add sections to it. */
+const LAYOUT_VERSION = 2
 const VERSION_BITS = 3
 const GENERATION_BITS = 2
 const SEQUENCE_BITS = 12
@@ -23,9 +26,15 @@ export const MAX_ACK_SPAN = 255
 export const MAX_STREAM_CHUNK_BYTES = MAX_PACKET_BYTES - 30
 
 export class VersionMismatchError extends MalformedError {
-  constructor(version: number) {
-    super(`it speaks protocol version ${version} and this node speaks version ${PROTOCOL_VERSIONS.most}`)
+  constructor(theirs: VersionRange) {
+    super(
+      `it speaks protocol ${describeVersions(theirs)} and this node speaks ${describeVersions(PROTOCOL_VERSIONS)}`,
+    )
   }
+}
+
+function describeVersions({ least, most }: VersionRange): string {
+  return least === most ? `version ${least}` : `versions ${least} to ${most}`
 }
 
 /** Which of the other side's state packets have arrived. */
@@ -40,6 +49,8 @@ export interface Ack {
 
 /** Sent until the link is open, and again after the sender's clock steps. */
 export interface Hello {
+  /** The protocols that the sender speaks. A link speaks the highest that both sides do. */
+  versions: VersionRange
   generation: number
   /** The packet's time, whole. */
   sentAtMs: number
@@ -65,6 +76,8 @@ export interface StateHeader {
   /** A few bytes that rode along for the entities, of which only the newest count. */
   note: Uint8Array | undefined
   datagrams: Body[]
+  /** Protocol 2 defines none, and steps over all. */
+  sections?: Section<BitWriter>[]
 }
 
 /** A packet on the reliable lane: a piece of the sender's stream of messages. */
@@ -95,7 +108,8 @@ export function encodeStreamPacket(packet: StreamPacket): Uint8Array {
 export function startStatePacket(header: StateHeader): BitWriter {
   const { ack, hello, streamAck, note, datagrams } = header
   const hasFlags = header.wantsAck || header.wantsRelay || header.goodbye
-  const hasExtras = hasFlags || (hello ?? streamAck ?? note ?? datagrams[0]) !== undefined
+  const hasExtras =
+    hasFlags || (hello ?? streamAck ?? note ?? datagrams[0] ?? header.sections?.[0]) !== undefined
   const writer = startPacket(header.generation, false)
   writer.flag(ack !== undefined)
   writer.flag(hasExtras)
@@ -119,6 +133,7 @@ export function startStatePacket(header: StateHeader): BitWriter {
     writer.block(datagram.bytes)
   }
   writer.flag(false)
+  writeSections(writer, header.sections ?? [])
   return writer
 }
 
@@ -127,7 +142,7 @@ export function decodePacket(bytes: Uint8Array): Packet {
     throw new MalformedError(`a packet of ${bytes.length} bytes is too large`)
   const reader = new BitReader(bytes)
   const version = reader.bits(VERSION_BITS)
-  if (version !== PROTOCOL_VERSIONS.most) throw new VersionMismatchError(version)
+  if (version !== LAYOUT_VERSION) throw new VersionMismatchError({ least: version, most: version })
   const generation = reader.bits(GENERATION_BITS)
   if (!reader.flag()) return readStatePacket(reader, generation)
 
@@ -149,7 +164,7 @@ export function encodeGoodbye(generation: number): Uint8Array {
 
 function startPacket(generation: number, reliable: boolean): BitWriter {
   const writer = new BitWriter()
-  writer.bits(PROTOCOL_VERSIONS.most, VERSION_BITS)
+  writer.bits(LAYOUT_VERSION, VERSION_BITS)
   writer.bits(generation % GENERATION_RANGE, GENERATION_BITS)
   writer.flag(reliable)
   return writer
@@ -174,6 +189,7 @@ function readStatePacket(reader: BitReader, generation: number): Packet {
     pdus: reader,
   }
   while (hasExtras && reader.flag()) packet.datagrams.push({ isJson: reader.flag(), bytes: reader.block() })
+  if (hasExtras) readSections(reader)
   return packet
 }
 
@@ -198,6 +214,8 @@ function readAck(reader: BitReader): Ack {
 }
 
 function writeHello(writer: BitWriter, hello: Hello): void {
+  writer.count(hello.versions.least)
+  writer.count(hello.versions.most - hello.versions.least)
   writer.count(hello.generation)
   writer.count(hello.sentAtMs, TIME_ORDER)
   writer.flag(hello.timeline !== undefined)
@@ -206,11 +224,15 @@ function writeHello(writer: BitWriter, hello: Hello): void {
 }
 
 function readHello(reader: BitReader): Hello {
+  const least = reader.count()
+  const versions = { least, most: least + reader.count() }
+  if (versions.least > PROTOCOL_VERSIONS.most || versions.most < PROTOCOL_VERSIONS.least)
+    throw new VersionMismatchError(versions)
   const generation = reader.count()
   const sentAtMs = reader.count(TIME_ORDER)
   const timeline = reader.flag() ? reader.count(INCARNATION_ORDER) : undefined
   const name = decodeText(reader.block())
   if (name.length > MAX_NAME_LENGTH)
     throw new MalformedError(`a name of ${name.length} characters is too long`)
-  return { generation, sentAtMs, timeline, name }
+  return { versions, generation, sentAtMs, timeline, name }
 }

@@ -151,7 +151,7 @@ test.each([
       usual,
       { teleports: 1, key: true },
     ),
-    bits: '00101 1 1 1 001 1 1  0001000 1 00000000 10000000 00000000  000010000  010 1 00000 11111 00000  1 1  011 1 0000000000 1000000000 0000000000  1 1 0000000 1000000 0000000',
+    bits: '00101 1 1 1 001 0 1 1  0001000 1 00000000 10000000 00000000  000010000  010 1 00000 11111 00000  1 1  011 1 0000000000 1000000000 0000000000  1 1 0000000 1000000 0000000',
   },
 ])('$name is the bytes that the documentation gives', ({ value, bits }) => {
   const bytes = bits
@@ -161,4 +161,18 @@ test.each([
   expect([...encode(value, 1000)]).toEqual(bytes)
   const hex = bytes.map((byte) => byte.toString(16).padStart(2, '0')).join(' ')
   expect(readFileSync(new URL('../docs/pdu-format.md', import.meta.url), 'utf8')).toContain(hex)
+})
+
+test('a section that a later protocol adds to a PDU is stepped over', () => {
+  const walker = createPdu(
+    { ...still, timeMs: 1000, position: vec(20, 0, -3.5), velocity: vec(1.5, 0, 0.25) },
+    usual,
+    { teleports: 0, key: false },
+  )
+  // The walker above, marked, with a section of type 40 and 5 bits.
+  const bits =
+    '1 00100 1 0 000  1 00000101001 1000101 10110 0  1 1  1 0 101000000000 000110111111  010 0 1100000 0010000  0001100  0'
+  const writer = new BitWriter()
+  for (const bit of bits.replaceAll(' ', '')) writer.flag(bit === '1')
+  expect(readPdu(new BitReader(writer.finish()), 1000)).toEqual(walker)
 })

@@ -12,6 +12,7 @@ import {
   writeChange,
   writeVector,
 } from './pdu-numbers.js'
+import { readSections, writeSections } from './sections.js'
 
 /** The largest coordinate that a PDU holds, in metres. */
 export const MAX_COORDINATE_M = 1e9
@@ -174,6 +175,7 @@ export function writePdu(
   if (marked) {
     writer.flag(pdu.key)
     writer.bits(pdu.teleports, TELEPORT_BITS)
+    writeSections(writer, [])
   }
   context.positionExponent = writeChange(writer, pdu.positionExponent, context.positionExponent)
   context.horizonExponent = writeChange(writer, pdu.horizonExponent, context.horizonExponent)
@@ -195,6 +197,7 @@ export function readPdu(reader: BitReader, packetTimeMs: number, context = creat
   if (predictor === undefined) throw new MalformedError('a PDU names an unknown predictor')
   const marked = reader.flag()
   const marks = { key: marked && reader.flag(), teleports: marked ? reader.bits(TELEPORT_BITS) : 0 }
+  if (marked) readSections(reader)
   context.positionExponent = readExponent(reader, context.positionExponent, POSITION_EXPONENT)
   context.horizonExponent = readExponent(reader, context.horizonExponent, HORIZON_EXPONENT)
   const position = readVector(reader, positionStep(context), POSITION_BITS, widths, 0)

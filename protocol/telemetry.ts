@@ -51,12 +51,12 @@ export function encodeTelemetry(message: TelemetryMessage): Uint8Array {
   return writer.finish()
 }
 
+/** Bytes left over are figures that a later release has added. */
 export function decodeTelemetry(bytes: unknown): TelemetryMessage {
   if (!(bytes instanceof Uint8Array)) throw new MalformedError('telemetry must be bytes')
   const reader = new BitReader(bytes)
   const figures = Object.entries(LAYOUT).map(([figure, order]) => [figure, reader.count(order)])
   const sentPdus = TELEMETRY_CAUSES.map((cause) => [cause, reader.count()])
-  if (reader.bitsLeft >= 8) throw new MalformedError('telemetry has bytes left over')
   const message: TelemetryMessage = { ...Object.fromEntries(figures), sentPdus: Object.fromEntries(sentPdus) }
   if (message.durationMs === 0) throw new MalformedError('telemetry covers no time')
   return message

@@ -5,7 +5,7 @@ export interface VersionRange {
 }
 
 /** The peer protocols that this build speaks: the packets and reliable messages that nodes send each other. */
-export const PROTOCOL_VERSIONS: Readonly<VersionRange> = { least: 1, most: 1 }
+export const PROTOCOL_VERSIONS: Readonly<VersionRange> = { least: 2, most: 2 }
 
 /**
  * The version of what nodes and the server say to each other. A server refuses a higher one than its own, so

@@ -1,5 +1,5 @@
+import { short, table, whole } from '../page.js'
 import { type Comparison, type Detail, DRAW_DELAY_MS } from './compare.js'
-import type { Cost, Workload } from './cpu.js'
 import { SETS } from './subjects.js'
 import { geometricMean } from './sweep.js'
 
@@ -15,17 +15,10 @@ const RATIOS: [Ratio, string][] = [
   ['dis', 'DIS at 10 cm'],
 ]
 
-const whole = (value: number): string => Math.round(value).toLocaleString('en-US')
-const short = (value: number): string => (value >= 10 ? whole(value) : value.toPrecision(2))
 const times = (ratio: number): string => (ratio === 0 ? 'not reached' : `${ratio.toFixed(1)}×`)
 const cm = (metres: number): string => short(100 * metres)
 /** A name comes from a file, so it must not be read as Markdown. */
 const nameOf = ({ name }: Comparison): string => name.replace(/[^\p{L}\p{N} .-]/gu, ' ')
-
-function table(head: string[], rows: string[][]): string {
-  const rule = head.map((_, index) => (index === 0 ? '---' : '--:'))
-  return [head, rule, ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
-}
 
 function ratioTable(comparisons: Comparison[]): string {
   const row = (label: string, group: Comparison[]): string[] => [
@@ -74,23 +67,4 @@ export function comparisonSection(comparisons: Comparison[], chartPath: string):
     'Mean error after the best constant time shift, at the same threshold:',
     shiftedTable(comparisons),
   ].join('\n\n')
-}
-
-/** The median of some runs, and their range. */
-function spread(times: number[]): string {
-  const sorted = times.toSorted((a, b) => a - b).map(short)
-  return `${sorted[sorted.length >> 1]} ms (${sorted[0]} to ${sorted.at(-1)})`
-}
-
-export function costSection(results: [Workload, Cost[]][]): string {
-  const rows = results.map(([{ entities, peers, oriented }, runs]) => [
-    `${whole(entities)} entities, ${peers} ${peers === 1 ? 'peer' : 'peers'}${oriented ? ', with orientation' : ''}`,
-    spread(runs.map((run) => run.sendMs)),
-    spread(runs.map((run) => run.updateMs)),
-    `${whole(Math.max(...runs.map((run) => run.updateBytes)))} bytes`,
-  ])
-  return table(
-    ['Load', 'Owner: `move`, send rule, packets', 'Receiver: `room.update()`', 'Allocated by `update`'],
-    rows,
-  )
 }

@@ -2,6 +2,7 @@ import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import { MAX_COORDINATE_M } from '../../protocol/pdu.js'
 import { checkObject, invalid } from './check.js'
 import type { MotionSample } from './motion.js'
+import { nearestName } from './nearest-name.js'
 
 function isCoordinate(value: unknown): boolean {
   return typeof value === 'number' && Math.abs(value) <= MAX_COORDINATE_M
@@ -48,4 +49,27 @@ export function checkTime(timeMs: number | undefined): void {
   if (timeMs !== undefined && !Number.isFinite(timeMs)) {
     throw invalid('timeMs', 'a finite number on the scale of performance.now()', timeMs)
   }
+}
+
+export const MOVE_OPTIONS: readonly string[] = [
+  'position',
+  'velocity',
+  'orientation',
+  'timeMs',
+  'angularVelocity',
+  'acceleration',
+  'key',
+]
+
+/** Runs on every move, so it allocates nothing. */
+export function hasOnlyMoveOptions(sample: object): boolean {
+  for (const name in sample) if (!MOVE_OPTIONS.includes(name)) return false
+  return true
+}
+
+/** A warning of the first option that a call ignores. It is no error: programs pass objects that hold more. */
+export function unknownOptions(call: string, options: object, known: readonly string[]): string | undefined {
+  const [name] =
+    Object.entries(options).find(([each, value]) => value !== undefined && !known.includes(each)) ?? []
+  return name && `${call} ignores the unknown option "${name}"; did you mean "${nearestName(name, known)}"?`
 }

@@ -35,7 +35,8 @@ export interface MoveOptions extends MotionSample {
 
 /**
  * One entity, owned by this node or by another. The handle and its vectors stay the same objects, also
- * when the owner changes. Methods that only the owner may call do nothing on other nodes.
+ * when the owner changes. Methods that only the owner may call do nothing on other nodes, and warn once
+ * on a node that has never owned it.
  */
 export interface Entity<Kind extends string = string, F = Fields> {
   readonly id: EntityId
@@ -50,7 +51,7 @@ export interface Entity<Kind extends string = string, F = Fields> {
   /** True while the owner has been silent for 5 s. */
   readonly frozen: boolean
   readonly fields: Readonly<F>
-  /** As drawn at the last `room.update()`; for the owner, as last moved. */
+  /** As drawn at the last `room.update()`, or as of now on a node that never calls it; for the owner, as last moved. */
   readonly position: Readonly<Vec3>
   readonly velocity: Readonly<Vec3>
   readonly orientation: Readonly<Quat>
@@ -66,11 +67,15 @@ export interface Entity<Kind extends string = string, F = Fields> {
   teleport(sample: MotionSample): void
   /** Changes the given fields. Only those that differ are sent. */
   setFields(fields: Partial<F>): void
+  /** Removes fields, on every node. The kind's schema must allow them to be missing. */
+  deleteFields(...names: string[]): void
   despawn(): void
   /** Changes this entity's own settings, on this node. */
   configure(settings: EntitySettings): void
-  /** The pose drawn at a time on the scale of `performance.now()`, by default now. Fills `out` if given. */
+  /** The pose drawn at a local time, by default now. Fills `out` if given. */
   poseAt(timeMs?: number, out?: Pose): Pose
-  /** The raw prediction from the last PDU, which jumps when the next one comes. */
+  /** The raw prediction at a local time from the last PDU, which jumps when the next one comes. */
   shadowAt(timeMs?: number, out?: Pose): Pose
+  /** Its id, kind, owner, flags, fields and pose, as plain data. `JSON.stringify(entity)` calls it. */
+  toJSON(): Json
 }

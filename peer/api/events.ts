@@ -34,9 +34,9 @@ export interface MeshEvents<K extends Kinds = Kinds> {
   link: Peer
   /** A peer called `room.send`. The first listener is first told of the last 64 that came before it. */
   message: { from: NodeId; data: Json | Uint8Array }
-  /** `room.update()` has brought the replicas up to this time, on the scale of `performance.now()`. */
+  /** `room.update()` has brought the replicas up to this local time. */
   update: number
-  /** A step of the ticker has run, for this time. */
+  /** A step of the ticker has run, for this local time. */
   step: number
   server: ServerState
   /** This node is out of the room: it called `leave`, or the server refused to have it back, which is the error. */

@@ -18,7 +18,7 @@ export interface MotionSample {
   orientation?: Quat
   /** Radians a second, about world axes. */
   angularVelocity?: Vec3
-  /** When this was true: the frame's or physics step's time, on the scale of `performance.now()`. */
+  /** When this was true: the frame's or physics step's local time, on the scale of `performance.now()`. */
   timeMs?: number
 }
 

@@ -25,7 +25,7 @@ export interface TelemetryRow extends TrafficStats {
 export interface RecordingEvents {
   /** Once a second for this node, and for each peer that has `telemetry` on. */
   telemetry: TelemetryRow
-  /** An owned entity was spawned, moved or teleported. `timeMs` is room time; copy what you keep of `sample`. */
+  /** An owned entity was spawned, moved or teleported. `timeMs` is room time, and `sample.timeMs` local, as it was passed. */
   move: {
     entity: Entity<string, unknown>
     sample: Readonly<MotionSample & { coast?: boolean }>

@@ -39,17 +39,21 @@ export interface Room<K extends Kinds = Kinds> extends SharedWorld<K> {
 
   /** Creates an entity that this node owns, and a replica of it on every other node. */
   spawn<Kind extends keyof K & string = keyof K & string>(options: SpawnOptionsOf<K, Kind>): EntityOf<K, Kind>
-  /** Brings every replica's pose up to a time on the scale of `performance.now()`, by default this frame's. */
+  /** Brings every replica's pose up to a local time, by default this frame's. */
   update(timeMs?: number): void
   /** Room time in ms: the same on every node, and never running backwards. */
   now(): number
-  /** This node's own clock, the scale of every `timeMs`: `performance.now()`, or virtual time in a simulation. */
+  /** Local time in ms: this node's own clock, which is `performance.now()`, or virtual in a simulation. */
   localTime(): number
+  /** The room time of a local time, such as a frame's. Use it for a time that other nodes will read. */
+  toRoomTime(localMs: number): number
+  /** The local time of a room time, such as one in a message. Use it for `move`, `update` and `poseAt`. */
+  toLocalTime(roomMs: number): number
   /** Listens for an event. Returns a function that stops listening. */
   on<Name extends keyof RoomEvents<K>>(name: Name, listener: (event: RoomEvents<K>[Name]) => void): () => void
   /**
    * The ticker: runs `step` at a fixed rate, in hidden tabs too. Entities moved in it are stamped with the
-   * step's time. Returns a function that stops it.
+   * step's `timeMs`, a local time. Returns a function that stops it.
    */
   onStep(step: (dtS: number, timeMs: number) => void, stepsPerS?: number): () => void
   /** Changes this node's settings. */

@@ -89,6 +89,7 @@ export interface ScheduleOptions extends RequestOptions {
 /** A scheduled event, as it fires. */
 export interface ScheduledEvent {
   readonly type: string
+  /** Room time. */
   readonly atMs: number
   readonly source: string | undefined
   readonly target: string | undefined

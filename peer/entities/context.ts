@@ -1,14 +1,15 @@
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import type { Entity, EntityId, EntitySettings, Fields } from '../api/entity.js'
+import type { Entity, EntityId, EntitySettings } from '../api/entity.js'
 import type { MeshEvents } from '../api/events.js'
 import type { MotionSettings, Pose } from '../api/motion.js'
 import type { RoomSettings } from '../api/options.js'
 import type { RecordingEvents } from '../api/recording.js'
 import type { Room } from '../api/room.js'
 import type { TrafficStats } from '../api/stats.js'
-import type { Emitter } from '../emitter.js'
+import type { EventQueue } from '../event-queue.js'
 import type { MeshPort } from '../mesh/service.js'
+import type { FieldState } from './fields.js'
 import type { SettingsBook } from './settings.js'
 
 /** What never changes about an entity. */
@@ -33,7 +34,7 @@ export interface EntityData extends Identity, Ownership {
   ownSettings: EntitySettings | undefined
   /** As last moved, or as last drawn. Users hold its vectors, so they are written and never replaced. */
   readonly pose: Pose
-  fields: Fields
+  fields: FieldState
 }
 
 /** The ledger, as the entities know it: it says who owns what, and is told what becomes of them. */
@@ -56,7 +57,10 @@ export interface EntityLedger {
 export interface EntityContext {
   readonly mesh: MeshPort
   readonly clock: { toRoom(localMs: number): number }
-  readonly events: Pick<Emitter<MeshEvents & RecordingEvents>, 'emit' | 'has'>
+  readonly events: Pick<
+    EventQueue<MeshEvents & RecordingEvents>,
+    'emit' | 'has' | 'deliver' | 'after' | 'warnOnce'
+  >
   readonly roomSettings: Readonly<RoomSettings>
   readonly settings: SettingsBook
   ledger(): EntityLedger

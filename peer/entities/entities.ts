@@ -2,7 +2,7 @@ import { DEFAULT_KIND, decodeEntityMessage } from '../../protocol/entity-message
 import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from '../../protocol/limits.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import { checkBoolean, text } from '../api/check.js'
-import { checkSample } from '../api/check-sample.js'
+import { checkSample, MOVE_OPTIONS, unknownOptions } from '../api/check-sample.js'
 import type { Entity, EntityId, SpawnOptions } from '../api/entity.js'
 import { ReckonError } from '../api/error.js'
 import type { StateChannel } from '../mesh/link-context.js'
@@ -10,16 +10,24 @@ import { type Service, Topic } from '../mesh/service.js'
 import { ZERO } from '../motion/vector.js'
 import type { EntityContext } from './context.js'
 import { EntityRecord, type EntitySet } from './entity.js'
-import { mergeOwnFields, NO_FIELDS } from './fields.js'
+import { changeFields, copyOwnFields, NO_FIELDS } from './fields.js'
 import { Handover } from './handover.js'
 import { PoseBatch } from './receive/pose-batch.js'
 import { Receiver } from './receive/receiver.js'
 import { SendRule } from './send/send-rule.js'
 import { Sender } from './send/sender.js'
-import { pickSettings } from './settings.js'
+import { ENTITY_CHECKS, pickSettings } from './settings.js'
 
 const FRAMES_MISSING_MS = 100
 const MAX_REMEMBERED_EXITS = 4096
+const SPAWN_OPTIONS = [
+  ...MOVE_OPTIONS,
+  'kind',
+  'fields',
+  'coast',
+  'persistent',
+  ...Object.keys(ENTITY_CHECKS),
+]
 
 /** All of a node's entities, as one service on the mesh: which it holds and shows, and the events that say so. */
 export class Entities implements Service, EntitySet {
@@ -41,6 +49,10 @@ export class Entities implements Service, EntitySet {
     this.sender = new Sender(context)
     this.receiver = new Receiver(context, this, (id) => this.handover.onUnbacked(id))
     this.handover = new Handover(context, this, this.sender, this.receiver)
+  }
+
+  get hasFrames(): boolean {
+    return this.lastUpdateMs > -Infinity
   }
 
   get frameMs(): number {
@@ -190,6 +202,7 @@ export class Entities implements Service, EntitySet {
 
   refreshSettings(ids: Iterable<EntityId> = this.all.keys()): void {
     for (const id of ids) this.all.get(id)?.refreshSettings()
+    this.sender.reviewSoon()
   }
 
   onOpen(peerId: NodeId): void {
@@ -248,11 +261,13 @@ export class Entities implements Service, EntitySet {
     text(1, MAX_KIND_LENGTH)('kind', kind)
     checkBoolean('persistent', persistent)
     checkBoolean('coast', coast)
-    const fields = mergeOwnFields(
+    const fields = changeFields(
       NO_FIELDS,
-      options.fields ?? NO_FIELDS,
+      copyOwnFields(options.fields ?? {}),
       this.context.settings.schemaOf(kind),
     )
+    const warning = unknownOptions('spawn', options, SPAWN_OPTIONS)
+    if (warning) this.context.events.warnOnce(warning)
     return new EntityRecord(this, { id, kind, persistent }, fields, pickSettings(options))
   }
 

@@ -1,15 +1,22 @@
 import type { Quat, Vec3 } from '../../protocol/geometry.js'
+import { copyJson, type Json } from '../../protocol/json.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import { checkProperties } from '../api/check.js'
-import { checkSample, checkTime } from '../api/check-sample.js'
+import { checkProperties, invalid } from '../api/check.js'
+import {
+  checkSample,
+  checkTime,
+  hasOnlyMoveOptions,
+  MOVE_OPTIONS,
+  unknownOptions,
+} from '../api/check-sample.js'
 import type { Entity, EntityId, EntitySettings, Fields, MoveOptions } from '../api/entity.js'
 import type { MotionSample, MotionSettings, Pose } from '../api/motion.js'
 import type { Room } from '../api/room.js'
 import { copyPose, createPose } from '../motion/pose.js'
 import { predict } from '../motion/shadow.js'
 import type { EntityContext, EntityData, Identity } from './context.js'
-import { mergeOwnFields } from './fields.js'
+import { changeFields, copyOwnFields, deletionsOf, type FieldChanges, type FieldState } from './fields.js'
 import { Playback } from './receive/playback.js'
 import type { OwnedEntity } from './send/owned-entity.js'
 import { ENTITY_CHECKS, pickSettings } from './settings.js'
@@ -21,6 +28,8 @@ export interface EntitySet {
   readonly all: ReadonlyMap<EntityId, EntityRecord>
   /** The room time of the frame last drawn. */
   readonly frameMs: number
+  /** Whether the user has ever called `update`. */
+  readonly hasFrames: boolean
   /** The record of a replica that left the radius, if the user still holds its handle. */
   takeExited(id: EntityId): EntityRecord | undefined
   /** Lists it under its present owner. */
@@ -46,6 +55,7 @@ export class EntityRecord implements EntityData {
   frozen = false
   /** Whether the user was told of it, and so must be told when it goes. */
   wasReplica = false
+  wasMine = false
   owned: OwnedEntity | undefined
   playback: Playback | undefined
   private earlierTeleports = 0
@@ -53,7 +63,7 @@ export class EntityRecord implements EntityData {
   constructor(
     readonly set: EntitySet,
     identity: Identity,
-    public fields: Fields,
+    public fields: FieldState,
     public ownSettings: EntitySettings | undefined,
   ) {
     this.id = identity.id
@@ -82,6 +92,7 @@ export class EntityRecord implements EntityData {
     this.earlierTeleports = this.teleports
     this.playback = undefined
     this.owned = owned
+    this.wasMine = true
   }
 
   /** Starts drawing from PDUs: from its present pose if `blend`, else right where the PDU puts it. */
@@ -101,20 +112,12 @@ class EntityHandle implements Entity {
   readonly id: EntityId
   readonly kind: string
   readonly persistent: boolean
-  readonly position: Vec3
-  readonly velocity: Vec3
-  readonly orientation: Quat
-  readonly angularVelocity: Vec3
 
   constructor(record: EntityRecord) {
     this.#record = record
     this.id = record.id
     this.kind = record.kind
     this.persistent = record.persistent
-    this.position = record.pose.position
-    this.velocity = record.pose.velocity
-    this.orientation = record.pose.orientation
-    this.angularVelocity = record.pose.angularVelocity
   }
 
   get #context(): EntityContext {
@@ -124,6 +127,15 @@ class EntityHandle implements Entity {
   /** Undefined unless it is mine, and has not despawned. */
   get #owned(): OwnedEntity | undefined {
     return this.#record.present ? this.#record.owned : undefined
+  }
+
+  /** A node that draws no frames has no moment at which poses are brought up to date, but for being read. */
+  get #pose(): Pose {
+    const { set, pose, playback } = this.#record
+    if (set.hasFrames || !this.present) return pose
+    if (playback) playback.update(this.#roomTime(undefined))
+    else this.#owned?.advanceCoasting(this.#context.frameTime())
+    return pose
   }
 
   get room(): Room {
@@ -147,7 +159,7 @@ class EntityHandle implements Entity {
   }
 
   get fields(): Fields {
-    return this.#record.fields
+    return this.#record.fields.values
   }
 
   get teleports(): number {
@@ -158,23 +170,45 @@ class EntityHandle implements Entity {
     return this.#record.settings
   }
 
+  get position(): Vec3 {
+    return this.#pose.position
+  }
+
+  get velocity(): Vec3 {
+    return this.#pose.velocity
+  }
+
+  get orientation(): Quat {
+    return this.#pose.orientation
+  }
+
+  get angularVelocity(): Vec3 {
+    return this.#pose.angularVelocity
+  }
+
   move(sample: MoveOptions): void {
-    checkSample(sample)
-    this.#owned?.move(sample)
+    this.#checkSample('move', sample)
+    this.#ownedFor('move')?.move(sample)
+    this.#context.events.deliver()
   }
 
   teleport(sample: MotionSample): void {
-    checkSample(sample)
-    this.#owned?.teleport(sample)
+    this.#checkSample('teleport', sample)
+    this.#ownedFor('teleport')?.teleport(sample)
+    this.#context.events.deliver()
   }
 
   setFields(fields: Partial<Fields>): void {
-    const merged = mergeOwnFields(this.fields, fields, this.#context.settings.schemaOf(this.kind))
-    this.#owned?.setFields(merged)
+    this.#changeFields('setFields', copyOwnFields(fields))
+  }
+
+  deleteFields(...names: string[]): void {
+    for (const name of names) if (typeof name !== 'string') throw invalid("a field's name", 'a string', name)
+    this.#changeFields('deleteFields', deletionsOf(names))
   }
 
   despawn(): void {
-    if (this.#owned) this.#record.set.despawn(this.#record)
+    if (this.#owned) this.#context.events.after(() => this.#record.set.despawn(this.#record))
   }
 
   configure(settings: EntitySettings): void {
@@ -196,6 +230,49 @@ class EntityHandle implements Entity {
     const { playback, pdu, pose } = this.#record
     if (playback) return playback.shadowAt(roomMs, out)
     return pdu ? predict(pdu, roomMs, out) : copyPose(out, pose)
+  }
+
+  toJSON(): Json {
+    const { id, kind, ownerId, isMine, persistent, present, frozen, fields } = this
+    return {
+      id,
+      kind,
+      ownerId,
+      isMine,
+      persistent,
+      present,
+      frozen,
+      fields,
+      ...(copyJson(this.#pose) as object),
+    }
+  }
+
+  /** What `console.log` shows in Node, where getters would be left out. */
+  [Symbol.for('nodejs.util.inspect.custom')](): Json {
+    return this.toJSON()
+  }
+
+  #checkSample(call: string, sample: MotionSample): void {
+    checkSample(sample)
+    const warning = hasOnlyMoveOptions(sample) ? undefined : unknownOptions(call, sample, MOVE_OPTIONS)
+    if (warning) this.#context.events.warnOnce(warning)
+  }
+
+  /** For a call that only the owner can make. */
+  #ownedFor(call: string): OwnedEntity | undefined {
+    // An owner may go on for a while after it has lost an entity, so that is no slip.
+    if (!this.#record.wasMine) {
+      const advice = 'check entity.isMine, or ask for it with room.requestOwnership'
+      this.#context.events.warnOnce(
+        `${call} does nothing on an entity of kind "${this.kind}" that this node has never owned; ${advice}`,
+      )
+    }
+    return this.#owned
+  }
+
+  #changeFields(call: string, changes: FieldChanges): void {
+    const fields = changeFields(this.#record.fields, changes, this.#context.settings.schemaOf(this.kind))
+    this.#ownedFor(call)?.setFields(fields)
   }
 
   #roomTime(timeMs: number | undefined): number {

@@ -1,4 +1,4 @@
-import { copyJson, jsonProblem } from '../../protocol/json.js'
+import { copyJson, type Json, jsonProblem } from '../../protocol/json.js'
 import { MAX_FIELDS_LENGTH } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import { checkObject } from '../api/check.js'
@@ -6,51 +6,89 @@ import type { Fields } from '../api/entity.js'
 import { ReckonError } from '../api/error.js'
 import type { FieldsSchema } from '../api/kinds.js'
 
-export const NO_FIELDS: Fields = /* @__PURE__ */ Object.freeze({})
-
-/** Fields from this node's user, merged over the current ones. The result is a frozen copy. */
-export function mergeOwnFields(current: Fields, changes: unknown, schema: FieldsSchema | undefined): Fields {
-  checkObject('fields', changes)
-  const problem = jsonProblem(changes, 'fields')
-  if (problem) throw new ReckonError('invalid-argument', `fields must be JSON, but ${problem}`)
-  return fit({ ...current, ...(copyJson(changes) as Fields) }, schema)
+/** An entity's fields. Both objects are frozen, since a change made in place would never be sent. */
+export interface FieldState {
+  /** What users read. */
+  readonly values: Fields
+  /**
+   * What the user passed, if the schema would change `values` when run on them again. A transform must run once,
+   * so later changes are merged into these, and these are what a peer's schema checks.
+   */
+  readonly given?: Fields
 }
 
-/** The same for fields from a peer. */
-export function mergePeerFields(current: Fields, changes: Fields, schema: FieldsSchema | undefined): Fields {
+/** Undefined deletes a field. */
+export type FieldChanges = { readonly [name: string]: Json | undefined }
+
+export const NO_FIELDS: FieldState = { values: /* @__PURE__ */ Object.freeze({}) }
+
+/** Fields from this node's user, checked and copied. One that is undefined is left out, and so left as it is. */
+export function copyOwnFields(fields: unknown): Fields {
+  checkObject('fields', fields)
+  const problem = jsonProblem(fields, 'fields')
+  if (problem) throw new ReckonError('invalid-argument', `fields must be JSON, but ${problem}`)
+  return copyJson(fields) as Fields
+}
+
+export function changeFields(
+  { values, given }: FieldState,
+  changes: FieldChanges,
+  schema: FieldsSchema | undefined,
+): FieldState {
+  const input = freezeCopy({ ...(given ?? values), ...changes })
+  if (!schema)
+    return given ? { values: freezeCopy({ ...values, ...changes }), given: input } : { values: input }
+  const parsed = schema.safeParse(copyJson(input))
+  if (!parsed.success) {
+    const issues = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'fields'}: ${message}`)
+    throw new ReckonError('invalid-argument', `fields do not fit their kind's schema (${issues.join('; ')})`)
+  }
+  const output = freezeCopy(parsed.data)
+  if (isSame(output, input)) return { values: output }
+  const again = schema.safeParse(copyJson(output))
+  return again.success && isSame(again.data, output) ? { values: output } : { values: output, given: input }
+}
+
+/** Fields as a peer sent them, held to this node's own schema. */
+export function acceptPeerFields(sent: FieldState, schema: FieldsSchema | undefined): FieldState {
   try {
-    return fit({ ...current, ...changes }, schema)
+    return changeFields(sent, {}, schema)
   } catch (cause) {
     throw new MalformedError('fields are too long or do not fit their kind', { cause })
   }
 }
 
-/** The fields that differ from those last sent, numbers by more than their threshold. */
+/** How the fields differ from those last sent, numbers by more than their threshold. */
 export function changedFields(
   fields: Fields,
   sent: Fields,
   thresholdOf: (name: string) => number,
-): Fields | undefined {
-  const changes = Object.entries(fields).filter(([name, value]) => {
+): FieldChanges | undefined {
+  const changed = Object.entries(fields).filter(([name, value]) => {
     const before = sent[name]
     if (typeof value === 'number' && typeof before === 'number')
       return Math.abs(value - before) > thresholdOf(name)
-    return JSON.stringify(value) !== JSON.stringify(before)
+    return !isSame(value, before)
   })
-  return changes.length > 0 ? Object.fromEntries(changes) : undefined
+  const deleted = Object.keys(sent).filter((name) => !Object.hasOwn(fields, name))
+  if (changed.length + deleted.length === 0) return undefined
+  return { ...Object.fromEntries(changed), ...deletionsOf(deleted) }
 }
 
-function fit(fields: Fields, schema: FieldsSchema | undefined): Fields {
-  const parsed = schema?.safeParse(fields)
-  if (parsed && !parsed.success) {
-    const issues = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'fields'}: ${message}`)
-    throw new ReckonError('invalid-argument', `fields do not fit their kind's schema (${issues.join('; ')})`)
-  }
-  const json = JSON.stringify(parsed ? parsed.data : fields)
+export function deletionsOf(names: readonly string[]): FieldChanges {
+  return Object.fromEntries(names.map((name) => [name, undefined]))
+}
+
+export function isSame(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b)
+}
+
+/** Drops the fields that are undefined. */
+function freezeCopy(fields: unknown): Fields {
+  const json = JSON.stringify(fields)
   if (json.length > MAX_FIELDS_LENGTH) {
     const message = `an entity's fields can have ${MAX_FIELDS_LENGTH} characters as JSON, got ${json.length}`
     throw new ReckonError('limit-exceeded', message)
   }
-  // Frozen, since a change made in place would never be sent.
   return JSON.parse(json, (_name, value) => Object.freeze(value))
 }

@@ -66,8 +66,6 @@ export class Handover {
     const { owned } = entity
     const drawn = entity.handle.poseAt()
     this.set.setFrozen(entity, false)
-    // A listener may have left the room.
-    if (!this.set.all.has(entity.id)) return
     this.receiver.placeholders.delete(entity)
     if (owned) this.sender.remove(owned, '')
     this.receiver.forget(entity)

@@ -160,7 +160,7 @@ describe('the last voter to leave', () => {
     expect(successor.stats().droppedMessages).toBe(1)
   })
 
-  it('hands over no entry that is half applied', async () => {
+  it('hands over the whole of an entry from whose event it leaves', async () => {
     const { sim, founder } = await startAlone()
     await settle(sim, founder.claim('ammo', { releaseAfterMs: 500 }))
     const successor = sim.join()
@@ -168,6 +168,6 @@ describe('the last voter to leave', () => {
     const resets = collect(successor, 'reset')
     founder.on('claim', () => founder.leave())
     await until(sim, () => successor.arbiterId === successor.id)
-    expect(resets).toHaveLength(1)
+    expect([resets, successor.holderOf('medkit'), successor.isTaken('ammo')]).toEqual([[], founder.id, false])
   })
 })

@@ -23,6 +23,12 @@ import type { Emit, Rule } from './rule.js'
 import { createTables, FULL, loadTables, saveTables, type Tables } from './tables.js'
 import { Timeline } from './timeline.js'
 
+/**
+ * Most polls are for packets of motion. Those concern the ledger only by making room on a link or slewing the
+ * clock, so it looks this seldom unless it has had an input of its own.
+ */
+const IDLE_POLL_MS = 50
+
 export interface RequestSpec<Value> extends Submission {
   /** Resolve on the entry's tick, and not as soon as it is final. */
   onTick?: boolean
@@ -51,8 +57,9 @@ export class Ledger implements Service, ReplicationHost {
   private incarnation: number | undefined
   private lastTick = 0
   private hasLeft = false
-  /** Listeners run while the tables change, and may leave the room. */
-  private isWriting = false
+  /** When it was last polled, or `-Infinity` if it has had an input since; and the time that it then asked for. */
+  private polledMs = -Infinity
+  private nextPollMs = Infinity
   /** The furthest that a leaver has left to this node. It is opened only if this node is promoted. */
   private handoff: Handoff | undefined
   /** The arbiter orders a duty once: it looks for more only when this entry is final. */
@@ -85,9 +92,23 @@ export class Ledger implements Service, ReplicationHost {
     if (this.hasLeft) throw new ReckonError('left', `cannot ${action} in a room that was left; join again`)
   }
 
+  /** Has the ledger polled as soon as the running code returns. */
+  wake(): void {
+    this.polledMs = -Infinity
+    this.mesh.wake()
+  }
+
+  /** Runs one effect whose tick has come. Returns false if there is none. */
+  runNextTick(): boolean {
+    if (this.timeline.firstWaiting === undefined || !this.mesh.synced) return false
+    const hasRun = this.timeline.runNext(this.mesh.roomNow())
+    if (hasRun) this.wake()
+    return hasRun
+  }
+
   /** Queues a request that no caller waits for. */
   submit(submission: Submission): () => void {
-    this.mesh.wake()
+    this.wake()
     return this.requests.add(submission)
   }
 
@@ -103,7 +124,10 @@ export class Ledger implements Service, ReplicationHost {
       }
       const withdraw = this.submit({ operation: spec.operation, isReady: spec.isReady, settle })
       spec.begin?.()
-      return withdraw
+      return () => {
+        withdraw()
+        this.wake()
+      }
     })
   }
 
@@ -114,6 +138,7 @@ export class Ledger implements Service, ReplicationHost {
 
   send(peerId: NodeId, message: LedgerMessage): void {
     this.mesh.send(peerId, this.topic, message)
+    this.wake()
   }
 
   hears(peerId: NodeId): boolean {
@@ -160,7 +185,12 @@ export class Ledger implements Service, ReplicationHost {
     this.emit('reset', { reason: 'every node that held the ledger was gone before this one had caught up' })
   }
 
+  onClockStep(): void {
+    this.wake()
+  }
+
   onView(view: View): void {
+    this.wake()
     const isReplaced = this.incarnation !== undefined && this.incarnation !== view.incarnation
     this.incarnation = view.incarnation
     this.replication.onView(view)
@@ -176,16 +206,19 @@ export class Ledger implements Service, ReplicationHost {
   }
 
   onSilence(peerId: NodeId, silent: boolean): void {
+    this.wake()
     this.isHeard.set(peerId, !silent)
   }
 
   onClose(peerId: NodeId): void {
+    this.wake()
     this.isHeard.delete(peerId)
     this.replication.onLinkLost(peerId)
     for (const rule of this.rules) rule.onLinkLost?.(peerId)
   }
 
   onMessage(peerId: NodeId, unchecked: unknown): void {
+    this.wake()
     const message = decodeLedgerMessage(unchecked)
     this.replication.onMessage(peerId, message)
     for (const rule of this.rules) rule.onMessage?.(peerId, message)
@@ -193,12 +226,13 @@ export class Ledger implements Service, ReplicationHost {
 
   handOff(): string | undefined {
     const { view, id } = this.mesh
-    if (!view || !mayHaveSuccessor(view, id) || !this.hasJoined || this.isWriting) return undefined
+    if (!view || !mayHaveSuccessor(view, id) || !this.hasJoined) return undefined
     const states = this.rules.flatMap((rule) => rule.handOff?.() ?? [])
     return writeHandoff(this, this.ranThrough, states)
   }
 
   onHandoff(text: string): void {
+    this.wake()
     const handoff = decodeHandoff(text)
     if (!this.handoff || !isAhead(tipOf(this.handoff), tipOf(handoff))) this.handoff = handoff
   }
@@ -211,13 +245,21 @@ export class Ledger implements Service, ReplicationHost {
   }
 
   poll(localMs: number): number {
-    if (!this.mesh.synced || this.hasLeft) return Infinity
+    if (!this.mesh.synced) return Infinity
+    const dueMs = Math.min(this.nextPollMs, this.polledMs + IDLE_POLL_MS)
+    if (localMs < dueMs) return dueMs
+    this.polledMs = localMs
+    this.nextPollMs = this.work(localMs)
+    return this.nextPollMs
+  }
+
+  private work(localMs: number): number {
     const roomMs = this.mesh.roomNow()
     if (!this.hasJoined) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
 
     if (this.handoff && this.isVoter) this.inherit(this.handoff)
     this.replication.advance(this.joinedAtMs, this.delayMs)
-    let nextRoomMs = Math.min(this.doDuties(roomMs), this.timeline.runUntil(roomMs))
+    let nextRoomMs = Math.min(this.doDuties(roomMs), this.timeline.nextMs)
     for (const rule of this.rules) nextRoomMs = Math.min(nextRoomMs, rule.poll?.(roomMs) ?? Infinity)
     // Room time is slewed, so waking at the exact moment could be a hair early.
     const nextLocalMs = localMs + Math.max(nextRoomMs - roomMs, 0) + 0.25
@@ -241,21 +283,18 @@ export class Ledger implements Service, ReplicationHost {
     const order = (operation: Operation): void => {
       arbiter.order({ serial: 0, open: 0, operation }, this.mesh.id)
       this.lastDuty = { index: this.log.last, by: arbiter }
-      this.mesh.wake()
+      this.wake()
     }
     return Math.min(...this.rules.map((rule) => rule.duty?.(roomMs, order) ?? Infinity))
   }
 
   private apply(entry: Entry, index: number): void {
     const { serial, open, from } = entry
-    if (this.hasLeft) return
     this.noteTiming(entry)
 
     let result: Result | undefined = entry.refusal
     if (result === undefined) {
-      this.isWriting = true
       for (const rule of this.rules) result = rule.apply(entry, index) ?? result
-      this.isWriting = false
     }
     if (serial === 0) return
     const receipt = this.tables.receipts.get(from)
@@ -277,7 +316,7 @@ export class Ledger implements Service, ReplicationHost {
   private restore(snapshot: Snapshot | undefined, resetReason: string | undefined): void {
     const isReset = resetReason !== undefined
     // The ticks of another ledger mean nothing from here on.
-    if (isReset) this.timeline.runUntil(Infinity)
+    if (isReset) while (this.timeline.runNext(Infinity));
     const isReturning = this.hasJoined && !isReset
     const before = this.saveTables()
     const fromIndex = isReset ? 0 : this.log.final

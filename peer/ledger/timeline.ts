@@ -34,19 +34,25 @@ export class Timeline {
     this.effects.push({ index, tick, arrivedAtMs: this.roomNow(), run })
   }
 
-  /** Runs the effects that are due at a room time, and returns the time of the next. */
-  runUntil(roomMs: number): number {
-    for (let effect = this.effects[this.next]; effect; effect = this.effects[this.next]) {
-      const dueMs = Math.min(effect.tick * TICK_MS, effect.arrivedAtMs + MAX_WAIT_MS) + this.behindMs
-      if (roomMs < dueMs) {
-        this.dropFinished()
-        return dueMs
-      }
-      this.next++
-      effect.run(Math.max(0, effect.arrivedAtMs - dueMs))
+  /** The room time at which the next effect is due. */
+  get nextMs(): number {
+    const effect = this.effects[this.next]
+    return effect
+      ? Math.min(effect.tick * TICK_MS, effect.arrivedAtMs + MAX_WAIT_MS) + this.behindMs
+      : Infinity
+  }
+
+  /** Runs the next effect if it is due at a room time, and returns whether it was. */
+  runNext(roomMs: number): boolean {
+    const { nextMs } = this
+    const effect = this.effects[this.next]
+    if (!effect || roomMs < nextMs) {
+      this.dropFinished()
+      return false
     }
-    this.dropFinished()
-    return Infinity
+    this.next++
+    effect.run(Math.max(0, effect.arrivedAtMs - nextMs))
+    return true
   }
 
   clear(): void {

@@ -22,6 +22,8 @@ const DEFAULT_HIT_RADIUS_M = 2
 export interface World extends EntityLedger {
   readonly api: SharedWorld
   readonly service: Service
+  /** Runs one effect whose tick has come. Returns false if there is none. */
+  runNextTick(): boolean
 }
 
 export function createWorld(
@@ -80,6 +82,7 @@ export function createWorld(
   return {
     api,
     service: ledger,
+    runNextTick: () => ledger.runNextTick(),
     ownerOf: (id) => recordOf(ledger.tables, id),
     onPdu: (id, pdu) => history.record(id, pdu),
     onDespawned: (id, epoch, persistent) => ownership.onDespawned(id, epoch, persistent),

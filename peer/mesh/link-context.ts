@@ -38,5 +38,6 @@ export interface LinkContext {
   canSignal(peerId: NodeId): boolean
   stateChannel(peerId: NodeId): StateChannel | undefined
   deliver(peerId: NodeId, topic: number, body: Body): void
-  wake(): void
+  /** Has this link polled as soon as the running code returns. */
+  wake(peerId: NodeId): void
 }

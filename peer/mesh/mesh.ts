@@ -65,6 +65,7 @@ export class Mesh implements MeshPort {
         this.tellServices((service) => service.onSilence?.(peerId, silent))
       },
       malformed: (link, error) => this.dropMalformed(link, error),
+      woken: () => this.scheduler.wakeUnlessPolling(),
     })
   }
 
@@ -138,7 +139,6 @@ export class Mesh implements MeshPort {
     }
     if (topic === Topic.telemetry) link.meter.counts.sentTelemetryBytes += wireBytesAlone(body)
     link.queue(topic, body)
-    this.wake()
   }
 
   queuedBytes(peerId: NodeId): number {
@@ -153,6 +153,23 @@ export class Mesh implements MeshPort {
     this.scheduler.wake()
   }
 
+  wakeLink(peerId: NodeId): void {
+    this.links.wake(peerId)
+  }
+
+  /** Hands one reliable message to its service. Returns false if none is waiting. */
+  readNextMessage(): boolean {
+    for (const link of this.links.unread) {
+      const message = link.nextMessage()
+      if (message) {
+        this.deliver(link.id, message.topic, message.body)
+        return true
+      }
+      this.links.unread.delete(link)
+    }
+    return false
+  }
+
   stats(): TrafficStats {
     const stats = this.links.stats()
     stats.droppedMessages += this.droppedFromServer
@@ -160,17 +177,11 @@ export class Mesh implements MeshPort {
   }
 
   private poll(localMs: number, stalledMs: number): number {
-    const links = this.links.byId
     let nextMs = Math.min(this.membership.poll(localMs), this.clockSync.poll(localMs))
-    for (const link of links.values()) {
-      if (stalledMs > 0) link.discountStall(stalledMs, localMs)
-      nextMs = Math.min(nextMs, link.check(localMs))
-    }
+    this.links.check(localMs, stalledMs)
     for (const service of this.services) nextMs = Math.min(nextMs, service.poll?.(localMs) ?? Infinity)
     // Services may have taken a while, and a packet's time is a clock sample.
-    const flushMs = this.localNow()
-    for (const link of links.values()) nextMs = Math.min(nextMs, link.flush(flushMs))
-    return nextMs
+    return Math.min(nextMs, this.links.flush(this.localNow()))
   }
 
   private linkContext(): LinkContext {
@@ -181,7 +192,7 @@ export class Mesh implements MeshPort {
       canSignal: (peerId) => membership.isConnected && this.links.isMember(peerId),
       dials: new Dials(() => this.links.byId.values()),
       deliver: (peerId, topic, body) => this.deliver(peerId, topic, body),
-      wake: () => this.wake(),
+      wake: (peerId) => this.links.wake(peerId),
     }
   }
 
@@ -190,8 +201,8 @@ export class Mesh implements MeshPort {
     return {
       view: (view, isWelcome) => this.followView(view, isWelcome),
       aboutPeer: (message) => {
-        this.wake()
         if (message.type === 'left') return this.links.goodbye(message.node)
+        this.links.wake(message.from)
         const link = this.links.byId.get(message.from)
         if (message.type === 'signal')
           return link?.selector.dialer.receiveSignal(message.attempt, message.data)
@@ -200,7 +211,7 @@ export class Mesh implements MeshPort {
       },
       handoff: (handoff) => this.takeHandoff(handoff),
       state: (state) => {
-        this.wake()
+        this.links.wakeAll()
         events.server(state)
       },
       failed: events.failed,
@@ -212,7 +223,6 @@ export class Mesh implements MeshPort {
   }
 
   private followView(view: View, isWelcome: boolean): void {
-    if (this.hasLeft) return
     const { timeline } = this.clockSync
     // Another incarnation keeps another time, so nothing said so far holds.
     if (timeline !== undefined && timeline !== view.incarnation) {
@@ -221,6 +231,7 @@ export class Mesh implements MeshPort {
     this.clockSync.followView(view, this.id, this.localNow())
     this.links.followView(view, isWelcome)
     this.tellServices((service) => service.onView?.(view))
+    this.links.wakeAll()
     this.wake()
   }
 
@@ -245,6 +256,7 @@ export class Mesh implements MeshPort {
     for (const link of this.links.byId.values()) link.session.clockStepped(stepMs)
     this.tellServices((service) => service.onClockStep?.(stepMs))
     this.options.events.synced()
+    this.links.wakeAll()
     this.wake()
   }
 
@@ -272,7 +284,7 @@ export class Mesh implements MeshPort {
   }
 
   private tellServices(tell: (service: Service) => void): void {
-    for (const service of this.services) if (!this.hasLeft) tell(service)
+    for (const service of this.services) tell(service)
   }
 }
 

@@ -23,6 +23,11 @@ export class Scheduler {
     if (!this.isPolling) this.setAlarm(this.platform.now())
   }
 
+  /** For work that a poll under way will still get to. */
+  wakeUnlessPolling(): void {
+    if (!this.isPolling) this.wake()
+  }
+
   stop(): void {
     this.isStopped = true
     this.setAlarm(Infinity)

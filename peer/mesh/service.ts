@@ -32,6 +32,8 @@ export interface MeshPort {
   tellServer(message: ClientMessage): void
   /** Has every service polled as soon as the running code returns. */
   wake(): void
+  /** Has one peer's link polled too, for its state channel has something due. */
+  wakeLink(peerId: NodeId): void
 }
 
 /** Something that lives on the mesh: the entities, the ledger, telemetry. */

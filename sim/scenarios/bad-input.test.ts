@@ -67,8 +67,8 @@ describe('bad arguments', () => {
   it('goes back to the given times after a stall has put one out of range', () => {
     const { sim, rooms } = stage(2)
     const entity = rooms[0].spawn(circling()(3))
-    entity.move({ ...circling()(3), timeMs: sim.now + 400 })
-    rooms[0].onStep(() => entity.move({ ...circling()(sim.now / 1000), timeMs: sim.now }))
+    entity.move({ ...circling()(3), timeMs: rooms[0].localTime() + 400 })
+    rooms[0].onStep(() => entity.move({ ...circling()(sim.now / 1000), timeMs: rooms[0].localTime() }))
     sim.run(1500)
     expect(mean(errorsOver(sim, rooms[1], entity, circling(), 3000))).toBeLessThan(0.1)
   })
@@ -99,11 +99,11 @@ describe('bad packets', () => {
   it('reports another version by name, once, and counts the rest', () => {
     const { sim, a, b, faulty, errors } = tampered()
     sim.network.tamper = ({ from, to, payload }) =>
-      from === faulty.id && to === b.id ? Uint8Array.of(2 << 5, ...payload) : payload
+      from === faulty.id && to === b.id ? Uint8Array.of(1 << 5, ...payload) : payload
     const { entity } = drive(sim, a, circling())
     sim.run(4000)
     expect(errors).toEqual([
-      expect.stringMatching(/version mismatch.*version 2 and this node speaks version 1/),
+      expect.stringMatching(/version mismatch.*version 1 and this node speaks version 2/),
     ])
     expect(b.stats().droppedMessages).toBeGreaterThan(1)
     expect(mean(errorsOver(sim, b, entity, circling(), 1000))).toBeLessThan(0.1)

@@ -1,5 +1,6 @@
 import type { BitReader } from '../../../protocol/bits.js'
 import { DEFAULT_KIND, type EntityMessage } from '../../../protocol/entity-messages.js'
+import { copyJson } from '../../../protocol/json.js'
 import { MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
 import { MalformedError } from '../../../protocol/malformed.js'
 import type { Pdu } from '../../../protocol/pdu.js'
@@ -9,7 +10,7 @@ import type { EntityId, Fields } from '../../api/entity.js'
 import type { TrafficStats } from '../../api/stats.js'
 import type { EntityContext, Identity, Ownership } from '../context.js'
 import type { EntityRecord } from '../entity.js'
-import { mergePeerFields, NO_FIELDS } from '../fields.js'
+import { acceptPeerFields, deletionsOf, type FieldState } from '../fields.js'
 
 /** PDUs that overtook their announcement. Beyond this their packets go unacknowledged, and are repaired. */
 const MAX_EARLY_PDUS = 1024
@@ -24,7 +25,9 @@ const MAX_ANNOUNCEMENTS = 2 * MAX_ENTITIES_PER_NODE
 
 /** What a peer says of an entity that it claims to own. It drives a replica only while the ledger agrees. */
 export interface Announcement extends Identity, Ownership {
-  fields: Fields
+  /** As the peer sent them, and as this node's schema gives them. */
+  sentFields: Fields
+  fields: FieldState
   pdu: Pdu
   hidden: boolean
   readonly entering: boolean
@@ -83,13 +86,13 @@ export class PeerReceiver {
       case 'key':
         this.move(announcement, this.takePdu(pdu))
         return
-      case 'fields':
-        announcement.fields = mergePeerFields(
-          announcement.fields,
-          message.fields,
-          this.context.settings.schemaOf(kind),
-        )
+      case 'fields': {
+        const { fields, deleted = [], given } = message
+        const values = copyJson({ ...announcement.sentFields, ...fields, ...deletionsOf(deleted) }) as Fields
+        announcement.fields = acceptPeerFields({ values, given }, this.context.settings.schemaOf(kind))
+        announcement.sentFields = values
         break
+      }
       case 'show':
         this.move(announcement, this.takePdu(pdu))
         announcement.hidden = false
@@ -107,7 +110,7 @@ export class PeerReceiver {
   }
 
   private announce(message: Extract<EntityMessage, { type: 'announce' }>, sentPdu: Pdu | undefined): void {
-    const { slot, serial = slot, taken, kind = DEFAULT_KIND } = message
+    const { slot, serial = slot, taken, kind = DEFAULT_KIND, fields = {}, given } = message
     if (slot < this.nextSlot || slot > this.nextSlot + MAX_SLOT_GAP) {
       throw new MalformedError(`slot ${slot} was announced out of turn`)
     }
@@ -125,7 +128,8 @@ export class PeerReceiver {
       persistent: message.persistent ?? false,
       ownerId: this.peerId,
       epoch: taken?.epoch ?? 0,
-      fields: mergePeerFields(NO_FIELDS, message.fields ?? NO_FIELDS, this.context.settings.schemaOf(kind)),
+      sentFields: fields,
+      fields: acceptPeerFields({ values: fields, given }, this.context.settings.schemaOf(kind)),
       pdu: early && early.timeMs > pdu.timeMs ? early : pdu,
       hidden: message.hidden ?? false,
       entering: message.entering ?? false,

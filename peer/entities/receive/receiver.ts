@@ -3,6 +3,7 @@ import type { NodeId } from '../../../protocol/signaling.js'
 import type { EntityId } from '../../api/entity.js'
 import { type EntityContext, isSceneObject, ownershipOf } from '../context.js'
 import { EntityRecord, type EntitySet } from '../entity.js'
+import { isSame } from '../fields.js'
 import { type Announcement, type AnnouncementEvents, PeerReceiver } from './peer-receiver.js'
 
 /** How long a replica that no peer vouches for is kept. With a radius, it has most likely left that. */
@@ -183,15 +184,13 @@ export class Receiver {
       held?.playback?.restart(announcement.pdu, this.context.mesh.roomNow())
     }
     this.set.setFrozen(entity, this.silentPeers.has(announcement.ownerId))
-    // A listener may have left the room.
-    if (!this.set.all.has(entity.id)) return
     this.showAsAnnounced(entity, announcement, held || announcement.entering ? 'enter' : 'spawn')
-    if (this.set.all.has(entity.id)) this.reportPdu(entity, announcement.pdu)
+    this.reportPdu(entity, announcement.pdu)
   }
 
   private showAsAnnounced(entity: EntityRecord, announcement: Announcement, event: 'spawn' | 'enter'): void {
     const { fields, hidden } = announcement
-    const hasNewFields = entity.present && JSON.stringify(fields) !== JSON.stringify(entity.fields)
+    const hasNewFields = entity.present && !isSame(fields.values, entity.fields.values)
     entity.fields = fields
     if (hidden) this.set.hide(entity)
     else this.set.show(entity, event)

@@ -1,9 +1,12 @@
+import { copyJson } from '../../../protocol/json.js'
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { Fields, MoveOptions } from '../../api/entity.js'
 import { assert } from '../../api/error.js'
 import type { MotionSample, PduCause } from '../../api/motion.js'
+import { createQuaternion } from '../../motion/quaternion.js'
+import { createVector } from '../../motion/vector.js'
 import type { EntityContext, EntityData } from '../context.js'
-import { changedFields } from '../fields.js'
+import { changedFields, type FieldState } from '../fields.js'
 import { SendRule } from './send-rule.js'
 import type { PduSource, PeerState, Subscription } from './subscription.js'
 
@@ -45,7 +48,7 @@ export class OwnedEntity implements PduSource {
       previous,
       entity.pose,
     )
-    this.sentFields = entity.fields
+    this.sentFields = entity.fields.values
   }
 
   get pdu(): Pdu {
@@ -84,7 +87,7 @@ export class OwnedEntity implements PduSource {
     this.reportMove(sample, localMs, true)
   }
 
-  setFields(fields: Fields): void {
+  setFields(fields: FieldState): void {
     this.entity.fields = fields
     this.hasNewFields = true
     this.touch()
@@ -146,11 +149,12 @@ export class OwnedEntity implements PduSource {
     const isExact = localMs >= this.exactFieldsDueMs
     if (!this.hasNewFields && !isExact) return
     this.hasNewFields = false
-    const { fields, kind, ownSettings, settings } = this.entity
+    const { kind, ownSettings, settings } = this.entity
+    const fields = this.entity.fields.values
     const thresholdOf = (name: string) => this.context.settings.fieldThreshold(kind, ownSettings, name)
     const changes = changedFields(fields, this.sentFields, isExact ? () => 0 : thresholdOf)
     if (changes) {
-      this.sentFields = { ...this.sentFields, ...changes }
+      this.sentFields = copyJson({ ...this.sentFields, ...changes }) as Fields
       for (const subscription of this.subscriptions) subscription.sender.offerFields(subscription, changes)
     }
     const isBehind = changedFields(fields, this.sentFields, () => 0) !== undefined
@@ -169,8 +173,14 @@ export class OwnedEntity implements PduSource {
 
   reportMove(sample: MotionSample, localMs: number, teleport: boolean): void {
     const { clock, events } = this.context
-    if (events.has('move'))
-      events.emit('move', { entity: this.entity.handle, sample, timeMs: clock.toRoom(localMs), teleport })
+    if (!events.has('move')) return
+    // The user may write to the sample again before the event is delivered.
+    events.emit('move', {
+      entity: this.entity.handle,
+      sample: copySample(sample),
+      timeMs: clock.toRoom(localMs),
+      teleport,
+    })
   }
 
   timeOf(sample: MotionSample, frameMs = this.context.frameTime()): number {
@@ -190,4 +200,13 @@ export class OwnedEntity implements PduSource {
     // A frame or step that runs late is itself in the past.
     return timeMs < frameMs + MAX_SAMPLE_LEAD_MS || timeMs < this.context.mesh.localNow() + MAX_SAMPLE_LEAD_MS
   }
+}
+
+function copySample(sample: MotionSample): MotionSample {
+  const copy = { ...sample }
+  for (const name of ['position', 'velocity', 'acceleration', 'angularVelocity'] as const) {
+    if (sample[name]) copy[name] = createVector(sample[name])
+  }
+  if (sample.orientation) copy.orientation = createQuaternion(sample.orientation)
+  return copy
 }

@@ -10,11 +10,11 @@ import type { Pdu } from '../../../protocol/pdu.js'
 import { PduBatchWriter } from '../../../protocol/pdu-batch.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { Fields } from '../../api/entity.js'
-import { assert } from '../../api/error.js'
 import type { PduCause } from '../../api/motion.js'
 import type { TrafficStats } from '../../api/stats.js'
 import { Topic } from '../../mesh/service.js'
 import type { EntityContext } from '../context.js'
+import type { FieldChanges } from '../fields.js'
 import { Repair } from './repair.js'
 import type { PduSource, Subscription } from './subscription.js'
 import { type Need, needOf, ViewpointReceiver, ViewpointSender } from './visibility.js'
@@ -46,7 +46,7 @@ export class PeerSender {
   private nextSlot = 0
   /** Entities to be announced, and whether each comes into view rather than into being. */
   private readonly unannounced = new Map<PduSource, boolean>()
-  private readonly unsentFields = new Map<Subscription, Fields>()
+  private readonly unsentFields = new Map<Subscription, FieldChanges>()
   /** Longest waiting first. */
   private readonly due = new Set<Subscription>()
   /** There is a newer PDU than the peer holds, but it can do without for now. */
@@ -58,6 +58,8 @@ export class PeerSender {
   constructor(
     private readonly peerId: NodeId,
     private readonly context: EntityContext,
+    /** Called when `flush` or `review` may have something new to do. */
+    private readonly onWork: (sender: PeerSender) => void,
   ) {
     this.counts = context.countsOf(peerId)
   }
@@ -75,6 +77,7 @@ export class PeerSender {
     const isFirst = this.phase === 'waiting'
     this.peerViewpoint.receiveInterest(interest)
     if (isFirst) this.phase = 'catching-up'
+    this.onWork(this)
     for (const source of sources) this.consider(source, !isFirst)
   }
 
@@ -85,7 +88,10 @@ export class PeerSender {
     const need = this.needOf(source, subscription?.hidden === false)
     if (!need) this.withdraw(source, 'exit')
     else if (subscription) this.adjust(subscription, need)
-    else if (!this.unannounced.has(source)) this.unannounced.set(source, entering)
+    else if (!this.unannounced.has(source)) {
+      this.unannounced.set(source, entering)
+      this.onWork(this)
+    }
   }
 
   /** A new owner must have the entity's state, wherever its viewpoint is. */
@@ -103,7 +109,6 @@ export class PeerSender {
     this.sendFields(subscription)
     this.subscriptions.delete(source)
     this.markSent(subscription, -1)
-    subscription.isEnded = true
     this.repair.keys.delete(subscription)
     source.unsubscribe(subscription)
     this.send({ type, slot: subscription.slot })
@@ -123,8 +128,9 @@ export class PeerSender {
     this.send({ type: 'key', slot: subscription.slot }, pdu)
   }
 
-  offerFields(subscription: Subscription, changes: Fields): void {
+  offerFields(subscription: Subscription, changes: FieldChanges): void {
     this.unsentFields.set(subscription, { ...this.unsentFields.get(subscription), ...changes })
+    this.onWork(this)
   }
 
   /** Finds what has become due with no new PDU: early resends, and entities of which the peer holds an older one. */
@@ -163,8 +169,6 @@ export class PeerSender {
     const batch = new PduBatchWriter(writer, sentAtMs)
     for (const subscription of chosen.sort((a, b) => a.slot - b.slot)) {
       if (writer.bitCount >= FULL_BITS) break
-      // A `pdu` listener may have despawned it while the others were chosen.
-      if (subscription.isEnded) continue
       const { pdu } = subscription.source
       if (this.repair.keys.size === 0 || this.writeKeys(subscription, batch, writer, sequence)) {
         batch.add(subscription.slot, pdu)
@@ -180,6 +184,7 @@ export class PeerSender {
     else if (chosen.length === this.capacity && writer.bitCount < FULL_BITS)
       this.capacity += 1 + (this.capacity >> 4)
     if (carried.length > 0) this.repair.sent(sequence, carried)
+    if (this.isBehind) this.onWork(this)
     return carried.length > 0
   }
 
@@ -223,7 +228,7 @@ export class PeerSender {
   }
 
   private markDue(subscription: Subscription, cause: PduCause): void {
-    assert(!subscription.isEnded, 'an entity that was withdrawn from a peer is not due to it')
+    if (this.due.size === 0) this.context.mesh.wakeLink(this.peerId)
     this.due.add(subscription)
     subscription.cause = cause
     this.behind.delete(subscription)
@@ -263,7 +268,6 @@ export class PeerSender {
       held: pdu,
       sequence: -1,
       cause: undefined,
-      isEnded: false,
     }
     this.subscriptions.set(source, subscription)
     source.subscribe(subscription)
@@ -275,6 +279,7 @@ export class PeerSender {
     else if (serial !== slot) message.serial = serial
     if (kind !== DEFAULT_KIND) message.kind = kind
     if (Object.keys(sentFields).length > 0) message.fields = sentFields
+    if (entity.fields.given) message.given = entity.fields.given
     if (persistent) message.persistent = true
     if (entering) message.entering = true
     if (hidden) message.hidden = true
@@ -300,7 +305,12 @@ export class PeerSender {
   private sendFields(subscription: Subscription): void {
     const fields = this.unsentFields.get(subscription)
     this.unsentFields.delete(subscription)
-    if (fields) this.send({ type: 'fields', slot: subscription.slot, fields })
+    if (!fields) return
+    const deleted = Object.keys(fields).filter((name) => fields[name] === undefined)
+    const { slot, source } = subscription
+    // JSON leaves out what is undefined.
+    const changes = { fields: fields as Fields, deleted: deleted.length > 0 ? deleted : undefined }
+    this.send({ type: 'fields', slot, ...changes, given: source.entity.fields.given })
   }
 
   private hasRoom(): boolean {

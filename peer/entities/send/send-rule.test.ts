@@ -37,7 +37,7 @@ describe('steady motion', () => {
       ['positions alone', false, 'none'],
     ])('given %s', (_given, passed, time) => {
       const velocity = passed ? VELOCITY : undefined
-      const { sim, entity, startMs, now, pdusAfter } = createScene({ position: straight(0), velocity })
+      const { sim, owner, entity, startMs, now, pdusAfter } = createScene({ position: straight(0), velocity })
       const random = createRandom(name)
       for (let frame = 1; now() < 45; frame++) {
         const [trueMs, callMs] = readers[name](frame, random)
@@ -45,7 +45,7 @@ describe('steady motion', () => {
         entity.move({
           position: straight(trueMs / 1000),
           velocity,
-          timeMs: time === 'true' ? startMs + trueMs : undefined,
+          timeMs: time === 'true' ? owner.toLocalTime(startMs + trueMs) : undefined,
         })
       }
       expect(pdusAfter(12).length).toBeLessThanOrEqual(6)
@@ -54,10 +54,10 @@ describe('steady motion', () => {
   })
 
   test("stays quiet when slower physics is stamped with the frame's time", () => {
-    const { sim, entity, play, pdusAfter } = createScene({ position: straight(0) })
+    const { owner, entity, play, pdusAfter } = createScene({ position: straight(0) })
     play(
       45,
-      (t) => entity.move({ position: straight(Math.floor(t * 60) / 60), timeMs: sim.now }),
+      (t) => entity.move({ position: straight(Math.floor(t * 60) / 60), timeMs: owner.localTime() }),
       undefined,
       1000 / 144,
     )

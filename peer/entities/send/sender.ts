@@ -19,7 +19,10 @@ export class Sender {
   private touched: OwnedEntity[] = []
   /** No entity needs a check before this, unless it is touched. */
   private nextCheckMs = Infinity
-  private nextReviewMs = 0
+  private nextReviewMs = -Infinity
+  private needsReview = false
+  /** Those that may have reliable messages waiting. */
+  private readonly busyPeers = new Set<PeerSender>()
 
   constructor(private readonly context: EntityContext) {}
 
@@ -47,14 +50,18 @@ export class Sender {
 
   open(peerId: NodeId): PeerSender {
     this.close(peerId)
-    const peer = new PeerSender(peerId, this.context)
+    const peer = new PeerSender(peerId, this.context, (busy) => this.busyPeers.add(busy))
     this.peers.set(peerId, peer)
     peer.ownViewpoint.update(this.context.roomSettings.visibility)
+    this.needsReview = true
     return peer
   }
 
   close(peerId: NodeId): void {
-    this.peers.get(peerId)?.close()
+    const peer = this.peers.get(peerId)
+    if (!peer) return
+    peer.close()
+    this.busyPeers.delete(peer)
     this.peers.delete(peerId)
   }
 
@@ -89,21 +96,35 @@ export class Sender {
 
     const isReviewDue = localMs >= this.nextReviewMs
     if (isReviewDue) this.nextReviewMs = localMs + REVIEW_INTERVAL_MS
+    // A poll for one peer's packet leaves the other peers alone.
+    if (hasMoved || isReviewDue) this.reviewPeers(localMs, isReviewDue)
+    for (const peer of this.busyPeers) {
+      if (peer.flush()) this.busyPeers.delete(peer)
+      this.needsReview ||= peer.isBehind || peer.peerViewpoint.interest !== undefined
+    }
+    return Math.min(this.nextCheckMs, this.needsReview ? this.nextReviewMs : Infinity)
+  }
+
+  /** Has every peer looked at in the next poll. */
+  reviewSoon(): void {
+    this.nextReviewMs = -Infinity
+  }
+
+  private reviewPeers(localMs: number, checksRadii: boolean): void {
     const { visibility } = this.context.roomSettings
     // The viewpoint can move at any time, unannounced.
-    let needsReview = visibility !== undefined && this.peers.size > 0
+    this.needsReview = visibility !== undefined && this.peers.size > 0
+    const roomMs = this.context.mesh.roomNow()
     for (const peer of this.peers.values()) {
       peer.ownViewpoint.update(visibility)
       const hasRadius = peer.peerViewpoint.interest !== undefined && this.entities.size > 0
-      if (hasRadius && isReviewDue) {
+      if (hasRadius && checksRadii) {
         this.advanceCoasting(localMs)
         for (const owned of this.entities) peer.consider(owned, true)
       }
-      if (peer.isBehind && (hasMoved || isReviewDue)) peer.review(this.context.mesh.roomNow())
-      peer.flush()
-      needsReview ||= hasRadius || peer.isBehind
+      if (peer.isBehind) peer.review(roomMs)
+      this.needsReview ||= hasRadius || peer.isBehind
     }
-    return Math.min(this.nextCheckMs, needsReview ? this.nextReviewMs : Infinity)
   }
 
   private readonly noteTouch = (owned: OwnedEntity): void => {

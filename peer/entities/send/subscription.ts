@@ -3,6 +3,7 @@ import type { Pdu } from '../../../protocol/pdu.js'
 import type { Fields } from '../../api/entity.js'
 import type { PduCause } from '../../api/motion.js'
 import type { EntityData } from '../context.js'
+import type { FieldChanges } from '../fields.js'
 
 /** All that a peer's sender may know of an entity. Nothing here says how its PDUs come to be. */
 export interface PduSource {
@@ -36,7 +37,7 @@ export interface Subscription extends PeerState {
   readonly source: PduSource
   readonly sender: {
     offer(subscription: Subscription, pdu: Pdu, cause: PduCause): void
-    offerFields(subscription: Subscription, changes: Fields): void
+    offerFields(subscription: Subscription, changes: FieldChanges): void
   }
   /** The entity's number on this link. */
   readonly slot: number
@@ -46,5 +47,4 @@ export interface Subscription extends PeerState {
   sequence: number
   /** Set while the peer must be sent the newest PDU. */
   cause: PduCause | undefined
-  isEnded: boolean
 }

@@ -1,4 +1,5 @@
 import { createSimulation, type SimulationOptions } from '../../../sim/simulation.js'
+import { skewedClock } from '../../../sim/testing/clocks.js'
 import type { Entity, SpawnOptions } from '../../api/entity.js'
 import type { RoomOptions } from '../../api/options.js'
 
@@ -16,8 +17,8 @@ export const degreesApart = (a, b) =>
 /** Two linked nodes with perfect clocks: one owns an entity, the other draws it. */
 export function createScene(spawn: SpawnOptions, room: RoomOptions = {}, world: SimulationOptions = {}) {
   const sim = createSimulation({ link: { delayMs: 50 }, clocks: 'perfect', ...world })
-  const owner = sim.join(room)
-  const viewer = sim.join(room)
+  const owner = sim.join({ ...room, clock: skewedClock(0) })
+  const viewer = sim.join({ ...room, clock: skewedClock(1) })
   sim.run(5000)
   const startMs = sim.now
   const entity = owner.spawn(spawn)

@@ -8,6 +8,7 @@ import type { Log } from './log.js'
 export interface ReplicationHost {
   readonly mesh: MeshPort
   readonly log: Log
+  wake(): void
   send(peerId: NodeId, message: LedgerMessage): void
   /** Whether the peer's link is open, and has carried something in the last 5 s. */
   hears(peerId: NodeId): boolean

@@ -109,7 +109,7 @@ export class Replication {
     const requests = this.requests.take()
     for (const request of requests) this.arbiter.order(request, this.host.mesh.id)
     // A lone voter needs nobody's word, and may have more requests than one window.
-    if (requests.length > 0) this.host.mesh.wake()
+    if (requests.length > 0) this.host.wake()
   }
 
   private follow(peerId: NodeId, message: MessageOf<'append' | 'snapshot'>): void {

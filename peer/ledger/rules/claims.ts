@@ -1,8 +1,9 @@
 import type { Entry } from '../../../protocol/ledger.js'
-import type { ClaimRecord, Operation, OperationOf, Result } from '../../../protocol/ledger-operations.js'
+import type { Operation, OperationOf, Result } from '../../../protocol/ledger-operations.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import { checkBoolean } from '../../api/check.js'
 import type { ClaimOptions, ReleaseOptions } from '../../api/world.js'
+import { Deadlines } from '../../deadlines.js'
 import { checkKey, checkMs, checkOptions } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
 import type { Restoration, Rule } from '../rule.js'
@@ -12,7 +13,7 @@ import { FULL } from '../tables.js'
 export class Claims implements Rule {
   /** By key: how many of this node's claims have not settled. */
   private readonly pending = new Map<string, number>()
-  private nextExpiryMs = Infinity
+  private readonly expiries = new Deadlines<string>()
 
   constructor(private readonly ledger: Ledger) {}
 
@@ -56,13 +57,13 @@ export class Claims implements Rule {
       this.free(operation.key)
       return true
     }
-    if (operation.op === 'expire') this.freeAll(({ untilMs = Infinity }) => untilMs <= atMs)
-    if (operation.op === 'left') this.freeAll(({ holder, lapses }) => holder === operation.node && !!lapses)
+    if (operation.op === 'expire') this.freeExpired(atMs)
+    if (operation.op === 'left') this.freeLapsed(operation.node)
     return undefined
   }
 
   duty(roomMs: number, order: (operation: Operation) => void): number {
-    if (roomMs < this.nextExpiryMs) return this.nextExpiryMs
+    if (roomMs < this.expiries.nextMs) return this.expiries.nextMs
     order({ op: 'expire' })
     return Infinity
   }
@@ -72,8 +73,8 @@ export class Claims implements Rule {
     const keys = new Set([...holders.keys(), ...this.ledger.tables.claims.list().map(([key]) => key)])
     for (const key of keys) {
       if (holders.get(key) !== this.holderOf(key)) this.report(key)
+      this.expiries.set(key, this.ledger.tables.claims.get(key)?.untilMs ?? Infinity)
     }
-    this.findNextExpiry()
   }
 
   private grant({ key, lifeMs, lapses }: OperationOf<'claim'>, { from, atMs }: Entry, index: number): Result {
@@ -83,29 +84,27 @@ export class Claims implements Rule {
     const untilMs = lifeMs === undefined ? undefined : Math.ceil(atMs + lifeMs)
     claims.set(key, { holder: from, grant: index, untilMs, lapses })
     if (lapses) presence.set(from, null)
-    this.nextExpiryMs = Math.min(this.nextExpiryMs, untilMs ?? Infinity)
+    this.expiries.set(key, untilMs ?? Infinity)
     this.report(key)
     return true
   }
 
   private free(key: string): void {
     this.ledger.tables.claims.delete(key)
+    this.expiries.set(key, Infinity)
     this.report(key)
   }
 
-  private freeAll(isOver: (claim: ClaimRecord) => boolean): void {
-    for (const [key, claim] of this.ledger.tables.claims.list()) {
-      if (isOver(claim)) this.free(key)
+  private freeLapsed(node: NodeId): void {
+    for (const [key, { holder, lapses }] of this.ledger.tables.claims.list()) {
+      if (holder === node && lapses) this.free(key)
     }
-    this.findNextExpiry()
   }
 
-  private findNextExpiry(): void {
-    const claims = this.ledger.tables.claims.list()
-    this.nextExpiryMs = claims.reduce(
-      (next, [, { untilMs }]) => Math.min(next, untilMs ?? Infinity),
-      Infinity,
-    )
+  /** In the order of their grants, which every node agrees on however its heap came to be. */
+  private freeExpired(roomMs: number): void {
+    const grantOf = (key: string): number => this.ledger.tables.claims.get(key)?.grant ?? 0
+    for (const key of this.expiries.takeDue(roomMs).sort((a, b) => grantOf(a) - grantOf(b))) this.free(key)
   }
 
   private countPending(key: string, change: number): void {

@@ -52,7 +52,7 @@ export class Hits implements Rule {
     checkMs('lifeMs', lifeMs)
     const projectile = this.entities.spawn({ ...spawnOptions, coast: true })
     this.flying.set(projectile.id, this.ledger.mesh.localNow() + lifeMs)
-    this.ledger.mesh.wake()
+    this.ledger.wake()
     return projectile
   }
 
@@ -137,7 +137,7 @@ export class Hits implements Rule {
     const { mesh, promises } = this.ledger
     return promises.create(options, (resolve) => {
       this.witnessed.set(id, { targetId, untilMs: mesh.localNow() + WITNESS_MS, resolve })
-      mesh.wake()
+      this.ledger.wake()
       return () => this.witnessed.delete(id)
     })
   }

@@ -1,5 +1,5 @@
 import type { Vec3 } from '../../../protocol/geometry.js'
-import { copyJson, type Json } from '../../../protocol/json.js'
+import { copyJson } from '../../../protocol/json.js'
 import { type Entry, TICK_MS } from '../../../protocol/ledger.js'
 import type { ObjectRecord, Operation, Result } from '../../../protocol/ledger-operations.js'
 import type {
@@ -30,30 +30,25 @@ function positionAt(record: ObjectRecord, roomMs: number): Vec3 {
   return progress === 1 ? end : lerp(end, position, end, progress)
 }
 
-class ShownObject implements WorldObject {
-  readonly data: Json
-
-  constructor(
-    readonly key: string,
-    public record: ObjectRecord,
-    private readonly now: () => number,
-  ) {
-    this.data = copyJson(record.data)
-  }
-
-  get position(): Vec3 {
-    return positionAt(this.record, this.now())
-  }
-
-  get animation(): WorldObject['animation'] {
-    const { animation } = this.record
-    return animation && { name: animation.name, progress: progressAt(this.record, this.now()) }
+/** What users are given. It reads the record that `shown` holds at the time. */
+function createObject(key: string, shown: { record: ObjectRecord }, now: () => number): WorldObject {
+  return {
+    key,
+    data: copyJson(shown.record.data),
+    get position() {
+      return positionAt(shown.record, now())
+    },
+    get animation() {
+      const { animation } = shown.record
+      return animation && { name: animation.name, progress: progressAt(shown.record, now()) }
+    },
   }
 }
 
 /** World objects. The table changes when an entry is final, and what is shown follows on its tick. */
 export class Objects implements Rule {
-  readonly shown: Map<string, ShownObject> = new Map()
+  readonly shown: Map<string, WorldObject> = new Map()
+  private readonly records = new Map<string, { record: ObjectRecord }>()
 
   constructor(private readonly ledger: Ledger) {}
 
@@ -123,12 +118,12 @@ export class Objects implements Rule {
   restore(): void {
     const records = new Map(this.ledger.tables.objects.list())
     this.ledger.afterTick(() => {
-      for (const [key, { record }] of this.shown) {
+      for (const [key, { record }] of this.records) {
         if (JSON.stringify(record.data) !== JSON.stringify(records.get(key)?.data))
           this.show(key, undefined, 'remove')
       }
       for (const [key, record] of records) {
-        const old = this.shown.get(key)?.record
+        const old = this.records.get(key)?.record
         if (JSON.stringify(old) === JSON.stringify(record)) continue
         const change = record.animation ? 'animate' : 'place'
         this.show(key, record, old ? change : 'add')
@@ -145,10 +140,12 @@ export class Objects implements Rule {
     const { mesh, timeline } = this.ledger
     let object = this.shown.get(key)
     if (record) {
-      object ??= new ShownObject(key, record, () => mesh.roomNow() - timeline.behindMs)
-      object.record = record
+      const shown = Object.assign(this.records.get(key) ?? {}, { record })
+      object ??= createObject(key, shown, () => mesh.roomNow() - timeline.behindMs)
+      this.records.set(key, shown)
       this.shown.set(key, object)
     } else {
+      this.records.delete(key)
       this.shown.delete(key)
     }
     if (object) this.ledger.emit('object', { object, change })

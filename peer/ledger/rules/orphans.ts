@@ -21,7 +21,7 @@ export class Orphans implements Rule {
   watch(id: EntityId): void {
     if (!this.entities.get(id)?.persistent) return
     this.watched.set(id, Infinity)
-    this.ledger.mesh.wake()
+    this.ledger.wake()
   }
 
   apply(): undefined {}

@@ -63,7 +63,14 @@ export class SharedStates implements Rule {
     this.adoptInherited(copy)
     // At once, so that it comes before this node's next transaction.
     this.register(share)
-    return copy as unknown as SharedState<State>
+    return {
+      get value() {
+        return copy.value as State
+      },
+      get ready() {
+        return copy.ready
+      },
+    }
   }
 
   reduce(transaction: Transaction, index: number): void {

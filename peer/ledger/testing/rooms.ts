@@ -1,4 +1,5 @@
 import { createSimulation } from '../../../sim/index.js'
+import { skewedClock } from '../../../sim/testing/clocks.js'
 
 export const TYPICAL = { delayMs: 65, jitterMs: 15, loss: 0.01 }
 export const ORIGIN = { x: 0, y: 0, z: 0 }
@@ -6,9 +7,9 @@ export const ORIGIN = { x: 0, y: 0, z: 0 }
 /** A room in which every node has a vote. The first node is the arbiter. */
 export async function startRoom(count, { seed = 1, link = TYPICAL, options = {} } = {}) {
   const sim = createSimulation({ seed, link })
-  const rooms = [sim.join(options)]
+  const rooms = [sim.join({ clock: skewedClock(0), ...options })]
   await sim.advance(1000)
-  while (rooms.length < count) rooms.push(sim.join(options))
+  while (rooms.length < count) rooms.push(sim.join({ clock: skewedClock(rooms.length), ...options }))
   await until(sim, () => rooms.every((room) => room.ledger.voting))
   await sim.advance(1000)
   return { sim, rooms }

@@ -1,6 +1,7 @@
 /** A correction is spread over at least this long, and changes the clock's rate by at most this share. */
 const MIN_SLEW_MS = 500
 const MAX_SLEW_RATE = 0.05
+const INVERSION_ROUNDS = 8
 
 /** Maps local time to room time. Corrections bend it gently; only `step` makes it jump. */
 export class RoomClock {
@@ -19,6 +20,13 @@ export class RoomClock {
 
   toRoom(localMs: number): number {
     return this.trueRoomTime ? this.trueRoomTime(localMs) : localMs + this.offsetAt(localMs)
+  }
+
+  toLocal(roomMs: number): number {
+    // The two clocks run at nearly one rate, so each round leaves at most `MAX_SLEW_RATE` of the miss.
+    let localMs = roomMs - this.offsetMs
+    for (let round = 0; round < INVERSION_ROUNDS; round++) localMs += roomMs - this.toRoom(localMs)
+    return localMs
   }
 
   offsetAt(localMs: number): number {

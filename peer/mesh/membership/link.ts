@@ -6,7 +6,6 @@ import type { LinkState, Peer } from '../../api/peer.js'
 import type { PeerStats } from '../../api/stats.js'
 import type { LinkContext } from '../link-context.js'
 import { Session } from '../reliability/session.js'
-import { BrokenStreamError } from '../reliability/stream.js'
 import { Meter } from '../transport/meter.js'
 import { PathSelector } from '../transport/path-selector.js'
 
@@ -22,6 +21,7 @@ export interface LinkEvents {
   /** Something that a user sees of the peer has changed. */
   changed(link: Link): void
   silence(link: Link): void
+  hasMessages(link: Link): void
   timedOut(link: Link): void
   saidGoodbye(link: Link): void
   malformed(link: Link, error: MalformedError): void
@@ -41,6 +41,7 @@ export class Link {
   private leftAtMs = Infinity
   private isSilent = false
   private isClosed = false
+  private nextCheckMs = -Infinity
 
   constructor(
     readonly id: NodeId,
@@ -86,11 +87,12 @@ export class Link {
     const { reliable } = this.session
     if (reliable.queuedBytes + BODY_HEADER_BYTES + body.bytes.length > MAX_QUEUED_BYTES) this.restart()
     else reliable.push(topic, body)
+    this.context.wake(this.id)
   }
 
   receive(bytes: Uint8Array): void {
     if (this.isClosed) return
-    this.context.wake()
+    this.context.wake(this.id)
     try {
       const localMs = this.context.platform.now()
       const packet = decodePacket(bytes)
@@ -100,12 +102,25 @@ export class Link {
         return
       }
       this.session.receive(packet, localMs)
+      if (packet.lane === 'reliable') this.events.hasMessages(this)
       // A peer that cannot hear this node sends only hellos, and its replicas must freeze all the same.
       if (this.session.handshake.isAnswered) this.heardAtMs = localMs
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error
       this.events.malformed(this, error)
-      if (error instanceof BrokenStreamError) this.restart()
+    }
+  }
+
+  /** The next reliable message that has arrived whole. */
+  nextMessage(): { topic: number; body: Body } | undefined {
+    try {
+      return this.isClosed ? undefined : this.session.reliable.receiver.nextMessage()
+    } catch (error) {
+      if (!(error instanceof MalformedError)) throw error
+      this.events.malformed(this, error)
+      // The stream's framing is lost, so nothing after this point can be read.
+      this.restart()
+      return undefined
     }
   }
 
@@ -113,12 +128,13 @@ export class Link {
   restart(generation = this.session.generation + 1): void {
     const onOpen = () => this.events.opened(this)
     this.session = new Session(generation, this.id, this.context, this.selector, onOpen)
-    this.context.wake()
+    this.context.wake(this.id)
   }
 
   /** The server says that the peer has left. Its last messages and its own goodbye may still be on their way. */
   expectGoodbye(): void {
     this.leftAtMs = this.context.platform.now() + (this.isOpen ? GOODBYE_WAIT_MS : 0)
+    this.context.wake(this.id)
   }
 
   /** This node was not running, so the peer's silence in that time proves nothing. */
@@ -127,15 +143,15 @@ export class Link {
     this.selector.heardDirectlyAtMs = Math.min(localMs, this.selector.heardDirectlyAtMs + stalledMs)
   }
 
-  /** Updates the path and the peer's liveness. Returns when either may next change. */
-  check(localMs: number): number {
+  /** Updates the path and the peer's liveness. */
+  check(localMs: number): void {
     const selectorMs = this.selector.poll(localMs)
     // A member that has never answered stays listed, so that its link can say why.
     const goneAtMs = Math.min(this.leftAtMs, (this.heardAtMs ?? Infinity) + GONE_AFTER_MS)
     if (localMs >= goneAtMs) {
       if (this.leftAtMs < Infinity) this.events.saidGoodbye(this)
       else this.events.timedOut(this)
-      return Infinity
+      return
     }
     const silentAtMs =
       (this.heardAtMs ?? Math.max(this.createdAtMs, this.selector.heldAtMs)) + SILENT_AFTER_MS
@@ -144,15 +160,16 @@ export class Link {
     this.isSilent = isSilent
     if (silenceChanged) this.events.silence(this)
     if (this.refreshShown() || silenceChanged) this.events.changed(this)
-    return Math.min(selectorMs, goneAtMs, isSilent ? Infinity : silentAtMs)
+    this.nextCheckMs = Math.min(selectorMs, goneAtMs, isSilent ? Infinity : silentAtMs)
   }
 
+  /** Sends what is due. Returns when the link must next be polled. */
   flush(localMs: number): number {
     const { selector } = this
     const heardAtMs = this.heardAtMs ?? localMs
     // Relayed packets keep the peer alive, but only direct ones can show that its connection works.
     const pingFromMs = selector.openConnection ? Math.min(heardAtMs, selector.heardDirectlyAtMs) : heardAtMs
-    return Math.min(this.session.flush(pingFromMs, localMs), selector.release(localMs))
+    return Math.min(this.nextCheckMs, this.session.flush(pingFromMs, localMs), selector.release(localMs))
   }
 
   /** On the reliable lane, so that it follows the last messages and is resent for as long as that is possible. */

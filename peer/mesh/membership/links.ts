@@ -2,6 +2,7 @@ import type { MalformedError } from '../../../protocol/malformed.js'
 import type { NodeId, View } from '../../../protocol/signaling.js'
 import type { Peer } from '../../api/peer.js'
 import type { TrafficStats } from '../../api/stats.js'
+import { Deadlines } from '../../deadlines.js'
 import type { LinkContext } from '../link-context.js'
 import { addStats, emptyStats } from '../transport/meter.js'
 import { Link, type LinkEvents } from './link.js'
@@ -18,6 +19,8 @@ export interface LinksEvents {
   closed(peerId: NodeId): void
   left(peer: Peer): void
   malformed(link: Link, error: MalformedError): void
+  /** The next poll will have work. */
+  woken(): void
 }
 
 /** The set of links: one for each member of the view, and for each node that is still heard without being one. */
@@ -25,6 +28,11 @@ export class Links {
   readonly byId = new Map<NodeId, Link>()
   /** A member that timed out is still dialled, but is not listed again until it answers. */
   readonly peers = new Map<NodeId, Peer>()
+  /** Links on which reliable bytes have arrived since their messages were last read. */
+  readonly unread = new Set<Link>()
+  /** A poll touches only the links that were woken, and those whose own deadline has come. */
+  private readonly awake = new Set<Link>()
+  private readonly deadlines = new Deadlines<Link>()
   private members = new Set<NodeId>()
   /** The generation of each departed node's last session. */
   private readonly departed = new Map<NodeId, number>()
@@ -39,7 +47,6 @@ export class Links {
       opened: (link) => {
         link.heardAtMs = context.platform.now()
         if (link.refreshShown()) this.linkEvents.changed(link)
-        // Services first: a `join` listener may already spawn or send.
         events.opened(link.id)
         this.list(link)
       },
@@ -47,6 +54,7 @@ export class Links {
         if (this.peers.has(link.id)) events.changed(link.peer)
       },
       silence: (link) => events.silence(link.id, link.peer.silent),
+      hasMessages: (link) => this.unread.add(link),
       timedOut: (link) => {
         this.remove(link, link.session.generation)
         if (this.members.has(link.id)) this.add(link.id)
@@ -58,6 +66,38 @@ export class Links {
 
   isMember(id: NodeId): boolean {
     return this.members.has(id)
+  }
+
+  wake(id: NodeId): void {
+    const link = this.byId.get(id)
+    if (!link) return
+    this.awake.add(link)
+    this.events.woken()
+  }
+
+  /** For what concerns them all: the view, the server, the clock, the settings. */
+  wakeAll(): void {
+    for (const link of this.byId.values()) this.awake.add(link)
+    this.events.woken()
+  }
+
+  /** The first half of a poll, before the services have their turn. */
+  check(localMs: number, stalledMs: number): void {
+    if (stalledMs > 0) {
+      for (const link of this.byId.values()) link.discountStall(stalledMs, localMs)
+      this.wakeAll()
+    }
+    for (const link of this.deadlines.takeDue(localMs)) this.awake.add(link)
+    for (const link of this.awake) link.check(localMs)
+  }
+
+  /** The second half, which also takes in the links that the services gave work. Returns the next deadline. */
+  flush(localMs: number): number {
+    for (const link of this.awake) {
+      this.awake.delete(link)
+      this.deadlines.set(link, link.flush(localMs))
+    }
+    return this.deadlines.nextMs
   }
 
   followView(view: View, isWelcome: boolean): void {
@@ -104,11 +144,11 @@ export class Links {
     const link = new Link(id, (lastGeneration ?? 0) + 1, this.context, this.linkEvents)
     this.byId.set(id, link)
     if (lastGeneration === undefined) this.list(link)
-    this.context.wake()
+    this.wake(id)
   }
 
   private list(link: Link): void {
-    if (this.peers.has(link.id) || this.byId.get(link.id) !== link) return
+    if (this.peers.has(link.id)) return
     this.peers.set(link.id, link.peer)
     this.events.joined(link.peer)
   }
@@ -116,6 +156,8 @@ export class Links {
   private remove(link: Link, generation: number): void {
     link.close()
     this.byId.delete(link.id)
+    this.awake.delete(link)
+    this.deadlines.set(link, Infinity)
     this.remember(link.id, generation)
     addStats(this.closedStats, link.stats())
     this.context.clockSync.forget(link.id)

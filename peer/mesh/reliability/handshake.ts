@@ -1,4 +1,5 @@
 import type { Hello } from '../../../protocol/packet.js'
+import { PROTOCOL_VERSIONS } from '../../../protocol/version.js'
 import type { LinkContext } from '../link-context.js'
 
 /** Further apart than this, one of the two has slept and must step its clock before any PDU is sent. */
@@ -22,7 +23,13 @@ export class Handshake {
 
   hello(generation: number, sentAtMs: number): Hello | undefined {
     if (!this.isPending) return undefined
-    return { generation, sentAtMs, timeline: this.context.clockSync.timeline, name: this.context.name }
+    return {
+      versions: PROTOCOL_VERSIONS,
+      generation,
+      sentAtMs,
+      timeline: this.context.clockSync.timeline,
+      name: this.context.name,
+    }
   }
 
   /** This side's hello has changed, starting with the given packet. */

@@ -39,8 +39,9 @@ export class Session {
   private readonly arrivals = new Arrivals()
   private readonly pinger: Pinger
   private ackDueMs = Infinity
-  /** When the cap on packets next allows PDUs. */
-  private pdusAllowedMs = -Infinity
+  private lastPdusMs = -Infinity
+  /** The time that the path asked to be left after that. */
+  private pathIntervalMs = 0
 
   constructor(
     readonly generation: number,
@@ -58,18 +59,19 @@ export class Session {
     return this.handshake.isOpen ? this.context.stateChannel(this.peerId) : undefined
   }
 
+  /** When the cap on packets next allows PDUs. It is read anew each time, since the user may lift it. */
+  private get pdusAllowedMs(): number {
+    const { maxPacketsPerS } = this.context.settings
+    return this.lastPdusMs + Math.max(maxPacketsPerS ? 1000 / maxPacketsPerS : 0, this.pathIntervalMs)
+  }
+
   receive(packet: Packet, localMs: number): void {
     if (packet.lane === 'state') {
       this.receiveState(packet, localMs)
       return
     }
     if (this.handshake.openOnMessage()) this.onOpen()
-    if (!this.handshake.isOpen) return
-    this.reliable.receive(packet, localMs)
-    const { receiver } = this.reliable
-    for (let message = receiver.nextMessage(); message; message = receiver.nextMessage()) {
-      this.context.deliver(this.peerId, message.topic, message.body)
-    }
+    if (this.handshake.isOpen) this.reliable.receive(packet, localMs)
   }
 
   clockStepped(stepMs: number): void {
@@ -138,9 +140,10 @@ export class Session {
     departures.sent(localMs, hasPdus, wantsAck)
     this.ackDueMs = Infinity
     if (isPing) this.pinger.pinged(localMs)
-    const { maxPacketsPerS } = this.context.settings
-    const cappedMs = maxPacketsPerS ? 1000 / maxPacketsPerS : 0
-    if (hasPdus) this.pdusAllowedMs = localMs + Math.max(cappedMs, this.selector.leastIntervalMs(localMs))
+    if (hasPdus) {
+      this.lastPdusMs = localMs
+      this.pathIntervalMs = this.selector.leastIntervalMs(localMs)
+    }
     this.selector.send('state', writer.finish(), localMs)
   }
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { BrokenStreamError, STREAM_WINDOW_BYTES, StreamReceiver, StreamSender } from './stream.js'
+import { STREAM_WINDOW_BYTES, StreamReceiver, StreamSender } from './stream.js'
 
 describe('the reliable stream', () => {
   it('delivers each message once and in order, whatever is lost and whenever it starts over', () => {
@@ -38,6 +38,6 @@ describe('the reliable stream', () => {
   it('refuses a message over the limit before holding any of it', () => {
     const receiver = new StreamReceiver()
     receiver.accept(0, Uint8Array.of(4, 0xff, 0xff, 0xff))
-    expect(() => receiver.nextMessage()).toThrow(BrokenStreamError)
+    expect(() => receiver.nextMessage()).toThrow('too large')
   })
 })

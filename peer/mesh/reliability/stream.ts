@@ -45,9 +45,6 @@ class ByteQueue {
 /** How much may be on its way. Small enough that poses never queue for long behind a large message. */
 export const STREAM_WINDOW_BYTES = 64 * 1024
 
-/** The stream's framing is lost, so nothing after this point can be read. */
-export class BrokenStreamError extends MalformedError {}
-
 /**
  * The sending half of the reliable lane. SCTP's reliability ends with its connection and the relay has
  * none, so bytes are kept until acknowledged, and can be sent again on another path.
@@ -114,7 +111,7 @@ export class StreamReceiver {
   nextMessage(): { topic: number; body: Body } | undefined {
     if (this.unread.length < BODY_HEADER_BYTES) return undefined
     const { topic, isJson, length } = decodeBodyHeader(this.unread.peek(0, BODY_HEADER_BYTES))
-    if (length > MAX_MESSAGE_BYTES) throw new BrokenStreamError(`a message of ${length} bytes is too large`)
+    if (length > MAX_MESSAGE_BYTES) throw new MalformedError(`a message of ${length} bytes is too large`)
     if (this.unread.length < BODY_HEADER_BYTES + length) return undefined
     const bytes = this.unread.peek(BODY_HEADER_BYTES, length)
     this.unread.drop(BODY_HEADER_BYTES + length)

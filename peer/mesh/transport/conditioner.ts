@@ -18,18 +18,24 @@ export class Conditioner {
   /** Soonest first. */
   private readonly waiting: Waiting[] = []
   private lastReliableDueMs = 0
+  private conditions: Partial<LinkConditions> | undefined
 
   constructor(
     private readonly random: () => number,
     private readonly transmit: (lane: Lane, packet: Uint8Array) => void,
   ) {}
 
-  send(
-    lane: Lane,
-    packet: Uint8Array,
-    conditions: Partial<LinkConditions> | undefined,
-    localMs: number,
-  ): void {
+  /** No packet waits longer than the new conditions would hold it, or lifting a long delay would free nothing. */
+  configure(conditions: Partial<LinkConditions> | undefined, localMs: number): void {
+    if (conditions === this.conditions) return
+    this.conditions = conditions
+    const latestMs = localMs + (conditions?.delayMs ?? 0) + (conditions?.jitterMs ?? 0)
+    for (const waiting of this.waiting) waiting.dueMs = Math.min(waiting.dueMs, latestMs)
+    this.lastReliableDueMs = Math.min(this.lastReliableDueMs, latestMs)
+  }
+
+  send(lane: Lane, packet: Uint8Array, localMs: number): void {
+    const { conditions } = this
     if (!conditions && this.waiting.length === 0) {
       this.transmit(lane, packet)
       return

@@ -132,12 +132,12 @@ export class Dialer {
         this.route = route
         this.failure = undefined
         this.backoffMs = FIRST_BACKOFF_MS
-        wake()
+        wake(this.peerId)
       },
       packet: (packet) => this.events.packet(packet),
       closed: (reason) => {
         this.fail(reason)
-        wake()
+        wake(this.peerId)
       },
     })
   }

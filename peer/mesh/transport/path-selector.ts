@@ -33,7 +33,6 @@ export class PathSelector {
   heldAtMs = -Infinity
   private indirectSinceMs: number | undefined
   private heldSinceMs: number | undefined
-  private isConditioned = true
   private readonly conditioner: Conditioner
 
   constructor(
@@ -86,13 +85,12 @@ export class PathSelector {
   }
 
   send(lane: Lane, packet: Uint8Array, localMs: number): void {
-    const conditions = this.isConditioned ? this.context.settings.conditioner : undefined
-    this.conditioner.send(lane, packet, conditions, localMs)
+    this.conditioner.send(lane, packet, localMs)
   }
 
   /** For a node that is leaving, and will not be there to let delayed packets out. */
   stopConditioning(): void {
-    this.isConditioned = false
+    this.conditioner.configure(undefined, 0)
     this.conditioner.release(Infinity)
   }
 
@@ -102,6 +100,7 @@ export class PathSelector {
   }
 
   poll(localMs: number): number {
+    this.conditioner.configure(this.context.settings.conditioner, localMs)
     const canSignal = this.context.canSignal(this.peerId)
     const relayAtMs = this.heardDirectlyAtMs + RELAY_AFTER_SILENCE_MS
     const redialAtMs = this.heardDirectlyAtMs + REDIAL_AFTER_SILENCE_MS

@@ -6,6 +6,7 @@ import {
   type Simulation,
   type SimulationOptions,
 } from '../../index.js'
+import { skewedClock } from '../../testing/clocks.js'
 
 export const FRAME_MS = 1000 / 60
 export const ORIGIN = { x: 0, y: 0, z: 0 }
@@ -38,7 +39,7 @@ export const weaving =
 /** Rooms that have had time to link up. */
 export function stage(count: number, simulation: SimulationOptions = {}, options: SimulatedRoomOptions = {}) {
   const sim = createSimulation({ link: 'typical', ...simulation })
-  const rooms = Array.from({ length: count }, () => sim.join(options))
+  const rooms = Array.from({ length: count }, (_, node) => sim.join({ clock: skewedClock(node), ...options }))
   sim.run(3000)
   return { sim, rooms: rooms as [Room, Room, Room, ...Room[]] }
 }

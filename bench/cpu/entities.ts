@@ -1,13 +1,13 @@
 import { getHeapStatistics } from 'node:v8'
 import type { Entity } from '../../peer/api/entity.js'
-import type { MotionSample } from '../../peer/api/motion.js'
+import type { MotionSample, Predictor } from '../../peer/api/motion.js'
 import type { Room } from '../../peer/api/room.js'
 import { createQuaternion, setQuaternion } from '../../peer/motion/quaternion.js'
 import { createVector } from '../../peer/motion/vector.js'
 import type { Vec3 } from '../../protocol/geometry.js'
-import { createSimulation } from '../../sim/simulation.js'
 import { type EntityFrames, FRAME_MS, FRAMES_PER_S, vectorAt } from '../../sim/traces/resample.js'
-import { synthesize } from './synthetic.js'
+import { synthesize } from '../motion/synthetic.js'
+import { type CreateSimulation, median, timed } from './measure.js'
 
 const COURSES = 200
 const STAGGER_FRAMES = 7
@@ -17,7 +17,8 @@ const MEASURED_FRAMES = 120
 export interface Workload {
   entities: number
   peers: number
-  oriented: boolean
+  oriented?: boolean
+  predictor?: Predictor
 }
 
 /** Medians over the frames. */
@@ -66,18 +67,6 @@ class Fleet {
   }
 }
 
-function median(values: number[]): number {
-  return values.sort((a, b) => a - b)[values.length >> 1] ?? Number.NaN
-}
-
-/** Processor time, which other programs on the machine disturb less than they do the wall clock. */
-function timed(work: () => void): number {
-  const start = process.cpuUsage()
-  work()
-  const { user, system } = process.cpuUsage(start)
-  return (user + system) / 1000
-}
-
 /** What the heap grows by, less what asking for it costs. */
 function allocated(work: () => void): number {
   const first = getHeapStatistics().used_heap_size
@@ -86,9 +75,9 @@ function allocated(work: () => void): number {
   return getHeapStatistics().used_heap_size - second - (second - first)
 }
 
-export function measureCost(workload: Workload): Cost {
+export function measureCost(createSimulation: CreateSimulation, workload: Workload): Cost {
   const sim = createSimulation({ link: 'clean', clocks: 'perfect' })
-  const owner = sim.join()
+  const owner = sim.join({ predictor: workload.predictor })
   const viewer = sim.join()
   for (let peer = 1; peer < workload.peers; peer++) sim.join()
   sim.run(3000)

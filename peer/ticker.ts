@@ -1,4 +1,4 @@
-import type { MeshPort, Service } from './service.js'
+import type { MeshPort, Service } from './mesh/service.js'
 
 /** After a longer pause the missed steps are skipped, not run in a burst. */
 const MAX_CATCH_UP_MS = 250
@@ -30,8 +30,9 @@ export class Ticker implements Service {
     return () => void this.loops.delete(loop)
   }
 
-  poll(localMs: number): number {
-    let nextMs = Infinity
+  runDueSteps(): void {
+    if (this.loops.size === 0) return
+    const localMs = this.mesh.localNow()
     for (const loop of this.loops) {
       if (localMs - loop.nextMs > MAX_CATCH_UP_MS) loop.nextMs = localMs
       while (loop.nextMs <= localMs + ROUNDING_MS && this.loops.has(loop)) {
@@ -41,8 +42,12 @@ export class Ticker implements Service {
         this.run(() => loop.step(loop.intervalMs / 1000, timeMs), timeMs)
         this.stepTimeMs = undefined
       }
-      nextMs = Math.min(nextMs, loop.nextMs)
     }
+  }
+
+  poll(): number {
+    let nextMs = Infinity
+    for (const loop of this.loops) nextMs = Math.min(nextMs, loop.nextMs)
     return nextMs
   }
 
