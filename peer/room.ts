@@ -97,7 +97,7 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
     checkTime(timeMs)
     const frameMs = timeMs ?? this.#core.frameTime()
     this.#core.entities.update(frameMs)
-    this.#core.events.emit('update', frameMs)
+    if (this.#core.events.has('update')) this.#core.events.emit('update', frameMs)
     this.#core.events.deliver()
   }
 

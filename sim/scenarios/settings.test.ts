@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import * as z from 'zod/mini'
 import { createSimulation } from '../index.js'
-import { drive, logEvents, ORIGIN, replicaOf, stage, weaving } from './testing/stage.js'
+import { drive, logEvents, mean, ORIGIN, replicaOf, stage, weaving } from './testing/stage.js'
 
 describe('thresholds', () => {
   it('come from the entity, else its kind, else the room, and all change live', () => {
@@ -22,14 +22,18 @@ describe('thresholds', () => {
   })
 
   it('cost each link about the same in a room of five as in a room of two', () => {
-    const [two = 0, five = 0] = [2, 5].map((count) => {
-      const { sim, rooms } = stage(count)
+    const bytesPerLink = (count: number, seed: number) => {
+      const { sim, rooms } = stage(count, { seed })
       for (const room of rooms) for (let index = 0; index < 8; index++) drive(sim, room, weaving(index))
       sim.run(4000)
       const before = rooms[1].stats().sentWireBytes
       sim.run(10_000)
       return (rooms[1].stats().sentWireBytes - before) / (count - 1)
-    })
+    }
+    // One run's bytes vary by a tenth with which packets happen to be shared.
+    const [two = 0, five = 0] = [2, 5].map((count) =>
+      mean([1, 2, 3, 4].map((seed) => bytesPerLink(count, seed))),
+    )
     expect(five / two).toBeLessThan(1.15)
   })
 

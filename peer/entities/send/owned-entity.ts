@@ -14,6 +14,14 @@ import type { PduSource, PeerState, Subscription } from './subscription.js'
 const MAX_SAMPLE_AGE_MS = 1000
 const MAX_SAMPLE_LEAD_MS = 250
 
+/** Whoever runs the checks. */
+export interface Watcher {
+  /** It needs a `check` in the next poll. */
+  touched(owned: OwnedEntity): void
+  /** It needs none before its `nextCheckMs`. */
+  checked(owned: OwnedEntity, hadSample: boolean): void
+}
+
 /** An entity while this node owns it: takes the user's samples, and offers PDUs and fields to each peer. */
 export class OwnedEntity implements PduSource {
   readonly rule: SendRule
@@ -37,7 +45,7 @@ export class OwnedEntity implements PduSource {
     previous: Pdu | undefined,
     readonly coast: boolean,
     private readonly context: EntityContext,
-    private readonly onTouch: (owned: OwnedEntity) => void,
+    private readonly watcher: Watcher,
   ) {
     this.rule = new SendRule(
       entity.settings,
@@ -73,10 +81,15 @@ export class OwnedEntity implements PduSource {
     const frameMs = context.frameTime()
     const localMs = this.timeOf(sample, frameMs)
     rule.observe(sample, localMs, sample.timeMs !== undefined || context.stepTime() !== undefined, frameMs)
-    this.hasNewSample = true
     // At once, since the next sample may come before the next poll.
     if (sample.key) this.issue('key')
-    this.touch()
+    // Most moves need no PDU. Finding that out now spares the poll a second pass through every entity's memory.
+    if (this.coast || this.isTouched || rule.due(frameMs)) {
+      this.hasNewSample = true
+      this.touch()
+    } else {
+      this.watcher.checked(this, true)
+    }
     this.reportMove(sample, localMs, false)
   }
 
@@ -96,7 +109,7 @@ export class OwnedEntity implements PduSource {
   touch(): void {
     if (this.isTouched) return
     this.isTouched = true
-    this.onTouch(this)
+    this.watcher.touched(this)
   }
 
   /** A coasting entity has no samples, so its pose moves only when it is asked about. */
@@ -104,14 +117,14 @@ export class OwnedEntity implements PduSource {
     if (this.coast && this.rule.due(localMs)) this.touch()
   }
 
-  /** Applies the send rule. Returns whether there was a new sample since the last check. */
-  check(localMs: number): boolean {
+  /** Applies the send rule. */
+  check(localMs: number): void {
     const { hasNewSample } = this
     this.hasNewSample = false
     const cause = this.rule.due(localMs)
     if (cause) this.issue(cause)
     this.publishFields(localMs)
-    return hasNewSample
+    this.watcher.checked(this, hasNewSample)
   }
 
   canWait(peer: PeerState, cause: PduCause): boolean {

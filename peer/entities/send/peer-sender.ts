@@ -48,7 +48,7 @@ export class PeerSender {
   private readonly unannounced = new Map<PduSource, boolean>()
   private readonly unsentFields = new Map<Subscription, FieldChanges>()
   /** Longest waiting first. */
-  private readonly due = new Set<Subscription>()
+  private due: Subscription[] = []
   /** There is a newer PDU than the peer holds, but it can do without for now. */
   private readonly behind = new Set<Subscription>()
   /** About how many PDUs fit a packet, going by the last ones. */
@@ -65,7 +65,7 @@ export class PeerSender {
   }
 
   get isDue(): boolean {
-    return this.due.size > 0
+    return this.due.length > 0
   }
 
   /** Whether `review` may find something due. */
@@ -108,7 +108,7 @@ export class PeerSender {
     if (!subscription) return
     this.sendFields(subscription)
     this.subscriptions.delete(source)
-    this.markSent(subscription, -1)
+    this.markSentReliably(subscription)
     this.repair.keys.delete(subscription)
     source.unsubscribe(subscription)
     this.send({ type, slot: subscription.slot })
@@ -180,6 +180,7 @@ export class PeerSender {
       this.repair.planResend(subscription, sinceMs, sentAtMs)
       carried.push(subscription)
     }
+    this.dropSent()
     if (carried.length < chosen.length) this.capacity = Math.max(carried.length, 1)
     else if (chosen.length === this.capacity && writer.bitCount < FULL_BITS)
       this.capacity += 1 + (this.capacity >> 4)
@@ -190,8 +191,7 @@ export class PeerSender {
 
   /** Those that have waited longest, and if they are few, any that are worth taking along. */
   private choose(): Subscription[] {
-    const chosen: Subscription[] = []
-    for (const subscription of this.due) if (chosen.push(subscription) === this.capacity) break
+    const chosen = this.due.slice(0, this.capacity)
     for (const subscription of chosen) subscription.source.pduFor(subscription, true)
     this.usualDue += (chosen.length - this.usualDue) / 8
     if (this.usualDue > MAX_DUE_FOR_RIDERS) return chosen
@@ -228,23 +228,34 @@ export class PeerSender {
   }
 
   private markDue(subscription: Subscription, cause: PduCause): void {
-    if (this.due.size === 0) this.context.mesh.wakeLink(this.peerId)
-    this.due.add(subscription)
+    if (this.due.length === 0) this.context.mesh.wakeLink(this.peerId)
+    if (!subscription.isListedDue) this.due.push(subscription)
+    subscription.isListedDue = true
     subscription.cause = cause
-    this.behind.delete(subscription)
-    this.repair.cancelResend(subscription)
+    if (this.behind.size > 0) this.behind.delete(subscription)
+    subscription.resendMs = 0
     // No PDU is likely to follow these soon and make up for their loss.
     if (cause === 'key' || cause === 'rest' || cause === 'teleport') this.wantsPromptAck = true
   }
 
   private markSent(subscription: Subscription, sequence: number): void {
-    this.due.delete(subscription)
-    if (this.due.size === 0) this.wantsPromptAck = false
+    subscription.isListedDue = false
     subscription.cause = undefined
     subscription.held = subscription.source.pdu
     subscription.sequence = sequence
-    this.repair.cancelResend(subscription)
-    this.behind.delete(subscription)
+    subscription.resendMs = 0
+    if (this.behind.size > 0) this.behind.delete(subscription)
+  }
+
+  private markSentReliably(subscription: Subscription): void {
+    const { isListedDue } = subscription
+    this.markSent(subscription, -1)
+    if (isListedDue) this.dropSent()
+  }
+
+  private dropSent(): void {
+    this.due = this.due.filter(({ isListedDue }) => isListedDue)
+    if (this.due.length === 0) this.wantsPromptAck = false
   }
 
   private needOf({ entity }: PduSource, isShown: boolean): Need {
@@ -268,6 +279,9 @@ export class PeerSender {
       held: pdu,
       sequence: -1,
       cause: undefined,
+      resendMs: 0,
+      isListedDue: false,
+      isListedResend: false,
     }
     this.subscriptions.set(source, subscription)
     source.subscribe(subscription)
@@ -298,7 +312,7 @@ export class PeerSender {
     }
     this.sendFields(subscription)
     this.send({ type: 'show', slot }, source.pdu)
-    this.markSent(subscription, -1)
+    this.markSentReliably(subscription)
     this.counts.sentPdus.spawn += 1
   }
 

@@ -55,15 +55,15 @@ export class Repair {
   readonly keys = new Map<Subscription, PendingKeys>()
   /** By packet: the entities that it carried. */
   private readonly flights = new Map<number, Subscription[]>()
-  /** Those to be resent early, and the room time at which. */
-  private readonly resends = new Map<Subscription, number>()
+  /** Those to be resent early, and some that no longer are. */
+  private resends: Subscription[] = []
   /** None of those is due before this. */
   private nextResendMs = Infinity
 
   constructor(private readonly sendAgain: (subscription: Subscription, isLost: boolean) => void) {}
 
   get hasResends(): boolean {
-    return this.resends.size > 0
+    return this.resends.length > 0
   }
 
   addKey(subscription: Subscription, pdu: Pdu): void {
@@ -81,20 +81,21 @@ export class Repair {
     const { pdu, resendAgesMs } = subscription.source
     const ageMs = resendAgesMs.find((each) => pdu.timeMs + each > sentAtMs)
     if (!ageMs || subscription.looseness > 1) return
-    this.resends.set(subscription, sinceMs + ageMs)
+    subscription.resendMs = sinceMs + ageMs
+    if (!subscription.isListedResend) this.resends.push(subscription)
+    subscription.isListedResend = true
     this.nextResendMs = Math.min(this.nextResendMs, sinceMs + ageMs)
-  }
-
-  cancelResend(subscription: Subscription): void {
-    this.resends.delete(subscription)
   }
 
   resendDue(roomMs: number): void {
     if (roomMs < this.nextResendMs) return
     this.nextResendMs = Infinity
-    this.resends.forEach((dueMs, subscription) => {
-      if (roomMs >= dueMs) this.sendAgain(subscription, false)
-      else if (dueMs < this.nextResendMs) this.nextResendMs = dueMs
+    this.resends = this.resends.filter((subscription) => {
+      const { resendMs } = subscription
+      if (resendMs > roomMs) this.nextResendMs = Math.min(this.nextResendMs, resendMs)
+      else if (resendMs > 0) this.sendAgain(subscription, false)
+      subscription.isListedResend = resendMs > roomMs
+      return subscription.isListedResend
     })
   }
 
@@ -110,7 +111,7 @@ export class Repair {
       const keys = this.keys.get(subscription)
       if (keys) this.settleKeys(subscription, keys, sequence, delivered)
       if (subscription.sequence !== sequence) continue
-      this.cancelResend(subscription)
+      subscription.resendMs = 0
       if (!delivered || keys?.isHoldingBack) this.sendAgain(subscription, true)
     }
   }

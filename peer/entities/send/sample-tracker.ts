@@ -58,6 +58,9 @@ export class SampleTracker {
   resting = false
   readonly estimator: Estimator
   private readonly timer: SampleTimer
+  /** The time that came with the last sample, and whether the timer had to find a better one. */
+  private givenMs = 0
+  private wasTimed = false
   private movedMs = 0
   private moveIntervalMs = 0
   private changedMs = 0
@@ -94,8 +97,8 @@ export class SampleTracker {
   place(sample: MotionSample, localMs: number, callMs: number): void {
     this.adopt(sample)
     this.estimator.restart(sample)
-    this.timer.restart(localMs)
-    this.timeMs = this.stillSinceMs = this.changedMs = localMs
+    this.wasTimed = false
+    this.timeMs = this.givenMs = this.stillSinceMs = this.changedMs = localMs
     this.movedMs = callMs
     this.resting = this.repeated = false
   }
@@ -107,7 +110,7 @@ export class SampleTracker {
     exactTime: boolean,
     callMs: number,
   ): 'stale' | 'move' | 'jump' {
-    const { pose, timer } = this
+    const { pose } = this
     if (this.resting) return this.wake(sample, localMs, callMs)
     this.moveIntervalMs = usual(this.moveIntervalMs, callMs - this.movedMs)
     this.movedMs = Math.max(this.movedMs, callMs)
@@ -118,17 +121,18 @@ export class SampleTracker {
 
     subtract(displacement, sample.position, this.estimator.lastPosition)
     lerp(meanVelocity, pose.velocity, sample.velocity ?? pose.velocity, 0.5)
-    if (trusted || !changed) timer.restart(localMs)
-    else if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)
-    else timer.byGrid(localMs, displacement)
+    const isTimed = !trusted && changed
+    const stepMs = isTimed ? this.findTime(sample, localMs) : localMs - this.givenMs
+    this.wasTimed = isTimed
+    this.givenMs = localMs
 
-    if (this.isJump(sample, Math.max(timer.stepMs, LEAST_STEP_MS) / 1000)) {
+    if (this.isJump(sample, Math.max(stepMs, LEAST_STEP_MS) / 1000)) {
       this.place(sample, localMs, callMs)
       return 'jump'
     }
     this.adopt(sample)
-    this.timeMs = timer.timeMs
-    if (timer.stepMs >= LEAST_STEP_MS) this.estimator.observe(sample, timer.stepMs / 1000)
+    this.timeMs = isTimed ? this.timer.timeMs : localMs
+    if (stepMs >= LEAST_STEP_MS) this.estimator.observe(sample, stepMs / 1000)
     else this.estimator.revise(sample)
     this.watchStillness(localMs)
     return 'move'
@@ -159,6 +163,15 @@ export class SampleTracker {
     )
     this.place(sample, localMs, callMs)
     return outcome
+  }
+
+  /** Has the timer work out when a sample was true, and returns the time since the one before. */
+  private findTime(sample: MotionSample, localMs: number): number {
+    const { timer } = this
+    if (!this.wasTimed) timer.restart(this.givenMs)
+    if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)
+    else timer.byGrid(localMs, displacement)
+    return timer.stepMs
   }
 
   private adopt(sample: MotionSample): void {

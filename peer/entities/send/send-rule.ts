@@ -67,6 +67,7 @@ export class SendRule {
     private readonly pose: Pose,
   ) {
     this.samples = new SampleTracker(pose, first, localMs)
+    this.shareWith(1)
     this.earlierTeleports = previous?.teleports ?? 0
     this.floorMs = previous?.timeMs ?? -Infinity
     this.issuedMs = localMs
@@ -119,7 +120,7 @@ export class SendRule {
 
   /** Tells how many entities the node owns, which sets how much time each may spend learning. */
   shareWith(entities: number): void {
-    this.samples.estimator.shareWith(entities)
+    this.samples.estimator.configure(this.settings.predictor === 'auto', entities)
   }
 
   /** Room time has jumped, so the PDUs so far mean nothing. */

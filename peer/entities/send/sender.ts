@@ -3,20 +3,21 @@ import type { Pdu } from '../../../protocol/pdu.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { MotionSample } from '../../api/motion.js'
 import type { EntityContext, EntityData } from '../context.js'
-import { OwnedEntity } from './owned-entity.js'
+import { OwnedEntity, type Watcher } from './owned-entity.js'
 import { PeerSender } from './peer-sender.js'
 
 /** How often entities are held against peers' radii. */
 const REVIEW_INTERVAL_MS = 100
 
 /** The sending side: runs the send rule on every owned entity, and keeps a sender for each peer. */
-export class Sender {
+export class Sender implements Watcher {
   readonly peers = new Map<NodeId, PeerSender>()
   errorSumM = 0
   errorSamples = 0
   private readonly entities = new Set<OwnedEntity>()
   private readonly coasting = new Set<OwnedEntity>()
-  private touched: OwnedEntity[] = []
+  private hasMoved = false
+  private toCheck: OwnedEntity[] = []
   /** No entity needs a check before this, unless it is touched. */
   private nextCheckMs = Infinity
   private nextReviewMs = -Infinity
@@ -28,7 +29,7 @@ export class Sender {
 
   /** The entity is announced at the next flush, with its state as it is by then. */
   add(entity: EntityData, first: MotionSample, previous: Pdu | undefined, coast: boolean): OwnedEntity {
-    const owned = new OwnedEntity(entity, first, previous, coast, this.context, this.noteTouch)
+    const owned = new OwnedEntity(entity, first, previous, coast, this.context, this)
     this.entities.add(owned)
     if (coast) this.coasting.add(owned)
     owned.touch()
@@ -85,19 +86,19 @@ export class Sender {
   /** Queues spawns and fields now, ahead of a message that may speak of them. False if it cannot yet. */
   flushTo(peerId: NodeId): boolean {
     const localMs = this.context.mesh.localNow()
-    for (const owned of this.touched) owned.publishFields(localMs)
+    for (const owned of this.toCheck) owned.publishFields(localMs)
     return this.peers.get(peerId)?.flush(true) ?? false
   }
 
   poll(localMs: number): number {
-    const hasMoved = this.touched.length > 0
     this.checkTouched(localMs)
     if (localMs >= this.nextCheckMs) this.checkOverdue(localMs)
 
     const isReviewDue = localMs >= this.nextReviewMs
     if (isReviewDue) this.nextReviewMs = localMs + REVIEW_INTERVAL_MS
     // A poll for one peer's packet leaves the other peers alone.
-    if (hasMoved || isReviewDue) this.reviewPeers(localMs, isReviewDue)
+    if (this.hasMoved || isReviewDue) this.reviewPeers(localMs, isReviewDue)
+    this.hasMoved = this.toCheck.length > 0
     for (const peer of this.busyPeers) {
       if (peer.flush()) this.busyPeers.delete(peer)
       this.needsReview ||= peer.isBehind || peer.peerViewpoint.interest !== undefined
@@ -127,34 +128,36 @@ export class Sender {
     }
   }
 
-  private readonly noteTouch = (owned: OwnedEntity): void => {
-    this.touched.push(owned)
+  touched(owned: OwnedEntity): void {
+    this.toCheck.push(owned)
+    this.hasMoved = true
     this.context.mesh.wake()
   }
 
+  checked(owned: OwnedEntity, hadSample: boolean): void {
+    this.nextCheckMs = Math.min(this.nextCheckMs, owned.nextCheckMs)
+    if (!hadSample) return
+    this.errorSumM += owned.rule.errorM
+    this.errorSamples += 1
+    if (!this.hasMoved) this.context.mesh.wake()
+    this.hasMoved = true
+  }
+
   private checkTouched(localMs: number): void {
-    if (this.touched.length === 0) return
-    const { touched } = this
-    this.touched = []
+    if (this.toCheck.length === 0) return
+    const touched = this.toCheck
+    this.toCheck = []
     for (const owned of touched) {
       owned.isTouched = false
-      if (!owned.isEnded) this.check(owned, localMs)
+      if (!owned.isEnded) owned.check(localMs)
     }
   }
 
   private checkOverdue(localMs: number): void {
     this.nextCheckMs = Infinity
     for (const owned of this.entities) {
-      if (owned.nextCheckMs <= localMs) this.check(owned, localMs)
+      if (owned.nextCheckMs <= localMs) owned.check(localMs)
       else this.nextCheckMs = Math.min(this.nextCheckMs, owned.nextCheckMs)
     }
-  }
-
-  private check(owned: OwnedEntity, localMs: number): void {
-    if (owned.check(localMs)) {
-      this.errorSumM += owned.rule.errorM
-      this.errorSamples += 1
-    }
-    this.nextCheckMs = Math.min(this.nextCheckMs, owned.nextCheckMs)
   }
 }

@@ -47,4 +47,9 @@ export interface Subscription extends PeerState {
   sequence: number
   /** Set while the peer must be sent the newest PDU. */
   cause: PduCause | undefined
+  /** The room time at which it is resent early, or 0. */
+  resendMs: number
+  /** Whether it is on its sender's lists. Sets would be plainer, and took a tenth of a busy owner's time. */
+  isListedDue: boolean
+  isListedResend: boolean
 }

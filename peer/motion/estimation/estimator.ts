@@ -4,7 +4,7 @@ import { ACCELERATION, load, VELOCITY } from '../packed.js'
 import { createMotionState } from '../pose.js'
 import { copy, createVector, isZero, length, ZERO } from '../vector.js'
 import { Forecaster } from './forecaster.js'
-import { Kinematics } from './kinematics.js'
+import { Kinematics, SMOOTHED } from './kinematics.js'
 import { Spin } from './spin.js'
 
 /** Less acceleration than this, in m/s², is rounding. */
@@ -12,6 +12,7 @@ const STEADY_ACCELERATION = 1e-4
 const SHORTEST_HORIZON_S = 0.2
 const LONGEST_HORIZON_S = 1.5
 const HORIZON_LEARNING_RATE = 0.1
+const LIFETIME_LEARNING_RATE = 0.3
 
 const ENTITIES_AT_FULL_EFFORT = 64
 const MOST_SNAPSHOTS_PER_LESSON = 12
@@ -29,12 +30,15 @@ function isOriented(sample: MotionSample): boolean {
 /** Fills in the rates that samples leave out, and chooses the predictor and rates for each PDU. */
 export class Estimator {
   private readonly motion = new Kinematics()
-  private readonly forecaster = new Forecaster(this.motion)
+  /** Undefined while the predictor is fixed, which leaves nothing to learn. */
+  private forecaster: Forecaster | undefined
   /** Undefined until a sample says anything of orientation, which many entities never do. */
   private spin: Spin | undefined
   /** The position in the last sample. The pose's own may have coasted on since. */
   readonly lastPosition = createVector()
   private isInCrowd = false
+  /** How long PDUs have lasted of late, for want of a forecaster. */
+  private usualLifetimeS = 1
   /** How far the last sample is ahead of the last one that was studied. */
   private unstudiedS = 0
 
@@ -46,16 +50,18 @@ export class Estimator {
   }
 
   /** With many entities on a node each learns less often, so that together they cost less. */
-  shareWith(entities: number): void {
-    this.forecaster.lessonEvery =
-      Math.min(Math.ceil(entities / ENTITIES_AT_FULL_EFFORT), MOST_SNAPSHOTS_PER_LESSON) || 1
+  configure(learns: boolean, entities: number): void {
+    this.forecaster = learns ? (this.forecaster ?? new Forecaster(this.motion)) : undefined
+    if (this.forecaster)
+      this.forecaster.lessonEvery =
+        Math.min(Math.ceil(entities / ENTITIES_AT_FULL_EFFORT), MOST_SNAPSHOTS_PER_LESSON) || 1
     this.isInCrowd = entities >= CROWD
   }
 
   /** Forgets the motion so far, but not its habits. */
   restart(sample: MotionSample): void {
     this.motion.restart(sample)
-    this.forecaster.restart()
+    this.forecaster?.restart()
     this.unstudiedS = 0
     copy(this.lastPosition, sample.position)
     this.spinFor(sample)?.restart(this.pose.orientation, sample.angularVelocity)
@@ -90,6 +96,11 @@ export class Estimator {
   /** Tells how long the last PDU lasted, which is about how far ahead the next should be good. */
   noteLifetime(seconds: number): void {
     const { forecaster } = this
+    if (!forecaster) {
+      this.usualLifetimeS +=
+        (Math.min(seconds, 2 * this.usualLifetimeS) - this.usualLifetimeS) * LIFETIME_LEARNING_RATE
+      return
+    }
     const wantedS = Math.min(Math.max(seconds, SHORTEST_HORIZON_S), LONGEST_HORIZON_S)
     forecaster.horizonS *= (wantedS / forecaster.horizonS) ** HORIZON_LEARNING_RATE
   }
@@ -97,7 +108,10 @@ export class Estimator {
   /** About how long a forecast made now will stay within a distance. Infinity when nothing says otherwise. */
   lifetimeS(withinM: number): number {
     const { forecaster } = this
-    return this.isSteady() ? Infinity : forecaster.horizonS * Math.sqrt(withinM / forecaster.expectedErrorM)
+    if (this.isSteady()) return Infinity
+    return forecaster
+      ? forecaster.horizonS * Math.sqrt(withinM / forecaster.expectedErrorM)
+      : this.usualLifetimeS
   }
 
   /** Writes the predictor and the rates for a PDU. With any predictor but `auto`, given rates go as they are. */
@@ -116,10 +130,10 @@ export class Estimator {
       out.predictor = 'first-order'
       copy(out.velocity, ZERO)
     }
-    if (best !== 'decaying-acceleration') return
-    this.forecaster.forecast(learnt)
-    if (auto) copy(out.velocity, learnt.velocity)
-    if (auto || !motion.accelerationGiven) copy(out.acceleration, learnt.acceleration)
+    if (auto && best === 'decaying-acceleration') this.forecaster?.forecast(out)
+    // The freshest acceleration of noisy samples is mostly noise.
+    else if (!auto && motion.noisy && !motion.accelerationGiven)
+      load(out.acceleration, motion.numbers, SMOOTHED)
   }
 
   isSteady(): boolean {
@@ -130,8 +144,8 @@ export class Estimator {
     const { motion, forecaster, unstudiedS } = this
     this.unstudiedS = 0
     motion.observe(sample, unstudiedS)
-    forecaster.observe(unstudiedS)
-    const smooth = motion.noisy && !motion.velocityGiven && !this.isSteady()
+    forecaster?.observe(unstudiedS)
+    const smooth = forecaster && motion.noisy && !motion.velocityGiven && !this.isSteady()
     if (smooth) forecaster.forecast(learnt)
     copy(this.pose.velocity, smooth ? learnt.velocity : load(scratch, motion.numbers, VELOCITY))
   }
@@ -146,8 +160,9 @@ export class Estimator {
   }
 
   private choose(): MotionState['predictor'] {
+    const { forecaster } = this
     if (this.isSteady()) return 'first-order'
-    const untried = this.forecaster.expectedErrorM === 0
-    return untried && this.motion.accelerationGiven ? 'second-order' : this.forecaster.choose()
+    const isUntried = forecaster?.expectedErrorM === 0 && this.motion.accelerationGiven
+    return !forecaster || isUntried ? 'second-order' : forecaster.choose()
   }
 }

@@ -13,6 +13,8 @@ const NOISE_LEARNING_RATE = 0.05
 
 /** Vectors of acceleration, from the freshest to one smoothed over a second. */
 export const HISTORY = ACCELERATION + 3
+/** The one among them that is smoothed over about a tenth of a second. */
+export const SMOOTHED = HISTORY + 3 * 3
 /** The last velocity given, or else the last difference of positions, and how long before its sample it held. */
 const MEASURED = HISTORY + 3 * HISTORY_LENGTH
 const MEASURED_AGO_S = MEASURED + 3
