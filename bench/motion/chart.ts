@@ -1,6 +1,6 @@
 import { type Axis, logAxis } from '../../sim/tuning/report/axis.js'
 import { html, type Markup } from '../../sim/tuning/report/markup.js'
-import type { Comparison } from './compare.js'
+import type { Comparison } from './comparison.js'
 import type { Point } from './sweep.js'
 
 const COLUMNS = 4
@@ -12,11 +12,11 @@ const LEAST_ERROR_M = 1e-4
 
 /** The colours of Okabe and Ito, which colour-blind readers can tell apart. */
 const SERIES: { name: string; colour: string; points(of: Comparison): Point[] }[] = [
-  { name: 'reckon-mesh', colour: '#0072b2', points: (of) => of.curves.ours },
-  { name: 'classic DIS', colour: '#999999', points: (of) => of.curves.dis },
-  { name: '20 Hz baseline', colour: '#000000', points: (of) => [of.schemes.baseline] },
-  { name: 'Colyseus', colour: '#e69f00', points: (of) => [of.schemes.colyseus] },
-  { name: 'geckos.io', colour: '#009e73', points: (of) => [of.schemes.geckos] },
+  { name: 'reckon-mesh', colour: '#0072b2', points: (of) => of.ours.all() },
+  { name: 'classic DIS', colour: '#999999', points: (of) => of.dis.all() },
+  { name: 'plain 20 Hz', colour: '#000000', points: (of) => [of.plain] },
+  { name: 'Colyseus', colour: '#e69f00', points: (of) => [of.colyseus] },
+  { name: 'tuned fixed rate', colour: '#009e73', points: (of) => [of.tuned] },
 ]
 
 const bytesLabel = (bytes: number): string => (bytes >= 1000 ? `${bytes / 1000}k` : String(bytes))
@@ -65,7 +65,7 @@ function panel(comparison: Comparison, index: number): Markup {
     return html`<g fill="${colour}"><polyline points="${placed.join(' ')}" fill="none" stroke="${colour}" stroke-width="1.6"/>${dots}</g>`
   })
   return html`
-<g transform="translate(${left} ${top})"><text y="-7" font-size="13" font-weight="bold">${comparison.name}</text>${grid(x, y)}${marks}</g>`
+<g transform="translate(${left} ${top})"><text y="-7" font-size="13" font-weight="bold">${comparison.subject.name}</text>${grid(x, y)}${marks}</g>`
 }
 
 function grid(x: Axis, y: Axis): Markup {

@@ -1,13 +1,24 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
-import { Command, InvalidArgumentError } from 'commander'
+import { Command, InvalidArgumentError, Option } from 'commander'
 import { DOCS, publish } from '../page.js'
 import { chartOf } from './chart.js'
-import { compare } from './compare.js'
+import { Comparison } from './comparison.js'
 import { recordedSubjects, type Subject, syntheticSubjects } from './subjects.js'
-import { comparisonSection } from './tables.js'
+import { blend } from './tables/blend.js'
+import { conditions } from './tables/conditions.js'
+import { isPredicted, type Table } from './tables/layout.js'
+import { character } from './tables/presets.js'
+import { details, orientation, rivals } from './tables/rivals.js'
+
+const TABLES: Record<string, Table> = { rivals, details, orientation, conditions, blend, character }
+/** The synthetic motions are a check on the recordings' figures, so the page shows less of them. */
+const SYNTHETIC_TABLES = ['rivals', 'conditions', 'character']
+const FULL_SECONDS = 60
 
 interface Options {
   traces?: string
+  table?: string[]
+  only?: string[]
   seconds: number
   write: boolean
 }
@@ -17,29 +28,45 @@ function parseSeconds(text: string): number {
   throw new InvalidArgumentError('Expected a number, 2 or more.')
 }
 
-function benchBytes(name: string, subjects: Subject[], options: Options): void {
-  const comparisons = subjects.map((subject, index) => {
-    console.error(`${index + 1}/${subjects.length} ${subject.name}`)
-    return compare(subject)
-  })
-  const chartPath = `charts/${name}.svg`
-  publish(name, comparisonSection(comparisons, chartPath), options)
-  if (!options.write) return
-  mkdirSync(new URL('charts/', DOCS), { recursive: true })
-  writeFileSync(new URL(chartPath, DOCS), chartOf(comparisons))
+function chooseSubjects({ traces, seconds, only }: Options): Subject[] {
+  const all = traces === undefined ? syntheticSubjects(seconds) : recordedSubjects(traces, seconds)
+  const names = all.map(({ name }) => name)
+  const unknown = only?.find((name) => !names.includes(name))
+  if (unknown !== undefined)
+    throw new Error(`no motion is called ${unknown}; choose from ${names.join(', ')}`)
+  return all.filter(({ name }) => only?.includes(name) ?? true)
 }
 
 function bench(options: Options): void {
-  const { traces, seconds } = options
-  const recordings = traces === undefined ? undefined : recordedSubjects(traces, seconds)
-  if (recordings) benchBytes('recordings', recordings, options)
-  else benchBytes('synthetic', syntheticSubjects(seconds), options)
+  const section = options.traces === undefined ? 'synthetic' : 'recordings'
+  const names = options.table ?? (section === 'synthetic' ? SYNTHETIC_TABLES : Object.keys(TABLES))
+  const comparisons = chooseSubjects(options).map((subject) => new Comparison(subject))
+  const parts = names.flatMap((name) => {
+    const table = TABLES[name]
+    const covered = comparisons.filter((comparison) => table?.covers(comparison))
+    if (!table || covered.length === 0) return []
+    console.error(`Measuring ${name} on ${covered.map(({ subject }) => subject.name).join(', ')}`)
+    return [table.caption, table.render(covered)]
+  })
+  if (parts.length === 0) throw new Error(`none of these motions belongs in ${names.join(' or ')}`)
+
+  // A part of the benchmark must not take the place of the whole on the page.
+  const write = options.write && !options.table && !options.only && options.seconds === FULL_SECONDS
+  if (write) {
+    const chartPath = `charts/${section}.svg`
+    mkdirSync(new URL('charts/', DOCS), { recursive: true })
+    writeFileSync(new URL(chartPath, DOCS), chartOf(comparisons.filter(isPredicted)))
+    parts.splice(2, 0, `![Error against bytes](${chartPath})`)
+  }
+  publish(section, parts.join('\n\n'), { write })
 }
 
 const command = new Command('npm run bench --')
-  .description('Measures bytes against error, and rewrites the figures in docs/performance.md.')
+  .description('Measures bytes against error. A full run rewrites the figures in docs/performance.md.')
   .option('--traces <folder>', 'recordings to play in place of the synthetic motions')
-  .option('--seconds <s>', 'how much of each motion to play', parseSeconds, 60)
+  .addOption(new Option('--table <names...>', 'print only these tables').choices(Object.keys(TABLES)))
+  .option('--only <motions...>', 'play only these motions')
+  .option('--seconds <s>', 'how much of each motion to play', parseSeconds, FULL_SECONDS)
   .option('--no-write', 'print the tables, and leave the docs alone')
   .parse()
 

@@ -27,9 +27,16 @@ export class Sweep {
     return THRESHOLDS.map((threshold) => this.at(threshold))
   }
 
-  /** Where the sweep, from loose to tight, first reaches a mean error. Interpolated on logarithmic axes. */
+  /** Where the sweep crosses a mean error, interpolated on logarithmic axes. */
   reach(errorM: number): { wireBytesPerS: number; threshold: number } | undefined {
+    // The error is usually near the threshold, so starting there spares most of the plays.
+    let start = Math.max(
+      0,
+      THRESHOLDS.findLastIndex((threshold) => threshold >= errorM),
+    )
+    while (start > 0 && this.at(THRESHOLDS[start] ?? 0).meanErrorM <= errorM) start -= 1
     for (const [index, threshold] of THRESHOLDS.entries()) {
+      if (index < start) continue
       const tight = this.at(threshold)
       if (!(tight.meanErrorM <= errorM)) continue
       const looser = THRESHOLDS[index - 1]
@@ -45,7 +52,7 @@ export class Sweep {
   }
 
   /** How many times fewer bytes than another scheme, at its mean error. Zero if that error is never reached. */
-  ratioTo(other: Point): number {
+  ratioTo(other: Pick<Point, 'wireBytesPerS' | 'meanErrorM'>): number {
     const reached = this.reach(other.meanErrorM)
     return reached ? other.wireBytesPerS / reached.wireBytesPerS : 0
   }

@@ -11,20 +11,24 @@ const SHIFT_REFINEMENTS = 6
 export class DrawnPath {
   /** Flat, like the truth's. NaN where nothing was drawn. */
   readonly positions: Float64Array
+  /** How far in the past each frame was meant to be. It is judged against the truth of that time. */
+  readonly delaysMs: Float64Array
 
   constructor(readonly truth: EntityFrames) {
     this.positions = new Float64Array(truth.frameCount * 3).fill(Number.NaN)
+    this.delaysMs = new Float64Array(truth.frameCount)
   }
 
   /** `index` counts from the entity's own first frame. */
-  set(index: number, { x, y, z }: Readonly<Vec3>): void {
+  set(index: number, { x, y, z }: Readonly<Vec3>, delayMs = 0): void {
+    this.delaysMs[index] = delayMs
     this.positions[index * 3] = x
     this.positions[index * 3 + 1] = y
     this.positions[index * 3 + 2] = z
   }
 }
 
-/** How far what was drawn is from the truth at the same instant, and how smooth it is. */
+/** How far what was drawn is from the truth, at the same instant or at a preset's delay, and how smooth it is. */
 export interface Accuracy {
   meanErrorM: number
   p99ErrorM: number
@@ -34,6 +38,8 @@ export interface Accuracy {
   p99VelocityJumpMPerS: number
   /** The share of frames in which a replica was not drawn at all; those have no error. */
   missingShare: number
+  /** How far in the past a preset drew replicas, on average. It is 0 for `vehicle`. */
+  meanDelayMs: number
 }
 
 /** The error that is left when the truth is delayed by the best constant time. */
@@ -49,10 +55,14 @@ export function measureAccuracy(paths: readonly DrawnPath[]): Accuracy {
   const jumps = new Distribution(frames)
   const drawn = createVector()
   const actual = createVector()
-  for (const { positions, truth } of paths) {
+  let delaySumMs = 0
+  for (const path of paths) {
+    const { positions, delaysMs, truth } = path
+    const meant = delayedTruth(path)
     for (let index = SETTLING_FRAMES; index < truth.frameCount; index++) {
-      errors.add(distance(vectorAt(drawn, positions, index), vectorAt(actual, truth.positions, index)))
-      jumps.add(Math.max(0, velocityChange(positions, index) - velocityChange(truth.positions, index)))
+      errors.add(distance(vectorAt(drawn, positions, index), vectorAt(actual, meant, index)))
+      jumps.add(Math.max(0, velocityChange(positions, index) - velocityChange(meant, index)))
+      delaySumMs += delaysMs[index] ?? 0
     }
   }
   const error = errors.summarise()
@@ -64,7 +74,25 @@ export function measureAccuracy(paths: readonly DrawnPath[]): Accuracy {
     meanVelocityJumpMPerS: jump.mean,
     p99VelocityJumpMPerS: jump.p99,
     missingShare: 1 - errors.count / frames,
+    meanDelayMs: delaySumMs / errors.count,
   }
+}
+
+/** Where the entity truly was at the time that each frame shows. The array is flat, like the path's own. */
+export function delayedTruth({ truth, delaysMs }: DrawnPath): Float64Array {
+  if (delaysMs.every((delayMs) => delayMs === 0)) return truth.positions
+  const positions = new Float64Array(truth.positions.length)
+  const from = createVector()
+  const to = createVector()
+  for (const [index, delayMs] of delaysMs.entries()) {
+    const at = Math.max(0, index - delayMs / FRAME_MS)
+    const before = Math.floor(at)
+    // An entity is never part of the way through a teleport.
+    const share = truth.teleports.has(before + 1) ? 0 : at - before
+    lerp(from, vectorAt(from, truth.positions, before), vectorAt(to, truth.positions, before + 1), share)
+    positions.set([from.x, from.y, from.z], index * 3)
+  }
+  return positions
 }
 
 /** Tries every whole frame from −100 to 600 ms, then halves the step down to a quarter of a millisecond. */

@@ -12,6 +12,8 @@ const HEADER_BYTES = 3
 const ENTITY_BYTES = 13
 /** The three smallest parts of a quaternion, in 32 bits. */
 const ORIENTATION_BYTES = 4
+/** An acceleration in 16 bits an axis. */
+const ACCELERATION_BYTES = 6
 const BLEND_S = 0.1
 
 /** How the baseline runs. Its clocks are always perfect. */
@@ -20,14 +22,19 @@ export interface FixedRateOptions extends Pick<PlayOptions, 'link' | 'seed'> {
   snapshotsPerS?: number
   /** Whether to charge for the orientations that the frames have. Default false. */
   orientation?: boolean
+  /** For each entity, the acceleration that a snapshot of each frame carries. By default there is none. */
+  accelerations?: readonly Float64Array[]
 }
 
 /** What a game without dead reckoning does: snapshots at a fixed rate, extrapolated in a line and blended. */
 export function playFixedRate(frames: Frames, options: FixedRateOptions = {}): Outcome {
-  const { link = 'typical', seed = 1, snapshotsPerS = 20, orientation = false } = options
+  const { link = 'typical', seed = 1, snapshotsPerS = 20, orientation = false, accelerations } = options
   const payloadBytes = new Float64Array(frames.frameCount).fill(HEADER_BYTES)
   for (const { firstFrame, frameCount, orientations } of frames.entities) {
-    const bytes = ENTITY_BYTES + (orientation && orientations ? ORIENTATION_BYTES : 0)
+    const bytes =
+      ENTITY_BYTES +
+      (accelerations ? ACCELERATION_BYTES : 0) +
+      (orientation && orientations ? ORIENTATION_BYTES : 0)
     for (let frame = firstFrame; frame < firstFrame + frameCount; frame++) {
       payloadBytes[frame] = (payloadBytes[frame] ?? 0) + bytes
     }
@@ -46,14 +53,14 @@ export function playFixedRate(frames: Frames, options: FixedRateOptions = {}): O
       if (delayMs !== undefined) arrivals[frame + Math.max(1, Math.ceil(delayMs / FRAME_MS))] = frame
       frame = Math.round((++count * FRAMES_PER_S) / snapshotsPerS)
     }
-    return frames.entities.map((truth) => drawSnapshots(truth, arrivals))
+    return frames.entities.map((truth, index) => drawSnapshots(truth, arrivals, accelerations?.[index]))
   })
   return { traffic: meter.rates(links.length), paths }
 }
 
-function drawSnapshots(truth: EntityFrames, arrivals: Int32Array): DrawnPath {
+function drawSnapshots(truth: EntityFrames, arrivals: Int32Array, accelerations?: Float64Array): DrawnPath {
   const path = new DrawnPath(truth)
-  const replica = new SnapshotReplica(truth)
+  const replica = new SnapshotReplica(truth, accelerations)
   for (let index = 0; index < truth.frameCount; index++) {
     const arrived = (arrivals[truth.firstFrame + index] ?? -1) - truth.firstFrame
     if (arrived > replica.snapshot) replica.receive(arrived, index)
@@ -68,10 +75,14 @@ class SnapshotReplica {
   private blendStart = 0
   private readonly position = createVector()
   private readonly velocity = createVector()
+  private readonly acceleration = createVector()
   private readonly offset = createVector()
   private readonly offsetRate = createVector()
 
-  constructor(private readonly truth: EntityFrames) {}
+  constructor(
+    private readonly truth: EntityFrames,
+    private readonly accelerations?: Float64Array,
+  ) {}
 
   /** The blend starts at the frame last drawn, so the correction already shows in this one. */
   receive(snapshot: number, now: number): void {
@@ -100,6 +111,12 @@ class SnapshotReplica {
   private extrapolate(to: number): void {
     vectorAt(this.position, this.truth.positions, this.snapshot)
     vectorAt(this.velocity, this.truth.velocities, this.snapshot)
-    addScaled(this.position, this.position, this.velocity, (to - this.snapshot) / FRAMES_PER_S)
+    const t = (to - this.snapshot) / FRAMES_PER_S
+    addScaled(this.position, this.position, this.velocity, t)
+    if (!this.accelerations) return
+    // The term is ½At²/(1 + t), so that an acceleration fades when no snapshot follows.
+    vectorAt(this.acceleration, this.accelerations, this.snapshot)
+    addScaled(this.position, this.position, this.acceleration, (t * t) / (2 * (1 + t)))
+    addScaled(this.velocity, this.velocity, this.acceleration, (t * (2 + t)) / (2 * (1 + t) ** 2))
   }
 }

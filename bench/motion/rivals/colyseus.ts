@@ -11,10 +11,14 @@ function step(state: Moving, seconds: number): void {
   state.z += state.vz * seconds
 }
 
-/** Colyseus's schema patches at 20 Hz, quantised to 16 bits, drawn by its SDK's `reckon` mode with a perfect clock. */
-export function createColyseus(frames: Frames): Rival {
+/** Sixteen bits are fewer bytes, but over a large map they are coarse, so each motion is played with both. */
+export const COLYSEUS_ENCODINGS = ['16 bits', 'float32'] as const
+
+/** Colyseus's schema patches at 20 Hz, drawn by its SDK's `reckon` mode with a perfect clock. */
+export function createColyseus(frames: Frames, encoding: (typeof COLYSEUS_ENCODINGS)[number]): Rival {
   const [far, fast] = [reachOf(frames, 'positions'), reachOf(frames, 'velocities')]
-  const within = (reach: number) => t.quantized({ min: -reach, max: reach })
+  const within = (reach: number) =>
+    encoding === 'float32' ? t.float32() : t.quantized({ min: -reach, max: reach })
   const fields = {
     x: within(far),
     y: within(far),

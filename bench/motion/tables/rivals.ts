@@ -1,0 +1,93 @@
+// The tables that set prediction beside the rivals that predict.
+import { playFixedRate } from '../../../sim/tuning/baseline.js'
+import { short, table, whole } from '../../page.js'
+import { RIVALS_BLEND } from '../comparison.js'
+import { tuneFixedRate } from '../rivals/tuned-fixed-rate.js'
+import { type Point, pointOf } from '../sweep.js'
+import { bytesAt, type Column, cm, isPredicted, nameOf, type Table, tableBySet, times } from './layout.js'
+
+const DIS_THRESHOLD = 0.1
+const RIVAL_TITLES = [
+  'Best rival',
+  'The same, with our default blend',
+  'Tuned fixed rate',
+  'Plain 20 Hz',
+  'Colyseus',
+  'DIS at 10 cm',
+  'Our `second-order`',
+]
+
+export const rivals: Table = {
+  caption:
+    'How many times fewer wire bytes we send, at the same mean error. The best rival is chosen for each motion. ' +
+    "The last column is what learning a forecast earns over `predictor: 'second-order'`.",
+  covers: isPredicted,
+  render: (comparisons) =>
+    tableBySet(
+      comparisons,
+      RIVAL_TITLES.map((title): Column => [title, times]),
+      (comparison) => {
+        const { ours, defaults, tuned, plain, colyseus, dis } = comparison
+        const others = [tuned, plain, colyseus, dis.at(DIS_THRESHOLD)]
+        const ratios = others.map((other) => ours.ratioTo(other))
+        const secondOrder = comparison.sweep({ settings: { ...RIVALS_BLEND, predictor: 'second-order' } })
+        // If second order never gets down to plain 20 Hz's error, the two are compared at the least that it does reach.
+        const reached = secondOrder.reach(plain.meanErrorM)
+        const unlearned = reached
+          ? { ...plain, ...reached }
+          : secondOrder.all().reduce((a, b) => (b.meanErrorM < a.meanErrorM ? b : a))
+        return [
+          Math.min(...ratios),
+          Math.min(...others.map((other) => defaults.ratioTo(other))),
+          ...ratios,
+          ours.ratioTo(unlearned),
+        ]
+      },
+    ),
+}
+
+export const details: Table = {
+  caption:
+    "At the tuned fixed rate's mean error: wire bytes a second / mean error in cm / p99 error in cm / p99 velocity jump in m/s.",
+  covers: isPredicted,
+  render(comparisons) {
+    const cell = (of: Point): string =>
+      [whole(of.wireBytesPerS), cm(of.meanErrorM), cm(of.p99ErrorM), short(of.p99VelocityJumpMPerS)].join(
+        ' / ',
+      )
+    const rows = comparisons.map((comparison) => {
+      const { ours, tuned, plain, colyseus } = comparison
+      const threshold = ours.reach(tuned.meanErrorM)?.threshold
+      return [
+        nameOf(comparison),
+        ...(threshold === undefined
+          ? ['not reached', '']
+          : [`${cm(threshold)} cm`, cell(ours.at(threshold))]),
+        `${short(tuned.snapshotsPerS)} Hz`,
+        ...[tuned, plain, colyseus].map(cell),
+      ]
+    })
+    return table(
+      ['Motion', 'Our threshold', 'reckon-mesh', 'Tuned rate', 'Tuned fixed rate', 'Plain 20 Hz', 'Colyseus'],
+      rows,
+    )
+  },
+}
+
+export const orientation: Table = {
+  caption:
+    'With orientation on: how many times fewer wire bytes, at the same mean error of position. ' +
+    'We keep to the default 3°, and a snapshot pays 4 bytes an entity.',
+  covers: (comparison) =>
+    isPredicted(comparison) && comparison.subject.frames.entities.some((entity) => entity.orientations),
+  render(comparisons) {
+    const rows = comparisons.map((comparison) => {
+      const { frames } = comparison.subject
+      const ours = comparison.sweep({ orientation: true, settings: RIVALS_BLEND })
+      const tuned = tuneFixedRate(frames, { orientation: true })
+      const plain = pointOf(playFixedRate(frames, { orientation: true }))
+      return [nameOf(comparison), times(ours.ratioTo(tuned)), times(ours.ratioTo(plain)), bytesAt(tuned)]
+    })
+    return table(['Motion', 'Tuned fixed rate', 'Plain 20 Hz', 'The tuned fixed rate sends'], rows)
+  },
+}
