@@ -29,10 +29,9 @@ export class Autopilot {
     if (flatDistance(flight.position, this.waypoint) < ARRIVED_M) this.chooseWaypoint()
     const target = goal ?? this.waypoint
     const nearness = Math.min(flatDistance(flight.position, target) / 8, 1)
-    // Periods with no common multiple, so that the course never repeats. The quick ones are a judder of
-    // a few centimetres, as real vehicles have: detail that only a tight threshold pays for.
-    const slalom = 0.4 * Math.sin(this.timeS * 3.1) + 0.65 * Math.sin(this.timeS * 34.3)
-    const surge = 0.15 * Math.sin(this.timeS * 1.3) + 0.5 * Math.sin(this.timeS * 27.1)
+    // Periods with no common multiple, so that the course never repeats.
+    const slalom = 0.4 * Math.sin(this.timeS * 3.1)
+    const surge = 0.15 * Math.sin(this.timeS * 1.3)
     const turn = turnBetween(
       flight.heading,
       headingTo(flight.position, this.roundObstacle(flight.position, target)),
