@@ -31,12 +31,21 @@ function sendingRates(pages) {
   return Promise.all(pages.map((page) => page.evaluate(measure)))
 }
 
+/** The game's own traffic comes in bursts, so the scene gets a shaking thing that only a tight threshold pays for. */
+function addShaker() {
+  const { room } = window
+  const at = (timeMs) => ({ x: 0.1 * Math.sin(timeMs / 29), y: 3, z: 0.1 * Math.sin(timeMs / 37) })
+  const shaker = room.spawn({ kind: 'shaker', position: at(room.localTime()) })
+  room.onStep((_, timeMs) => shaker.move({ position: at(timeMs), timeMs }))
+}
+
 test('the slider at least doubles what every node sends, and the recording shows it', async () => {
   const pages = []
   for (const name of ['Ada', 'Bo', 'Cy'])
     pages.push(await openDemo(browser, server, `?room=slider&name=${name}`))
   const front = pages[2]
   await untilLinked(pages)
+  await Promise.all(pages.map((page) => page.evaluate(addShaker)))
   await slideToEnd(front, 'Error threshold', 'End')
   await expect.poll(() => Promise.all(pages.map(thresholdOf))).toEqual([5, 5, 5])
   await pressButton(front, 'Record')
