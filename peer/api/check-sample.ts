@@ -61,9 +61,12 @@ export const MOVE_OPTIONS: readonly string[] = [
   'key',
 ]
 
-/** Runs on every move, so it allocates nothing. */
+/** Runs on every move, so it allocates nothing, and knows the commonest names without a search. */
 export function hasOnlyMoveOptions(sample: object): boolean {
-  for (const name in sample) if (!MOVE_OPTIONS.includes(name)) return false
+  for (const name in sample) {
+    if (name !== 'position' && name !== 'velocity' && name !== 'timeMs' && !MOVE_OPTIONS.includes(name))
+      return false
+  }
   return true
 }
 

@@ -213,7 +213,7 @@ export class Entities implements Service, EntitySet {
         return sender.isDue
       },
       get wantsPromptAck() {
-        return sender.wantsPromptAck
+        return sender.wantsPromptAck || sender.repair.wantsAck
       },
       write: (writer, sequence, sentAtMs) => sender.write(writer, sequence, sentAtMs),
       settle: (sequence, delivered) => sender.repair.settle(sequence, delivered),

@@ -19,7 +19,9 @@ export interface Watcher {
   /** It needs a `check` in the next poll. */
   touched(owned: OwnedEntity): void
   /** It needs none before its `nextCheckMs`. */
-  checked(owned: OwnedEntity, hadSample: boolean): void
+  checked(owned: OwnedEntity): void
+  /** It was moved, and is left this far from its shadow. */
+  sampled(errorM: number): void
 }
 
 /** An entity while this node owns it: takes the user's samples, and offers PDUs and fields to each peer. */
@@ -80,7 +82,13 @@ export class OwnedEntity implements PduSource {
     const { context, rule } = this
     const frameMs = context.frameTime()
     const localMs = this.timeOf(sample, frameMs)
-    rule.observe(sample, localMs, sample.timeMs !== undefined || context.stepTime() !== undefined, frameMs)
+    const isExact = sample.timeMs !== undefined || context.stepTime() !== undefined
+    if (isExact && rule.glance(sample, localMs)) {
+      this.watcher.sampled(rule.errorM)
+      this.reportMove(sample, localMs, false)
+      return
+    }
+    rule.observe(sample, localMs, isExact, frameMs)
     // At once, since the next sample may come before the next poll.
     if (sample.key) this.issue('key')
     // Most moves need no PDU. Finding that out now spares the poll a second pass through every entity's memory.
@@ -88,7 +96,8 @@ export class OwnedEntity implements PduSource {
       this.hasNewSample = true
       this.touch()
     } else {
-      this.watcher.checked(this, true)
+      this.watcher.checked(this)
+      this.watcher.sampled(rule.errorM)
     }
     this.reportMove(sample, localMs, false)
   }
@@ -124,7 +133,8 @@ export class OwnedEntity implements PduSource {
     const cause = this.rule.due(localMs)
     if (cause) this.issue(cause)
     this.publishFields(localMs)
-    this.watcher.checked(this, hasNewSample)
+    this.watcher.checked(this)
+    if (hasNewSample) this.watcher.sampled(this.rule.errorM)
   }
 
   canWait(peer: PeerState, cause: PduCause): boolean {

@@ -164,6 +164,7 @@ export class PeerSender {
 
   /** Fills a state packet with PDUs. Returns whether there were any. */
   write(writer: BitWriter, sequence: number, sentAtMs: number): boolean {
+    this.repair.startPacket()
     const chosen = this.choose()
     const carried: Subscription[] = []
     const batch = new PduBatchWriter(writer, sentAtMs)

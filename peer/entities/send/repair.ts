@@ -16,6 +16,8 @@ const AFTER_KEY_MS = 500
 const AFTER_KEY = [45, 90]
 const ONCE = [RESEND_AGE_MS]
 const NEVER: readonly number[] = []
+/** An acknowledgement in a packet of its own costs less than resending this many PDUs. */
+const RESENDS_WORTH_AN_ACK = 48
 /** Older ones are left to the reliable lane. */
 const MAX_PENDING_KEYS = 128
 
@@ -59,11 +61,23 @@ export class Repair {
   private resends: Subscription[] = []
   /** None of those is due before this. */
   private nextResendMs = Infinity
+  /** How many have been planned since the peer last answered unasked, or was asked to. */
+  private unanswered = 0
 
   constructor(private readonly sendAgain: (subscription: Subscription, isLost: boolean) => void) {}
 
   get hasResends(): boolean {
     return this.resends.length > 0
+  }
+
+  /** A peer with nothing of its own to send acknowledges late, so that every PDU would be resent. */
+  get wantsAck(): boolean {
+    return this.unanswered >= RESENDS_WORTH_AN_ACK
+  }
+
+  /** A packet is about to be filled. */
+  startPacket(): void {
+    if (this.wantsAck) this.unanswered = 0
   }
 
   addKey(subscription: Subscription, pdu: Pdu): void {
@@ -84,6 +98,7 @@ export class Repair {
     subscription.resendMs = sinceMs + ageMs
     if (!subscription.isListedResend) this.resends.push(subscription)
     subscription.isListedResend = true
+    this.unanswered += 1
     this.nextResendMs = Math.min(this.nextResendMs, sinceMs + ageMs)
   }
 
@@ -107,6 +122,7 @@ export class Repair {
   settle(sequence: number, delivered: boolean): void {
     const carried = this.flights.get(sequence)
     this.flights.delete(sequence)
+    if (this.flights.size === 0) this.unanswered = 0
     for (const subscription of carried ?? []) {
       const keys = this.keys.get(subscription)
       if (keys) this.settleKeys(subscription, keys, sequence, delivered)

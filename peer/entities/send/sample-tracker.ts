@@ -93,6 +93,11 @@ export class SampleTracker {
     return this.moveIntervalMs
   }
 
+  /** Whether the last sample's time was taken as it came. */
+  get isTimeExact(): boolean {
+    return !this.wasTimed
+  }
+
   /** Starts afresh from a sample. */
   place(sample: MotionSample, localMs: number, callMs: number): void {
     this.adopt(sample)

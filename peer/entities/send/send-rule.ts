@@ -4,7 +4,7 @@ import type { MotionSample, PduCause, Pose, SendSettings } from '../../api/motio
 import { createPose } from '../../motion/pose.js'
 import { angleBetween } from '../../motion/quaternion.js'
 import { predict, Shadow } from '../../motion/shadow.js'
-import { addScaled, distance, isZero } from '../../motion/vector.js'
+import { addScaled, copy, distance, equals, isZero } from '../../motion/vector.js'
 import { carry, continuationOf, forecastOf, precisionFor, SETTLED_M, SETTLED_RAD } from './build-pdu.js'
 import { earlyResendAgesMs } from './repair.js'
 import { SampleTracker } from './sample-tracker.js'
@@ -23,6 +23,13 @@ const RIDE_SHARE = 0.25
 const COMING_S = 0.1
 /** A coasting entity that is moved less often than this coasts from each move to the next. */
 const SPARSE_MOVES_MS = 100
+
+/** A node with this many entities only glances at those of their samples that are well within the threshold. */
+const CROWD = 256
+const GLANCE_SHARE = 0.85
+/** One sample is still taken in full this often: for the learner, or else only to know that moves go on. */
+const LEARNING_GLANCE_MS = 125
+const FIXED_GLANCE_MS = 220
 
 const shadow = createPose()
 const ahead = createPose()
@@ -55,6 +62,12 @@ export class SendRule {
   /** A sample has come since the last PDU. */
   private unsent = false
   private coasting = false
+  private isInCrowd = false
+  /** Samples before this local time may be only glanced at. */
+  private glanceUntilMs = 0
+  /** The local time of the pose, if that is from a sample that was only glanced at. */
+  private glancedMs = 0
+  private hasGlanced = false
 
   /** On a hand-over, `previous` is the last owner's PDU, and `pose` has the vector objects to keep. */
   constructor(
@@ -92,9 +105,36 @@ export class SendRule {
     return this.coast && !(this.samples.intervalMs > 0 && this.samples.intervalMs < SPARSE_MOVES_MS)
   }
 
+  /**
+   * Takes a sample if all it needs is the threshold test, and it passes with room to spare. Taking one in full reads
+   * so much of an entity's memory that with a thousand entities the processor mostly waits for that.
+   */
+  glance(sample: MoveOptions, localMs: number): boolean {
+    const { position, velocity } = sample
+    const { pose } = this
+    if (localMs >= this.glanceUntilMs || localMs <= this.glancedMs || !velocity) return false
+    if (sample.key || sample.acceleration || sample.orientation || sample.angularVelocity) return false
+    this.shadow.predict(this.clock.toRoom(localMs), shadow, false)
+    const errorM = distance(position, shadow.position)
+    if (errorM > GLANCE_SHARE * this.settings.threshold || equals(position, pose.position)) return false
+    copy(pose.position, position)
+    copy(pose.velocity, velocity)
+    this.errorM = errorM
+    this.glancedMs = localMs
+    this.hasGlanced = true
+    return true
+  }
+
   /** `localMs` is when the sample was true. `exactTime` is false when that is only the time of the call. */
   observe(sample: MoveOptions, localMs: number, exactTime: boolean, callMs = localMs): void {
+    // A sudden change is judged against the sample just before it.
+    if (localMs < this.glanceUntilMs) this.catchUp()
+    this.hasGlanced = false
     const outcome = this.samples.observe(sample, localMs, exactTime, callMs)
+    const mayGlance = this.isInCrowd && outcome === 'move' && this.samples.isTimeExact && !this.coast
+    const glanceMs = this.settings.predictor === 'auto' ? LEARNING_GLANCE_MS : FIXED_GLANCE_MS
+    this.glanceUntilMs = mayGlance && !this.samples.estimator.oriented ? localMs + glanceMs : 0
+    this.glancedMs = localMs
     if (outcome === 'jump') this.noteTeleport()
     if (outcome !== 'stale') {
       this.coasting = false
@@ -112,6 +152,7 @@ export class SendRule {
   }
 
   teleport(sample: MotionSample, localMs: number, callMs = localMs): void {
+    this.hasGlanced = false
     this.samples.place(sample, localMs, callMs)
     this.coasting = false
     this.noteTeleport()
@@ -120,7 +161,8 @@ export class SendRule {
 
   /** Tells how many entities the node owns, which sets how much time each may spend learning. */
   shareWith(entities: number): void {
-    this.samples.estimator.configure(this.settings.predictor === 'auto', entities)
+    this.isInCrowd = entities >= CROWD
+    this.samples.estimator.configure(this.settings.predictor === 'auto', entities, this.isInCrowd)
   }
 
   /** Room time has jumped, so the PDUs so far mean nothing. */
@@ -131,6 +173,7 @@ export class SendRule {
 
   /** Why a PDU must be issued now, if one must. */
   due(nowLocalMs: number): PduCause | undefined {
+    this.catchUp()
     const { settings, samples } = this
     if (this.forced) return this.forced
     const isAbandoned = nowLocalMs >= samples.abandonedAtMs && !samples.resting
@@ -162,6 +205,7 @@ export class SendRule {
 
   /** A packet's headers cost several PDUs, so an entity that would soon need a packet joins one that is leaving. */
   worthPiggybacking(): boolean {
+    this.catchUp()
     const { threshold, angleThreshold } = this.settings
     if (!this.unsent) return false
     if (this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
@@ -171,6 +215,7 @@ export class SendRule {
 
   /** Makes a PDU of the present state, from which the entity is reckoned from here on. */
   issue(nowLocalMs: number, cause: PduCause): Pdu {
+    this.catchUp()
     const { settings, samples } = this
     if (samples.resting) samples.timeMs = nowLocalMs
     if (this.coasting) samples.coast(this.last, this.clock.toRoom(nowLocalMs), nowLocalMs)
@@ -198,6 +243,7 @@ export class SendRule {
 
   /** The error that an older PDU has by now, in thresholds. */
   private errorOf(pdu: Pdu): number {
+    this.catchUp()
     const { pose, settings } = this
     if (pdu.teleports !== (this.earlierTeleports + this.teleports) % TELEPORT_RANGE) return Infinity
     predict(pdu, this.clock.toRoom(this.samples.timeMs), shadow)
@@ -205,6 +251,16 @@ export class SendRule {
       distance(pose.position, shadow.position) / settings.threshold,
       angleBetween(pose.orientation, shadow.orientation) / settings.angleThreshold,
     )
+  }
+
+  /** Takes in full the last sample that was only glanced at. */
+  private catchUp(): void {
+    if (!this.hasGlanced) return
+    this.hasGlanced = false
+    const { position, velocity } = this.pose
+    this.samples.observe({ position, velocity }, this.glancedMs, true, this.glancedMs)
+    this.unsent = true
+    this.measure()
   }
 
   /** The state to send, unrounded. It is good until the next call. */

@@ -134,10 +134,12 @@ export class Sender implements Watcher {
     this.context.mesh.wake()
   }
 
-  checked(owned: OwnedEntity, hadSample: boolean): void {
+  checked(owned: OwnedEntity): void {
     this.nextCheckMs = Math.min(this.nextCheckMs, owned.nextCheckMs)
-    if (!hadSample) return
-    this.errorSumM += owned.rule.errorM
+  }
+
+  sampled(errorM: number): void {
+    this.errorSumM += errorM
     this.errorSamples += 1
     if (!this.hasMoved) this.context.mesh.wake()
     this.hasMoved = true

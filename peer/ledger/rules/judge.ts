@@ -17,6 +17,7 @@ const STALE_MS = 600
 const EARLY_MS = 80
 const LATE_MS = 30
 const MAX_PDUS_PER_ENTITY = 256
+const TRIM_EVERY = 8
 
 function distanceToSegment(point: Readonly<Vec3>, start: Vec3, end: Vec3): number {
   const along = subtract(createVector(), end, start)
@@ -36,7 +37,8 @@ export class History {
     }
     // Time goes back when the owner or the room's clock changes; the newer word stands.
     while ((path.at(-1)?.timeMs ?? -Infinity) > pdu.timeMs) path.pop()
-    path.push(pdu)
+    // Looking at the oldest means waiting for memory, so it is done only now and then.
+    if (path.push(pdu) % TRIM_EVERY > 0) return
     const horizonMs = pdu.timeMs - HISTORY_MS - STALE_MS
     while (path.length > MAX_PDUS_PER_ENTITY || (path[1]?.timeMs ?? Infinity) < horizonMs) path.shift()
   }

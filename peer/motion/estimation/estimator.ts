@@ -16,8 +16,7 @@ const LIFETIME_LEARNING_RATE = 0.3
 
 const ENTITIES_AT_FULL_EFFORT = 64
 const MOST_SNAPSHOTS_PER_LESSON = 12
-/** On a node with this many entities, samples that bring their velocity are studied only this often. */
-const CROWD = 256
+/** In a crowd, samples that bring their velocity are studied only this often. */
 const CROWD_STEP_S = 0.045
 
 const scratch = createVector()
@@ -50,12 +49,12 @@ export class Estimator {
   }
 
   /** With many entities on a node each learns less often, so that together they cost less. */
-  configure(learns: boolean, entities: number): void {
+  configure(learns: boolean, entities: number, isInCrowd: boolean): void {
     this.forecaster = learns ? (this.forecaster ?? new Forecaster(this.motion)) : undefined
     if (this.forecaster)
       this.forecaster.lessonEvery =
         Math.min(Math.ceil(entities / ENTITIES_AT_FULL_EFFORT), MOST_SNAPSHOTS_PER_LESSON) || 1
-    this.isInCrowd = entities >= CROWD
+    this.isInCrowd = isInCrowd
   }
 
   /** Forgets the motion so far, but not its habits. */
