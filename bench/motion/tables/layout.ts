@@ -13,8 +13,11 @@ export interface Table {
 
 export type Column = [title: string, format: (value: number) => string]
 
-export const times = (ratio: number): string =>
-  ratio === 0 ? 'not reached' : `${ratio.toFixed(ratio < 3 ? 2 : 1)}×`
+export function times(ratio: number): string {
+  if (!(ratio > 0)) return 'not reached'
+  return ratio === Infinity ? '∞' : `${ratio.toFixed(ratio < 3 ? 2 : 1)}×`
+}
+
 export const cm = (metres: number): string => short(100 * metres)
 export const bytesAt = (point: Pick<Point, 'wireBytesPerS' | 'meanErrorM'>): string =>
   `${whole(point.wireBytesPerS)} B/s at ${cm(point.meanErrorM)} cm`

@@ -20,7 +20,8 @@ const RIVAL_TITLES = [
 export const rivals: Table = {
   caption:
     'How many times fewer wire bytes we send, at the same mean error. The best rival is chosen for each motion. ' +
-    "The last column is what learning a forecast earns over `predictor: 'second-order'`.",
+    "The last column is what learning a forecast earns over `predictor: 'second-order'`, at plain 20 Hz's error; " +
+    '∞ means that second order never gets down to it.',
   covers: isPredicted,
   render: (comparisons) =>
     tableBySet(
@@ -31,16 +32,12 @@ export const rivals: Table = {
         const others = [tuned, plain, colyseus, dis.at(DIS_THRESHOLD)]
         const ratios = others.map((other) => ours.ratioTo(other))
         const secondOrder = comparison.sweep({ settings: { ...RIVALS_BLEND, predictor: 'second-order' } })
-        // If second order never gets down to plain 20 Hz's error, the two are compared at the least that it does reach.
-        const reached = secondOrder.reach(plain.meanErrorM)
-        const unlearned = reached
-          ? { ...plain, ...reached }
-          : secondOrder.all().reduce((a, b) => (b.meanErrorM < a.meanErrorM ? b : a))
+        const unlearnedBytesPerS = secondOrder.reach(plain.meanErrorM)?.wireBytesPerS ?? Infinity
         return [
           Math.min(...ratios),
           Math.min(...others.map((other) => defaults.ratioTo(other))),
           ...ratios,
-          ours.ratioTo(unlearned),
+          ours.ratioTo({ ...plain, wireBytesPerS: unlearnedBytesPerS }),
         ]
       },
     ),
