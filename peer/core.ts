@@ -11,14 +11,14 @@ import { Mesh } from './mesh/mesh.js'
 import type { Platform } from './mesh/platform.js'
 import { emptyStats } from './mesh/transport/meter.js'
 import { Messages } from './messages.js'
-import { applySettings, DEFAULT_ROOM_SETTINGS } from './options.js'
+import { createSettings } from './options.js'
 import { Telemetry } from './recording/telemetry.js'
 import { Ticker } from './ticker.js'
 
 /** One node's parts, wired together. `Room` is its public face. */
 export class Core {
   readonly events = new EventQueue<RoomEvents>()
-  readonly settings: RoomSettings = { ...DEFAULT_ROOM_SETTINGS }
+  readonly settings: RoomSettings
   readonly settingsBook: SettingsBook
   readonly mesh: Mesh
   readonly ticker: Ticker
@@ -34,12 +34,12 @@ export class Core {
     private readonly options: RoomOptions,
     room: () => Room,
   ) {
-    const { events, settings } = this
+    const { events } = this
     this.joined = new Promise((resolve, reject) => {
       this.settleJoin = { resolve, reject }
     })
-    applySettings(settings, options)
-    this.settingsBook = new SettingsBook(settings, options.kinds ?? {})
+    this.settingsBook = new SettingsBook(options.unitsPerMetre ?? 1, options.kinds ?? {})
+    this.settings = createSettings(options, this.settingsBook)
     this.mesh = this.createMesh()
     this.ticker = new Ticker(this.mesh, (step, timeMs) => {
       events.after(() => this.entities.beforeStep(timeMs))
@@ -49,12 +49,14 @@ export class Core {
     this.messages = new Messages(this.mesh, {
       emit: (message) => events.emit('message', message),
       flushEntitiesTo: (peerId) => this.entities.sender.flushTo(peerId),
+      frameMs: () => this.mesh.clock.toRoom(this.frameTime()),
+      whenDrawn: (id, atMs, run, bytes) => this.entities.whenDrawn(id, atMs, run, bytes),
     })
     this.entities = new Entities({
       mesh: this.mesh,
       clock: this.mesh.clock,
       events,
-      roomSettings: settings,
+      roomSettings: this.settings,
       settings: this.settingsBook,
       ledger: () => this.world,
       room,
@@ -68,7 +70,15 @@ export class Core {
   start(): void {
     // The budget sets the entities' thresholds, so it comes before the send rule.
     const { ticker, entities, world, messages } = this
-    this.mesh.start([ticker, this.createBudget(), entities, world.service, messages, this.createTelemetry()])
+    this.mesh.start([
+      ticker,
+      this.createBudget(),
+      entities,
+      world.service,
+      messages,
+      messages.timed,
+      this.createTelemetry(),
+    ])
   }
 
   frameTime(): number {
@@ -77,7 +87,7 @@ export class Core {
 
   stats(): RoomStats {
     const { errorSumM, errorSamples } = this.entities.sender
-    return { ...this.mesh.stats(), errorSumM, errorSamples }
+    return { ...this.mesh.stats(), errorSumM: errorSumM / this.settingsBook.metre, errorSamples }
   }
 
   /** With an error, the server ended it. */
@@ -167,7 +177,7 @@ export class Core {
       wanted: () => events.has('telemetry'),
       name: this.options.name ?? '',
       peerName: (id) => mesh.links.peers.get(id)?.name ?? '',
-      threshold: () => settings.threshold * this.settingsBook.looseness,
+      threshold: () => (settings.threshold * this.settingsBook.looseness) / this.settingsBook.metre,
       entityCount: () => this.entities.owned.size,
       stats: () => this.stats(),
       emit: (row) => events.emit('telemetry', row),

@@ -1,11 +1,29 @@
 export type { Quat, Vec3 } from '../protocol/geometry.js'
 export type { Json } from '../protocol/json.js'
 export type { NodeId, RefusalCode } from '../protocol/signaling.js'
-export type { Entity, EntityId, EntitySettings, Fields, MoveOptions, SpawnOptions } from './api/entity.js'
+export type {
+  Constraint,
+  Entity,
+  EntityId,
+  EntitySettings,
+  Fields,
+  MoveOptions,
+  SpawnOptions,
+} from './api/entity.js'
 export { type ErrorCode, ReckonError } from './api/error.js'
 export type { ServerState } from './api/events.js'
 export type { EntityOf, FieldsSchema, KindOptions, Kinds, SpawnOptionsOf } from './api/kinds.js'
-export type { MotionSample, MotionSettings, PduCause, Pose, Predictor, Smoother } from './api/motion.js'
+export type {
+  MotionSample,
+  MotionSettings,
+  PduCause,
+  Planar,
+  Pose,
+  Predictor,
+  Preset,
+  Smoother,
+  Vec2,
+} from './api/motion.js'
 export type { RoomOptions, RoomSettings, Visibility } from './api/options.js'
 export type { LinkConditions, LinkState, Peer } from './api/peer.js'
 export type { RecordedMotion, Recorder, Recording, RecordOptions, TelemetryRow } from './api/recording.js'

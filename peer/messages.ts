@@ -1,9 +1,16 @@
-import { BODY_HEADER_BYTES, type Body, encodeBody } from '../protocol/body.js'
+import {
+  BODY_HEADER_BYTES,
+  decodeBody,
+  decodeTimedBody,
+  encodeBody,
+  encodeTimedBody,
+} from '../protocol/body.js'
 import { isJson, type Json, jsonProblem } from '../protocol/json.js'
 import { MAX_DATAGRAM_BYTES, MAX_MESSAGE_BYTES } from '../protocol/limits.js'
 import { MalformedError } from '../protocol/malformed.js'
+import type { Datagram } from '../protocol/packet.js'
 import type { NodeId } from '../protocol/signaling.js'
-import { checkBoolean, checkProperties, text } from './api/check.js'
+import { checkBoolean, checkEntity, checkProperties, text } from './api/check.js'
 import { ReckonError } from './api/error.js'
 import type { MeshEvents } from './api/events.js'
 import type { SendOptions } from './api/room.js'
@@ -20,12 +27,21 @@ export interface MessagesHost {
   emit(message: MeshEvents['message']): void
   /** A message may speak of an entity, so that goes first. False while the peer cannot be told of entities. */
   flushEntitiesTo(peerId: NodeId): boolean
+  /** The room time of the frame being computed. */
+  frameMs(): number
+  /** Runs something when this node draws that moment of an entity's life: at once, unless it is a delayed replica. */
+  whenDrawn(entityId: string, atMs: number, run: () => void, bytes: number): void
 }
 
 /** Users' own messages. One sent to a peer that is still connecting waits for its link. */
 export class Messages implements Service {
   readonly topic = Topic.user
-  private readonly waiting = new Map<NodeId, { bodies: Body[]; bytes: number }>()
+  /** The messages that are sent `with` an entity have a topic of their own. */
+  readonly timed: Service = {
+    topic: Topic.timedUser,
+    onMessage: (from, bytes) => this.onTimedMessage(from, bytes),
+  }
+  private readonly waiting = new Map<NodeId, { bodies: Datagram[]; bytes: number }>()
   /** The latest messages, until the first listener is added. */
   private unheard: MeshEvents['message'][] | undefined = []
 
@@ -36,13 +52,17 @@ export class Messages implements Service {
 
   /** Queues it for every addressee, or throws and queues it for none. */
   send(data: Json | Uint8Array, options: SendOptions): void {
-    checkProperties('the send options', options, { to: text(1, 32), reliable: checkBoolean })
+    checkProperties('the send options', options, {
+      to: text(1, 32),
+      reliable: checkBoolean,
+      with: checkEntity,
+    })
     const { to, reliable = true } = options
     const problem = data instanceof Uint8Array ? undefined : jsonProblem(data, 'data')
     if (problem)
       throw new ReckonError('invalid-argument', `a message must be JSON or a Uint8Array, but ${problem}`)
 
-    const body = encodeBody(data instanceof Uint8Array ? new Uint8Array(data) : data)
+    const body = this.encode(data instanceof Uint8Array ? new Uint8Array(data) : data, options.with)
     const { length } = body.bytes
     const maxBytes = reliable ? MAX_MESSAGE_BYTES : MAX_DATAGRAM_BYTES
     if (length > maxBytes) {
@@ -59,14 +79,7 @@ export class Messages implements Service {
   }
 
   onMessage(from: NodeId, data: unknown): void {
-    if (!(data instanceof Uint8Array || isJson(data)))
-      throw new MalformedError('a message is nested too deeply')
-    if (!this.unheard) {
-      this.host.emit({ from, data })
-      return
-    }
-    this.unheard.push({ from, data })
-    if (this.unheard.length > MAX_UNHEARD_MESSAGES) this.unheard.shift()
+    this.report({ from, data: checkData(data) })
   }
 
   onClose(peerId: NodeId): void {
@@ -90,13 +103,33 @@ export class Messages implements Service {
     for (const message of unheard) this.host.emit(message)
   }
 
+  private encode(data: Json | Uint8Array, entity: SendOptions['with']): Datagram {
+    const body = encodeBody(data)
+    if (!entity) return { ...body, isTimed: false }
+    // It belongs to what this node sees, which for a replica is in the past.
+    const atMs = Math.max(0, Math.round(this.host.frameMs() - entity.delayMs))
+    return { ...encodeTimedBody({ entityId: entity.id, atMs, body }), isTimed: true }
+  }
+
+  private onTimedMessage(from: NodeId, bytes: unknown): void {
+    if (!(bytes instanceof Uint8Array)) throw new MalformedError('a timed message is not binary')
+    const { entityId, atMs, body } = decodeTimedBody(bytes)
+    const data = checkData(decodeBody(body))
+    this.host.whenDrawn(entityId, atMs, () => this.report({ from, data }), bytes.length)
+  }
+
+  private report(message: MeshEvents['message']): void {
+    if (!this.unheard) this.host.emit(message)
+    else if (this.unheard.push(message) > MAX_UNHEARD_MESSAGES) this.unheard.shift()
+  }
+
   /** A node that has just left is no error: the caller could not have known. */
   private addressees(to: NodeId | undefined): Link[] {
     const { byId, peers } = this.mesh.links
     return [...byId.values()].filter(({ id }) => peers.has(id) && (to === undefined || id === to))
   }
 
-  private queue(peerId: NodeId, body: Body): void {
+  private queue(peerId: NodeId, body: Datagram): void {
     const waiting = this.waiting.get(peerId) ?? { bodies: [], bytes: 0 }
     waiting.bodies.push(body)
     waiting.bytes += BODY_HEADER_BYTES + body.bytes.length
@@ -107,7 +140,8 @@ export class Messages implements Service {
   private release(peerId: NodeId): void {
     const link = this.mesh.links.byId.get(peerId)
     if (!link?.isOpen || !this.host.flushEntitiesTo(peerId)) return
-    for (const body of this.waiting.get(peerId)?.bodies ?? []) link.queue(Topic.user, body)
+    for (const body of this.waiting.get(peerId)?.bodies ?? [])
+      link.queue(body.isTimed ? Topic.timedUser : Topic.user, body)
     this.waiting.delete(peerId)
   }
 
@@ -120,4 +154,9 @@ export class Messages implements Service {
     const limit = reliable ? `${MAX_WAITING_BYTES} bytes` : `${MAX_WAITING_DATAGRAMS} unreliable messages`
     throw new ReckonError('limit-exceeded', `over ${limit} would be waiting for node ${id}; send it later`)
   }
+}
+
+function checkData(data: unknown): Json | Uint8Array {
+  if (data instanceof Uint8Array || isJson(data)) return data
+  throw new MalformedError('a message is nested too deeply')
 }

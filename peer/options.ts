@@ -14,16 +14,16 @@ import {
 } from './api/check.js'
 import { checkVector } from './api/check-sample.js'
 import type { RoomSettings } from './api/options.js'
-import { DEFAULT_MOTION_SETTINGS, ENTITY_CHECKS, MOTION_CHECKS } from './entities/settings.js'
+import { ENTITY_CHECKS, MOTION_CHECKS, type SettingsBook } from './entities/settings.js'
 
-export const DEFAULT_ROOM_SETTINGS: Readonly<RoomSettings> = {
-  ...DEFAULT_MOTION_SETTINGS,
+/** The settings that are the room's alone. */
+const ROOM_DEFAULTS = {
   maxPacketsPerS: undefined,
   budgetBytesPerS: undefined,
   visibility: undefined,
   conditioner: undefined,
   telemetry: false,
-}
+} as const
 
 export const LINK_CHECKS: Readonly<Record<string, Check>> = {
   delayMs: nonNegative('milliseconds'),
@@ -60,6 +60,7 @@ const SETTINGS_CHECKS: Readonly<Record<string, Check>> = {
   visibility: checkVisibility,
   conditioner: (name, value) => checkProperties(name, value, LINK_CHECKS),
   telemetry: checkBoolean,
+  constrain: checkFunction,
 }
 
 export function checkSettings(settings: unknown): void {
@@ -75,6 +76,7 @@ export function checkRoomOptions(options: unknown): void {
     token: text(0, 4096),
     preferArbiter: checkBoolean,
     kinds: checkKinds,
+    unitsPerMetre: numberCheck('a number from 0.001 to 10,000', (units) => units >= 1e-3 && units <= 1e4),
     ticksBehind: numberCheck(
       'a whole number from 0 to 600',
       (n) => Number.isInteger(n) && n >= 0 && n <= 600,
@@ -84,11 +86,23 @@ export function checkRoomOptions(options: unknown): void {
   })
 }
 
+export function createSettings(options: Partial<RoomSettings>, book: SettingsBook): RoomSettings {
+  const settings = { ...book.configureRoom({}), ...ROOM_DEFAULTS }
+  applySettings(settings, options, book)
+  return settings
+}
+
 /** Copies the settings that `changes` names. One given as `undefined` goes back to its default. */
-export function applySettings(settings: RoomSettings, changes: Partial<RoomSettings>): void {
-  for (const name of Object.keys(DEFAULT_ROOM_SETTINGS) as (keyof RoomSettings)[]) {
+export function applySettings(
+  settings: RoomSettings,
+  changes: Partial<RoomSettings>,
+  book: SettingsBook,
+): void {
+  Object.assign(settings, book.configureRoom(changes))
+  if (Object.hasOwn(changes, 'constrain')) settings.constrain = changes.constrain
+  for (const name of Object.keys(ROOM_DEFAULTS) as (keyof typeof ROOM_DEFAULTS)[]) {
     if (!Object.hasOwn(changes, name)) continue
-    const value = changes[name] ?? DEFAULT_ROOM_SETTINGS[name]
+    const value = changes[name] ?? ROOM_DEFAULTS[name]
     Object.assign(settings, { [name]: typeof value === 'object' ? { ...value } : value })
   }
 }

@@ -78,6 +78,10 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
     return this.#core.settings
   }
 
+  get unitsPerMetre(): number {
+    return this.#core.settingsBook.metre
+  }
+
   get threshold(): number {
     return this.#core.settings.threshold
   }
@@ -144,7 +148,7 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
 
   configure(settings: Partial<RoomSettings>): void {
     checkSettings(settings)
-    applySettings(this.#core.settings, settings)
+    applySettings(this.#core.settings, settings, this.#core.settingsBook)
     this.#core.entities.refreshSettings()
     this.#core.mesh.links.wakeAll()
   }

@@ -1,4 +1,5 @@
-import { decodeJson, encodeText } from './text.js'
+import { BitReader, BitWriter } from './bits.js'
+import { decodeJson, decodeText, encodeText } from './text.js'
 
 /** A message as it travels: raw bytes, or JSON text. */
 export interface Body {
@@ -13,6 +14,32 @@ export function encodeBody(message: unknown): Body {
 
 export function decodeBody(body: Body): unknown {
   return body.isJson ? decodeJson(body.bytes) : new Uint8Array(body.bytes)
+}
+
+/** A user's message that belongs to a moment in an entity's life. */
+export interface TimedBody {
+  entityId: string
+  /** Room time: whole, and not negative. */
+  atMs: number
+  body: Body
+}
+
+const TIME_ORDER = 20
+
+export function encodeTimedBody({ entityId, atMs, body }: TimedBody): Body {
+  const writer = new BitWriter()
+  writer.block(encodeText(entityId))
+  writer.count(atMs, TIME_ORDER)
+  writer.flag(body.isJson)
+  writer.bytes(body.bytes)
+  return { isJson: false, bytes: writer.finish() }
+}
+
+export function decodeTimedBody(bytes: Uint8Array): TimedBody {
+  const reader = new BitReader(bytes)
+  const entityId = decodeText(reader.block())
+  const atMs = reader.count(TIME_ORDER)
+  return { entityId, atMs, body: { isJson: reader.flag(), bytes: reader.bytes(reader.bitsLeft >> 3) } }
 }
 
 /** On the reliable lane each body follows a header: topic (7 bits), isJson (1), length (24). */

@@ -19,6 +19,11 @@ const given = z.optional(fields)
 /** An entity's number on one link. Slots count up from 0, so one that is lower and unknown is dead. */
 const slot = counter
 
+/** The room time at which it happened, for a node that draws the entity in the past. */
+const atMs = z.optional(z.number())
+/** A name that this release does not know is taken for no name. */
+const preset = z.optional(z.string().check(z.maxLength(MAX_KIND_LENGTH)))
+
 const interestSchema = z.object({
   viewpoint: z.object({ x: z.number(), y: z.number(), z: z.number() }),
   radius: metres,
@@ -40,6 +45,7 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     kind: z.optional(z.string().check(z.maxLength(MAX_KIND_LENGTH))),
     fields: z.optional(fields),
     given,
+    preset,
     persistent: flag,
     /** It existed before, outside the receiver's radius. */
     entering: flag,
@@ -48,13 +54,22 @@ const entityMessageSchema = z.discriminatedUnion('type', [
   }),
   /** Ends the first announcements on a link: whatever else the receiver held of the sender is gone. */
   z.object({ type: z.literal('complete') }),
-  z.object({ type: z.literal('fields'), slot, fields, deleted: z.optional(z.array(z.string())), given }),
+  z.object({
+    type: z.literal('fields'),
+    slot,
+    atMs,
+    fields,
+    deleted: z.optional(z.array(z.string())),
+    given,
+  }),
   /** With a PDU. */
   z.object({ type: z.literal('key'), slot }),
   /** With a PDU. */
   z.object({ type: z.literal('show'), slot }),
   z.object({ type: z.literal('hide'), slot }),
-  z.object({ type: z.literal('despawn'), slot }),
+  z.object({ type: z.literal('preset'), slot, preset }),
+  /** This and `handover` bring the last PDU, if the receiver may not have it. */
+  z.object({ type: z.literal('despawn'), slot, atMs }),
   /** It left the receiver's radius. */
   z.object({ type: z.literal('exit'), slot }),
   /** It has another owner, who will announce it. */

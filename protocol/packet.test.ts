@@ -110,9 +110,12 @@ describe('round trips', () => {
       ),
       streamAck: maybe(nat(1e12)),
       note: maybe(fc.uint8Array({ maxLength: 8 })),
-      datagrams: fc.array(fc.record({ isJson: fc.boolean(), bytes: fc.uint8Array({ maxLength: 50 }) }), {
-        maxLength: 3,
-      }),
+      datagrams: fc.array(
+        fc.record({ isTimed: fc.boolean(), isJson: fc.boolean(), bytes: fc.uint8Array({ maxLength: 50 }) }),
+        {
+          maxLength: 3,
+        },
+      ),
     })
     const property = fc.property(header, (sent) => {
       expect(decodePacket(startStatePacket(sent).finish())).toMatchObject(sent)

@@ -59,6 +59,12 @@ export interface Hello {
   name: string
 }
 
+/** A user's unreliable message. */
+export interface Datagram extends Body {
+  /** Its bytes are a `TimedBody`. */
+  isTimed: boolean
+}
+
 /** The start of a packet on the state lane. PDUs fill the rest. Wrapping numbers are read as their low bits. */
 export interface StateHeader {
   generation: number
@@ -75,7 +81,7 @@ export interface StateHeader {
   streamAck: number | undefined
   /** A few bytes that rode along for the entities, of which only the newest count. */
   note: Uint8Array | undefined
-  datagrams: Body[]
+  datagrams: Datagram[]
   /** Protocol 2 defines none, and steps over all. */
   sections?: Section<BitWriter>[]
 }
@@ -129,6 +135,7 @@ export function startStatePacket(header: StateHeader): BitWriter {
   if (note) writer.block(note)
   for (const datagram of datagrams) {
     writer.flag(true)
+    writer.flag(datagram.isTimed)
     writer.flag(datagram.isJson)
     writer.block(datagram.bytes)
   }
@@ -188,7 +195,8 @@ function readStatePacket(reader: BitReader, generation: number): Packet {
     datagrams: [],
     pdus: reader,
   }
-  while (hasExtras && reader.flag()) packet.datagrams.push({ isJson: reader.flag(), bytes: reader.block() })
+  while (hasExtras && reader.flag())
+    packet.datagrams.push({ isTimed: reader.flag(), isJson: reader.flag(), bytes: reader.block() })
   if (hasExtras) readSections(reader)
   return packet
 }

@@ -8,13 +8,13 @@ const zigzag = (value: number): number => (value < 0 ? -2 * value - 1 : 2 * valu
 const unzigzag = (code: number): number => (code % 2 === 1 ? -(code + 1) / 2 : code / 2)
 
 /** Writes an integer as its difference from another, and returns it. */
-export function writeChange(writer: BitWriter, value: number, previous: number): number {
-  writer.count(zigzag(value - previous))
+export function writeChange(writer: BitWriter, value: number, previous: number, order = 0): number {
+  writer.count(zigzag(value - previous), order)
   return value
 }
 
-export function readChange(reader: BitReader, previous: number): number {
-  return previous + unzigzag(reader.count())
+export function readChange(reader: BitReader, previous: number, order = 0): number {
+  return previous + unzigzag(reader.count(order))
 }
 
 function round(value: number, step: number, maxBits: number): number {
@@ -33,7 +33,7 @@ export function roundVector(vector: Readonly<Vec3>, step: number, maxBits: numbe
 
 /**
  * One width for all components, as a change from `widths[kind]`. y is left out when it is zero, as it is for
- * anything on level ground.
+ * anything on level ground. Otherwise z is, as it is in 2D.
  */
 export function writeVector(
   writer: BitWriter,
@@ -49,9 +49,10 @@ export function writeVector(
   widths[kind] = writeChange(writer, width, widths[kind] ?? 0)
   if (width === 0) return
   writer.flag(y !== 0)
+  if (y !== 0) writer.flag(z !== 0)
   writer.bits(x, width)
   if (y !== 0) writer.bits(y, width)
-  writer.bits(z, width)
+  if (y === 0 || z !== 0) writer.bits(z, width)
 }
 
 export function readVector(
@@ -65,9 +66,10 @@ export function readVector(
   if (width < 0 || width > maxBits) throw new MalformedError(`a PDU holds numbers of ${width} bits`)
   widths[kind] = width
   const hasY = width > 0 && reader.flag()
+  const hasZ = !hasY || reader.flag()
   const x = unzigzag(reader.bits(width)) * step
   const y = hasY ? unzigzag(reader.bits(width)) * step : 0
-  const z = unzigzag(reader.bits(width)) * step
+  const z = hasZ ? unzigzag(reader.bits(width)) * step : 0
   return new Vector(x, y, z)
 }
 

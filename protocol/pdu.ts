@@ -1,4 +1,4 @@
-import { type BitReader, type BitWriter, powerOfTwo } from './bits.js'
+import { type BitReader, BitWriter, powerOfTwo } from './bits.js'
 import type { Quat, Vec3 } from './geometry.js'
 import { Vector } from './geometry.js'
 import { MalformedError } from './malformed.js'
@@ -12,7 +12,17 @@ import {
   writeChange,
   writeVector,
 } from './pdu-numbers.js'
-import { readSections, writeSections } from './sections.js'
+import {
+  HOLD_STEP_MS,
+  MAX_PATH_MS,
+  MAX_PATH_STEPS,
+  type PathPoint,
+  type PathSteps,
+  type PduPath,
+  readPath,
+  writePath,
+} from './pdu-path.js'
+import { MAX_SECTION_HEADER_BITS, readSections, type Section, writeSections } from './sections.js'
 
 /** The largest coordinate that a PDU holds, in metres. */
 export const MAX_COORDINATE_M = 1e9
@@ -41,6 +51,8 @@ export interface MotionState {
   acceleration: Vec3
   orientation: Quat
   angularVelocity: Vec3
+  /** After this long the prediction eases to a stop. Undefined means never. */
+  goodForMs?: number
 }
 
 /** How finely a PDU's numbers are rounded. */
@@ -62,7 +74,9 @@ export interface PduMarks {
 }
 
 /** A motion state as every node decodes it: integer room time, rounded values. Never changed once made. */
-export interface Pdu extends Readonly<MotionState>, PduPrecision, PduMarks {}
+export interface Pdu extends Readonly<MotionState>, PduPrecision, PduMarks {
+  readonly path?: PduPath
+}
 
 interface Range {
   readonly least: number
@@ -73,6 +87,9 @@ const POSITION_EXPONENT: Range = { least: -17, most: 4 }
 const HORIZON_EXPONENT: Range = { least: -4, most: 4 }
 const ANGLE_EXPONENT: Range = { least: -18, most: -2 }
 const TELEPORT_BITS = 3
+const SECTION = { path: 0, goodFor: 1 } as const
+const GOOD_FOR_STEP_MS = 16
+const GOOD_FOR_ORDER = 4
 const NO_TURN: Vec3 = new Vector(0, 0, 0)
 
 /** The most bits in a component. Values beyond are clamped; no position up to `MAX_COORDINATE_M` is. */
@@ -116,12 +133,18 @@ function readExponent(reader: BitReader, previous: number, range: Range): number
   return exponent
 }
 
-function isOriented({ orientation, angularVelocity: spin }: Readonly<MotionState>): boolean {
+function isOriented({ orientation, angularVelocity: spin }: Readonly<MotionState>, path?: PduPath): boolean {
+  if (path?.points.some((point) => Math.abs(point.orientation.w) !== 1)) return true
   return Math.abs(orientation.w) !== 1 || spin.x !== 0 || spin.y !== 0 || spin.z !== 0
 }
 
 /** Rounds a state to exactly what `readPdu` will return for it. `state.timeMs` must be an integer. */
-export function createPdu(state: Readonly<MotionState>, wanted: PduPrecision, marks: PduMarks): Pdu {
+export function createPdu(
+  state: Readonly<MotionState>,
+  wanted: PduPrecision,
+  marks: PduMarks,
+  path?: PduPath,
+): Pdu {
   const precision = {
     positionExponent: fit(wanted.positionExponent, POSITION_EXPONENT),
     horizonExponent: fit(wanted.horizonExponent, HORIZON_EXPONENT),
@@ -133,17 +156,74 @@ export function createPdu(state: Readonly<MotionState>, wanted: PduPrecision, ma
     position: roundVector(state.position, positionStep(precision), POSITION_BITS),
     velocity: roundVector(state.velocity, velocityStep(precision), RATE_BITS),
     acceleration: roundVector(state.acceleration, accelerationStep(precision), RATE_BITS),
-    orientation: fromRodrigues(
-      roundVector(toRodrigues(upright(state.orientation)), orientationStep(precision), ORIENTATION_BITS),
-    ),
+    orientation: roundOrientation(state.orientation, precision),
+    goodForMs: state.goodForMs && Math.ceil(state.goodForMs / GOOD_FOR_STEP_MS) * GOOD_FOR_STEP_MS,
     angularVelocity: roundVector(state.angularVelocity, spinStep(precision), RATE_BITS),
   }
-  if (!isOriented(rounded)) precision.angleExponent = ANGLE_EXPONENT.least
-  return assemble(rounded, precision, marks)
+  const roundedPath = path && roundPath(path, rounded, precision)
+  if (!isOriented(rounded, roundedPath)) precision.angleExponent = ANGLE_EXPONENT.least
+  return assemble(rounded, precision, marks, roundedPath)
+}
+
+function roundOrientation(orientation: Readonly<Quat>, precision: PduPrecision): Quat {
+  return fromRodrigues(
+    roundVector(toRodrigues(upright(orientation)), orientationStep(precision), ORIENTATION_BITS),
+  )
+}
+
+/** Leaves out the points that lie too far back, in time or space, to be written. */
+function roundPath(path: PduPath, end: MotionState, precision: PduPrecision): PduPath {
+  const step = positionStep(precision)
+  const points = path.points.map(({ timeMs, position, orientation }) => ({
+    timeMs,
+    position: roundVector(position, step, POSITION_BITS),
+    orientation: roundOrientation(orientation, precision),
+  }))
+  const isOutOfReach = ({ timeMs, position: { x, y, z } }: PathPoint): boolean =>
+    end.timeMs - timeMs > MAX_PATH_MS ||
+    Math.max(Math.abs(x - end.position.x), Math.abs(y - end.position.y), Math.abs(z - end.position.z)) >
+      MAX_PATH_STEPS * step
+  const holdMs = Math.min(Math.ceil(Math.max(path.holdMs, 0) / HOLD_STEP_MS) * HOLD_STEP_MS, MAX_PATH_MS)
+  return { holdMs, points: points.slice(points.findLastIndex(isOutOfReach) + 1), endsInJump: path.endsInJump }
+}
+
+function pathSteps(precision: PduPrecision, oriented: boolean): PathSteps {
+  return { position: positionStep(precision), orientation: oriented ? orientationStep(precision) : 0 }
+}
+
+const NO_SECTIONS: readonly Section<BitWriter>[] = []
+/** Unlike the rest of a PDU, these do not depend on the packet, so they are written once for all peers. */
+const writtenSections = new WeakMap<Pdu, Section<BitWriter>[]>()
+
+function sectionsOf(pdu: Pdu): readonly Section<BitWriter>[] {
+  const { path, goodForMs } = pdu
+  if (!path && !goodForMs) return NO_SECTIONS
+  const known = writtenSections.get(pdu)
+  if (known) return known
+  const sections: Section<BitWriter>[] = []
+  const start = (type: number): BitWriter => {
+    const bits = new BitWriter()
+    sections.push({ type, bits })
+    return bits
+  }
+  if (path) writePath(start(SECTION.path), path, pdu, pathSteps(pdu, isOriented(pdu, path)))
+  if (goodForMs) start(SECTION.goodFor).count(goodForMs / GOOD_FOR_STEP_MS - 1, GOOD_FOR_ORDER)
+  writtenSections.set(pdu, sections)
+  return sections
+}
+
+/** At most how many bits a PDU takes beyond one that has no sections. */
+export function sectionBits(pdu: Pdu): number {
+  return sectionsOf(pdu).reduce((sum, { bits }) => sum + bits.bitCount + MAX_SECTION_HEADER_BITS, 0)
 }
 
 /** Every PDU is built here, so that all have one shape and the code that reads them stays fast. */
-function assemble(state: MotionState, precision: PduPrecision, marks: PduMarks): Pdu {
+function assemble(
+  state: MotionState,
+  precision: PduPrecision,
+  marks: PduMarks,
+  path: PduPath | undefined,
+): Pdu {
   return {
     timeMs: state.timeMs,
     predictor: state.predictor,
@@ -157,6 +237,8 @@ function assemble(state: MotionState, precision: PduPrecision, marks: PduMarks):
     angleExponent: precision.angleExponent,
     teleports: marks.teleports % TELEPORT_RANGE,
     key: marks.key,
+    goodForMs: state.goodForMs,
+    path,
   }
 }
 
@@ -168,22 +250,24 @@ export function writePdu(
   context = createPduContext(),
 ): void {
   const { widths } = context
-  const marked = pdu.key || pdu.teleports > 0
+  const sections = sectionsOf(pdu)
+  const marked = pdu.key || pdu.teleports > 0 || sections.length > 0
+  const oriented = isOriented(pdu, pdu.path)
   context.ageMs = writeChange(writer, packetTimeMs - pdu.timeMs, context.ageMs)
   writer.count(PDU_PREDICTORS.indexOf(pdu.predictor))
   writer.flag(marked)
   if (marked) {
     writer.flag(pdu.key)
     writer.bits(pdu.teleports, TELEPORT_BITS)
-    writeSections(writer, [])
+    writeSections(writer, sections)
   }
   context.positionExponent = writeChange(writer, pdu.positionExponent, context.positionExponent)
   context.horizonExponent = writeChange(writer, pdu.horizonExponent, context.horizonExponent)
   writeVector(writer, pdu.position, positionStep(pdu), widths, 0)
   writeVector(writer, pdu.velocity, velocityStep(pdu), widths, 1)
   writeVector(writer, pdu.acceleration, accelerationStep(pdu), widths, 2)
-  writer.flag(isOriented(pdu))
-  if (!isOriented(pdu)) return
+  writer.flag(oriented)
+  if (!oriented) return
   context.angleExponent = writeChange(writer, pdu.angleExponent, context.angleExponent)
   writeVector(writer, toRodrigues(pdu.orientation), orientationStep(pdu), widths, 3)
   writeVector(writer, pdu.angularVelocity, spinStep(pdu), widths, 4)
@@ -197,7 +281,7 @@ export function readPdu(reader: BitReader, packetTimeMs: number, context = creat
   if (predictor === undefined) throw new MalformedError('a PDU names an unknown predictor')
   const marked = reader.flag()
   const marks = { key: marked && reader.flag(), teleports: marked ? reader.bits(TELEPORT_BITS) : 0 }
-  if (marked) readSections(reader)
+  const sections = marked ? readSections(reader) : undefined
   context.positionExponent = readExponent(reader, context.positionExponent, POSITION_EXPONENT)
   context.horizonExponent = readExponent(reader, context.horizonExponent, HORIZON_EXPONENT)
   const position = readVector(reader, positionStep(context), POSITION_BITS, widths, 0)
@@ -215,8 +299,14 @@ export function readPdu(reader: BitReader, packetTimeMs: number, context = creat
       oriented ? readVector(reader, orientationStep(context), ORIENTATION_BITS, widths, 3) : NO_TURN,
     ),
     angularVelocity: oriented ? readVector(reader, spinStep(context), RATE_BITS, widths, 4) : NO_TURN,
+    goodForMs: undefined,
   }
   const { positionExponent, horizonExponent } = context
-  const angleExponent = isOriented(state) ? context.angleExponent : ANGLE_EXPONENT.least
-  return assemble(state, { positionExponent, horizonExponent, angleExponent }, marks)
+  let path: PduPath | undefined
+  for (const { type, bits } of sections ?? []) {
+    if (type === SECTION.path) path = readPath(bits, state, pathSteps(context, oriented))
+    if (type === SECTION.goodFor) state.goodForMs = (bits.count(GOOD_FOR_ORDER) + 1) * GOOD_FOR_STEP_MS
+  }
+  const angleExponent = isOriented(state, path) ? context.angleExponent : ANGLE_EXPONENT.least
+  return assemble(state, { positionExponent, horizonExponent, angleExponent }, marks, path)
 }

@@ -3,6 +3,8 @@
 import type { BitReader, BitWriter } from './bits.js'
 
 const LENGTH_ORDER = 6
+/** For any section that fits a packet. */
+export const MAX_SECTION_HEADER_BITS = 32
 
 export interface Section<Bits> {
   type: number

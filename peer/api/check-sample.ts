@@ -1,7 +1,7 @@
 import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import { MAX_COORDINATE_M } from '../../protocol/pdu.js'
 import { checkObject, invalid } from './check.js'
-import type { MotionSample } from './motion.js'
+import type { MotionSample, Planar, Vec2 } from './motion.js'
 import { nearestName } from './nearest-name.js'
 
 function isCoordinate(value: unknown): boolean {
@@ -34,15 +34,38 @@ function checkQuaternion(value: Quat): void {
   if (x * x + y * y + z * z + w * w < 1e-12) throw invalid("orientation's length", 'about 1', 0)
 }
 
-/** Runs on every move, so it allocates nothing unless it throws. */
-export function checkSample(sample: MotionSample): void {
-  checkObject('the sample', sample)
+/** Returns the sample in 3D. It runs on every move, so for one that is in 3D already it allocates nothing. */
+export function checkSample<Sample extends MotionSample>(given: Sample | Planar<Sample>): Sample {
+  checkObject('the sample', given)
+  const isPlanar =
+    (given as Planar<Sample>).angle !== undefined ||
+    lacksZ(given.position) ||
+    lacksZ(given.velocity) ||
+    lacksZ(given.acceleration)
+  const sample = (isPlanar ? toSpatial(given as Planar<Sample>) : given) as Sample
   checkVector('position', sample.position)
   if (sample.velocity !== undefined) checkVector('velocity', sample.velocity)
   if (sample.acceleration !== undefined) checkVector('acceleration', sample.acceleration)
   if (sample.angularVelocity !== undefined) checkVector('angularVelocity', sample.angularVelocity)
   if (sample.orientation !== undefined) checkQuaternion(sample.orientation)
   checkTime(sample.timeMs)
+  return sample
+}
+
+function lacksZ(vector: unknown): vector is Vec2 {
+  return (vector as Vec2 | undefined)?.y !== undefined && (vector as Vec3).z === undefined
+}
+
+function toSpatial({ angle, ...options }: Planar<MotionSample>): unknown {
+  const sample: Record<string, unknown> = options
+  for (const name of ['position', 'velocity', 'acceleration']) {
+    const vector = sample[name]
+    if (lacksZ(vector)) sample[name] = { x: vector.x, y: vector.y, z: 0 }
+  }
+  if (angle === undefined) return sample
+  if (!Number.isFinite(angle)) throw invalid('angle', 'a finite number of radians', angle)
+  if (sample.orientation !== undefined) throw invalid('angle', 'left out when there is an orientation', angle)
+  return { ...sample, orientation: { x: 0, y: 0, z: Math.sin(angle / 2), w: Math.cos(angle / 2) } }
 }
 
 export function checkTime(timeMs: number | undefined): void {
@@ -58,6 +81,7 @@ export const MOVE_OPTIONS: readonly string[] = [
   'timeMs',
   'angularVelocity',
   'acceleration',
+  'angle',
   'key',
 ]
 

@@ -50,6 +50,11 @@ export function checkFunction(name: string, value: unknown): void {
   if (typeof value !== 'function') throw invalid(name, 'a function', value)
 }
 
+export function checkEntity(name: string, entity: unknown): void {
+  if (typeof (entity as { id?: unknown } | undefined)?.id !== 'string')
+    throw invalid(name, 'an entity', entity)
+}
+
 export function checkObject(name: string, value: unknown): asserts value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null || Array.isArray(value))
     throw invalid(name, 'an object', value)

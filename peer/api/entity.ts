@@ -1,7 +1,7 @@
 import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import type { Json } from '../../protocol/json.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import type { MotionSample, MotionSettings, Pose } from './motion.js'
+import type { MotionSample, MotionSettings, Planar, Pose, Preset } from './motion.js'
 import type { Room } from './room.js'
 
 /** The same on every node, and never reused. */
@@ -10,10 +10,14 @@ export type EntityId = string
 /** An entity's data besides motion: hit points, a name. */
 export type Fields = { readonly [name: string]: Json }
 
+/** Changes a replica's pose before it is drawn, such as to keep it above the floor. It must do nothing else. */
+export type Constraint = (pose: Pose, entity: Entity<string, unknown>) => void
+
 /** What an entity or a whole kind may set for itself. `undefined` goes back to what it would inherit. */
 export interface EntitySettings extends Partial<MotionSettings> {
   /** By field name: how far a number may stray from the value last sent before it is sent again. */
   fieldThresholds?: Readonly<Record<string, number>>
+  constrain?: Constraint
 }
 
 /** What `room.spawn` takes. */
@@ -56,15 +60,19 @@ export interface Entity<Kind extends string = string, F = Fields> {
   readonly velocity: Readonly<Vec3>
   readonly orientation: Readonly<Quat>
   readonly angularVelocity: Readonly<Vec3>
+  /** The orientation's turn about z, in radians from −π to π: for 2D. */
+  readonly angle: number
+  /** How far in the past it is drawn now. 0 if it is predicted, or mine. */
+  readonly delayMs: number
   /** How many times it has jumped rather than moved. A change means: place it, do not pull it. */
   readonly teleports: number
-  /** The settings in force: the entity's own, else its kind's, else the room's. */
-  readonly settings: Readonly<MotionSettings>
+  /** The settings in force: the entity's own, else its kind's, else the room's, else its preset's. */
+  readonly settings: Readonly<MotionSettings & { preset: Preset }>
 
   /** Reports the true motion; call it every frame. The library decides when to send. */
-  move(sample: MoveOptions): void
+  move(sample: MoveOptions | Planar<MoveOptions>): void
   /** Moves with no frame in between, on every node. */
-  teleport(sample: MotionSample): void
+  teleport(sample: MotionSample | Planar<MotionSample>): void
   /** Changes the given fields. Only those that differ are sent. */
   setFields(fields: Partial<F>): void
   /** Removes fields, on every node. The kind's schema must allow them to be missing. */

@@ -22,6 +22,20 @@ export interface MotionSample {
   timeMs?: number
 }
 
+/** A point or a rate in 2D. */
+export interface Vec2 {
+  x: number
+  y: number
+}
+
+/** The same options in 2D: a missing z is 0, and `angle`, in radians about z, stands for the orientation. */
+export type Planar<Options> = Omit<Options, 'position' | 'velocity' | 'acceleration' | 'orientation'> & {
+  position: Vec2
+  velocity?: Vec2
+  acceleration?: Vec2
+  angle?: number
+}
+
 /**
  * How a PDU is extrapolated. `auto` picks for each PDU. The numbers are the dead-reckoning algorithms of
  * IEEE 1278.1; rates are passed in world axes for those too.
@@ -46,13 +60,20 @@ export type Predictor =
 /** How a replica gets from where it is drawn onto a new prediction. */
 export type Smoother = 'snap' | 'linear' | 'quadratic' | 'cubic' | 'shadow'
 
+/**
+ * A named set of defaults. `vehicle` is drawn now, by prediction. The others are drawn a little in the past, on
+ * their true path: `character` for whatever stops dead, `pointer` for what is moved only by events, and `feed` for
+ * sparse, noisy or late fixes.
+ */
+export type Preset = 'vehicle' | 'character' | 'pointer' | 'feed'
+
 /** Why a PDU was sent. */
 export type PduCause =
   'spawn' | 'position' | 'orientation' | 'heartbeat' | 'rest' | 'teleport' | 'key' | 'piggyback' | 'repair'
 
 /** What the owner of an entity decides. */
 export interface SendSettings {
-  /** The position error that triggers a PDU, in metres. Default 0.1. */
+  /** The position error that triggers a PDU, in metres or the room's units. Default 0.1 m. */
   threshold: number
   /** The orientation error that triggers a PDU, in radians. Default 3°. */
   angleThreshold: number
@@ -66,9 +87,9 @@ export interface SendSettings {
 export interface DrawSettings {
   /** Default `cubic`. */
   smoother: Smoother
-  /** How long a correction takes. Default 100. */
+  /** How long a correction takes. Unless it is set: from 100 to 400, as needed to keep it gentle. */
   blendMs: number
-  /** Draws replicas this far in the past, along the PDUs that have arrived since. Default 0. */
+  /** Draws replicas exactly this far in the past. Unless it is set: 0 for `vehicle`, and adapted for the others. */
   drawDelayMs: number
   /** For the `shadow` smoother: how far behind the shadow to stay. Default 0. */
   phaseLagMs: number
@@ -77,4 +98,7 @@ export interface DrawSettings {
 }
 
 /** Settings that a room has, and that a kind or a single entity can override. All can change at any time. */
-export interface MotionSettings extends SendSettings, DrawSettings {}
+export interface MotionSettings extends SendSettings, DrawSettings {
+  /** Default `vehicle`, or for a replica its owner's. Any other setting overrides the preset's own. */
+  preset?: Preset
+}

@@ -1,4 +1,5 @@
 import type { Vec3 } from '../../protocol/geometry.js'
+import type { Constraint } from './entity.js'
 import type { Kinds } from './kinds.js'
 import type { MotionSettings } from './motion.js'
 import type { LinkConditions } from './peer.js'
@@ -8,9 +9,8 @@ import type { WorldOptions } from './world.js'
 export interface Visibility {
   /** Read every frame, so pass an object that moves, such as `camera.position` or `entity.position`. */
   viewpoint: Readonly<Vec3>
-  /** Metres. */
   radius: number
-  /** Beyond this many metres, thresholds toward this node grow in proportion to distance. Default: never. */
+  /** Beyond this distance, thresholds toward this node grow in proportion to distance. Default: never. */
   fullDetailRadius?: number
 }
 
@@ -26,6 +26,7 @@ export interface RoomSettings extends MotionSettings {
   conditioner: Partial<LinkConditions> | undefined
   /** Sends this node's figures to its peers once a second, for their charts and recordings. Default false. */
   telemetry: boolean
+  constrain?: Constraint
 }
 
 /** What a node is created with, on any platform. */
@@ -41,4 +42,6 @@ export interface RoomOptions<K extends Kinds = Kinds> extends Partial<RoomSettin
   /** Become the arbiter once caught up: for a dedicated headless authority. */
   preferArbiter?: boolean
   kinds?: K
+  /** Such as 100 for pixels. Every length passed or read is then in these units, and defaults scale. Default 1. */
+  unitsPerMetre?: number
 }

@@ -1,8 +1,9 @@
 import type { Json } from '../../protocol/json.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import type { EntityId, EntitySettings } from './entity.js'
+import type { Entity, EntityId, EntitySettings } from './entity.js'
 import type { MeshEvents, ServerState } from './events.js'
 import type { EntityOf, Kinds, SpawnOptionsOf } from './kinds.js'
+import type { Planar } from './motion.js'
 import type { RoomSettings } from './options.js'
 import type { Peer } from './peer.js'
 import type { RecordingEvents } from './recording.js'
@@ -18,6 +19,8 @@ export interface SendOptions {
   to?: NodeId
   /** Default true: once, in order, up to 4 MiB. Otherwise at most once, in any order, up to 1,000 bytes. */
   reliable?: boolean
+  /** Has each peer report it when it draws this moment of the entity, such as a shot with the pose that fired it. */
+  with?: Entity<string, unknown>
 }
 
 /** This node's membership of a room. */
@@ -34,11 +37,15 @@ export interface Room<K extends Kinds = Kinds> extends SharedWorld<K> {
   readonly server: ServerState
   /** The settings in force. Change them with `configure`. */
   readonly settings: Readonly<RoomSettings>
-  /** The position threshold in metres: short for `settings.threshold`, and can be assigned. */
+  /** How many of the units of every length in this room make a metre. */
+  readonly unitsPerMetre: number
+  /** The position threshold: short for `settings.threshold`, and can be assigned. */
   threshold: number
 
   /** Creates an entity that this node owns, and a replica of it on every other node. */
-  spawn<Kind extends keyof K & string = keyof K & string>(options: SpawnOptionsOf<K, Kind>): EntityOf<K, Kind>
+  spawn<Kind extends keyof K & string = keyof K & string>(
+    options: SpawnOptionsOf<K, Kind> | Planar<SpawnOptionsOf<K, Kind>>,
+  ): EntityOf<K, Kind>
   /** Brings every replica's pose up to a local time, by default this frame's. */
   update(timeMs?: number): void
   /** Room time in ms: the same on every node, and never running backwards. */

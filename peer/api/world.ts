@@ -3,7 +3,7 @@ import type { Json } from '../../protocol/json.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Entity, EntityId } from './entity.js'
 import type { EntityOf, Kinds, SpawnOptionsOf } from './kinds.js'
-import type { Pose } from './motion.js'
+import type { Planar, Pose } from './motion.js'
 
 /** An entity of any kind. */
 export type AnyEntity = Entity<string, unknown>
@@ -164,7 +164,7 @@ export interface LedgerStatus {
 export interface WorldOptions {
   /** Run transactions this many ticks after their own, so that fewer are late. Default 0. */
   ticksBehind?: number
-  /** For the built-in hit rule: how far from an entity's position it can be struck, in metres. Default 2. */
+  /** For the built-in hit rule: how far from an entity's position it can be struck. Default 2 m. */
   hitRadius?: number
   /** Replaces the built-in hit rule. */
   hitRule?: HitRule
@@ -228,7 +228,7 @@ export interface SharedWorld<K extends Kinds = Kinds> {
   /** A persistent entity that exists once, however many nodes declare its key. The first to ask owns it. */
   declare<Kind extends keyof K & string = keyof K & string>(
     key: string,
-    options: SpawnOptionsOf<K, Kind>,
+    options: SpawnOptionsOf<K, Kind> | Planar<SpawnOptionsOf<K, Kind>>,
   ): EntityOf<K, Kind>
   /** True if this node now owns it. False if it is locked or gone, or another request came first. */
   requestOwnership(entity: AnyEntity, options?: OwnershipOptions): Promise<boolean>
@@ -240,7 +240,7 @@ export interface SharedWorld<K extends Kinds = Kinds> {
 
   /** Spawns an entity that coasts, and despawns when it hits or after `lifeMs`, by default 5000. */
   fire<Kind extends keyof K & string = keyof K & string>(
-    options: SpawnOptionsOf<K, Kind> & { lifeMs?: number },
+    options: (SpawnOptionsOf<K, Kind> | Planar<SpawnOptionsOf<K, Kind>>) & { lifeMs?: number },
   ): EntityOf<K, Kind>
   /**
    * Claims a hit on the target as it is drawn. Show it at once, and take it back unless it is confirmed.

@@ -2,7 +2,7 @@ import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Entity, EntityId, EntitySettings } from '../api/entity.js'
 import type { MeshEvents } from '../api/events.js'
-import type { MotionSettings, Pose } from '../api/motion.js'
+import type { Pose } from '../api/motion.js'
 import type { RoomSettings } from '../api/options.js'
 import type { RecordingEvents } from '../api/recording.js'
 import type { Room } from '../api/room.js'
@@ -10,7 +10,7 @@ import type { TrafficStats } from '../api/stats.js'
 import type { EventQueue } from '../event-queue.js'
 import type { MeshPort } from '../mesh/service.js'
 import type { FieldState } from './fields.js'
-import type { SettingsBook } from './settings.js'
+import type { SettingsBook, SettingsInForce } from './settings.js'
 
 /** What never changes about an entity. */
 export interface Identity {
@@ -30,7 +30,7 @@ export interface EntityData extends Identity, Ownership {
   /** What users are given. */
   readonly handle: Entity
   /** The settings in force, and those among them that were set on this entity itself. */
-  readonly settings: MotionSettings
+  readonly settings: SettingsInForce
   ownSettings: EntitySettings | undefined
   /** As last moved, or as last drawn. Users hold its vectors, so they are written and never replaced. */
   readonly pose: Pose
@@ -59,7 +59,7 @@ export interface EntityContext {
   readonly clock: { toRoom(localMs: number): number }
   readonly events: Pick<
     EventQueue<MeshEvents & RecordingEvents>,
-    'emit' | 'has' | 'deliver' | 'after' | 'warnOnce'
+    'emit' | 'has' | 'call' | 'deliver' | 'after' | 'warnOnce'
   >
   readonly roomSettings: Readonly<RoomSettings>
   readonly settings: SettingsBook

@@ -40,6 +40,8 @@ export class Entities implements Service, EntitySet {
   private readonly receiver: Receiver
   private readonly handover: Handover
   private readonly batch = new PoseBatch()
+  /** A constraint may change any part of a pose, which the batch does not expect, so these are drawn one by one. */
+  private readonly constrained = new Set<EntityRecord>()
   /** A user who kept the handle of a replica that left the radius gets the same one when it returns. */
   private readonly exited = new Map<EntityId, WeakRef<EntityRecord>>()
   private nextSerial = 0
@@ -67,7 +69,8 @@ export class Entities implements Service, EntitySet {
     return this.all.keys()
   }
 
-  spawn(options: SpawnOptions): Entity {
+  spawn(given: SpawnOptions): Entity {
+    const options = checkSample(given)
     if (this.owned.size >= MAX_ENTITIES_PER_NODE) {
       throw new ReckonError(
         'limit-exceeded',
@@ -87,8 +90,9 @@ export class Entities implements Service, EntitySet {
   }
 
   /** A scene object: shown at once where it was declared, and at rest until the ledger names its owner. */
-  declare(key: string, options: SpawnOptions): Entity {
+  declare(key: string, given: SpawnOptions): Entity {
     text(1, MAX_ENTITY_ID_LENGTH - 1)('key', key)
+    const options = checkSample(given)
     const entity = this.createRecord(`@${key}`, { ...options, persistent: true })
     const known = this.get(entity.id)
     if (known) {
@@ -141,7 +145,10 @@ export class Entities implements Service, EntitySet {
     this.all.set(id, entity)
     this.owned.delete(id)
     this.replicas.delete(id)
-    this.batch.list(entity, entity.present ? entity.playback : undefined)
+    const playback = entity.present ? entity.playback : undefined
+    this.batch.list(entity, entity.settings.constrain ? undefined : playback)
+    if (playback && entity.settings.constrain) this.constrained.add(entity)
+    else this.constrained.delete(entity)
     if (!entity.present) return
     const list = entity.owned ? this.owned : this.replicas
     list.set(id, entity.handle)
@@ -152,7 +159,7 @@ export class Entities implements Service, EntitySet {
     if (entity.present) return
     entity.present = true
     entity.wasReplica = true
-    entity.playback?.update(this.context.mesh.roomNow())
+    entity.draw(this.context.mesh.roomNow())
     this.list(entity)
     this.context.events.emit(event, entity.handle)
   }
@@ -166,10 +173,11 @@ export class Entities implements Service, EntitySet {
 
   setFrozen(entity: EntityRecord, frozen: boolean): void {
     if (entity.frozen === frozen) return
-    entity.frozen = frozen
     const roomMs = this.context.mesh.roomNow()
     if (frozen) entity.playback?.freeze(roomMs)
+    if (frozen && entity.playback) entity.constrain(entity.pose)
     else entity.playback?.thaw(roomMs)
+    entity.frozen = frozen
     if (entity.present) this.context.events.emit('freeze', entity.handle)
   }
 
@@ -185,6 +193,12 @@ export class Entities implements Service, EntitySet {
       this.context.events.emit(event, entity.handle)
   }
 
+  whenDrawn(id: EntityId, atMs: number, run: () => void, bytes: number): void {
+    const entity = this.all.get(id)
+    if (entity) this.receiver.timeline.add(entity, atMs, run, bytes)
+    else run()
+  }
+
   update(localMs: number): void {
     this.lastUpdateMs = this.context.mesh.localNow()
     this.draw(localMs)
@@ -196,7 +210,9 @@ export class Entities implements Service, EntitySet {
   }
 
   private draw(localMs: number): void {
-    this.batch.draw(this.context.clock.toRoom(localMs))
+    const roomMs = this.context.clock.toRoom(localMs)
+    this.batch.draw(roomMs)
+    if (this.constrained.size > 0) for (const entity of this.constrained) entity.draw(roomMs)
     this.sender.advanceCoasting(localMs)
   }
 
@@ -248,7 +264,10 @@ export class Entities implements Service, EntitySet {
     for (const peerId of this.channels.keys()) this.sender.close(peerId)
     this.channels.clear()
     this.receiver.peers.clear()
-    for (const id of this.all.keys()) this.retire(id)
+    for (const entity of this.all.values()) {
+      this.retire(entity.id)
+      this.receiver.timeline.flush(entity)
+    }
   }
 
   poll(localMs: number): number {
@@ -256,7 +275,6 @@ export class Entities implements Service, EntitySet {
   }
 
   private createRecord(id: EntityId, options: SpawnOptions): EntityRecord {
-    checkSample(options)
     const { kind = DEFAULT_KIND, persistent = false, coast = false } = options
     text(1, MAX_KIND_LENGTH)('kind', kind)
     checkBoolean('persistent', persistent)

@@ -7,19 +7,22 @@ import {
   checkSample,
   checkTime,
   hasOnlyMoveOptions,
+  isVector,
   MOVE_OPTIONS,
   unknownOptions,
 } from '../api/check-sample.js'
 import type { Entity, EntityId, EntitySettings, Fields, MoveOptions } from '../api/entity.js'
-import type { MotionSample, MotionSettings, Pose } from '../api/motion.js'
+import type { MotionSample, MotionSettings, Planar, Pose, Preset } from '../api/motion.js'
 import type { Room } from '../api/room.js'
 import { copyPose, createPose } from '../motion/pose.js'
 import { predict } from '../motion/shadow.js'
 import type { EntityContext, EntityData, Identity } from './context.js'
 import { changeFields, copyOwnFields, deletionsOf, type FieldChanges, type FieldState } from './fields.js'
-import { Playback } from './receive/playback.js'
+import { DelayedPlayback } from './receive/delayed-playback.js'
+import type { Playback } from './receive/playback.js'
+import { PredictedPlayback } from './receive/predicted-playback.js'
 import type { OwnedEntity } from './send/owned-entity.js'
-import { ENTITY_CHECKS, pickSettings } from './settings.js'
+import { ENTITY_CHECKS, pickSettings, publicSettings, type SettingsInForce } from './settings.js'
 
 /** What changes which entities a node holds and shows. `Entities` implements it for the parts that it is made of. */
 export interface EntitySet {
@@ -46,10 +49,16 @@ export class EntityRecord implements EntityData {
   readonly id: EntityId
   readonly kind: string
   readonly persistent: boolean
-  readonly settings: MotionSettings
+  readonly settings: SettingsInForce
+  /** The copy of them that users read, once one has. */
+  shownSettings: Required<MotionSettings> | undefined
+  /** The preset that its owner named, or its last owner. */
+  ownersPreset: Preset | undefined
   readonly pose = createPose()
   readonly handle: Entity
   ownerId: NodeId = ''
+  /** The earlier owner that users are still shown, until the change is drawn. */
+  shownOwnerId: NodeId | undefined
   epoch = 0
   present = false
   frozen = false
@@ -59,6 +68,7 @@ export class EntityRecord implements EntityData {
   owned: OwnedEntity | undefined
   playback: Playback | undefined
   private earlierTeleports = 0
+  isConstraining = false
 
   constructor(
     readonly set: EntitySet,
@@ -69,7 +79,7 @@ export class EntityRecord implements EntityData {
     this.id = identity.id
     this.kind = identity.kind
     this.persistent = identity.persistent
-    this.settings = set.context.settings.resolve(this.kind, ownSettings)
+    this.settings = set.context.settings.resolve(this.kind, ownSettings, undefined)
     this.handle = new EntityHandle(this)
   }
 
@@ -82,10 +92,72 @@ export class EntityRecord implements EntityData {
     return (this.owned ?? this.playback)?.pdu
   }
 
+  get isDelayed(): boolean {
+    return this.playback instanceof DelayedPlayback
+  }
+
+  private get wantsDelay(): boolean {
+    return this.settings.adaptsDelay || this.settings.drawDelayMs > 0
+  }
+
+  delayAt(roomMs: number): number {
+    return this.playback?.delayAt(roomMs) ?? 0
+  }
+
   refreshSettings(): void {
-    Object.assign(this.settings, this.set.context.settings.resolve(this.kind, this.ownSettings))
-    this.playback?.refresh()
-    if (this.present) this.owned?.touch()
+    const { settings, set, playback } = this
+    const wasConstrained = settings.constrain !== undefined
+    Object.assign(settings, set.context.settings.resolve(this.kind, this.ownSettings, this.ownersPreset))
+    if (this.shownSettings) Object.assign(this.shownSettings, publicSettings(settings))
+    if (this.present) this.owned?.settingsChanged()
+    if (!playback) return
+    const roomMs = set.context.mesh.roomNow()
+    const changesPlayback = this.isDelayed !== this.wantsDelay
+    if (changesPlayback) {
+      playback.poseAt(roomMs, this.pose)
+      this.play(playback.pdu, true)
+      if (this.frozen) this.playback?.freeze(roomMs)
+    } else {
+      playback.refresh(roomMs)
+    }
+    if (this.present && (changesPlayback || wasConstrained !== (settings.constrain !== undefined)))
+      set.list(this)
+  }
+
+  /** Draws it by itself, and not in a batch. */
+  draw(roomMs: number): void {
+    if (!this.playback || this.frozen) return
+    this.playback.update(roomMs)
+    this.constrain(this.pose)
+  }
+
+  /** Applies the user's constraint. One that fails leaves the pose as it was. */
+  constrain(pose: Pose): Pose {
+    const { constrain } = this.settings
+    // The constraint may read the entity, which on a node without frames draws it.
+    if (!constrain || this.frozen || this.isConstraining) return pose
+    const trial = copyPose(createPose(), pose)
+    this.isConstraining = true
+    this.set.context.events.call('constrain', () => {
+      constrain(trial, this.handle)
+      const { position, velocity, orientation, angularVelocity } = trial
+      const isSound =
+        [position, velocity, orientation, angularVelocity].every(isVector) && Number.isFinite(orientation.w)
+      if (!isSound) throw new Error('it left something in the pose that is not a finite number')
+      copyPose(pose, trial)
+    })
+    this.isConstraining = false
+    return pose
+  }
+
+  /** Where a node that takes it over goes on from: what is drawn, unless that is in the past. */
+  newestPose(): Pose {
+    const { pdu, set } = this
+    if (!pdu || !this.isDelayed || this.frozen) return this.handle.poseAt()
+    const roomMs = set.context.clock.toRoom(set.context.frameTime())
+    // The next PDU may have been on its way, so the prediction is trusted for that much longer.
+    const goodForMs = pdu.goodForMs && pdu.goodForMs + this.delayAt(roomMs)
+    return this.constrain(predict({ ...pdu, goodForMs }, roomMs, createPose()))
   }
 
   own(owned: OwnedEntity): void {
@@ -100,9 +172,21 @@ export class EntityRecord implements EntityData {
     const roomMs = this.set.context.mesh.roomNow()
     const isFirst = this.pdu === undefined
     this.earlierTeleports = this.teleports + (blend || isFirst ? 0 : 1)
+    const delayMs = blend ? this.delayAt(roomMs) : undefined
+    // It is drawn as it was sent, until the next owner says otherwise.
+    if (this.owned) this.ownersPreset = this.settings.namedPreset
     this.owned = undefined
     if (!blend) predict(pdu, roomMs, this.pose)
-    this.playback = new Playback(this.settings, pdu, roomMs, this.pose, !isFirst)
+    this.playback = this.wantsDelay
+      ? new DelayedPlayback(
+          this.settings,
+          pdu,
+          roomMs,
+          this.pose,
+          () => this.set.context.mesh.transitFrom(this.ownerId),
+          delayMs,
+        )
+      : new PredictedPlayback(this.settings, pdu, roomMs, this.pose, !isFirst)
   }
 }
 
@@ -132,8 +216,8 @@ class EntityHandle implements Entity {
   /** A node that draws no frames has no moment at which poses are brought up to date, but for being read. */
   get #pose(): Pose {
     const { set, pose, playback } = this.#record
-    if (set.hasFrames || !this.present) return pose
-    if (playback) playback.update(this.#roomTime(undefined))
+    if (set.hasFrames || !this.present || this.#record.isConstraining) return pose
+    if (playback) this.#record.draw(this.#roomTime(undefined))
     else this.#owned?.advanceCoasting(this.#context.frameTime())
     return pose
   }
@@ -143,7 +227,7 @@ class EntityHandle implements Entity {
   }
 
   get ownerId(): NodeId {
-    return this.#record.ownerId
+    return this.#record.shownOwnerId ?? this.#record.ownerId
   }
 
   get isMine(): boolean {
@@ -166,8 +250,18 @@ class EntityHandle implements Entity {
     return this.#record.teleports
   }
 
-  get settings(): MotionSettings {
-    return this.#record.settings
+  get settings(): Required<MotionSettings> {
+    this.#record.shownSettings ??= publicSettings(this.#record.settings)
+    return this.#record.shownSettings
+  }
+
+  get delayMs(): number {
+    return this.#record.isDelayed ? this.#record.delayAt(this.#roomTime(undefined)) : 0
+  }
+
+  get angle(): number {
+    const { x, y, z, w } = this.orientation
+    return Math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
   }
 
   get position(): Vec3 {
@@ -186,14 +280,14 @@ class EntityHandle implements Entity {
     return this.#pose.angularVelocity
   }
 
-  move(sample: MoveOptions): void {
-    this.#checkSample('move', sample)
+  move(given: MoveOptions | Planar<MoveOptions>): void {
+    const sample = this.#checkSample<MoveOptions>('move', given)
     this.#ownedFor('move')?.move(sample)
     this.#context.events.deliver()
   }
 
-  teleport(sample: MotionSample): void {
-    this.#checkSample('teleport', sample)
+  teleport(given: MotionSample | Planar<MotionSample>): void {
+    const sample = this.#checkSample<MotionSample>('teleport', given)
     this.#ownedFor('teleport')?.teleport(sample)
     this.#context.events.deliver()
   }
@@ -220,7 +314,7 @@ class EntityHandle implements Entity {
   poseAt(timeMs?: number, out: Pose = createPose()): Pose {
     const roomMs = this.#roomTime(timeMs)
     const { playback, pose } = this.#record
-    if (playback) return playback.poseAt(roomMs, out)
+    if (playback) return this.#record.constrain(playback.poseAt(roomMs, out))
     this.#owned?.advanceCoasting(this.#context.mesh.localNow())
     return copyPose(out, pose)
   }
@@ -252,10 +346,11 @@ class EntityHandle implements Entity {
     return this.toJSON()
   }
 
-  #checkSample(call: string, sample: MotionSample): void {
-    checkSample(sample)
+  #checkSample<Sample extends MotionSample>(call: string, given: Sample | Planar<Sample>): Sample {
+    const sample = checkSample<Sample>(given)
     const warning = hasOnlyMoveOptions(sample) ? undefined : unknownOptions(call, sample, MOVE_OPTIONS)
     if (warning) this.#context.events.warnOnce(warning)
+    return sample
   }
 
   /** For a call that only the owner can make. */

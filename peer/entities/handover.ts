@@ -1,3 +1,4 @@
+import type { NodeId } from '../../protocol/signaling.js'
 import type { EntityId } from '../api/entity.js'
 import { type EntityContext, type Ownership, ownershipOf } from './context.js'
 import type { EntityRecord, EntitySet } from './entity.js'
@@ -23,13 +24,14 @@ export class Handover {
     const { mesh } = this.context
     const ownership = ownershipOf(this.context, id)
     const isMine = ownership.ownerId === mesh.id
-    const entity = this.set.all.get(id) ?? (isMine ? this.createFromAnyPeer(id, ownership) : undefined)
+    const entity = this.receiver.living(id) ?? (isMine ? this.createFromAnyPeer(id, ownership) : undefined)
     if (entity || !isMine) this.awaited.delete(id)
     if (entity && (entity.ownerId !== ownership.ownerId || entity.epoch !== ownership.epoch)) {
       const isNewOwner = entity.ownerId !== ownership.ownerId
+      const lastOwnerId = entity.ownerId
       if (isMine) this.take(entity, ownership)
       else this.pass(entity, ownership)
-      if (isNewOwner && entity.present) this.context.events.emit('owner', entity.handle)
+      if (isNewOwner) this.reportOwner(entity, lastOwnerId)
     }
     if (!isMine) this.receiver.bind(id)
   }
@@ -53,6 +55,21 @@ export class Handover {
     return nextMs
   }
 
+  /** The two nodes concerned must know at once. The others see it when they draw that moment. */
+  private reportOwner(entity: EntityRecord, lastOwnerId: NodeId): void {
+    const { ownerId } = entity
+    const report = (): void => {
+      entity.shownOwnerId = ownerId === entity.ownerId ? undefined : ownerId
+      if (entity.present) this.context.events.emit('owner', entity.handle)
+    }
+    if (entity.owned || lastOwnerId === this.context.mesh.id || lastOwnerId === '') {
+      report()
+    } else {
+      entity.shownOwnerId ??= lastOwnerId
+      this.receiver.timeline.add(entity, undefined, report)
+    }
+  }
+
   private createFromAnyPeer(id: EntityId, ownership: Ownership): EntityRecord | undefined {
     if (ownership.epoch === 0) return undefined
     const announcement = this.receiver.findAnnouncement(id)
@@ -64,14 +81,15 @@ export class Handover {
 
   private take(entity: EntityRecord, ownership: Ownership): void {
     const { owned } = entity
-    const drawn = entity.handle.poseAt()
+    this.receiver.timeline.flush(entity)
+    const newest = entity.newestPose()
     this.set.setFrozen(entity, false)
     this.receiver.placeholders.delete(entity)
     if (owned) this.sender.remove(owned, '')
     this.receiver.forget(entity)
     entity.ownerId = ownership.ownerId
     entity.epoch = ownership.epoch
-    entity.own(this.sender.add(entity, drawn, entity.pdu, owned?.coast ?? false))
+    entity.own(this.sender.add(entity, newest, entity.pdu, owned?.coast ?? false))
     this.set.list(entity)
     this.set.show(entity, entity.wasReplica ? 'enter' : 'spawn')
   }

@@ -1,10 +1,20 @@
 import { PDU_PREDICTORS } from '../../protocol/pdu.js'
-import { type Check, checkObject, nonNegative, numberCheck, oneOf, positive } from '../api/check.js'
-import type { EntitySettings } from '../api/entity.js'
+import {
+  type Check,
+  checkFunction,
+  checkObject,
+  nonNegative,
+  numberCheck,
+  oneOf,
+  positive,
+} from '../api/check.js'
+import type { Constraint, EntitySettings } from '../api/entity.js'
 import type { FieldsSchema, Kinds } from '../api/kinds.js'
-import type { MotionSettings } from '../api/motion.js'
+import type { MotionSettings, Preset } from '../api/motion.js'
 
-export const DEFAULT_MOTION_SETTINGS: Readonly<MotionSettings> = {
+/** Lengths here and in the presets are in metres. */
+const DEFAULTS: Readonly<Required<MotionSettings>> = {
+  preset: 'vehicle',
   threshold: 0.1,
   angleThreshold: Math.PI / 60,
   heartbeatMs: 8000,
@@ -16,6 +26,64 @@ export const DEFAULT_MOTION_SETTINGS: Readonly<MotionSettings> = {
   inertiaMs: 0,
 }
 
+interface PresetTraits {
+  readonly defaults: Partial<MotionSettings>
+  /** Whether its PDUs carry the recent path, and its replicas are drawn in the past. */
+  readonly sendsPath: boolean
+  /** How long a PDU waits once the threshold is crossed, so that one packet carries more of the path. */
+  readonly waitMs: number
+  /** How long its owner is taken to hold things back, until a PDU says. */
+  readonly holdMs: number
+  /** Whether it can stop within a frame, so that nothing drawn may overshoot. */
+  readonly stopsDead: boolean
+  /** How far a prediction may carry it before easing to a stop. */
+  readonly reachM?: number
+}
+
+export const PRESETS: Readonly<Record<Preset, PresetTraits>> = {
+  vehicle: { defaults: {}, sendsPath: false, waitMs: 0, holdMs: 100, stopsDead: false },
+  character: {
+    defaults: { threshold: 0.04 },
+    sendsPath: true,
+    waitMs: 130,
+    holdMs: 152,
+    stopsDead: true,
+    reachM: 1.2,
+  },
+  pointer: {
+    defaults: { threshold: 0.03, predictor: 'hold' },
+    sendsPath: true,
+    waitMs: 100,
+    holdMs: 120,
+    stopsDead: true,
+  },
+  feed: {
+    defaults: { threshold: 0.5, predictor: 'first-order' },
+    sendsPath: true,
+    waitMs: 0,
+    holdMs: 1000,
+    stopsDead: false,
+  },
+}
+
+export const PRESET_NAMES = Object.keys(PRESETS) as readonly Preset[]
+
+export function toPreset(name: string | undefined): Preset | undefined {
+  return name !== undefined && Object.hasOwn(PRESETS, name) ? (name as Preset) : undefined
+}
+
+/** An entity's settings, with what follows from which of them were set. */
+export interface SettingsInForce extends Required<MotionSettings> {
+  /** One metre in the room's units. */
+  metre: number
+  /** True while `blendMs`, or `drawDelayMs`, is left to the library. */
+  adaptsBlend: boolean
+  adaptsDelay: boolean
+  /** The preset, if anyone has named one. */
+  namedPreset: Preset | undefined
+  constrain: Constraint | undefined
+}
+
 /** In metres or radians. Below this a PDU's own rounding would count as an error to correct. */
 const FINEST_THRESHOLD = 5e-5
 
@@ -25,6 +93,7 @@ const shortTime = numberCheck(
 )
 
 export const MOTION_CHECKS: Readonly<Record<keyof MotionSettings, Check>> = {
+  preset: oneOf(PRESET_NAMES),
   threshold: positive('metres'),
   angleThreshold: numberCheck('a positive number of radians', (value) => value > 0),
   heartbeatMs: numberCheck('a number of milliseconds, 1 or more', (value) => value >= 1),
@@ -38,6 +107,7 @@ export const MOTION_CHECKS: Readonly<Record<keyof MotionSettings, Check>> = {
 
 export const ENTITY_CHECKS: Readonly<Record<keyof EntitySettings, Check>> = {
   ...MOTION_CHECKS,
+  constrain: checkFunction,
   fieldThresholds: (name, value) => {
     checkObject(name, value)
     for (const [field, threshold] of Object.entries(value))
@@ -57,21 +127,28 @@ export function pickSettings(options: EntitySettings): EntitySettings | undefine
   return picked
 }
 
-/** The three levels of settings: an entity's own override its kind's, which override the room's. */
+/** The levels of settings: an entity's own override its kind's, those the room's, and those its preset's. */
 export class SettingsBook {
   /** How much the byte budget loosens both thresholds. */
   looseness = 1
+  private room: EntitySettings = {}
   private readonly byKind = new Map<string, EntitySettings>()
   private readonly schemas = new Map<string, FieldsSchema>()
 
   constructor(
-    private readonly room: Readonly<MotionSettings>,
+    readonly metre: number,
     kinds: Kinds,
   ) {
     for (const [kind, options] of Object.entries(kinds)) {
       this.configureKind(kind, options)
       if (options.fields) this.schemas.set(kind, options.fields)
     }
+  }
+
+  /** Takes the entity settings among a room's, and returns them with their defaults. */
+  configureRoom(settings: EntitySettings): Required<MotionSettings> {
+    this.room = { ...this.room, ...pickSettings(settings) }
+    return this.withDefaults([this.room], this.room.preset)
   }
 
   configureKind(kind: string, settings: EntitySettings): void {
@@ -87,13 +164,32 @@ export class SettingsBook {
     return typeof threshold === 'number' ? threshold : 0
   }
 
-  resolve(kind: string, own: EntitySettings | undefined): MotionSettings {
+  /** The owner's preset overrides this room's, which is only what an entity has if nobody says otherwise. */
+  resolve(kind: string, own: EntitySettings | undefined, ownersPreset: Preset | undefined): SettingsInForce {
     const ofKind = this.byKind.get(kind)
-    const inForce = <Name extends keyof MotionSettings>(name: Name): MotionSettings[Name] =>
-      (own?.[name] ?? ofKind?.[name] ?? this.room[name]) as MotionSettings[Name]
+    const levels = [own, ofKind, this.room]
+    const namedPreset = own?.preset ?? ofKind?.preset ?? ownersPreset ?? this.room.preset
+    const settings = this.withDefaults(levels, namedPreset)
+    const { metre, looseness } = this
+    return Object.assign(settings, {
+      threshold: Math.max(FINEST_THRESHOLD * metre, settings.threshold) * looseness,
+      angleThreshold: Math.max(FINEST_THRESHOLD, settings.angleThreshold) * looseness,
+      metre,
+      adaptsBlend: firstGiven(levels, 'blendMs') === undefined,
+      adaptsDelay: firstGiven(levels, 'drawDelayMs') === undefined && PRESETS[settings.preset].sendsPath,
+      namedPreset,
+      constrain: firstGiven(levels, 'constrain'),
+    })
+  }
+
+  private withDefaults(levels: Levels, preset: Preset = DEFAULTS.preset): Required<MotionSettings> {
+    const { defaults } = PRESETS[preset]
+    const inForce = <Name extends keyof MotionSettings>(name: Name): Required<MotionSettings>[Name] =>
+      (firstGiven(levels, name) ?? defaults[name] ?? DEFAULTS[name]) as Required<MotionSettings>[Name]
     return {
-      threshold: Math.max(FINEST_THRESHOLD, inForce('threshold')) * this.looseness,
-      angleThreshold: Math.max(FINEST_THRESHOLD, inForce('angleThreshold')) * this.looseness,
+      preset,
+      threshold: firstGiven(levels, 'threshold') ?? inForce('threshold') * this.metre,
+      angleThreshold: inForce('angleThreshold'),
       heartbeatMs: inForce('heartbeatMs'),
       predictor: inForce('predictor'),
       smoother: inForce('smoother'),
@@ -103,4 +199,16 @@ export class SettingsBook {
       inertiaMs: inForce('inertiaMs'),
     }
   }
+}
+
+type Levels = readonly (EntitySettings | undefined)[]
+
+function firstGiven<Name extends keyof EntitySettings>(levels: Levels, name: Name): EntitySettings[Name] {
+  return levels.find((level) => level?.[name] !== undefined)?.[name]
+}
+
+/** What users read as `entity.settings`. */
+export function publicSettings(settings: SettingsInForce): Required<MotionSettings> {
+  const { metre, adaptsBlend, adaptsDelay, namedPreset, constrain, ...shown } = settings
+  return shown
 }

@@ -5,17 +5,12 @@ import { MAX_DATA_BYTES, MAX_KEY_LENGTH } from '../../protocol/ledger-operations
 import { type Check, checkProperties, invalid, nonNegative, text } from '../api/check.js'
 import { checkVector } from '../api/check-sample.js'
 import { ReckonError } from '../api/error.js'
-import type { AnyEntity } from '../api/world.js'
 import { createVector } from '../motion/vector.js'
 
 export const checkKey: Check = text(0, MAX_KEY_LENGTH)
 export const checkMs: Check = nonNegative('milliseconds')
 /** For an option that is checked as it is copied. */
 export const checkLater: Check = () => {}
-
-export function checkEntity(name: string, entity: unknown): void {
-  if (typeof (entity as AnyEntity | undefined)?.id !== 'string') throw invalid(name, 'an entity', entity)
-}
 
 function checkSignal(name: string, signal: unknown): void {
   if (!(signal as AbortSignal | undefined)?.addEventListener) throw invalid(name, 'an AbortSignal', signal)

@@ -21,7 +21,7 @@ import { Requests, type Submission } from './log/requests.js'
 import { Promises } from './promises.js'
 import type { Emit, Rule } from './rule.js'
 import { createTables, FULL, loadTables, saveTables, type Tables } from './tables.js'
-import { Timeline } from './timeline.js'
+import { TickQueue } from './tick-queue.js'
 
 /**
  * Most polls are for packets of motion. Those concern the ledger only by making room on a link or slewing the
@@ -44,7 +44,7 @@ export class Ledger implements Service, ReplicationHost {
   readonly log: Log = new Log((entry, index) => this.apply(entry, index))
   readonly tables: Tables = createTables()
   readonly promises: Promises = new Promises()
-  readonly timeline: Timeline
+  readonly ticks: TickQueue
   /** The room time at which this node joined this ledger. Known once the clock is. */
   joinedAtMs = Infinity
   delayMs = 0
@@ -70,7 +70,7 @@ export class Ledger implements Service, ReplicationHost {
     readonly emit: Emit,
     ticksBehind: number,
   ) {
-    this.timeline = new Timeline(() => mesh.roomNow(), ticksBehind * TICK_MS)
+    this.ticks = new TickQueue(() => mesh.roomNow(), ticksBehind * TICK_MS)
     this.joinedAtLocalMs = mesh.localNow()
   }
 
@@ -85,7 +85,7 @@ export class Ledger implements Service, ReplicationHost {
 
   /** Every entry up to this index has had its tick. */
   get ranThrough(): number {
-    return (this.timeline.firstWaiting ?? this.log.final + 1) - 1
+    return (this.ticks.firstWaiting ?? this.log.final + 1) - 1
   }
 
   checkNotLeft(action: string): void {
@@ -100,8 +100,8 @@ export class Ledger implements Service, ReplicationHost {
 
   /** Runs one effect whose tick has come. Returns false if there is none. */
   runNextTick(): boolean {
-    if (this.timeline.firstWaiting === undefined || !this.mesh.synced) return false
-    const hasRun = this.timeline.runNext(this.mesh.roomNow())
+    if (this.ticks.firstWaiting === undefined || !this.mesh.synced) return false
+    const hasRun = this.ticks.runNext(this.mesh.roomNow())
     if (hasRun) this.wake()
     return hasRun
   }
@@ -133,7 +133,7 @@ export class Ledger implements Service, ReplicationHost {
 
   /** Runs something once every entry that is final now has had its tick. */
   afterTick(run: () => void): void {
-    this.timeline.add(this.log.final, this.lastTick, run)
+    this.ticks.add(this.log.final, this.lastTick, run)
   }
 
   send(peerId: NodeId, message: LedgerMessage): void {
@@ -240,7 +240,7 @@ export class Ledger implements Service, ReplicationHost {
   onLeave(): void {
     this.hasLeft = true
     this.requests.clear()
-    this.timeline.clear()
+    this.ticks.clear()
     this.promises.leave()
   }
 
@@ -259,7 +259,7 @@ export class Ledger implements Service, ReplicationHost {
 
     if (this.handoff && this.isVoter) this.inherit(this.handoff)
     this.replication.advance(this.joinedAtMs, this.delayMs)
-    let nextRoomMs = Math.min(this.doDuties(roomMs), this.timeline.nextMs)
+    let nextRoomMs = Math.min(this.doDuties(roomMs), this.ticks.nextMs)
     for (const rule of this.rules) nextRoomMs = Math.min(nextRoomMs, rule.poll?.(roomMs) ?? Infinity)
     // Room time is slewed, so waking at the exact moment could be a hair early.
     const nextLocalMs = localMs + Math.max(nextRoomMs - roomMs, 0) + 0.25
@@ -309,14 +309,14 @@ export class Ledger implements Service, ReplicationHost {
     this.delayMs = tick * TICK_MS - atMs
     // An entry that waited for a change of view says nothing about the network.
     if (epoch !== this.mesh.view?.epoch || !this.isVoter) return
-    const lagMs = this.mesh.roomNow() - atMs - this.timeline.behindMs
+    const lagMs = this.mesh.roomNow() - atMs - this.ticks.behindMs
     this.replication.follower?.noteLag(lagMs, lagMs > this.delayMs)
   }
 
   private restore(snapshot: Snapshot | undefined, resetReason: string | undefined): void {
     const isReset = resetReason !== undefined
     // The ticks of another ledger mean nothing from here on.
-    if (isReset) while (this.timeline.runNext(Infinity));
+    if (isReset) while (this.ticks.runNext(Infinity));
     const isReturning = this.hasJoined && !isReset
     const before = this.saveTables()
     const fromIndex = isReset ? 0 : this.log.final
@@ -325,8 +325,8 @@ export class Ledger implements Service, ReplicationHost {
     this.lastTick = snapshot?.missed.at(-1)?.[1].tick ?? 0
 
     const skippedEntries = this.log.final - fromIndex
-    // In the timeline, so that it comes exactly where the gap is.
-    if (isReturning) this.timeline.add(fromIndex + 1, 0, () => this.emit('resync', { skippedEntries }))
+    // In the queue, so that it comes exactly where the gap is.
+    if (isReturning) this.ticks.add(fromIndex + 1, 0, () => this.emit('resync', { skippedEntries }))
 
     for (const rule of this.rules) rule.restore?.({ before, fromIndex, snapshot, isReset })
     const receipt = this.tables.receipts.get(this.mesh.id)

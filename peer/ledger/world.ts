@@ -30,9 +30,14 @@ export function createWorld(
   mesh: MeshPort,
   entities: EntityAccess,
   emit: Emit,
-  options: WorldOptions,
+  options: WorldOptions & { unitsPerMetre?: number },
 ): World {
-  const { ticksBehind = 0, hitRadius = DEFAULT_HIT_RADIUS_M, hitRule } = options
+  const {
+    ticksBehind = 0,
+    unitsPerMetre = 1,
+    hitRadius = DEFAULT_HIT_RADIUS_M * unitsPerMetre,
+    hitRule,
+  } = options
   const ledger = new Ledger(mesh, emit, ticksBehind)
   const claims = new Claims(ledger)
   const states = new SharedStates(ledger)
@@ -101,7 +106,7 @@ function statusOf(ledger: Ledger, transactions: Transactions, states: SharedStat
       return ledger.hasJoined && ledger.isVoter
     },
     get tick() {
-      return ledger.timeline.tick
+      return ledger.ticks.tick
     },
     get delayMs() {
       return ledger.delayMs

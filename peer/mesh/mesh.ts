@@ -15,7 +15,7 @@ import { Links } from './membership/links.js'
 import { type Credentials, Membership, type MembershipEvents } from './membership/membership.js'
 import type { Platform } from './platform.js'
 import { Scheduler } from './scheduler.js'
-import { type MeshPort, type Service, Topic } from './service.js'
+import { type MeshPort, type Service, Topic, type Transit } from './service.js'
 import { Dials } from './transport/dials.js'
 import { estimateWireBytes } from './transport/meter.js'
 
@@ -125,6 +125,10 @@ export class Mesh implements MeshPort {
 
   rttMs(peerId: NodeId): number | undefined {
     return this.links.byId.get(peerId)?.peer.rttMs
+  }
+
+  transitFrom(peerId: NodeId): Transit | undefined {
+    return this.links.byId.get(peerId)?.session.incoming.transit
   }
 
   send(peerId: NodeId, topic: Topic, message: unknown): void {

@@ -1,8 +1,16 @@
 import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
 
 /** Names the service that a reliable message is for. */
-export const Topic = { entities: 0, ledger: 1, user: 2, telemetry: 3 } as const
+export const Topic = { entities: 0, ledger: 1, user: 2, telemetry: 3, timedUser: 4 } as const
 export type Topic = (typeof Topic)[keyof typeof Topic]
+
+/** How a peer's packets arrive. */
+export interface Transit {
+  /** Nearly all take no longer than this. */
+  slowestMs: number
+  /** The share that never does. */
+  loss: number
+}
 
 /** What a service can ask of the mesh. */
 export interface MeshPort {
@@ -21,6 +29,7 @@ export interface MeshPort {
   /** Whether the peer is open or still being dialled: false once it left or timed out. */
   hasPeer(peerId: NodeId): boolean
   rttMs(peerId: NodeId): number | undefined
+  transitFrom(peerId: NodeId): Transit | undefined
   /**
    * Queues a JSON value or bytes of up to `MAX_MESSAGE_BYTES`. They arrive once and in order, unless
    * `onOpen` or `onClose` comes first. Does nothing if the peer is not open.

@@ -1,13 +1,13 @@
 // A blend is kept as packed numbers, so that a batch can copy it and draw thousands a frame without allocating.
 
-import type { Pdu } from '../../protocol/pdu.js'
-import type { DrawSettings, Pose } from '../api/motion.js'
+import type { MotionState } from '../../protocol/pdu.js'
+import type { Pose } from '../api/motion.js'
 import * as packed from './packed.js'
 import { createPose } from './pose.js'
 import type { Elapsed } from './predictors.js'
 import { rotationBetween, turn } from './quaternion.js'
 import { predictOrientation, predictPath, Shadow } from './shadow.js'
-import type { CurvePlanner, Gap } from './smoothers.js'
+import type { CurvePlanner, Gap, SmootherSettings } from './smoothers.js'
 import { createVector, isZero, subtract } from './vector.js'
 
 const { at, STATE_SIZE, store, TIME } = packed
@@ -106,9 +106,9 @@ const target = createPose()
 const asked: Moment = { roomMs: 0.5 }
 
 /** A stretch of drawn motion: a curve from some pose onto a PDU's prediction, and then that prediction. */
-export class Blend extends Shadow {
+export class Blend<State extends Readonly<MotionState> = Readonly<MotionState>> extends Shadow {
   constructor(
-    public pdu: Pdu,
+    public pdu: State,
     lagMs: number,
   ) {
     super(new Float64Array(BLEND_SIZE))
@@ -125,7 +125,7 @@ export class Blend extends Shadow {
   }
 
   /** Goes onto a prediction with no curve. A curve laid next makes up for being `behindMs` late. */
-  jump(pdu: Pdu, lagMs: number, atMs: number, behindMs = 0): void {
+  jump(pdu: State, lagMs: number, atMs: number, behindMs = 0): void {
     const { numbers } = this
     this.follow(pdu)
     this.pdu = pdu
@@ -137,12 +137,7 @@ export class Blend extends Shadow {
   }
 
   /** Lays a curve from a pose onto the prediction, starting where `jump` left off. */
-  bridge(
-    from: Readonly<Pose>,
-    planner: CurvePlanner,
-    durationMs: number,
-    settings: Readonly<DrawSettings>,
-  ): void {
+  bridge(from: Readonly<Pose>, planner: CurvePlanner, durationMs: number, settings: SmootherSettings): void {
     if (durationMs < 1) return
     const { numbers } = this
     const startMs = at(numbers, START)
@@ -164,7 +159,7 @@ export class Blend extends Shadow {
     numbers[TWISTED] = Number(isTwisted || !isZero(offset))
   }
 
-  copy(other: Blend): void {
+  copy(other: Blend<State>): void {
     this.pdu = other.pdu
     this.numbers.set(other.numbers)
   }

@@ -13,7 +13,9 @@ export const SPIN = 10
 export const ORIENTATION = 13
 /** The index of its path predictor. */
 export const PATH = 17
-export const STATE_SIZE = 18
+/** The seconds after which it eases to a stop. */
+export const GOOD_FOR = 18
+export const STATE_SIZE = 19
 
 /** A block is freed with the last of its arrays, so it must not be large. */
 const ARRAYS_PER_BLOCK = 32

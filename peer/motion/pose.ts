@@ -24,6 +24,7 @@ export function createMotionState(): MotionState {
     acceleration,
     orientation,
     angularVelocity,
+    goodForMs: undefined,
   }
 }
 

@@ -95,7 +95,7 @@ function integrateArc({ seconds: t }: Readonly<Elapsed>): void {
   arc.c2 = (t * t) / 2 - rateSquared * arc.c4
 }
 
-/** Slower than a millimetre a second, there is no heading to turn. */
+/** Slower than this, in any units, there is no heading to turn. */
 const LEAST_SPEED_SQUARED = 1e-6
 
 /**

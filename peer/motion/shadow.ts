@@ -4,12 +4,13 @@ import * as packed from './packed.js'
 import type { Elapsed, PathPredictor } from './predictors.js'
 import { PREDICTORS } from './predictors.js'
 import { turn } from './quaternion.js'
-import { createVector, isZero, ZERO } from './vector.js'
+import { createVector, isZero, scale, ZERO } from './vector.js'
 
 const {
   ACCELERATION,
   at,
   createPool,
+  GOOD_FOR,
   load,
   ORIENTATION,
   PATH,
@@ -23,6 +24,10 @@ const {
 
 const PATHS = [...new Set(Object.values(PREDICTORS).map(({ path }) => path))]
 
+/** How long a prediction that has run out takes to stop. It goes half as far in that time as it would have. */
+export const EASE_S = 0.08
+
+const eased: Elapsed = { seconds: 0.5 }
 const allocate = createPool(STATE_SIZE)
 const rotation = createVector()
 const elapsed: Elapsed = { seconds: 0.5 }
@@ -37,10 +42,21 @@ export function packState(out: Float64Array, state: Readonly<MotionState>): void
   store(out, ORIENTATION, state.orientation)
   out[ORIENTATION + 3] = state.orientation.w
   out[PATH] = PATHS.indexOf(path)
+  out[GOOD_FOR] = (state.goodForMs ?? Infinity) / 1000
 }
 
 export const predictPath: PathPredictor = (state, base, time, out) => {
-  PATHS[at(state, base + PATH) | 0]?.(state, base, time, out)
+  if (time.seconds > at(state, base + GOOD_FOR)) easeToStop(state, base, time, out)
+  else PATHS[at(state, base + PATH) | 0]?.(state, base, time, out)
+}
+
+/** Stays on the predicted path, and slows evenly to a halt along it. */
+const easeToStop: PathPredictor = (state, base, time, out) => {
+  const goodForS = at(state, base + GOOD_FOR)
+  const pace = Math.max(1 - (time.seconds - goodForS) / EASE_S, 0)
+  eased.seconds = goodForS + (EASE_S * (1 - pace * pace)) / 2
+  PATHS[at(state, base + PATH) | 0]?.(state, base, eased, out)
+  scale(out.velocity, out.velocity, pace)
 }
 
 /** Turns about a fixed axis by ωt. */

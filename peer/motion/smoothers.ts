@@ -19,8 +19,11 @@ export interface Curve {
   readonly d: Readonly<Vec3>
 }
 
+/** `metre` is one metre in the room's units. */
+export type SmootherSettings = Readonly<DrawSettings & { metre: number }>
+
 /** Lays a curve across a gap in about `seconds`, which is above zero. */
-export type CurvePlanner = (gap: Gap, seconds: number, settings: Readonly<DrawSettings>) => Curve
+export type CurvePlanner = (gap: Gap, seconds: number, settings: SmootherSettings) => Curve
 
 /** Jumps to the new prediction. */
 const snap: CurvePlanner = () => ({ seconds: 0, b: ZERO, c: ZERO, d: ZERO })
@@ -53,6 +56,22 @@ const cubic: CurvePlanner = ({ from, targetAt }, T) => {
   }
 }
 
+const LONGEST_BLEND_MS = 400
+
+/**
+ * How long a correction needs if it is to pull no harder than `acceleration`. A Hermite curve that closes an offset
+ * e and a difference of velocity v in the time T pulls at up to 6e/T² + 4v/T, and this solves that for T.
+ */
+export function boundedBlendMs(
+  offset: Pick<Pose, 'position' | 'velocity'>,
+  acceleration: number,
+  leastMs: number,
+): number {
+  const [e, v] = [length(offset.position), length(offset.velocity)]
+  const seconds = (2 * v + Math.sqrt(4 * v * v + 6 * e * acceleration)) / acceleration
+  return Math.min(Math.max(1000 * seconds, leastMs), LONGEST_BLEND_MS)
+}
+
 /** A chaser must be faster than what it chases. */
 const CHASE_FACTOR = 1.5
 const LEAST_FULL_SPEED = 1
@@ -68,7 +87,11 @@ function peakAcceleration({ c, d, seconds }: Curve): number {
 
 /** Heads for the first point at which the shadow can be met within a bound on speed, and on acceleration. */
 const shadow: CurvePlanner = (gap, _seconds, settings) => {
-  const fullSpeed = Math.max(length(gap.targetAt(0).velocity), length(gap.from.velocity), LEAST_FULL_SPEED)
+  const fullSpeed = Math.max(
+    length(gap.targetAt(0).velocity),
+    length(gap.from.velocity),
+    LEAST_FULL_SPEED * settings.metre,
+  )
   const plan = settings.inertiaMs > 0 ? cubic : linear
   const maxAcceleration = fullSpeed / (settings.inertiaMs / 1000)
   for (let seconds = SHORTEST_CHASE_S; ; seconds *= SEARCH_FACTOR) {

@@ -1,5 +1,4 @@
-import type { DrawSettings } from '../../../peer/api/motion.js'
-import { Playback } from '../../../peer/entities/receive/playback.js'
+import { PredictedPlayback } from '../../../peer/entities/receive/predicted-playback.js'
 import { createMotionState, createPose } from '../../../peer/motion/pose.js'
 import { predict } from '../../../peer/motion/shadow.js'
 import { createVector, distance, scale, subtract } from '../../../peer/motion/vector.js'
@@ -11,21 +10,29 @@ import type { Message, Rival } from './rival.js'
 const PDU_BYTES = 144
 const PDUS_PER_PACKET = 7
 const HEARTBEAT_MS = 5000
-const DRAW: DrawSettings = { smoother: 'cubic', blendMs: 100, drawDelayMs: 0, phaseLagMs: 0, inertiaMs: 0 }
+const DRAW = {
+  metre: 1,
+  adaptsBlend: false,
+  smoother: 'cubic',
+  blendMs: 100,
+  drawDelayMs: 0,
+  phaseLagMs: 0,
+  inertiaMs: 0,
+} as const
 const UNROUNDED = { positionExponent: 0, horizonExponent: 0, angleExponent: 0, teleports: 0, key: false }
 
 /** Second-order dead reckoning on the true rates, with no repair. It is given bundling, and our own blends. */
 export function createClassicDis(threshold: number): Rival {
   const sent = new Map<number, Pdu>()
   const velocities = new Map<number, Vec3>()
-  const playbacks = new Map<number, Playback>()
+  const playbacks = new Map<number, PredictedPlayback>()
   const shadow = createPose()
 
   function bundle(pdus: [number, Pdu][]): Message {
     const deliver = (nowMs: number): void => {
       for (const [id, pdu] of pdus) {
         if (playbacks.has(id)) playbacks.get(id)?.receive(pdu, nowMs)
-        else playbacks.set(id, new Playback(DRAW, pdu, nowMs))
+        else playbacks.set(id, new PredictedPlayback(DRAW, pdu, nowMs))
       }
     }
     return { payloadBytes: pdus.length * PDU_BYTES, deliver }

@@ -94,6 +94,7 @@ export function touchingHandles(
   world: WorldLike,
   body: RigidBodyLike,
   wanted: { has(handle: number): boolean },
+  metre: number,
 ): number[] {
   const handles: number[] = []
   for (let index = 0; index < body.numColliders(); index++) {
@@ -102,17 +103,17 @@ export function touchingHandles(
     world.contactPairsWith(own, (other) => near.push(other))
     for (const other of near) {
       const handle = other?.parent()?.handle
-      if (handle !== undefined && wanted.has(handle) && touch(world, own, other)) handles.push(handle)
+      if (handle !== undefined && wanted.has(handle) && touch(world, own, other, metre)) handles.push(handle)
     }
   }
   return handles
 }
 
-function touch(world: WorldLike, first: ColliderLike, second: ColliderLike): boolean {
+function touch(world: WorldLike, first: ColliderLike, second: ColliderLike, metre: number): boolean {
   let touching = false
   world.contactPair(first, second, (manifold) => {
     for (let index = 0; index < manifold.numContacts() && !touching; index++) {
-      touching = manifold.contactDist(index) < TOUCH_M || manifold.contactImpulse(index) > 0
+      touching = manifold.contactDist(index) < TOUCH_M * metre || manifold.contactImpulse(index) > 0
     }
   })
   return touching

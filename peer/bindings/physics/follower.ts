@@ -18,7 +18,7 @@ import { checkStep, StepClock } from './step-clock.js'
 export interface FollowOptions extends Partial<ForceGains> {
   /** A body that gets no closer to its replica for this long is placed there. Default 1000. */
   stuckMs?: number
-  /** A body that is further than this from its replica is placed there at once, in metres. Default 10. */
+  /** A body that is further than this from its replica is placed there at once. Default 10 m. */
   maxGap?: number
 }
 
@@ -89,7 +89,9 @@ class BodyFollower implements Follower {
   private options: FollowOptions = {}
   private gains = resolveGains()
   private readonly clock: StepClock
-  private readonly pace = new Pace()
+  /** One metre in the room's units. Gaps and gains are worked out in metres. */
+  private readonly metre: number
+  private readonly pace: Pace
   private readonly pull: Pull
   private readonly sleepSync: SleepSync
   private readonly stall = new Stall()
@@ -108,9 +110,11 @@ class BodyFollower implements Follower {
     if (!body.isDynamic()) {
       throw new ReckonError('invalid-argument', 'only a dynamic body can follow: use RigidBodyDesc.dynamic()')
     }
+    this.metre = entity.room.unitsPerMetre
+    this.pace = new Pace(this.metre)
     this.clock = new StepClock(entity.room.localTime())
-    this.pull = new Pull(body)
-    this.sleepSync = new SleepSync(body)
+    this.pull = new Pull(body, this.metre)
+    this.sleepSync = new SleepSync(body, this.metre)
     this.teleports = entity.teleports
     this.configure(options)
   }
@@ -118,7 +122,8 @@ class BodyFollower implements Follower {
   configure(changes: FollowOptions): void {
     checkProperties('the options', changes, FOLLOW_CHECKS)
     const options = { ...this.options, ...changes }
-    this.gains = resolveGains(options)
+    const { speedCap } = options
+    this.gains = resolveGains({ ...options, speedCap: speedCap && speedCap / this.metre })
     this.options = options
   }
 
@@ -138,7 +143,7 @@ class BodyFollower implements Follower {
     readPose(own, body)
     copy(this.force, ZERO)
 
-    this.correct(gapBetween(own, start), dtS, endMs)
+    this.correct(gapBetween(own, start, this.metre), dtS, endMs)
     this.teleports = entity.teleports
   }
 
@@ -163,7 +168,7 @@ class BodyFollower implements Follower {
 
   private correct(gapM: number, dtS: number, endMs: number): void {
     const { body, target, sleepSync, stall } = this
-    const rate = length(target.velocity) + length(target.angularVelocity)
+    const rate = length(target.velocity) / this.metre + length(target.angularVelocity)
     const resting = rate < (body.isSleeping() ? WAKING_RATE : RESTING_RATE)
     const pace = this.pace.measure(target, endMs)
     stall.observe(Math.max(gapM, LEAST_GAP_M), dtS)
@@ -190,8 +195,8 @@ class BodyFollower implements Follower {
   }
 
   private mustPlace(gapM: number, resting: boolean): boolean {
-    const { stuckMs = 1000, maxGap = 10 } = this.options
-    if (this.teleports !== this.entity.teleports || gapM > maxGap) return true
+    const { stuckMs = 1000, maxGap = 10 * this.metre } = this.options
+    if (this.teleports !== this.entity.teleports || gapM > maxGap / this.metre) return true
     if (resting && gapM < OVERLAP_GAP_M) return false
     return this.method === 'snapping' || this.stall.durationMs > stuckMs
   }
@@ -199,7 +204,7 @@ class BodyFollower implements Follower {
   /** A stuck body is not placed a little lower, where the ground may be. The pull takes it down if it is not. */
   private keepAboveGround(): void {
     const isJump = this.method === 'snapping' || this.teleports !== this.entity.teleports
-    const dropM = own.position.y - start.position.y
+    const dropM = (own.position.y - start.position.y) / this.metre
     if (!isJump && dropM > 0 && dropM < OVERSHOOT_M) start.position.y = own.position.y
   }
 }
@@ -212,9 +217,9 @@ function rewind(out: Pose, end: Readonly<Pose>, dtS: number): void {
   copy(out.angularVelocity, end.angularVelocity)
 }
 
-function gapBetween(a: Readonly<Pose>, b: Readonly<Pose>): number {
+function gapBetween(a: Readonly<Pose>, b: Readonly<Pose>, metre: number): number {
   return Math.max(
-    distance(a.position, b.position),
+    distance(a.position, b.position) / metre,
     NOMINAL_RADIUS_M * angleBetween(a.orientation, b.orientation),
   )
 }

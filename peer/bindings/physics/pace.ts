@@ -15,6 +15,8 @@ export class Pace {
   private readonly velocity = createVector()
   private timeMs = Number.POSITIVE_INFINITY
 
+  constructor(private readonly metre: number) {}
+
   /** How far the target has moved since the last call, as a share of what its velocity accounts for. */
   measure(target: Readonly<Pose>, timeMs: number): number {
     const elapsedS = (timeMs - this.timeMs) / 1000
@@ -25,7 +27,7 @@ export class Pace {
     this.timeMs = timeMs
 
     const speedSquared = dot(meanVelocity, meanVelocity)
-    if (elapsedS <= 0 || speedSquared < LEAST_SPEED ** 2) return 1
+    if (elapsedS <= 0 || speedSquared < (LEAST_SPEED * this.metre) ** 2) return 1
     const pace = dot(moved, meanVelocity) / (speedSquared * elapsedS)
     return Math.abs(pace - 1) <= MAX_DEVIATION ? pace : 1
   }

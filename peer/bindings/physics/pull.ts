@@ -59,7 +59,10 @@ export class Pull {
   private readonly linear = new Servo()
   private readonly angular = new Servo()
 
-  constructor(private readonly body: RigidBodyLike) {}
+  constructor(
+    private readonly body: RigidBodyLike,
+    private readonly metre: number,
+  ) {}
 
   /** Call when the target has jumped, or steps were skipped. */
   forget(): void {
@@ -79,7 +82,7 @@ export class Pull {
     const { body } = this
     this.linear.pace = pace
     const velocity = body.linvel()
-    const stiffness = stiffnessAt(gains, length(velocity))
+    const stiffness = stiffnessAt(gains, length(velocity) / this.metre)
 
     add(error, own.position, leverOf(lever, body, own.orientation))
     subtract(error, error, target.position)

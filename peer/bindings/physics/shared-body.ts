@@ -126,11 +126,11 @@ export class BodyShare implements SharedBody, Contender {
     if (this.hidden) return
     // As its owner had it before this step: not by what a collision here just did.
     const { velocity } = this.isLocal ? pose : entity.poseAt(timeMs, scratch)
-    if (length(velocity) > THROWN_M_PER_S) this.thrownAtMs = timeMs
+    if (length(velocity) > THROWN_M_PER_S * entity.room.unitsPerMetre) this.thrownAtMs = timeMs
     readPose(pose, body)
     if (this.snaps && !this.isLocal) entity.poseAt(timeMs, this.drawn)
     else copyPose(this.drawn, pose)
-    if (length(pose.velocity) > AVATAR_MOVING_M_PER_S) this.movedAtMs = timeMs
+    if (length(pose.velocity) > AVATAR_MOVING_M_PER_S * entity.room.unitsPerMetre) this.movedAtMs = timeMs
     if (entity.ownerId !== this.lastOwnerId) {
       this.lastOwnerId = entity.ownerId
       this.holdUntilMs = timeMs + HOLD_MS

@@ -68,8 +68,10 @@ export function sharePhysics(world: WorldLike): SharedPhysics {
     if (nodeId) for (const shared of bodiesToTake(seeds, touching, nodeId)) shared.takeOver()
   }
 
-  function touching({ body }: BodyShare): BodyShare[] {
-    return touchingHandles(world, body, shares).flatMap((handle) => shares.get(handle) ?? [])
+  function touching({ body, entity }: BodyShare): BodyShare[] {
+    return touchingHandles(world, body, shares, entity.room.unitsPerMetre).flatMap(
+      (handle) => shares.get(handle) ?? [],
+    )
   }
 
   function validShares(): BodyShare[] {

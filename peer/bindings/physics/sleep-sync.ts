@@ -4,7 +4,7 @@ import { placeBody, type RigidBodyLike } from './body.js'
 
 /** Within this gap a resting body is exactly where it should be. */
 const EXACT_GAP_M = 0.002
-/** A body that was put to bed is not woken for less than this. */
+/** A body that was put to sleep is not woken for less than this. */
 const ASLEEP_GAP_M = 0.008
 /** The most that overlap with its neighbours moves a resting body. A larger gap has another cause. */
 export const OVERLAP_GAP_M = 0.04
@@ -26,7 +26,10 @@ export class SleepSync {
   private roundsAsleep = 0
   private sleepsNext = false
 
-  constructor(private readonly body: RigidBodyLike) {}
+  constructor(
+    private readonly body: RigidBodyLike,
+    private readonly metre: number,
+  ) {}
 
   /** Call while the replica moves. */
   reset(): void {
@@ -43,7 +46,7 @@ export class SleepSync {
   /** Call while the replica rests. True if the body needs nothing more in this step. */
   step(rest: Readonly<Pose>, gapM: number, stalledMs: number, timeMs: number): boolean {
     const { body } = this
-    const isCalm = gapM < OVERLAP_GAP_M && length(body.linvel()) < CALM_M_PER_S
+    const isCalm = gapM < OVERLAP_GAP_M && length(body.linvel()) < CALM_M_PER_S * this.metre
     if (this.sleepsNext) {
       this.sleepsNext = false
       if (isCalm && !body.isSleeping()) body.sleep()

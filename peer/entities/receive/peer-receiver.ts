@@ -7,10 +7,12 @@ import type { Pdu } from '../../../protocol/pdu.js'
 import { readPduBatch } from '../../../protocol/pdu-batch.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { EntityId, Fields } from '../../api/entity.js'
+import type { Preset } from '../../api/motion.js'
 import type { TrafficStats } from '../../api/stats.js'
 import type { EntityContext, Identity, Ownership } from '../context.js'
 import type { EntityRecord } from '../entity.js'
 import { acceptPeerFields, deletionsOf, type FieldState } from '../fields.js'
+import { toPreset } from '../settings.js'
 
 /** PDUs that overtook their announcement. Beyond this their packets go unacknowledged, and are repaired. */
 const MAX_EARLY_PDUS = 1024
@@ -29,7 +31,10 @@ export interface Announcement extends Identity, Ownership {
   sentFields: Fields
   fields: FieldState
   pdu: Pdu
+  preset: Preset | undefined
   hidden: boolean
+  /** The room time at which it was announced, going by its first PDU. */
+  readonly sinceMs: number
   readonly entering: boolean
   entity: EntityRecord | undefined
 }
@@ -37,9 +42,9 @@ export interface Announcement extends Identity, Ownership {
 export interface AnnouncementEvents {
   announced(announcement: Announcement): void
   moved(entity: EntityRecord, pdu: Pdu): void
-  /** Its fields, or whether it is hidden. */
-  changed(entity: EntityRecord, announcement: Announcement): void
-  withdrawn(entity: EntityRecord, reason: 'despawn' | 'exit' | 'handover'): void
+  /** Its fields, its preset, or whether it is hidden. `atMs` is when, if the owner said. */
+  changed(entity: EntityRecord, announcement: Announcement, atMs: number | undefined): void
+  withdrawn(entity: EntityRecord, reason: 'despawn' | 'exit' | 'handover', atMs: number | undefined): void
 }
 
 /** Reads what one peer sends about its entities. Slots are the link's own, so it can name nobody else's. */
@@ -82,6 +87,7 @@ export class PeerReceiver {
     const announcement = this.bySlot.get(message.slot)
     if (!announcement) throw new MalformedError(`slot ${message.slot} was never announced`)
     const { entity, kind } = announcement
+    const atMs = 'atMs' in message ? message.atMs : pdu?.timeMs
     switch (message.type) {
       case 'key':
         this.move(announcement, this.takePdu(pdu))
@@ -100,13 +106,17 @@ export class PeerReceiver {
       case 'hide':
         announcement.hidden = true
         break
+      case 'preset':
+        announcement.preset = toPreset(message.preset)
+        break
       default:
+        if (pdu) this.move(announcement, this.takePdu(pdu))
         this.bySlot.delete(message.slot)
         this.byId.delete(announcement.id)
-        if (entity) this.events.withdrawn(entity, message.type)
+        if (entity) this.events.withdrawn(entity, message.type, atMs)
         return
     }
-    if (announcement.entity) this.events.changed(announcement.entity, announcement)
+    if (announcement.entity) this.events.changed(announcement.entity, announcement, atMs)
   }
 
   private announce(message: Extract<EntityMessage, { type: 'announce' }>, sentPdu: Pdu | undefined): void {
@@ -130,7 +140,9 @@ export class PeerReceiver {
       epoch: taken?.epoch ?? 0,
       sentFields: fields,
       fields: acceptPeerFields({ values: fields, given }, this.context.settings.schemaOf(kind)),
-      pdu: early && early.timeMs > pdu.timeMs ? early : pdu,
+      pdu,
+      sinceMs: pdu.timeMs,
+      preset: toPreset(message.preset),
       hidden: message.hidden ?? false,
       entering: message.entering ?? false,
       entity: undefined,
@@ -138,6 +150,7 @@ export class PeerReceiver {
     this.bySlot.set(slot, announcement)
     this.byId.set(id, announcement)
     this.events.announced(announcement)
+    if (early) this.move(announcement, early)
   }
 
   private takePdu(pdu: Pdu | undefined): Pdu {

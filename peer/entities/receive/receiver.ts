@@ -5,6 +5,7 @@ import { type EntityContext, isSceneObject, ownershipOf } from '../context.js'
 import { EntityRecord, type EntitySet } from '../entity.js'
 import { isSame } from '../fields.js'
 import { type Announcement, type AnnouncementEvents, PeerReceiver } from './peer-receiver.js'
+import { Timeline } from './timeline.js'
 
 /** How long a replica that no peer vouches for is kept. With a radius, it has most likely left that. */
 const ADRIFT_MS = 20_000
@@ -23,13 +24,18 @@ export class Receiver {
   private readonly unconfirmed = new Set<EntityRecord>()
   private readonly silentPeers = new Set<NodeId>()
   private nextSweepMs = 0
+  readonly timeline: Timeline
+  /** Replicas that are over, and are drawn until the delay has caught up with that. */
+  private readonly ending = new WeakSet<EntityRecord>()
 
   constructor(
     private readonly context: EntityContext,
     private readonly set: EntitySet,
     /** Told of an announcement that the ledger does not back, or not yet. */
     private readonly onUnbacked: (id: EntityId) => void,
-  ) {}
+  ) {
+    this.timeline = new Timeline(context.mesh)
+  }
 
   open(peerId: NodeId): PeerReceiver {
     for (const { entity } of this.peers.get(peerId)?.byId.values() ?? []) {
@@ -51,7 +57,7 @@ export class Receiver {
     this.peers.delete(peerId)
     this.silentPeers.delete(peerId)
     for (const entity of this.set.all.values()) {
-      if (entity.ownerId !== peerId) continue
+      if (entity.ownerId !== peerId || this.ending.has(entity)) continue
       if (entity.persistent) this.orphan(entity)
       else this.remove(entity, 'despawn')
     }
@@ -84,6 +90,7 @@ export class Receiver {
     entity.frozen = false
     entity.ownerId = announcement.ownerId
     entity.epoch = announcement.epoch
+    entity.ownersPreset = announcement.preset
     entity.refreshSettings()
     entity.play(pdu, false)
     this.set.list(entity)
@@ -110,12 +117,29 @@ export class Receiver {
     this.unconfirmed.delete(entity)
   }
 
-  remove(entity: EntityRecord, event: 'despawn' | 'exit'): void {
+  remove(entity: EntityRecord, event: 'despawn' | 'exit', atMs?: number): void {
     this.forget(entity)
-    this.set.remove(entity, event)
+    this.ending.add(entity)
+    this.timeline.add(entity, atMs, () => {
+      this.ending.delete(entity)
+      this.set.remove(entity, event)
+    })
+  }
+
+  /** The entity of this id, unless it is over. Then what remains of it happens at once, to make way for what follows. */
+  living(id: EntityId): EntityRecord | undefined {
+    const entity = this.set.all.get(id)
+    if (entity && this.ending.has(entity)) this.timeline.flush(entity)
+    return this.set.all.get(id)
   }
 
   poll(localMs: number): number {
+    const roomMs = this.context.mesh.roomNow()
+    // Room time is slewed, so waking at the exact moment could be a hair early.
+    return Math.min(localMs + this.timeline.poll(roomMs) - roomMs + 0.25, this.sweep(localMs))
+  }
+
+  private sweep(localMs: number): number {
     if (this.adrift.size === 0) return Infinity
     if (localMs < this.nextSweepMs) return this.nextSweepMs
     this.nextSweepMs = localMs + SWEEP_INTERVAL_MS
@@ -157,25 +181,28 @@ export class Receiver {
       )
         this.reportPdu(entity, pdu)
     },
-    changed: (entity, announcement) => {
-      // What was drawn while it was hidden is of no use to blend from.
-      if (!entity.present && !announcement.hidden && !entity.frozen) entity.play(announcement.pdu, false)
-      this.showAsAnnounced(entity, announcement, 'enter')
+    changed: (entity, announcement, atMs) => {
+      this.takePreset(entity, announcement)
+      // A prediction that was blended while it was hidden is of no use to blend from.
+      if (!entity.present && !announcement.hidden && !entity.frozen && !entity.isDelayed)
+        entity.play(announcement.pdu, false)
+      this.showAsAnnounced(entity, announcement, 'enter', atMs)
     },
-    withdrawn: (entity, reason) => {
+    withdrawn: (entity, reason, atMs) => {
       if (reason === 'handover') this.setAdrift(entity)
-      else this.remove(entity, reason)
+      else this.remove(entity, reason, atMs)
     },
   }
 
   private follow(announcement: Announcement): void {
-    const held = this.set.all.get(announcement.id)
+    const held = this.living(announcement.id)
     // The ledger's word reaches a held entity through `ownerChanged`, which then comes back here.
     if (held && (held.ownerId !== announcement.ownerId || !held.playback)) return
     const entity = held ?? this.create(announcement)
     this.forget(entity)
     this.sources.set(entity, announcement)
     announcement.entity = entity
+    this.takePreset(entity, announcement)
     if (this.placeholders.delete(entity)) {
       entity.play(announcement.pdu, false)
       // It is drawn from its new playback only once it is listed again.
@@ -184,17 +211,35 @@ export class Receiver {
       held?.playback?.restart(announcement.pdu, this.context.mesh.roomNow())
     }
     this.set.setFrozen(entity, this.silentPeers.has(announcement.ownerId))
-    this.showAsAnnounced(entity, announcement, held || announcement.entering ? 'enter' : 'spawn')
+    this.showAsAnnounced(
+      entity,
+      announcement,
+      held || announcement.entering ? 'enter' : 'spawn',
+      announcement.sinceMs,
+    )
     this.reportPdu(entity, announcement.pdu)
   }
 
-  private showAsAnnounced(entity: EntityRecord, announcement: Announcement, event: 'spawn' | 'enter'): void {
-    const { fields, hidden } = announcement
-    const hasNewFields = entity.present && !isSame(fields.values, entity.fields.values)
-    entity.fields = fields
-    if (hidden) this.set.hide(entity)
-    else this.set.show(entity, event)
-    if (hasNewFields && entity.present) this.context.events.emit('fields', entity.handle)
+  private takePreset(entity: EntityRecord, { preset }: Announcement): void {
+    if (entity.ownersPreset === preset) return
+    entity.ownersPreset = preset
+    entity.refreshSettings()
+  }
+
+  private showAsAnnounced(
+    entity: EntityRecord,
+    { fields, hidden }: Announcement,
+    event: 'spawn' | 'enter',
+    atMs: number | undefined,
+  ): void {
+    const show = (): void => {
+      const hasNewFields = entity.present && !isSame(fields.values, entity.fields.values)
+      entity.fields = fields
+      if (hidden) this.set.hide(entity)
+      else this.set.show(entity, event)
+      if (hasNewFields && entity.present) this.context.events.emit('fields', entity.handle)
+    }
+    this.timeline.add(entity, atMs, show, entity.isDelayed ? JSON.stringify(fields).length : 0)
   }
 
   private reportPdu(entity: EntityRecord, pdu: Pdu): void {

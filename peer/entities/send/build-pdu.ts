@@ -1,11 +1,12 @@
 // The state that goes into a PDU, before rounding. One draft is shared, and is good until the next is made.
 import type { MotionState, PduPrecision } from '../../../protocol/pdu.js'
-import type { Predictor, SendSettings } from '../../api/motion.js'
+import type { Predictor } from '../../api/motion.js'
 import { copyPose, createMotionState, createPose } from '../../motion/pose.js'
 import { PREDICTORS } from '../../motion/predictors.js'
 import { copyQuaternion } from '../../motion/quaternion.js'
-import { predict } from '../../motion/shadow.js'
-import { copy, scale, subtract, ZERO } from '../../motion/vector.js'
+import { EASE_S, predict } from '../../motion/shadow.js'
+import { copy, length, scale, subtract, ZERO } from '../../motion/vector.js'
+import { PRESETS, type SettingsInForce } from '../settings.js'
 import type { SampleTracker } from './sample-tracker.js'
 
 /** How close to the samples a still entity's shadow is kept. */
@@ -16,6 +17,10 @@ export const SETTLED_RAD = 0.01
 const STEP_SHARE = 1 / 4
 const EXACT_SHARE = 1 / 8
 const DERIVATIVE_STEP_MS = 1
+/** In m/s²: half of gravity. */
+const VIOLENT_ACCELERATION = 5
+const VIOLENT_MS = 700
+const SHOCK_MEMORY_S = 5
 
 const draft = createMotionState()
 const before = createPose()
@@ -29,6 +34,7 @@ export function forecastOf(
   roomMs: number,
 ): MotionState {
   draft.timeMs = roomMs
+  draft.goodForMs = undefined
   copy(draft.position, samples.pose.position)
   copyQuaternion(draft.orientation, samples.pose.orientation)
   // What coasts has no future but its prediction, so there is nothing to learn about it.
@@ -52,6 +58,7 @@ export function continuationOf(state: Readonly<MotionState>, roomMs: number): Mo
   )
   draft.predictor = state.predictor
   draft.timeMs = roomMs
+  draft.goodForMs = undefined
   copyPose(draft, predict(state, roomMs, after))
   return draft
 }
@@ -63,16 +70,36 @@ export function carry(state: MotionState, roomMs: number): MotionState {
   return state
 }
 
+/**
+ * Silence means "as predicted" only while that is plausible. This says for how long a state is good, if its motion
+ * could end at any moment: a character's always can, and so can the fall of something that has lately hit things.
+ */
+export function goodForMs(
+  state: Readonly<MotionState>,
+  settings: Readonly<SettingsInForce>,
+  sinceShockS: number,
+): number | undefined {
+  const { reachM } = PRESETS[settings.preset]
+  const [v, a] = [length(state.velocity) / settings.metre, length(state.acceleration) / settings.metre]
+  if (reachM === undefined)
+    return sinceShockS < SHOCK_MEMORY_S && a > VIOLENT_ACCELERATION ? VIOLENT_MS : undefined
+  // The time in which vt + ½at² comes to the reach.
+  const ms = 1000 * ((2 * reachM) / (v + Math.sqrt(v * v + 2 * a * reachM)) - EASE_S / 2)
+  return ms < settings.heartbeatMs ? Math.max(ms, 1) : undefined
+}
+
 /** `exact` is for states that may be looked at for long: a spawn, a landing, a rest. */
 export function precisionFor(
-  settings: Readonly<SendSettings>,
+  settings: Readonly<SettingsInForce>,
   exact: boolean,
   lifetimeS: number,
 ): PduPrecision {
   const stepM = settings.threshold * STEP_SHARE
   const stepRad = settings.angleThreshold * STEP_SHARE
   return {
-    positionExponent: Math.log2(exact ? Math.min(stepM * EXACT_SHARE, SETTLED_M / 4) : stepM),
+    positionExponent: Math.log2(
+      exact ? Math.min(stepM * EXACT_SHARE, (SETTLED_M * settings.metre) / 4) : stepM,
+    ),
     angleExponent: Math.log2(exact ? Math.min(stepRad, SETTLED_RAD / 2) : stepRad),
     horizonExponent: Math.round(Math.log2(Math.min(lifetimeS, settings.heartbeatMs / 1000))),
   }

@@ -2,17 +2,18 @@ import { copyJson } from '../../../protocol/json.js'
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { Fields, MoveOptions } from '../../api/entity.js'
 import { assert } from '../../api/error.js'
-import type { MotionSample, PduCause } from '../../api/motion.js'
+import type { MotionSample, PduCause, Preset } from '../../api/motion.js'
 import { createQuaternion } from '../../motion/quaternion.js'
 import { createVector } from '../../motion/vector.js'
 import type { EntityContext, EntityData } from '../context.js'
 import { changedFields, type FieldState } from '../fields.js'
 import { SendRule } from './send-rule.js'
 import type { PduSource, PeerState, Subscription } from './subscription.js'
+import { TimeScale } from './time-scale.js'
 
-/** A `timeMs` further from now than these is on a scale of the user's own, and is shifted onto ours. */
-const MAX_SAMPLE_AGE_MS = 1000
-const MAX_SAMPLE_LEAD_MS = 250
+/** A number that has stayed within its threshold is sent exactly once no field has changed for this long. */
+const FIELDS_SETTLE_MS = 500
+const PLAINLY_LOCAL_MS = 250
 
 /** Whoever runs the checks. */
 export interface Watcher {
@@ -38,7 +39,11 @@ export class OwnedEntity implements PduSource {
   private hasNewFields = false
   /** When numbers that stayed within their thresholds are sent after all. */
   private exactFieldsDueMs = Infinity
-  private timeShiftMs = 0
+  private timeScale: TimeScale | undefined
+  /** The room time of the last change of fields. */
+  fieldsAtMs = 0
+  private fieldsBehindSinceMs = Infinity
+  private sentPreset: Preset | undefined
 
   constructor(
     readonly entity: EntityData,
@@ -59,6 +64,7 @@ export class OwnedEntity implements PduSource {
       entity.pose,
     )
     this.sentFields = entity.fields.values
+    this.sentPreset = entity.settings.namedPreset
   }
 
   get pdu(): Pdu {
@@ -111,8 +117,27 @@ export class OwnedEntity implements PduSource {
 
   setFields(fields: FieldState): void {
     this.entity.fields = fields
+    this.fieldsAtMs = this.context.clock.toRoom(this.context.frameTime())
     this.hasNewFields = true
     this.touch()
+  }
+
+  settingsChanged(): void {
+    const { namedPreset } = this.entity.settings
+    if (namedPreset !== this.sentPreset)
+      for (const subscription of this.subscriptions) subscription.sender.offerPreset(subscription)
+    this.sentPreset = namedPreset
+    this.rule.settingsChanged()
+    this.touch()
+  }
+
+  /** Gives peers all that they are still owed, for the entity is about to end or change hands. */
+  finish(): void {
+    this.publishFields(Infinity)
+    const cause =
+      this.rule.due(this.context.mesh.localNow()) ?? (this.rule.hasUnsentPath ? 'position' : undefined)
+    if (cause) this.issue(cause)
+    this.isEnded = true
   }
 
   touch(): void {
@@ -147,7 +172,7 @@ export class OwnedEntity implements PduSource {
 
   pduFor(peer: PeerState, isDue: boolean): Pdu {
     if (!isDue && this.rule.isTooDistantToRide(peer)) return peer.held
-    if (this.rule.worthPiggybacking()) this.issue('piggyback')
+    if (this.rule.worthPiggybacking(this.context.mesh.localNow())) this.issue('piggyback')
     return this.pdu
   }
 
@@ -181,9 +206,9 @@ export class OwnedEntity implements PduSource {
       for (const subscription of this.subscriptions) subscription.sender.offerFields(subscription, changes)
     }
     const isBehind = changedFields(fields, this.sentFields, () => 0) !== undefined
-    this.exactFieldsDueMs = isBehind
-      ? Math.min(this.exactFieldsDueMs, localMs + settings.heartbeatMs)
-      : Infinity
+    this.fieldsBehindSinceMs = isBehind ? Math.min(this.fieldsBehindSinceMs, localMs) : Infinity
+    const settledMs = isBehind ? localMs + FIELDS_SETTLE_MS : Infinity
+    this.exactFieldsDueMs = Math.min(settledMs, this.fieldsBehindSinceMs + settings.heartbeatMs)
   }
 
   reportPdu(cause: PduCause): void {
@@ -209,19 +234,19 @@ export class OwnedEntity implements PduSource {
   timeOf(sample: MotionSample, frameMs = this.context.frameTime()): number {
     const { timeMs } = sample
     if (timeMs === undefined) return frameMs
-    const shiftedMs = timeMs + this.timeShiftMs
-    // A shift that one stall caused must not outlive it.
-    const isNearerAsGiven = Math.abs(timeMs - frameMs) <= Math.abs(shiftedMs - frameMs)
-    if (isNearerAsGiven || !this.isRecent(shiftedMs, frameMs)) {
-      this.timeShiftMs = this.isRecent(timeMs, frameMs) ? 0 : frameMs - timeMs
-    }
-    return timeMs + this.timeShiftMs
-  }
-
-  private isRecent(timeMs: number, frameMs: number): boolean {
-    if (timeMs <= frameMs - MAX_SAMPLE_AGE_MS) return false
-    // A frame or step that runs late is itself in the past.
-    return timeMs < frameMs + MAX_SAMPLE_LEAD_MS || timeMs < this.context.mesh.localNow() + MAX_SAMPLE_LEAD_MS
+    if (!this.timeScale && Math.abs(timeMs - frameMs) < PLAINLY_LOCAL_MS) return timeMs
+    const { context, entity } = this
+    this.timeScale ??= new TimeScale(() =>
+      context.events.warnOnce(
+        `timeMs for an entity of kind "${entity.kind}" is too far from performance.now() to be on that scale, so it was shifted to now; pass the frame's time, or use the preset "feed" for samples that come late`,
+      ),
+    )
+    return this.timeScale.toLocal(
+      timeMs,
+      frameMs,
+      () => context.mesh.localNow(),
+      entity.settings.preset === 'feed',
+    )
   }
 }
 

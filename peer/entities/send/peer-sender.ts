@@ -6,7 +6,7 @@ import {
   type Interest,
 } from '../../../protocol/entity-messages.js'
 import { MAX_PACKET_BYTES } from '../../../protocol/limits.js'
-import type { Pdu } from '../../../protocol/pdu.js'
+import { type Pdu, sectionBits } from '../../../protocol/pdu.js'
 import { PduBatchWriter } from '../../../protocol/pdu-batch.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { Fields } from '../../api/entity.js'
@@ -108,10 +108,15 @@ export class PeerSender {
     if (!subscription) return
     this.sendFields(subscription)
     this.subscriptions.delete(source)
+    const { slot, held, sequence } = subscription
+    // A peer that draws in the past has yet to draw the end, so it needs the last PDU, and no repair will follow.
+    const lastPdu =
+      type !== 'exit' && (held !== source.pdu || this.repair.isInFlight(sequence)) ? source.pdu : undefined
     this.markSentReliably(subscription)
     this.repair.keys.delete(subscription)
     source.unsubscribe(subscription)
-    this.send({ type, slot: subscription.slot })
+    const atMs = Math.round(this.context.clock.toRoom(this.context.frameTime()))
+    this.send(type === 'despawn' ? { type, slot, atMs } : { type, slot }, lastPdu)
   }
 
   close(): void {
@@ -131,6 +136,10 @@ export class PeerSender {
   offerFields(subscription: Subscription, changes: FieldChanges): void {
     this.unsentFields.set(subscription, { ...this.unsentFields.get(subscription), ...changes })
     this.onWork(this)
+  }
+
+  offerPreset({ slot, source }: Subscription): void {
+    this.send({ type: 'preset', slot, preset: source.entity.settings.namedPreset })
   }
 
   /** Finds what has become due with no new PDU: early resends, and entities of which the peer holds an older one. */
@@ -169,8 +178,8 @@ export class PeerSender {
     const carried: Subscription[] = []
     const batch = new PduBatchWriter(writer, sentAtMs)
     for (const subscription of chosen.sort((a, b) => a.slot - b.slot)) {
-      if (writer.bitCount >= FULL_BITS) break
       const { pdu } = subscription.source
+      if (!fits(writer, this.repair.keys.get(subscription)?.pdus[0] ?? pdu)) break
       if (this.repair.keys.size === 0 || this.writeKeys(subscription, batch, writer, sequence)) {
         batch.add(subscription.slot, pdu)
       }
@@ -213,11 +222,11 @@ export class PeerSender {
   ): boolean {
     const keys = this.repair.keys.get(subscription)
     if (!keys) return true
-    for (const key of keys.pdus.slice(0, MAX_KEYS_PER_PACKET)) {
+    for (const [index, key] of keys.pdus.slice(0, MAX_KEYS_PER_PACKET).entries()) {
       batch.add(subscription.slot, key)
       keys.carried.set(sequence, key.timeMs)
       keys.isHoldingBack = key !== subscription.source.pdu
-      if (!keys.isHoldingBack || writer.bitCount >= FULL_BITS) return false
+      if (!keys.isHoldingBack || !fits(writer, keys.pdus[index + 1] ?? subscription.source.pdu)) return false
     }
     keys.isHoldingBack = keys.pdus.length > MAX_KEYS_PER_PACKET
     return !keys.isHoldingBack
@@ -295,6 +304,7 @@ export class PeerSender {
     if (kind !== DEFAULT_KIND) message.kind = kind
     if (Object.keys(sentFields).length > 0) message.fields = sentFields
     if (entity.fields.given) message.given = entity.fields.given
+    if (entity.settings.namedPreset) message.preset = entity.settings.namedPreset
     if (persistent) message.persistent = true
     if (entering) message.entering = true
     if (hidden) message.hidden = true
@@ -325,7 +335,13 @@ export class PeerSender {
     const { slot, source } = subscription
     // JSON leaves out what is undefined.
     const changes = { fields: fields as Fields, deleted: deleted.length > 0 ? deleted : undefined }
-    this.send({ type: 'fields', slot, ...changes, given: source.entity.fields.given })
+    this.send({
+      type: 'fields',
+      slot,
+      atMs: Math.round(source.fieldsAtMs),
+      ...changes,
+      given: source.entity.fields.given,
+    })
   }
 
   private hasRoom(): boolean {
@@ -335,4 +351,8 @@ export class PeerSender {
   private send(message: EntityMessage, pdu?: Pdu): void {
     this.context.mesh.send(this.peerId, Topic.entities, encodeEntityMessage(message, pdu))
   }
+}
+
+function fits(writer: BitWriter, pdu: Pdu): boolean {
+  return writer.bitCount + sectionBits(pdu) < FULL_BITS
 }

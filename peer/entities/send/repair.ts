@@ -114,6 +114,10 @@ export class Repair {
     })
   }
 
+  isInFlight(sequence: number): boolean {
+    return this.flights.has(sequence)
+  }
+
   sent(sequence: number, carried: Subscription[]): void {
     this.flights.set(sequence, carried)
   }

@@ -16,6 +16,7 @@ import {
   copy,
   createVector,
   distance,
+  dot,
   equals,
   isZero,
   length,
@@ -24,11 +25,18 @@ import {
   subtract,
   ZERO,
 } from '../../motion/vector.js'
+import { PRESETS, type SettingsInForce } from '../settings.js'
 
 /** An entity is at rest after this many of its usual intervals without a move, within these bounds. */
 const REST_INTERVALS = 3
 const LEAST_REST_MS = 250
 const UNKNOWN_INTERVAL_REST_MS = 1000
+const UNKNOWN_FEED_REST_MS = 30_000
+/** One that was braking to a halt when its moves ended is at rest sooner: a late frame would look much the same. */
+const STOPPING_INTERVALS = 1.6
+/** Moves further apart than this are events, such as key presses, unless they keep time to within this factor. */
+const EVENT_INTERVAL_MS = 100
+const STEADY_INTERVAL_FACTOR = 1.5
 /** An unchanged sample is stale, not a stop, until this many of the usual intervals between changes have passed. */
 const STALE_INTERVALS = 1.75
 /** Samples that repeat and move on within this time come from a simulation slower than its reader. */
@@ -66,6 +74,10 @@ export class SampleTracker {
   private changedMs = 0
   private changeIntervalMs = 0
   private repeated = false
+  private isStopping = false
+  /** The velocity that keeps being passed with a position that does not change. */
+  private pausedVelocity: Vec3 | undefined
+  private lastStepMs = 0
   private stutteredMs = -Infinity
   /** The velocity that would explain the last sample, if that was taken for a jump. */
   private jumpVelocity: Vec3 | undefined
@@ -74,18 +86,25 @@ export class SampleTracker {
 
   constructor(
     readonly pose: Pose,
+    private readonly settings: Readonly<SettingsInForce>,
     first: MotionSample,
     localMs: number,
   ) {
-    this.estimator = new Estimator(pose)
+    this.estimator = new Estimator(pose, settings.metre)
     this.timer = new SampleTimer(localMs)
     this.place(first, localMs, localMs)
   }
 
   /** When it counts as no longer moved. */
   get abandonedAtMs(): number {
-    if (this.moveIntervalMs === 0) return this.movedMs + UNKNOWN_INTERVAL_REST_MS
-    return this.movedMs + Math.max(REST_INTERVALS * this.moveIntervalMs, LEAST_REST_MS)
+    const { preset } = this.settings
+    const { moveIntervalMs, movedMs } = this
+    // What is drawn in the past must be known to have stopped by the time that the stop is drawn.
+    const { waitMs } = PRESETS[preset]
+    if (moveIntervalMs === 0)
+      return movedMs + (preset === 'feed' ? UNKNOWN_FEED_REST_MS : waitMs || UNKNOWN_INTERVAL_REST_MS)
+    if (this.isStopping) return movedMs + STOPPING_INTERVALS * moveIntervalMs
+    return movedMs + Math.max(REST_INTERVALS * moveIntervalMs, waitMs || LEAST_REST_MS)
   }
 
   /** The usual time between moves. Zero while unknown. */
@@ -105,17 +124,18 @@ export class SampleTracker {
     this.wasTimed = false
     this.timeMs = this.givenMs = this.stillSinceMs = this.changedMs = localMs
     this.movedMs = callMs
-    this.resting = this.repeated = false
+    this.resting = this.repeated = this.isStopping = false
   }
 
   /** Takes in a sample, and says whether it was a `stale` repeat, a `move`, or a `jump` that no motion explains. */
   observe(
-    sample: MotionSample,
+    given: MotionSample,
     localMs: number,
     exactTime: boolean,
     callMs: number,
   ): 'stale' | 'move' | 'jump' {
     const { pose } = this
+    let sample = this.isStillPaused(given) ? atRest(given) : given
     if (this.resting) return this.wake(sample, localMs, callMs)
     this.moveIntervalMs = usual(this.moveIntervalMs, callMs - this.movedMs)
     this.movedMs = Math.max(this.movedMs, callMs)
@@ -123,6 +143,11 @@ export class SampleTracker {
     if (changed) this.noteChange(localMs)
     const trusted = exactTime && localMs - this.stutteredMs > STUTTER_MEMORY_MS
     if (!changed && this.isStale(sample, localMs, trusted)) return 'stale'
+    if (!changed && sample.velocity && !isZero(sample.velocity)) {
+      // The game is paused, or the entity is pushing against a wall. Its position is to be believed.
+      this.pausedVelocity = createVector(sample.velocity)
+      sample = atRest(sample)
+    }
 
     subtract(displacement, sample.position, this.estimator.lastPosition)
     lerp(meanVelocity, pose.velocity, sample.velocity ?? pose.velocity, 0.5)
@@ -135,10 +160,17 @@ export class SampleTracker {
       this.place(sample, localMs, callMs)
       return 'jump'
     }
+    if (changed && this.isEvent(sample, stepMs)) {
+      this.place(sample, localMs, callMs)
+      return 'move'
+    }
+    const speedBefore = length(pose.velocity)
     this.adopt(sample)
     this.timeMs = isTimed ? this.timer.timeMs : localMs
     if (stepMs >= LEAST_STEP_MS) this.estimator.observe(sample, stepMs / 1000)
     else this.estimator.revise(sample)
+    this.isStopping =
+      length(pose.velocity) < speedBefore / 2 || (this.isStopping && dot(pose.velocity, displacement) < 0)
     this.watchStillness(localMs)
     return 'move'
   }
@@ -159,6 +191,7 @@ export class SampleTracker {
   private wake(sample: MotionSample, localMs: number, callMs: number): 'move' | 'jump' {
     const pauseMs = callMs - this.movedMs
     const stepMs = Math.min(pauseMs, Math.max(this.moveIntervalMs, LEAST_REST_MS))
+    this.lastStepMs = pauseMs
     subtract(displacement, sample.position, this.estimator.lastPosition)
     copy(meanVelocity, sample.velocity ?? ZERO)
     const outcome = this.isJump(sample, stepMs / 1000) ? 'jump' : 'move'
@@ -177,6 +210,24 @@ export class SampleTracker {
     if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)
     else timer.byGrid(localMs, displacement)
     return timer.stepMs
+  }
+
+  private isStillPaused({ position, velocity }: MotionSample): boolean {
+    const { pausedVelocity } = this
+    if (!pausedVelocity) return false
+    if (velocity && equals(velocity, pausedVelocity) && equals(position, this.pose.position)) return true
+    this.pausedVelocity = undefined
+    return false
+  }
+
+  /** The distance between two events says nothing of how the entity goes on. */
+  private isEvent(sample: MotionSample, stepMs: number): boolean {
+    const { lastStepMs } = this
+    this.lastStepMs = stepMs
+    if (sample.velocity || stepMs < EVENT_INTERVAL_MS || this.settings.preset === 'feed') return false
+    // Among frames, it is one that came late.
+    if (lastStepMs > 0 && this.moveIntervalMs < EVENT_INTERVAL_MS / 2) return false
+    return !(stepMs < lastStepMs * STEADY_INTERVAL_FACTOR && lastStepMs < stepMs * STEADY_INTERVAL_FACTOR)
   }
 
   private adopt(sample: MotionSample): void {
@@ -213,8 +264,11 @@ export class SampleTracker {
   }
 
   private isJump(sample: MotionSample, seconds: number): boolean {
+    const { metre, preset } = this.settings
+    // A pointer goes wherever the hand puts it, and a feed's fixes are too far apart to tell.
+    if (preset === 'pointer' || (preset === 'feed' && this.moveIntervalMs === 0)) return false
     const surpriseM = length(addScaled(scratch, displacement, meanVelocity, -seconds))
-    if (surpriseM < LEAST_JUMP_M || surpriseM < this.greatestSpeedChange(sample) * seconds) {
+    if (surpriseM < LEAST_JUMP_M * metre || surpriseM < this.greatestSpeedChange(sample) * seconds) {
       this.jumpVelocity = undefined
       return false
     }
@@ -226,13 +280,16 @@ export class SampleTracker {
   }
 
   private greatestSpeedChange(sample: MotionSample): number {
-    return JUMP_SPEED + 2 * Math.max(length(this.pose.velocity), length(sample.velocity ?? ZERO))
+    return (
+      JUMP_SPEED * this.settings.metre +
+      2 * Math.max(length(this.pose.velocity), length(sample.velocity ?? ZERO))
+    )
   }
 
   private watchStillness(localMs: number): void {
     const { pose } = this
     if (
-      distance(pose.position, this.stillPosition) < STILL_M &&
+      distance(pose.position, this.stillPosition) < STILL_M * this.settings.metre &&
       (!this.estimator.oriented || angleBetween(pose.orientation, this.stillOrientation) < STILL_RAD)
     ) {
       return
@@ -241,6 +298,10 @@ export class SampleTracker {
     if (this.estimator.oriented) copyQuaternion(this.stillOrientation, pose.orientation)
     this.stillSinceMs = localMs
   }
+}
+
+function atRest({ position, orientation, timeMs }: MotionSample): MotionSample {
+  return { position, orientation, timeMs, velocity: ZERO, angularVelocity: orientation && ZERO }
 }
 
 /** A running mean of intervals that one long pause cannot drag far. Zero means unknown. */

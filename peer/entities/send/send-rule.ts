@@ -1,14 +1,25 @@
 import { createPdu, type MotionState, type Pdu, TELEPORT_RANGE } from '../../../protocol/pdu.js'
+import type { PduPath } from '../../../protocol/pdu-path.js'
 import type { MoveOptions } from '../../api/entity.js'
-import type { MotionSample, PduCause, Pose, SendSettings } from '../../api/motion.js'
+import type { MotionSample, PduCause, Pose } from '../../api/motion.js'
 import { createPose } from '../../motion/pose.js'
 import { angleBetween } from '../../motion/quaternion.js'
 import { predict, Shadow } from '../../motion/shadow.js'
 import { addScaled, copy, distance, equals, isZero } from '../../motion/vector.js'
-import { carry, continuationOf, forecastOf, precisionFor, SETTLED_M, SETTLED_RAD } from './build-pdu.js'
+import { PRESETS, type SettingsInForce } from '../settings.js'
+import {
+  carry,
+  continuationOf,
+  forecastOf,
+  goodForMs,
+  precisionFor,
+  SETTLED_M,
+  SETTLED_RAD,
+} from './build-pdu.js'
 import { earlyResendAgesMs } from './repair.js'
 import { SampleTracker } from './sample-tracker.js'
 import type { PeerState } from './subscription.js'
+import { Trail } from './trail.js'
 
 /** An entity that has been still this long is put right, however small the error against its threshold. */
 const SETTLE_AFTER_MS = 600
@@ -30,6 +41,13 @@ const GLANCE_SHARE = 0.85
 /** One sample is still taken in full this often: for the learner, or else only to know that moves go on. */
 const LEARNING_GLANCE_MS = 125
 const FIXED_GLANCE_MS = 220
+
+/** A PDU's path may miss a sample by this share of the thresholds, and starts this long before the error did. */
+const PATH_SHARE = 1 / 3
+const PATH_LEAD_MS = 60
+/** A pointer that had no event for this long stood still, until a frame before the next. */
+const POINTER_PAUSE_MS = 50
+const FRAME_MS = 1000 / 60
 
 const shadow = createPose()
 const ahead = createPose()
@@ -62,6 +80,12 @@ export class SendRule {
   /** A sample has come since the last PDU. */
   private unsent = false
   private coasting = false
+  /** The samples since the last PDU, for a preset that sends its path. */
+  private trail: Trail | undefined
+  /** Set from the local time at which a threshold was crossed, while the PDU waits for more of the path. */
+  private crossed: { cause: PduCause; localMs: number } | undefined
+  /** How old the last sample was when it came. */
+  private sampleAgeMs = 0
   private isInCrowd = false
   /** Samples before this local time may be only glanced at. */
   private glanceUntilMs = 0
@@ -71,7 +95,7 @@ export class SendRule {
 
   /** On a hand-over, `previous` is the last owner's PDU, and `pose` has the vector objects to keep. */
   constructor(
-    private readonly settings: Readonly<SendSettings>,
+    private readonly settings: Readonly<SettingsInForce>,
     private readonly clock: { toRoom(localMs: number): number },
     private readonly coast: boolean,
     first: MotionSample,
@@ -79,7 +103,7 @@ export class SendRule {
     previous: Pdu | undefined,
     private readonly pose: Pose,
   ) {
-    this.samples = new SampleTracker(pose, first, localMs)
+    this.samples = new SampleTracker(pose, settings, first, localMs)
     this.shareWith(1)
     this.earlierTeleports = previous?.teleports ?? 0
     this.floorMs = previous?.timeMs ?? -Infinity
@@ -95,10 +119,17 @@ export class SendRule {
   /** The local time at which `due` may change without a move. */
   get nextCheckMs(): number {
     if (this.forced) return -Infinity
-    const heartbeatMs = this.issuedMs + this.settings.heartbeatMs
-    return this.coasting || this.samples.resting
-      ? heartbeatMs
-      : Math.min(heartbeatMs, this.samples.abandonedAtMs)
+    const dueMs = Math.min(this.issuedMs + this.settings.heartbeatMs, this.waitsUntilMs)
+    return this.coasting || this.samples.resting ? dueMs : Math.min(dueMs, this.samples.abandonedAtMs)
+  }
+
+  /** Whether peers have yet to be told of some of the path. */
+  get hasUnsentPath(): boolean {
+    return this.trail !== undefined && this.unsent
+  }
+
+  private get waitsUntilMs(): number {
+    return this.crossed ? this.crossed.localMs + PRESETS[this.settings.preset].waitMs : Infinity
   }
 
   private get coastsBetweenMoves(): boolean {
@@ -130,8 +161,12 @@ export class SendRule {
     // A sudden change is judged against the sample just before it.
     if (localMs < this.glanceUntilMs) this.catchUp()
     this.hasGlanced = false
+    const hasPaused =
+      this.samples.resting ||
+      (this.settings.preset === 'pointer' && localMs - this.samples.timeMs > POINTER_PAUSE_MS)
     const outcome = this.samples.observe(sample, localMs, exactTime, callMs)
-    const mayGlance = this.isInCrowd && outcome === 'move' && this.samples.isTimeExact && !this.coast
+    const mayGlance =
+      this.isInCrowd && !this.trail && outcome === 'move' && this.samples.isTimeExact && !this.coast
     const glanceMs = this.settings.predictor === 'auto' ? LEARNING_GLANCE_MS : FIXED_GLANCE_MS
     this.glanceUntilMs = mayGlance && !this.samples.estimator.oriented ? localMs + glanceMs : 0
     this.glancedMs = localMs
@@ -140,6 +175,7 @@ export class SendRule {
       this.coasting = false
       this.unsent = true
       this.measure()
+      if (this.trail) this.extendTrail(this.trail, hasPaused, callMs)
     }
     if (this.coastsBetweenMoves) {
       // What it did between two such samples says nothing of what it does next.
@@ -165,9 +201,15 @@ export class SendRule {
     this.samples.estimator.configure(this.settings.predictor === 'auto', entities, this.isInCrowd)
   }
 
+  /** A change of preset starts or ends the sending of paths. */
+  settingsChanged(): void {
+    if (PRESETS[this.settings.preset].sendsPath !== (this.trail !== undefined)) this.forced ??= 'heartbeat'
+  }
+
   /** Room time has jumped, so the PDUs so far mean nothing. */
   clockStepped(): void {
     this.floorMs = -Infinity
+    this.trail = undefined
     this.forced ??= 'heartbeat'
   }
 
@@ -179,15 +221,29 @@ export class SendRule {
     const isAbandoned = nowLocalMs >= samples.abandonedAtMs && !samples.resting
     if (isAbandoned || this.coastsBetweenMoves) this.abandon(nowLocalMs)
     if (this.forced) return this.forced
-    if (this.errorM > settings.threshold) return 'position'
-    if (this.errorRad > settings.angleThreshold) return 'orientation'
-    if (this.isStill() && (this.errorM > SETTLED_M || this.errorRad > SETTLED_RAD)) return 'rest'
+    const cause =
+      this.errorM > settings.threshold
+        ? 'position'
+        : this.errorRad > settings.angleThreshold
+          ? 'orientation'
+          : undefined
+    if (cause && !this.trail) return cause
+    if (cause) this.crossed ??= { cause, localMs: nowLocalMs }
+    if (this.crossed && nowLocalMs >= this.waitsUntilMs) return this.crossed.cause
+    if (
+      !this.crossed &&
+      this.isStill() &&
+      (this.errorM > SETTLED_M * settings.metre || this.errorRad > SETTLED_RAD)
+    )
+      return 'rest'
     return nowLocalMs >= this.issuedMs + settings.heartbeatMs ? 'heartbeat' : undefined
   }
 
   /** Whether a peer can do without the PDU just issued, until `causeFor` says otherwise. */
   canWait({ looseness }: PeerState, cause: PduCause): boolean {
     const isForError = cause === 'position' || cause === 'orientation'
+    // A peer that skipped it would lack that stretch of the path.
+    if (this.last.path && looseness === 1) return false
     // No later PDU would bring a resting entity's last word.
     return (cause === 'piggyback' || (isForError && looseness > 1)) && !isZero(this.last.velocity)
   }
@@ -204,11 +260,13 @@ export class SendRule {
   }
 
   /** A packet's headers cost several PDUs, so an entity that would soon need a packet joins one that is leaving. */
-  worthPiggybacking(): boolean {
+  worthPiggybacking(nowLocalMs: number): boolean {
     this.catchUp()
     const { threshold, angleThreshold } = this.settings
     if (!this.unsent) return false
-    if (this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
+    // A path goes to every peer, so one peer's pings must not set the pace for all.
+    if (this.trail && nowLocalMs - this.issuedMs < PRESETS[this.settings.preset].waitMs / 2) return false
+    if (this.crossed || this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
     if (this.comingErrorM <= PIGGYBACK_SHARE * threshold) return false
     return this.comingErrorM > STEADY_PIGGYBACK_SHARE * threshold || !this.samples.estimator.isSteady()
   }
@@ -228,7 +286,10 @@ export class SendRule {
     const lifetimeS = this.coast ? Infinity : samples.estimator.lifetimeS(settings.threshold)
     const marks = { teleports: this.earlierTeleports + this.teleports, key: cause === 'key' }
     const previous: Pdu | undefined = this.last
-    this.last = createPdu(carry(state, timeMs), precisionFor(settings, exact, lifetimeS), marks)
+    for (const axis of this.trail?.stillAxes() ?? []) state.velocity[axis] = state.acceleration[axis] = 0
+    carry(state, timeMs)
+    if (!this.coast) state.goodForMs = goodForMs(state, settings, samples.estimator.sinceShockS)
+    this.last = createPdu(state, precisionFor(settings, exact, lifetimeS), marks, this.takePath(state))
     this.shadow.follow(this.last)
     this.floorMs = timeMs
     if (marks.key) this.keyMs = nowLocalMs
@@ -236,7 +297,7 @@ export class SendRule {
       this.resendAgesMs = earlyResendAgesMs(previous, this.last, settings.threshold, nowLocalMs - this.keyMs)
     this.unsent = false
     this.issuedMs = nowLocalMs
-    this.forced = undefined
+    this.forced = this.crossed = undefined
     this.measure()
     return this.last
   }
@@ -251,6 +312,27 @@ export class SendRule {
       distance(pose.position, shadow.position) / settings.threshold,
       angleBetween(pose.orientation, shadow.orientation) / settings.angleThreshold,
     )
+  }
+
+  private extendTrail(trail: Trail, hasPaused: boolean, callMs: number): void {
+    const { timeMs, intervalMs } = this.samples
+    const roomMs = this.clock.toRoom(timeMs)
+    this.sampleAgeMs = Math.max(callMs - timeMs, 0)
+    if (hasPaused) trail.stay(roomMs - (this.settings.preset === 'feed' ? intervalMs : FRAME_MS))
+    trail.add(roomMs, this.pose, PRESETS[this.settings.preset].waitMs + PATH_LEAD_MS)
+  }
+
+  private takePath(state: MotionState): PduPath | undefined {
+    const { preset, threshold, angleThreshold } = this.settings
+    const { sendsPath, waitMs, holdMs } = PRESETS[preset]
+    this.trail = sendsPath ? (this.trail ?? new Trail()) : undefined
+    if (!this.trail) return undefined
+    const { endsInJump } = this.trail
+    const tolerance = { distance: threshold * PATH_SHARE, angle: angleThreshold * PATH_SHARE }
+    const points = this.trail.take(state, state.predictor !== 'hold', tolerance)
+    // An error shows only at the next sample. A pointer's come a frame apart, or else it is not moving.
+    const intervalMs = preset === 'pointer' ? 0 : this.samples.intervalMs
+    return { points, endsInJump, holdMs: this.sampleAgeMs + (intervalMs > 0 ? waitMs + intervalMs : holdMs) }
   }
 
   /** Takes in full the last sample that was only glanced at. */
@@ -292,6 +374,7 @@ export class SendRule {
     // Teleports between two PDUs count as one, so that the counter cannot come full circle unseen.
     if (this.last.teleports === (this.earlierTeleports + this.teleports) % TELEPORT_RANGE) this.teleports += 1
     this.forced ??= 'teleport'
+    if (this.trail) this.trail.endsInJump = true
   }
 
   private abandon(nowLocalMs: number): void {
@@ -304,9 +387,11 @@ export class SendRule {
       return
     }
     this.samples.rest()
+    // Without this the spline would spread the last step over the whole pause.
+    this.trail?.stay(this.clock.toRoom(this.samples.timeMs) + FRAME_MS)
     this.samples.timeMs = nowLocalMs
     this.measure()
-    if (!isZero(shadow.velocity) || !isZero(this.last.angularVelocity) || !isZero(this.last.acceleration))
+    if (!isZero(this.last.velocity) || !isZero(this.last.angularVelocity) || !isZero(this.last.acceleration))
       this.forced = 'rest'
   }
 

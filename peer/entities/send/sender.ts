@@ -39,8 +39,7 @@ export class Sender implements Watcher {
 
   /** With a new owner it is handed over, and without one despawned. */
   remove(owned: OwnedEntity, newOwnerId?: NodeId): void {
-    owned.publishFields(Infinity)
-    owned.isEnded = true
+    owned.finish()
     this.entities.delete(owned)
     this.coasting.delete(owned)
     for (const peer of this.peers.values()) {

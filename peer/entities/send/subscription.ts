@@ -14,6 +14,8 @@ export interface PduSource {
   readonly resendAgesMs: readonly number[]
   /** The fields as peers have them. */
   readonly sentFields: Fields
+  /** The room time at which they last changed. */
+  readonly fieldsAtMs: number
   /** Whether a peer can do without the newest PDU until `causeFor` says otherwise. */
   canWait(peer: PeerState, cause: PduCause): boolean
   /** Why a peer that holds an older PDU needs the newest by now, if it does. */
@@ -38,6 +40,7 @@ export interface Subscription extends PeerState {
   readonly sender: {
     offer(subscription: Subscription, pdu: Pdu, cause: PduCause): void
     offerFields(subscription: Subscription, changes: FieldChanges): void
+    offerPreset(subscription: Subscription): void
   }
   /** The entity's number on this link. */
   readonly slot: number

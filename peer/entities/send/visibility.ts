@@ -37,7 +37,7 @@ export class ViewpointSender {
     if (this.serial > 0 && !this.isOutdated(visibility)) return
     // The user's vector can turn to NaN at any time, with no call to refuse.
     if (visibility && isVector(visibility.viewpoint)) this.told = createVector(visibility.viewpoint)
-    this.interest = visibility && { ...visibility, viewpoint: roundToCentimetres(this.told) }
+    this.interest = visibility && { ...visibility, viewpoint: shorten(this.told, visibility.radius) }
     this.serial += 1
     this.hasSentNote = false
     this.sendInterest(this.interest)
@@ -97,9 +97,10 @@ function isOutOfReach(viewpoint: Vec3, interest: Interest): boolean {
   return distance(viewpoint, interest.viewpoint) > MAX_NOTE_RADII * interest.radius
 }
 
-/** Shorter as JSON. */
-function roundToCentimetres({ x, y, z }: Vec3): Vec3 {
-  const round = (metres: number): number => Math.round(metres * 100) / 100
+/** For JSON. Any error in it is far below the slack. */
+function shorten({ x, y, z }: Vec3, radius: number): Vec3 {
+  const perUnit = 10 ** Math.min(Math.ceil(3 - Math.log10(radius)), 12)
+  const round = (value: number): number => Math.round(value * perUnit) / perUnit
   return { x: round(x), y: round(y), z: round(z) }
 }
 

@@ -2,11 +2,11 @@ import { copyJson } from '../../../protocol/json.js'
 import type { Entry } from '../../../protocol/ledger.js'
 import type { Operation, OperationOf, Result } from '../../../protocol/ledger-operations.js'
 import type { NodeId } from '../../../protocol/signaling.js'
-import { checkObject } from '../../api/check.js'
+import { checkEntity, checkObject } from '../../api/check.js'
 import type { EntityId, SpawnOptions } from '../../api/entity.js'
 import type { EntityOf, Kinds } from '../../api/kinds.js'
 import type { AnyEntity, Hit, HitOptions, HitVerdict } from '../../api/world.js'
-import { checkEntity, checkLater, checkMs, checkOptions, copyData, copyVector } from '../arguments.js'
+import { checkLater, checkMs, checkOptions, copyData, copyVector } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
 import type { EntityAccess, Rule } from '../rule.js'
 import type { Judge } from './judge.js'
@@ -59,7 +59,7 @@ export class Hits implements Rule {
   hit(target: AnyEntity, options: HitOptions = {}): Promise<HitVerdict> {
     checkEntity('target', target)
     checkOptions(options, { projectile: checkEntity, point: checkLater, data: checkLater })
-    const { id: targetId, isMine, settings } = target
+    const { id: targetId, delayMs } = target
     const { projectile } = options
     const point = copyVector('point', options.point ?? (projectile ?? target).position)
     const data = copyData(options.data)
@@ -67,7 +67,7 @@ export class Hits implements Rule {
     if (projectile && !projectile.isMine) return this.witness(projectile.id, targetId, options)
 
     const projectileId = projectile?.id
-    const drawDelayMs = (isMine ? 0 : settings.drawDelayMs) || undefined
+    const drawDelayMs = Math.round(delayMs) || undefined
     const atMs = Math.round(this.ledger.mesh.roomNow() - (drawDelayMs ?? 0))
     return this.ledger.request(options, {
       operation: { op: 'hit', targetId, projectileId, point, atMs, drawDelayMs, data },

@@ -5,6 +5,7 @@ import type { EntityId } from '../../api/entity.js'
 import { ReckonError } from '../../api/error.js'
 import type { Pose } from '../../api/motion.js'
 import type { Hit, HitRule } from '../../api/world.js'
+import { KnownPath } from '../../entities/receive/known-path.js'
 import { createPose } from '../../motion/pose.js'
 import { predict } from '../../motion/shadow.js'
 import { addScaled, createVector, distance, dot, subtract } from '../../motion/vector.js'
@@ -16,6 +17,8 @@ const STALE_MS = 600
 /** What it drew may be a frame or two old, and its clock a little off. */
 const EARLY_MS = 80
 const LATE_MS = 30
+/** History is kept this much longer, for shooters that draw in the past. A feed's is kept for its own delay. */
+const MAX_DELAY_MS = 1000
 const MAX_PDUS_PER_ENTITY = 256
 const TRIM_EVERY = 8
 
@@ -39,13 +42,19 @@ export class History {
     while ((path.at(-1)?.timeMs ?? -Infinity) > pdu.timeMs) path.pop()
     // Looking at the oldest means waiting for memory, so it is done only now and then.
     if (path.push(pdu) % TRIM_EVERY > 0) return
-    const horizonMs = pdu.timeMs - HISTORY_MS - STALE_MS
+    const horizonMs = pdu.timeMs - HISTORY_MS - STALE_MS - Math.max(MAX_DELAY_MS, pdu.path?.holdMs ?? 0)
     while (path.length > MAX_PDUS_PER_ENTITY || (path[1]?.timeMs ?? Infinity) < horizonMs) path.shift()
   }
 
   poseAt(id: EntityId, roomMs: number): Pose | undefined {
-    const pdu = this.paths.get(id)?.findLast(({ timeMs }) => timeMs <= roomMs)
-    return pdu && predict(pdu, roomMs, createPose())
+    const pdus = this.paths.get(id) ?? []
+    const index = pdus.findLastIndex(({ timeMs }) => timeMs <= roomMs)
+    const [pdu, next] = [pdus[index], pdus[index + 1]]
+    if (!pdu || !next?.path) return pdu && predict(pdu, roomMs, createPose())
+    // The next PDU tells where the entity really went, and that is what was drawn.
+    const known = new KnownPath(pdu)
+    known.add(next)
+    return known.poseAt(roomMs, createPose())
   }
 
   /** How close to a point the entity could have been drawn at a time, by any node. */
@@ -57,6 +66,11 @@ export class History {
       const start = predict(pdu, Math.max(roomMs - EARLY_MS, pdu.timeMs), createPose()).position
       return distanceToSegment(point, start, predict(pdu, roomMs + LATE_MS, createPose()).position)
     })
+    const [early, late] = [this.poseAt(id, roomMs - EARLY_MS), this.poseAt(id, roomMs + LATE_MS)]
+    const onPath = this.poseAt(id, roomMs)
+    for (const end of [early, late])
+      if (onPath && end && path.some((pdu) => pdu.path))
+        distances.push(distanceToSegment(point, end.position, onPath.position))
     return Math.min(...distances)
   }
 
@@ -101,7 +115,7 @@ export class Judge {
   }
 
   private findObjection(hit: Hit, roomMs: number, drawDelayMs: number): string | undefined {
-    const ageMs = Math.round(roomMs - hit.atMs)
+    const ageMs = Math.round(roomMs - hit.atMs - drawDelayMs)
     if (ageMs > HISTORY_MS) return `the hit is ${ageMs} ms old, and history goes back ${HISTORY_MS} ms`
     if (ageMs < -MAX_CLOCK_ERROR_MS) return `the hit is ${-ageMs} ms in the future`
     const missed = this.findMiss('target', hit.targetId, hit, hit.atMs)
@@ -111,10 +125,11 @@ export class Judge {
 
   private findMiss(role: string, id: EntityId, { point }: Hit, atMs: number): string | undefined {
     const entity = this.entities.get(id)
-    const metres = this.history.closestApproach(id, point, atMs)
-    if (!entity || metres === Infinity) return `the ${role} does not exist`
+    const gap = this.history.closestApproach(id, point, atMs)
+    if (!entity || gap === Infinity) return `the ${role} does not exist`
     const allowed = this.radius + entity.settings.threshold
-    if (metres <= allowed) return undefined
-    return `the ${role} was ${metres.toFixed(1)} m from the point, and at most ${allowed.toFixed(1)} m counts`
+    if (gap <= allowed) return undefined
+    const [gotM, allowedM] = [gap, allowed].map((length) => (length / entity.room.unitsPerMetre).toFixed(1))
+    return `the ${role} was ${gotM} m from the point, and at most ${allowedM} m counts`
   }
 }

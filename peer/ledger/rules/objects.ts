@@ -111,7 +111,7 @@ export class Objects implements Rule {
 
     if (record) objects.set(key, record)
     else objects.delete(key)
-    this.ledger.timeline.add(index, tick, () => this.show(key, record, op))
+    this.ledger.ticks.add(index, tick, () => this.show(key, record, op))
     return true
   }
 
@@ -137,11 +137,11 @@ export class Objects implements Rule {
   }
 
   private show(key: string, record: ObjectRecord | undefined, change: Change): void {
-    const { mesh, timeline } = this.ledger
+    const { mesh, ticks } = this.ledger
     let object = this.shown.get(key)
     if (record) {
       const shown = Object.assign(this.records.get(key) ?? {}, { record })
-      object ??= createObject(key, shown, () => mesh.roomNow() - timeline.behindMs)
+      object ??= createObject(key, shown, () => mesh.roomNow() - ticks.behindMs)
       this.records.set(key, shown)
       this.shown.set(key, object)
     } else {

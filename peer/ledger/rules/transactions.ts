@@ -28,7 +28,7 @@ export class Transactions implements Rule {
   apply({ operation, tick, from }: Entry, index: number): undefined {
     if (operation.op !== 'transact') return
     const transaction = { type: operation.type, data: operation.data, tick, from }
-    this.ledger.timeline.add(index, tick, (lateMs) => {
+    this.ledger.ticks.add(index, tick, (lateMs) => {
       this.ran++
       if (lateMs > 0) this.late++
       this.reduce(transaction, index)

@@ -1,5 +1,5 @@
-import type { Body } from '../../../protocol/body.js'
 import { MAX_DATAGRAM_BYTES } from '../../../protocol/limits.js'
+import type { Datagram } from '../../../protocol/packet.js'
 import {
   hasMorePdus,
   type Packet,
@@ -15,6 +15,7 @@ import { ACK_DELAY_MS, Arrivals, Departures } from './acknowledgements.js'
 import { Handshake } from './handshake.js'
 import { Pinger } from './pinger.js'
 import { ReliableLane } from './reliable-lane.js'
+import { TransitEstimator } from './transit.js'
 
 /** Above this a slow peer is sent no PDUs, and gets the newest ones when it drains. */
 const MAX_BUFFERED_BYTES = 16 * 1024
@@ -35,7 +36,8 @@ export class Session {
   readonly reliable: ReliableLane
   readonly departures = new Departures((sequence, delivered) => this.channel?.settle(sequence, delivered))
   /** Users' unreliable messages that wait for the next packet. */
-  readonly datagrams: Body[] = []
+  readonly datagrams: Datagram[] = []
+  readonly incoming = new TransitEstimator()
   private readonly arrivals = new Arrivals()
   private readonly pinger: Pinger
   private ackDueMs = Infinity
@@ -148,7 +150,7 @@ export class Session {
   }
 
   /** As many as fit a packet. */
-  private takeDatagrams(): Body[] {
+  private takeDatagrams(): Datagram[] {
     let freeBytes = MAX_DATAGRAM_BYTES + DATAGRAM_OVERHEAD_BYTES
     let count = 0
     for (const { bytes } of this.datagrams) {
@@ -189,6 +191,7 @@ export class Session {
     if (handshake.tryOpen(leadMs)) this.onOpen()
     if (handshake.isOpen) clockSync.noticeTime(peerId, leadMs)
 
+    if (handshake.isOpen) this.incoming.add(arrival.sequence, -leadMs)
     if (packet.note && arrival.isNewest) this.channel?.readNote(packet.note)
     const hasPdus = hasMorePdus(packet.pdus)
     const isTimely = leadMs > -MAX_PACKET_AGE_MS && leadMs < MAX_PACKET_LEAD_MS
@@ -197,6 +200,8 @@ export class Session {
     }
     if (packet.wantsAck) this.ackDueMs = localMs
     else if (hasPdus) this.ackDueMs = Math.min(this.ackDueMs, localMs + ACK_DELAY_MS)
-    if (handshake.isOpen) for (const body of packet.datagrams) this.context.deliver(peerId, Topic.user, body)
+    if (handshake.isOpen)
+      for (const body of packet.datagrams)
+        this.context.deliver(peerId, body.isTimed ? Topic.timedUser : Topic.user, body)
   }
 }

@@ -28,13 +28,15 @@ function isOriented(sample: MotionSample): boolean {
 
 /** Fills in the rates that samples leave out, and chooses the predictor and rates for each PDU. */
 export class Estimator {
-  private readonly motion = new Kinematics()
+  private readonly motion: Kinematics
   /** Undefined while the predictor is fixed, which leaves nothing to learn. */
   private forecaster: Forecaster | undefined
   /** Undefined until a sample says anything of orientation, which many entities never do. */
   private spin: Spin | undefined
   /** The position in the last sample. The pose's own may have coasted on since. */
   readonly lastPosition = createVector()
+  /** How long ago the motion last had a shock or a key state. */
+  sinceShockS = Infinity
   private isInCrowd = false
   /** How long PDUs have lasted of late, for want of a forecaster. */
   private usualLifetimeS = 1
@@ -42,7 +44,12 @@ export class Estimator {
   private unstudiedS = 0
 
   /** The caller keeps the pose's position and orientation current; its rates are written here. */
-  constructor(private readonly pose: Pose) {}
+  constructor(
+    private readonly pose: Pose,
+    metre: number,
+  ) {
+    this.motion = new Kinematics(metre)
+  }
 
   get oriented(): boolean {
     return this.spin !== undefined
@@ -90,6 +97,7 @@ export class Estimator {
   /** A key state is where motion breaks, so a sudden change right after one is real. */
   noteKey(): void {
     this.motion.expectShock()
+    this.sinceShockS = 0
   }
 
   /** Tells how long the last PDU lasted, which is about how far ahead the next should be good. */
@@ -136,13 +144,14 @@ export class Estimator {
   }
 
   isSteady(): boolean {
-    return length(load(scratch, this.motion.numbers, ACCELERATION)) < STEADY_ACCELERATION
+    return length(load(scratch, this.motion.numbers, ACCELERATION)) < STEADY_ACCELERATION * this.motion.metre
   }
 
   private study(sample: MotionSample): void {
     const { motion, forecaster, unstudiedS } = this
     this.unstudiedS = 0
     motion.observe(sample, unstudiedS)
+    this.sinceShockS = motion.isShocked ? 0 : this.sinceShockS + unstudiedS
     forecaster?.observe(unstudiedS)
     const smooth = forecaster && motion.noisy && !motion.velocityGiven && !this.isSteady()
     if (smooth) forecaster.forecast(learnt)

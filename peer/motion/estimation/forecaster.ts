@@ -159,7 +159,7 @@ export class Forecaster {
   private review(offset: number): void {
     const { snapshots } = this
     // With no acceleration in sight every candidate says the same, and there is nothing to learn.
-    if (strongestFeature(snapshots, offset) < NEGLIGIBLE_ACCELERATION) return
+    if (strongestFeature(snapshots, offset) < NEGLIGIBLE_ACCELERATION * this.motion.metre) return
     const errorM = this.score(offset)
     this.usualErrorM += (errorM - this.usualErrorM) * Math.max(SCORE_LEARNING_RATE, 1 / this.scored)
     this.fitHindsight(offset)
@@ -185,7 +185,7 @@ export class Forecaster {
     load(actual, this.motion.numbers, POSITION)
     for (let index = 0; index < PATHS.length; index++) {
       PATHS[index]?.(trial, 0, elapsed, predicted)
-      const errorM = distance(predicted.position, actual) + NEGLIGIBLE_M
+      const errorM = distance(predicted.position, actual) + NEGLIGIBLE_M * this.motion.metre
       scores[index] = at(scores, index) + (Math.log(errorM) - at(scores, index)) * rate
       if (index > 0) continue
       learntErrorM = errorM

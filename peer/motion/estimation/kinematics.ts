@@ -1,7 +1,15 @@
 import type { MotionSample } from '../../api/motion.js'
 import { ACCELERATION, at, createPool, load, POSITION, store, VELOCITY } from '../packed.js'
 import { addScaled, createVector, dot, isZero, scale, subtract, ZERO } from '../vector.js'
-import { addToFilter, excessOf, FILTER_SIZE, LAST_CHANGE, resetFilter } from './shock-filter.js'
+import {
+  addToFilter,
+  excessOf,
+  FILTER_SIZE,
+  LAST_CHANGE,
+  resetFilter,
+  startFilter,
+  wasShock,
+} from './shock-filter.js'
 
 /** Each stage smooths the one before it over this many seconds more. */
 const STAGES_S = Float64Array.of(0.01, 0.03, 0.08, 0.2, 0.6)
@@ -41,6 +49,16 @@ export class Kinematics {
   private known = 0
   private doubting = false
   private stopped = false
+
+  constructor(readonly metre: number) {
+    startFilter(this.numbers, BETWEEN, metre)
+    startFilter(this.numbers, WITHIN, metre)
+  }
+
+  /** Whether the last sample showed a change of velocity that no acceleration explains, such as a landing. */
+  get isShocked(): boolean {
+    return this.doubting || (!this.stopped && wasShock(this.numbers, BETWEEN))
+  }
 
   get noisy(): boolean {
     return at(this.numbers, PERSISTENCE) < 0
@@ -100,7 +118,8 @@ export class Kinematics {
     this.stopped = false
     this.velocityGiven = velocity !== undefined
     this.accelerationGiven = acceleration !== undefined
-    this.doubting = !velocity && !this.doubting && excessOf(numbers, BETWEEN, raw) > DOUBTFUL_SHOCK
+    this.doubting =
+      !velocity && !this.doubting && excessOf(numbers, BETWEEN, raw) > DOUBTFUL_SHOCK * this.metre
     if (this.doubting) return
 
     const isTrend = this.known > 0 && this.accelerate()

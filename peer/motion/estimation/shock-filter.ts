@@ -15,7 +15,17 @@ const LEARNING_RATE = 0.1
 export const LAST_CHANGE = 3
 const USUAL_CHANGE = 6
 const WAS_SHOCK = 7
-export const FILTER_SIZE = 8
+const FREE = 8
+export const FILTER_SIZE = 9
+
+export function startFilter(numbers: Float64Array, filter: number, metre: number): void {
+  numbers[filter + FREE] = FREE_CHANGE * metre
+}
+
+/** Whether the last change was ignored as a shock. */
+export function wasShock(numbers: Float64Array, filter: number): boolean {
+  return at(numbers, filter + WAS_SHOCK) === 1
+}
 
 export function resetFilter(numbers: Float64Array, filter: number, value: Readonly<Vec3>): void {
   store(numbers, filter, value)
@@ -27,7 +37,11 @@ export function excessOf(numbers: Float64Array, filter: number, raw: Readonly<Ve
   const x = raw.x - at(numbers, filter)
   const y = raw.y - at(numbers, filter + 1)
   const z = raw.z - at(numbers, filter + 2)
-  return Math.sqrt(x * x + y * y + z * z) - FREE_CHANGE - USUAL_CHANGES * at(numbers, filter + USUAL_CHANGE)
+  return (
+    Math.sqrt(x * x + y * y + z * z) -
+    at(numbers, filter + FREE) -
+    USUAL_CHANGES * at(numbers, filter + USUAL_CHANGE)
+  )
 }
 
 /** Moves the value toward `raw`, and returns whether that change carries on the one before it. */
@@ -37,7 +51,7 @@ export function addToFilter(numbers: Float64Array, filter: number, raw: Readonly
   let z = raw.z - at(numbers, filter + 2)
   const size = Math.sqrt(x * x + y * y + z * z)
   const usual = at(numbers, filter + USUAL_CHANGE)
-  const allowed = Math.min(size, FREE_CHANGE + USUAL_CHANGES * usual)
+  const allowed = Math.min(size, at(numbers, filter + FREE) + USUAL_CHANGES * usual)
   const isShock = size > SHOCK_FACTOR * allowed
   if (size > allowed) {
     const share = isShock && at(numbers, filter + WAS_SHOCK) === 0 ? 0 : allowed / size

@@ -11,7 +11,7 @@ interface Effect {
 }
 
 /** Holds the effects of final entries until their tick, and runs them in the order of the log. */
-export class Timeline {
+export class TickQueue {
   private effects: Effect[] = []
   private next = 0
 
