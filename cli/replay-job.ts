@@ -29,7 +29,7 @@ export async function prepareJob(file: string, flags: ReplayFlags): Promise<Repl
   const [link, linkLabel] = await loadLink(flags.link)
   const { units, timeUnit, up, rate, columns, decimal } = flags
   const trace = readTrace(await readInput(file), file, { units, timeUnit, up, rate, columns, decimal })
-  const { nodes, seed, seconds, angleThreshold, predictor, smoother, blendMs, orientation } = flags
+  const { nodes, seed, seconds, preset, angleThreshold, predictor, smoother, blendMs, orientation } = flags
   const conditions: ReplayOptions = {
     link,
     nodes,
@@ -38,6 +38,7 @@ export async function prepareJob(file: string, flags: ReplayFlags): Promise<Repl
     clocks: flags.clocks,
     velocity: flags.positionsOnly ? false : undefined,
     orientation,
+    preset,
     angleThreshold,
     predictor,
     smoother,

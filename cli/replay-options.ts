@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import type { Predictor, Smoother } from '../peer/api/motion.js'
+import type { Predictor, Preset, Smoother } from '../peer/api/motion.js'
+import { PRESET_NAMES } from '../peer/entities/settings.js'
 import { SMOOTHERS } from '../peer/motion/smoothers.js'
 import { METRES_PER_UNIT, type ReadOptions, SECONDS_PER_UNIT, UP_AXES } from '../sim/traces/trace.js'
 import {
@@ -19,6 +20,7 @@ export interface ReplayFlags extends ReadOptions {
   clocks?: 'perfect' | 'estimated'
   seed: number
   seconds?: number
+  preset?: Preset
   angleThreshold?: number
   predictor?: Predictor
   smoother?: Smoother
@@ -51,6 +53,9 @@ export function addReplayFlags(command: Command): Command {
       new Option('--no-orientation', 'leave out the file’s orientations'),
     ],
     'Settings (default: the library’s):': [
+      new Option('--preset <name>', 'the kind of motion (default: the recording’s, or else vehicle)').choices(
+        PRESET_NAMES,
+      ),
       new Option('--angle-threshold <degrees>', 'orientation error that triggers a PDU').argParser(
         parseDegrees,
       ),

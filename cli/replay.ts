@@ -7,8 +7,8 @@ export function replayCommand(): Command {
   const command = new Command('replay')
     .description('play recorded motion at one setting, and report its bytes and error')
     .option(
-      '--threshold <m>',
-      'position error that triggers a PDU, in metres (default: 0.1)',
+      '--threshold <length>',
+      'position error that triggers a PDU, in metres or a recording’s own units (default: the preset’s)',
       parsePositiveNumber,
     )
   return addReplayFlags(command).action(run)
@@ -22,7 +22,7 @@ async function run(file: string, flags: ReplayFlags & { threshold?: number }): P
   const { result, chosen } = withProgress('Playing', (onProgress) => {
     const replayer = new Replayer(job.trace, { ...job.conditions, threshold: flags.threshold, onProgress })
     const { result } = replayer.run()
-    return { result, chosen: { ...replayer.settings, threshold: result.threshold } }
+    return { result, chosen: replayer.roomOptions({ threshold: result.threshold }) }
   })
   await finishJob(job, result, { chosen, summary: 'One replay through two nodes in the simulator.' })
 }

@@ -159,3 +159,12 @@ test.each([
 ])('refuses the flags %j', async (flags, message) => {
   await expect(run(tuneCommand, slalom, ...flags)).rejects.toThrow(message)
 })
+
+test('--preset replays with that preset, and is in the line to paste', async () => {
+  const text = await run(tuneCommand, slalom, '--max-error', '0.02', '--preset', 'character')
+  expect(text).toMatch(/drawn \d+ ms in the past/)
+  expect(text).toMatch(/joinRoom\(\{ threshold: [\d.]+, preset: 'character' \}\)/)
+  await expect(run(replayCommand, slalom, '--preset', 'boat')).rejects.toThrow(
+    'vehicle, character, pointer, feed',
+  )
+})

@@ -47,9 +47,14 @@ async function run(file: string, flags: TuneFlags): Promise<void> {
   const summary = describeVerdict(result, target)
   await finishJob(job, result, { chosen: result.options, summary, budgetBytesPerS: flags.budget })
   if (!flags.json) console.log(`\n${summary.replaceAll('. ', '.\n')}\n\n  ${describeOptions(result.options)}`)
-  if (!flags.json && flags.budget !== undefined && result.threshold < FINE_THRESHOLD_M / 2) {
+  if (!flags.json && flags.budget !== undefined && result.thresholdM < FINE_THRESHOLD_M / 2) {
     const { replay } = await import('../sim/tuning/replay.js')
-    const cheaper = replay(job.trace, { ...job.conditions, ...result.options, threshold: FINE_THRESHOLD_M })
+    const cheaper = replay(job.trace, {
+      ...job.conditions,
+      ...result.options,
+      unitsPerMetre: 1,
+      threshold: FINE_THRESHOLD_M,
+    })
     const figures = `${formatRate(cheaper.wireBytesPerS)}, for a mean error of ${formatLength(cheaper.meanErrorM)}`
     console.log(
       `\nYou may not need it all: a threshold of ${formatLength(FINE_THRESHOLD_M)} sends ${figures}.`,

@@ -7,10 +7,19 @@ import { recordedSubjects, type Subject, syntheticSubjects } from './subjects.js
 import { blend } from './tables/blend.js'
 import { conditions } from './tables/conditions.js'
 import { isPredicted, type Table } from './tables/layout.js'
-import { character } from './tables/presets.js'
+import { character, feed, pointer } from './tables/presets.js'
 import { details, orientation, rivals } from './tables/rivals.js'
 
-const TABLES: Record<string, Table> = { rivals, details, orientation, conditions, blend, character }
+const TABLES: Record<string, Table> = {
+  rivals,
+  details,
+  orientation,
+  conditions,
+  blend,
+  character,
+  pointer,
+  feed,
+}
 /** The synthetic motions are a check on the recordings' figures, so the page shows less of them. */
 const SYNTHETIC_TABLES = ['rivals', 'conditions', 'character']
 const FULL_SECONDS = 60

@@ -15,7 +15,8 @@ async function run({ file, readOptions, thresholds, nodes, link }: Job): Promise
   answer({ type: 'trace', trace })
   const onProgress = (replay: number, share: number): void =>
     answer({ type: 'progress', share: (replay - 1 + share) / thresholds.length })
-  answer({ type: 'curve', curve: sweep(trace, { thresholds, nodes, link, onProgress }) })
+  // The curve sets the demo's own threshold, which is in metres whatever the recording's room used.
+  answer({ type: 'curve', curve: sweep(trace, { thresholds, unitsPerMetre: 1, nodes, link, onProgress }) })
 }
 
 addEventListener('message', ({ data }: MessageEvent<Job>) => {

@@ -1,6 +1,6 @@
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Entity, EntityId } from './entity.js'
-import type { MotionSample } from './motion.js'
+import type { MotionSample, Preset } from './motion.js'
 import type { TrafficStats } from './stats.js'
 
 /** One node's figures for one second of room time. The counts are those of `room.stats()`, for that second. */
@@ -34,10 +34,12 @@ export interface RecordingEvents {
   }
 }
 
-/** The true motion of one owned entity. The arrays are flat: x, y, z (and w) for each sample in turn. */
+/** The true motion of one owned entity, in metres. The arrays are flat: x, y, z (and w) for each sample in turn. */
 export interface RecordedMotion {
   id: EntityId
   kind: string
+  /** The preset that it had last. Recordings by release 0.1.0 have none. */
+  preset?: Preset
   /** Room time, rising. */
   timesMs: number[]
   positions: number[]
@@ -61,6 +63,8 @@ export interface Recording {
   nodeId: NodeId
   /** True if a limit was reached, so that rows or motion end early. */
   full: boolean
+  /** The room's, if it was not 1. Lengths in a recording are in metres all the same. */
+  unitsPerMetre?: number
   rows: TelemetryRow[]
   motion: RecordedMotion[]
 }

@@ -11,7 +11,10 @@ export class MotionLog {
   private readonly all: RecordedMotion[] = []
   private readonly current = new Map<Owned, RecordedMotion>()
 
-  constructor(private readonly maxSamples: number) {}
+  constructor(
+    private readonly maxSamples: number,
+    private readonly unitsPerMetre: number,
+  ) {}
 
   add({ entity, sample, timeMs, teleport }: Move): void {
     if (this.sampleCount >= this.maxSamples) this.full = true
@@ -26,10 +29,10 @@ export class MotionLog {
     if (teleport && index > 0 && motion.teleports.at(-1) !== index) motion.teleports.push(index)
     if (sample.coast) motion.coast = true
 
-    putVector(motion.positions, index, sample.position)
+    this.putVector(motion.positions, index, sample.position)
     // A spawn or a teleport often gives only a position, even where every move has a velocity.
     if (!sample.velocity && index > 0 && !teleport) delete motion.velocities
-    if (motion.velocities) putVector(motion.velocities, index, sample.velocity ?? entity.velocity)
+    if (motion.velocities) this.putVector(motion.velocities, index, sample.velocity ?? entity.velocity)
     if (sample.orientation) motion.orientations ??= []
     if (motion.orientations) putOrientation(motion.orientations, index, entity.orientation)
   }
@@ -42,7 +45,10 @@ export class MotionLog {
     for (const entity of owned) {
       const motion = this.current.get(entity)
       if (!motion) this.add({ entity, sample: { position: entity.position }, timeMs, teleport: false })
-      else if (!this.full) motion.endMs = Math.max(motion.endMs, round(timeMs, 1e3))
+      else if (!this.full) {
+        motion.endMs = Math.max(motion.endMs, round(timeMs, 1e3))
+        motion.preset = entity.settings.preset
+      }
     }
   }
 
@@ -52,17 +58,27 @@ export class MotionLog {
 
   private begin(entity: Owned): RecordedMotion {
     const { id, kind } = entity
-    const motion = { id, kind, timesMs: [], positions: [], velocities: [], teleports: [], endMs: -Infinity }
+    const motion = {
+      id,
+      kind,
+      preset: entity.settings.preset,
+      timesMs: [],
+      positions: [],
+      velocities: [],
+      teleports: [],
+      endMs: -Infinity,
+    }
     this.all.push(motion)
     this.current.set(entity, motion)
     return motion
   }
-}
 
-/** Micrometres are far finer than any threshold, and halve the file. */
-function putVector(values: number[], index: number, { x, y, z }: Vec3): void {
-  values.length = index * 3
-  values.push(round(x, 1e6), round(y, 1e6), round(z, 1e6))
+  /** Keeps metres, which every release reads. Micrometres are far finer than any threshold, and halve the file. */
+  private putVector(values: number[], index: number, { x, y, z = 0 }: Vec3): void {
+    const units = this.unitsPerMetre
+    values.length = index * 3
+    values.push(round(x / units, 1e6), round(y / units, 1e6), round(z / units, 1e6))
+  }
 }
 
 /** The first orientation given also stands for the samples before it. */

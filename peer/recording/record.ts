@@ -24,7 +24,7 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
     maxSamples: countUpTo(MAX_RECORDED_SAMPLES),
   })
   const { maxRows = MAX_RECORDED_ROWS, maxSamples = MAX_RECORDED_SAMPLES } = options
-  const motion = new MotionLog(maxSamples)
+  const motion = new MotionLog(maxSamples, room.unitsPerMetre)
   const rows: TelemetryRow[] = []
   const lastRowMs = new Map<NodeId, number>()
   const startMs = room.now()
@@ -72,6 +72,7 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
       version: 1,
       nodeId: room.id,
       full: recorder.full,
+      ...(room.unitsPerMetre !== 1 && { unitsPerMetre: room.unitsPerMetre }),
       rows: structuredClone(rows),
       motion: motion.copy(),
     }),

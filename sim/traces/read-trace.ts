@@ -26,7 +26,7 @@ const MAX_NAME_LENGTH = 1000
 const MAX_EMPTY_S = 1
 const RECORD_MOTION = 'record with record(room, { motion: true }) and save it as JSON'
 
-type Content = Pick<Trace, 'format' | 'entities'>
+type Content = Pick<Trace, 'format' | 'entities' | 'unitsPerMetre'>
 
 /**
  * Reads a recording, a CSV of positions, or a TUM, EuRoC or KITTI pose file, whichever it is. `name` is for
@@ -37,19 +37,23 @@ export function readTrace(content: Uint8Array | string, name: string, options: R
   const file = decodeText(content, name)
   const assumptions: string[] = []
   const read = looksLikeJson(file) ? readRecorded : readTabular
-  const { format, entities } = read(file, options, assumptions)
-  const durationS = closeUp(entities, assumptions)
-  return { name, format, entities, durationS, assumptions }
+  const found = read(file, options, assumptions)
+  const durationS = closeUp(found.entities, assumptions)
+  return { name, ...found, durationS, assumptions }
 }
 
 function readRecorded(file: TextFile, options: ReadOptions, assumptions: string[]): Content {
-  const { motion, full } = parseRecording(file)
+  const { motion, full, unitsPerMetre } = parseRecording(file)
   if (motion.length === 0) throw fileError(file.name, undefined, `it holds no motion; ${RECORD_MOTION}`)
   if (full) assumptions.push('the recorder reached a limit, so the recording may end early')
   if (options.units || options.timeUnit || options.up || options.rate) {
     assumptions.push('a recording has its own units, axes and times, so those given are not used')
   }
-  return { format: 'recording', entities: motion.map(recordedEntity) }
+  return {
+    format: 'recording',
+    entities: motion.map(recordedEntity),
+    ...(unitsPerMetre && { unitsPerMetre }),
+  }
 }
 
 function readTabular(file: TextFile, options: ReadOptions, assumptions: string[]): Content {

@@ -19,6 +19,7 @@ export function recordedEntity(motion: RecordedMotion): TraceEntity {
     positions: [],
     teleports: [],
     ...(motion.velocities ? { velocities: [] } : { positionsOnly: true }),
+    ...(motion.preset && { preset: motion.preset }),
     ...(motion.orientations && { orientations: [] }),
   }
 

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
 import type { RecordedMotion, Recording } from '../../peer/api/recording.js'
+import { PRESET_NAMES } from '../../peer/entities/settings.js'
 import { FIGURE_COLUMNS } from '../../peer/recording/csv.js'
 import { TELEMETRY_CAUSES } from '../../protocol/telemetry.js'
 import { fileError, printable, quote } from './file-error.js'
@@ -26,6 +27,7 @@ function recordingSchema(): z.ZodMiniType<Recording> {
   const motion = z.object({
     id: z.string(),
     kind: z.string(),
+    preset: z.optional(z.enum(PRESET_NAMES)),
     timesMs: numbers,
     positions: numbers,
     velocities: z.optional(numbers),
@@ -39,6 +41,7 @@ function recordingSchema(): z.ZodMiniType<Recording> {
     version: z.literal(VERSION),
     nodeId: z.string(),
     full: z.boolean(),
+    unitsPerMetre: z.optional(z.number().check(z.positive())),
     rows: z.array(row),
     motion: z.array(motion),
   })

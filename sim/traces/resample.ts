@@ -22,7 +22,10 @@ export interface EntityFrames {
   orientations: Float64Array | undefined
   /** Indices into its own frames. */
   teleports: Set<number>
-  positionsOnly: boolean
+  /** 1 at each frame that is the first to follow a sample of the file. A feed is moved only in those. */
+  sampled: Uint8Array
+  /** The trace's own entity, which says what its owner passed and which preset it had. */
+  source: TraceEntity
 }
 
 /** A trace at 60 frames a second: the truth that every scheme is given, and judged against. */
@@ -85,7 +88,8 @@ function resampleEntity(entity: TraceEntity, firstFrame: number, frameCount: num
     velocities: new Float64Array(frameCount * 3),
     orientations: entity.orientations && new Float64Array(frameCount * 4),
     teleports: new Set(),
-    positionsOnly: entity.positionsOnly ?? false,
+    sampled: new Uint8Array(frameCount),
+    source: entity,
   }
 
   let from = 0
@@ -93,6 +97,7 @@ function resampleEntity(entity: TraceEntity, firstFrame: number, frameCount: num
     const timeS = (firstFrame + frame) / FRAMES_PER_S
     while ((timesS[from + 1] ?? Infinity) <= timeS + SLACK_S) {
       from += 1
+      frames.sampled[frame] = 1
       if (jumps.has(from) && frame > 0) frames.teleports.add(frame)
     }
     // Before a teleport there is nothing to head for, so the entity waits at its last sample.

@@ -1,3 +1,5 @@
+import type { Preset } from '../../peer/api/motion.js'
+
 /** One entity's true motion, from its spawn to its despawn. The arrays are flat: x, y, z (and w) in turn. */
 export interface TraceEntity {
   /** From the file, so never treat it as markup. An entity that leaves and returns appears twice. */
@@ -13,6 +15,8 @@ export interface TraceEntity {
   teleports?: number[]
   /** True if its owner passed no velocity, so that a faithful replay passes none either. */
   positionsOnly?: boolean
+  /** The preset that it was recorded with. */
+  preset?: Preset
 }
 
 /** Motion read from a file. It starts at 0 s. */
@@ -22,6 +26,8 @@ export interface Trace {
   format: 'recording' | 'csv' | 'tum' | 'euroc' | 'kitti'
   entities: TraceEntity[]
   durationS: number
+  /** Of the room that was recorded, if it was not 1. The entities are in metres all the same. */
+  unitsPerMetre?: number
   /** What the reader assumed or left out, in words for a user. */
   assumptions: string[]
 }

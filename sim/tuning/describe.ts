@@ -1,7 +1,8 @@
-import type { MotionSettings } from '../../peer/api/motion.js'
+import type { Preset } from '../../peer/api/motion.js'
 import { counted } from '../traces/file-error.js'
 import type { Trace } from '../traces/trace.js'
 import { formatDuration, formatLength, formatNumber, formatRate } from './format.js'
+import { passesVelocity } from './player.js'
 import type { ReplayOptions, ReplayResult } from './replay.js'
 import type { TuneOptions, TuneResult } from './tune.js'
 
@@ -19,9 +20,16 @@ const FORMAT_NAMES: Record<Trace['format'], string> = {
   kitti: 'KITTI poses',
 }
 
+const WHEN_MOVED: Record<Preset, string> = {
+  vehicle: 'at 60 Hz',
+  character: 'at 60 Hz',
+  pointer: 'in each frame in which it moves',
+  feed: 'at each sample of the file',
+}
+
 /** What the reader assumed, and what the replay added to it. */
 export function assumptionsOf(trace: Trace, options: ReplayOptions): string[] {
-  const hasVelocity = options.velocity ?? trace.entities.some((entity) => !entity.positionsOnly)
+  const hasVelocity = trace.entities.some((entity) => passesVelocity(entity, options))
   const hasOrientation = options.orientation !== false && trace.entities.some((entity) => entity.orientations)
   const passed = [
     'position',
@@ -30,7 +38,12 @@ export function assumptionsOf(trace: Trace, options: ReplayOptions): string[] {
   ]
   const what = passed.length === 1 ? 'only a position' : new Intl.ListFormat('en-GB').format(passed)
   const owner = trace.entities.length === 1 ? 'its owner' : 'one node owns them all and'
-  return [...trace.assumptions, `${owner} passes ${what} at 60 Hz`]
+  const when = new Set(presetsOf(trace, options).map((preset) => WHEN_MOVED[preset]))
+  return [...trace.assumptions, `${owner} passes ${what} ${[...when].join(' or ')}`]
+}
+
+function presetsOf(trace: Trace, options: ReplayOptions): Preset[] {
+  return [...new Set(trace.entities.map((entity) => options.preset ?? entity.preset ?? 'vehicle'))]
 }
 
 /** What was played, and under which conditions. */
@@ -47,7 +60,7 @@ export function describeInput(
       ? `${formatDuration(result.durationS)} of ${whole}`
       : whole
   const { predictor, smoother, blendMs, angleThreshold } = result.settings
-  const thresholds = `threshold ${formatLength(result.threshold)} and ${formatNumber((angleThreshold * 180) / Math.PI)}°`
+  const thresholds = `threshold ${formatLength(result.thresholdM)} and ${formatNumber((angleThreshold * 180) / Math.PI)}°`
   return [
     ['File', `${trace.name}: ${FORMAT_NAMES[trace.format]}, ${entities}, ${length}`],
     ['Assumed', assumptionsOf(trace, options).join('; ')],
@@ -55,7 +68,10 @@ export function describeInput(
       'Link',
       `${link}; ${options.clocks === 'perfect' ? 'perfect' : 'estimated'} clocks; seed ${options.seed ?? 1}`,
     ],
-    ['Settings', `${thresholds}, predictor ${predictor}, smoother ${smoother}, blend ${blendMs} ms`],
+    [
+      'Settings',
+      `preset ${presetsOf(trace, options).join(' and ')}, ${thresholds}, predictor ${predictor}, smoother ${smoother}, blend ${blendMs} ms`,
+    ],
   ]
 }
 
@@ -71,12 +87,15 @@ export function describeResult(result: ReplayResult): Fact[] {
   const errors = `mean ${formatLength(result.meanErrorM)}, p99 ${formatLength(result.p99ErrorM)}`
   const missing =
     result.missingShare > 0 ? `; not drawn in ${formatNumber(result.missingShare * 100)}% of frames` : ''
+  const drawn = `drawn ${Math.round(result.meanDelayMs)} ms in the past on average, and the error is measured there`
+  const delay: Fact[] = result.meanDelayMs > 0 ? [['Delay', drawn]] : []
   const [meanJump, p99Jump] = [result.meanVelocityJumpMPerS, result.p99VelocityJumpMPerS].map(formatLength)
   return [
     ['Sent', `${sent}, ${formatRate(result.peakWireBytesPerS)} in the busiest second`],
     ['In Chromium', `${formatRate(result.chromiumBytesPerS)}, with its keep-alives and acknowledgements`],
     ['PDUs', `${formatNumber(total)} a second: ${byCause}`],
     ['Error', `${errors}, worst ${formatLength(result.maxErrorM)}${missing}`],
+    ...delay,
     ['Smoothness', `velocity jumps between frames: mean ${meanJump}/s, p99 ${p99Jump}/s`],
   ]
 }
@@ -85,7 +104,7 @@ export function describeResult(result: ReplayResult): Fact[] {
 export function describeVerdict(result: TuneResult, options: TuneOptions): string {
   const { budgetBytesPerS, maxErrorM = 0, fitChromium } = options
   const bytesPerS = fitChromium ? result.chromiumBytesPerS : result.wireBytesPerS
-  const threshold = `threshold of ${formatLength(result.threshold)}`
+  const threshold = `threshold of ${formatLength(result.thresholdM)}`
   const rate = formatRate(bytesPerS)
   const error = formatLength(result.meanErrorM)
   const room = `with ${result.nodes} nodes`
@@ -123,7 +142,7 @@ export function describeVerdict(result: TuneResult, options: TuneOptions): strin
 }
 
 /** A line of code to paste. */
-export function describeOptions({ threshold, ...others }: Partial<MotionSettings>): string {
+export function describeOptions({ threshold, ...others }: TuneResult['options']): string {
   const entries = Object.entries({ threshold, ...others }).map(
     ([name, value]) => `${name}: ${typeof value === 'string' ? `'${value}'` : value}`,
   )

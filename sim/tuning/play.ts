@@ -1,6 +1,7 @@
 import { ReckonError } from '../../peer/api/error.js'
 import type { MotionSettings, PduCause } from '../../peer/api/motion.js'
 import type { Room } from '../../peer/api/room.js'
+import { createVector, scale } from '../../peer/motion/vector.js'
 import { TELEMETRY_CAUSES } from '../../protocol/telemetry.js'
 import { createSimulation, type Simulation, type SimulationOptions } from '../simulation.js'
 import { type EntityFrames, FRAME_MS, FRAMES_PER_S, type Frames } from '../traces/resample.js'
@@ -14,8 +15,12 @@ const MAX_WARM_UPS = 10
 const PROGRESS_FRAMES = 300
 
 /** How frames are played. */
-export interface PlayOptions extends PassOptions, Pick<SimulationOptions, 'link' | 'seed' | 'clocks'> {
+export interface PlayOptions
+  extends Omit<PassOptions, 'preset'>,
+    Pick<SimulationOptions, 'link' | 'seed' | 'clocks'> {
   settings?: Partial<MotionSettings>
+  /** Of the two rooms, and so of the threshold. Frames and paths are in metres. */
+  unitsPerMetre?: number
   /** Called now and then with the share that is done. */
   onProgress?(share: number): void
 }
@@ -29,13 +34,14 @@ export interface Outcome {
 
 /** Two real nodes in the simulator both play the frames, and each draws the other's entities. */
 export function playFrames(frames: Frames, options: PlayOptions = {}): Played {
-  const { link = 'typical', seed = 1, clocks } = options
+  const { link = 'typical', seed = 1, clocks, unitsPerMetre } = options
   const sim = createSimulation({ link, seed, clocks, wireBytes: 'chromium' })
-  const a = sim.join(options.settings)
-  const b = sim.join(options.settings)
+  const a = sim.join({ ...options.settings, unitsPerMetre })
+  const b = sim.join({ ...options.settings, unitsPerMetre })
   warmUp(sim, [a, b])
 
-  const sides = [new Side(a, b, frames, options), new Side(b, a, frames, options)]
+  const passed = { ...options, preset: options.settings?.preset }
+  const sides = [new Side(a, b, frames, passed), new Side(b, a, frames, passed)]
   const meter = new TrafficMeter(frames.frameCount)
   const chromiumBytes = (): number => a.stats().sentWireBytes + b.stats().sentWireBytes
   const warmUpBytes = chromiumBytes()
@@ -57,6 +63,7 @@ export function playFrames(frames: Frames, options: PlayOptions = {}): Played {
     paths: sides.flatMap((side) => [...side.paths.values()]),
     chromiumBytesPerS: (chromiumBytes() - warmUpBytes) * perS,
     pdusPerS: Object.fromEntries(pdus),
+    teleports: sides.reduce((sum, side) => sum + side.teleports(), 0),
     settings,
   }
 }
@@ -65,6 +72,8 @@ export interface Played extends Outcome {
   /** Of one node to one peer, as are the PDUs. */
   chromiumBytesPerS: number
   pdusPerS: Record<PduCause, number>
+  /** How many both receivers saw, on the entities that last to the end. */
+  teleports: number
   /** With the defaults filled in. */
   settings: MotionSettings
 }
@@ -73,6 +82,7 @@ export interface Played extends Outcome {
 class Side {
   readonly player: Player
   readonly paths: Map<EntityFrames, DrawnPath>
+  private readonly metres = createVector()
 
   constructor(
     readonly owner: Room,
@@ -84,11 +94,19 @@ class Side {
     this.paths = new Map(frames.entities.map((truth) => [truth, new DrawnPath(truth)]))
   }
 
+  teleports(): number {
+    return [...this.receiver.replicas.values()].reduce((sum, replica) => sum + replica.teleports, 0)
+  }
+
   draw(frame: number, timeMs: number): void {
     this.receiver.update(timeMs)
     for (const [truth, entity] of this.player.live) {
       const replica = this.receiver.replicas.get(entity.id)
-      if (replica) this.paths.get(truth)?.set(frame - truth.firstFrame, replica.position)
+      if (!replica) continue
+      // A vehicle is meant to be drawn where it is now, so a draw delay counts toward its error.
+      const delayMs = entity.settings.preset === 'vehicle' ? 0 : replica.delayMs
+      scale(this.metres, replica.position, 1 / this.receiver.unitsPerMetre)
+      this.paths.get(truth)?.set(frame - truth.firstFrame, this.metres, delayMs)
     }
   }
 }

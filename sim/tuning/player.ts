@@ -1,16 +1,26 @@
 import type { Entity } from '../../peer/api/entity.js'
-import type { MotionSample } from '../../peer/api/motion.js'
+import type { MotionSample, Preset } from '../../peer/api/motion.js'
 import type { Room } from '../../peer/api/room.js'
 import { createQuaternion } from '../../peer/motion/quaternion.js'
-import { createVector } from '../../peer/motion/vector.js'
+import { createVector, scale } from '../../peer/motion/vector.js'
+import type { Vec3 } from '../../protocol/geometry.js'
 import { type EntityFrames, type Frames, quaternionAt, vectorAt } from '../traces/resample.js'
+import type { TraceEntity } from '../traces/trace.js'
 
 /** What the owner passes besides the position. */
 export interface PassOptions {
-  /** False leaves it to the estimator. Default: true, except where a recording's owner passed none. */
+  /** False leaves it to the estimator. Default: what a recording's owner did, and for other files true with `vehicle`. */
   velocity?: boolean
   /** Default true, where the trace has one. */
   orientation?: boolean
+  /** For every entity. Default: the one that each was recorded with. */
+  preset?: Preset
+}
+
+/** The slope of a file's path stands in for a vehicle's physics. Hands, pointers and feeds have no such source. */
+export function passesVelocity(entity: TraceEntity, options: PassOptions): boolean {
+  const isVehicle = (options.preset ?? entity.preset ?? 'vehicle') === 'vehicle'
+  return options.velocity ?? (isVehicle ? !entity.positionsOnly : entity.velocities !== undefined)
 }
 
 /** Owns a trace's entities in a room: spawns, moves and despawns them, frame by frame. */
@@ -36,11 +46,12 @@ export class Player {
         entity.despawn()
         this.live.delete(truth)
       } else if (truth.teleports.has(index)) entity.teleport(this.sample(truth, index, timeMs))
-      else entity.move(this.sample(truth, index, timeMs))
+      else if (this.isMoved(truth, index)) entity.move(this.sample(truth, index, timeMs))
     }
     let truth = this.frames.entities[this.nextEntity]
     while (truth?.firstFrame === frame) {
-      this.live.set(truth, this.room.spawn({ kind: this.options.kind, ...this.sample(truth, 0, timeMs) }))
+      const { kind, preset = truth.source.preset } = this.options
+      this.live.set(truth, this.room.spawn({ kind, preset, ...this.sample(truth, 0, timeMs) }))
       truth = this.frames.entities[++this.nextEntity]
     }
   }
@@ -52,14 +63,31 @@ export class Player {
     this.nextEntity = 0
   }
 
+  /** A browser reports a pointer only when it moves, and a feed gives nothing between its fixes. */
+  private isMoved(truth: EntityFrames, index: number): boolean {
+    const { preset = truth.source.preset, orientation = true } = this.options
+    if (preset === 'feed') return truth.sampled[index] === 1
+    if (preset !== 'pointer') return true
+    return hasChanged(truth.positions, index, 3) || (orientation && hasChanged(truth.orientations, index, 4))
+  }
+
   private sample(truth: EntityFrames, index: number, timeMs: number): MotionSample {
-    const { velocity = !truth.positionsOnly, orientation = true } = this.options
+    const { orientation = true } = this.options
+    const inUnits = (out: Vec3, metres: Float64Array): Vec3 =>
+      scale(out, vectorAt(out, metres, index), this.room.unitsPerMetre)
     const orientations = orientation ? truth.orientations : undefined
     return {
-      position: vectorAt(this.position, truth.positions, index),
-      velocity: velocity ? vectorAt(this.velocity, truth.velocities, index) : undefined,
+      position: inUnits(this.position, truth.positions),
+      velocity: passesVelocity(truth.source, this.options)
+        ? inUnits(this.velocity, truth.velocities)
+        : undefined,
       orientation: orientations && quaternionAt(this.orientation, orientations, index),
       timeMs,
     }
   }
+}
+
+function hasChanged(values: Float64Array | undefined, index: number, width: number): boolean {
+  const now = values?.subarray(index * width, (index + 1) * width)
+  return now?.some((value, part) => value !== values?.[(index - 1) * width + part]) ?? false
 }

@@ -1,5 +1,5 @@
 import { invalid, positive } from '../../peer/api/check.js'
-import type { MotionSettings, PduCause } from '../../peer/api/motion.js'
+import type { MotionSettings, PduCause, Preset } from '../../peer/api/motion.js'
 import type { SimulationOptions } from '../simulation.js'
 import { fileError } from '../traces/file-error.js'
 import { FRAMES_PER_S, type Frames, resample } from '../traces/resample.js'
@@ -17,10 +17,12 @@ const FIXED_RATES = [60, 20, 10, 5]
 /** How a trace is replayed. The settings are the room's; the link is `typical` and the seed 1 by default. */
 export interface ReplayOptions
   extends Partial<MotionSettings>,
-    PassOptions,
+    Omit<PassOptions, 'preset'>,
     Pick<SimulationOptions, 'link' | 'seed' | 'clocks'> {
   /** The size of the room: rates are those of one node to all the others. Default 2. */
   nodes?: number
+  /** The room's units, in which thresholds are given and returned. Default: the recording's, or else 1. */
+  unitsPerMetre?: number
   /** Plays only this much of the start. */
   seconds?: number
   /** Called now and then, with the number of the replay that is running and the share of it that is done. */
@@ -29,7 +31,9 @@ export interface ReplayOptions
 
 /** What one node sends to all its peers, and how well they draw it. */
 export interface ReplayResult extends Traffic, Accuracy {
+  /** In the room's units, as `joinRoom` takes it. */
   threshold: number
+  thresholdM: number
   /** The other settings, with their defaults filled in. */
   settings: Omit<MotionSettings, 'threshold'>
   nodes: number
@@ -68,8 +72,9 @@ export function sweep(trace: Trace, options: ReplayOptions & { thresholds?: numb
 
 /** Replays one trace under one set of conditions, as often as a search or a chart needs. */
 export class Replayer {
-  /** Those that the caller gave. */
-  readonly settings: Partial<MotionSettings>
+  /** Those that the caller gave, and the recording's preset. */
+  private readonly settings: Partial<MotionSettings>
+  private readonly unitsPerMetre: number
   private readonly frames: Frames
   private readonly nodes: number
   private readonly conditions: PlayOptions
@@ -79,7 +84,19 @@ export class Replayer {
     private readonly trace: Trace,
     options: ReplayOptions,
   ) {
-    const { nodes = 2, seconds, onProgress, link, seed, clocks, velocity, orientation, ...settings } = options
+    const {
+      nodes = 2,
+      seconds,
+      onProgress,
+      link,
+      seed,
+      clocks,
+      velocity,
+      orientation,
+      unitsPerMetre = trace.unitsPerMetre ?? 1,
+      ...settings
+    } = options
+    settings.preset ??= sharedPreset(trace)
     if (!Number.isInteger(nodes) || nodes < 2) throw invalid('nodes', 'a whole number, 2 or more', nodes)
     if (seconds !== undefined) positive('seconds')('seconds', seconds)
     this.frames = resample(trace, seconds)
@@ -89,8 +106,9 @@ export class Replayer {
       )
     }
     this.nodes = nodes
+    this.unitsPerMetre = unitsPerMetre
     this.settings = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined))
-    this.conditions = { link, seed, clocks, velocity, orientation }
+    this.conditions = { link, seed, clocks, velocity, orientation, unitsPerMetre }
     this.conditions.onProgress = (share) => onProgress?.(this.count, share)
   }
 
@@ -111,6 +129,7 @@ export class Replayer {
     const pdus = Object.entries(played.pdusPerS).map(([cause, perS]) => [cause, toAll(perS)])
     const result: ReplayResult = {
       threshold,
+      thresholdM: threshold / this.unitsPerMetre,
       wireBytesPerS: toAll(traffic.wireBytesPerS),
       peakWireBytesPerS: wireBytesBySecond.reduce((peak, bytes) => Math.max(peak, bytes), 0),
       chromiumBytesPerS: toAll(played.chromiumBytesPerS),
@@ -126,7 +145,10 @@ export class Replayer {
     return { result, paths: played.paths }
   }
 
-  curve(thresholds: number[] = CURVE_THRESHOLDS, overrides: Partial<MotionSettings> = {}): Curve {
+  curve(
+    thresholds: number[] = CURVE_THRESHOLDS.map((metres) => this.inUnits(metres)),
+    overrides: Partial<MotionSettings> = {},
+  ): Curve {
     const rising = [...thresholds].sort((a, b) => a - b)
     const points = rising.map((threshold) => this.run({ ...overrides, threshold }).result)
     const fixedRate = FIXED_RATES.map((snapshotsPerS) => {
@@ -141,7 +163,24 @@ export class Replayer {
     return { points, fixedRate }
   }
 
+  /** What to pass to `joinRoom` for a room like the one that is played with these overrides. */
+  roomOptions(overrides: Partial<MotionSettings>): Partial<MotionSettings> & { unitsPerMetre?: number } {
+    const { settings, unitsPerMetre } = this
+    return { ...settings, ...overrides, ...(unitsPerMetre !== 1 && { unitsPerMetre }) }
+  }
+
+  /** A length in the room's units, without the stray digits that a product of decimals has. */
+  inUnits(metres: number): number {
+    return Number((metres * this.unitsPerMetre).toPrecision(12))
+  }
+
   private error(cause: string): Error {
     return fileError(this.trace.name, undefined, cause)
   }
+}
+
+/** The preset of a recording whose entities all have the same, unless that is the default. */
+function sharedPreset({ entities }: Trace): Preset | undefined {
+  const preset = entities[0]?.preset
+  return preset !== 'vehicle' && entities.every((entity) => entity.preset === preset) ? preset : undefined
 }

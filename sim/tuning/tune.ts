@@ -37,7 +37,7 @@ export interface TuneResult extends ReplayResult {
    */
   verdict: Verdict
   /** What to pass to `joinRoom`. */
-  options: Partial<MotionSettings>
+  options: Partial<MotionSettings> & { unitsPerMetre?: number }
 }
 
 /** Finds the threshold with the least error within a budget, or the fewest bytes within an error. */
@@ -49,16 +49,22 @@ export function tune(trace: Trace, options: TuneOptions): TuneResult {
   const other = maxErrorM === undefined ? 'meanErrorM' : bytes
   const replayer = new Replayer(trace, conditions)
 
-  function search(overrides: Partial<MotionSettings>, firstGuess: number): TuneResult {
-    const thresholds = new ThresholdSearch((threshold) => replayer.run({ ...overrides, threshold }).result)
-    const { trial, verdict } = thresholds.run(limited, limit, firstGuess)
-    return { verdict, options: { ...replayer.settings, ...overrides, threshold: trial.threshold }, ...trial }
+  function search(overrides: Partial<MotionSettings>, firstGuessM: number): TuneResult {
+    // The search runs in metres, so that its range suits a room in any units.
+    const thresholds = new ThresholdSearch((metres) => {
+      const { result } = replayer.run({ ...overrides, threshold: replayer.inUnits(metres) })
+      return { ...result, threshold: metres, result }
+    })
+    const { trial, verdict } = thresholds.run(limited, limit, firstGuessM)
+    const chosen = replayer.roomOptions({ ...overrides, threshold: trial.result.threshold })
+    return { verdict, options: chosen, ...trial.result }
   }
 
   const first = search({}, FIRST_GUESS)
   let best = first
   function challenge(change: Partial<MotionSettings>): void {
-    const rival = search({ ...best.options, ...change }, best.threshold)
+    const { unitsPerMetre: _, ...settings } = best.options
+    const rival = search({ ...settings, ...change }, best.thresholdM)
     if (rival.p99VelocityJumpMPerS > first.p99VelocityJumpMPerS * MAX_ROUGHER) return
     const isPossible = rival.verdict !== 'impossible'
     const wins =
@@ -72,7 +78,7 @@ export function tune(trace: Trace, options: TuneOptions): TuneResult {
     if (predictor !== first.settings.predictor) challenge({ predictor })
   }
   for (const blendMs of searchAll && options.blendMs === undefined ? BLEND_TIMES_MS : []) {
-    if (blendMs !== first.settings.blendMs) challenge({ blendMs })
+    challenge({ blendMs })
   }
   return best
 }

@@ -1,6 +1,6 @@
 import { createVector, distance } from '../../../peer/motion/vector.js'
 import { FRAMES_PER_S, vectorAt } from '../../traces/resample.js'
-import { type DrawnPath, SETTLING_FRAMES } from '../accuracy.js'
+import { type DrawnPath, delayedTruth, SETTLING_FRAMES } from '../accuracy.js'
 import { formatDuration, formatLength, formatNumber } from '../format.js'
 import { linearAxis, rangeOf } from './axis.js'
 import { chart, type Point, type Series } from './chart.js'
@@ -93,11 +93,9 @@ function momentNearest(paths: DrawnPath[], wantedM: number): Moment | undefined 
   const actual = createVector()
   let nearest: Moment | undefined
   for (const path of paths) {
+    const meant = delayedTruth(path)
     for (let index = SETTLING_FRAMES; index < path.truth.frameCount; index++) {
-      const errorM = distance(
-        vectorAt(drawn, path.positions, index),
-        vectorAt(actual, path.truth.positions, index),
-      )
+      const errorM = distance(vectorAt(drawn, path.positions, index), vectorAt(actual, meant, index))
       if (Math.abs(errorM - wantedM) < Math.abs((nearest?.errorM ?? Infinity) - wantedM)) {
         nearest = { path, index, errorM }
       }

@@ -1,9 +1,9 @@
-import type { MotionSettings } from '../../../peer/api/motion.js'
 import type { Trace } from '../../traces/trace.js'
 import { describeOptions, describeResult, type Fact } from '../describe.js'
 import { formatDuration, formatLength, formatNumber, formatRate } from '../format.js'
 import { type Curve, Replayer, type ReplayOptions, type ReplayResult } from '../replay.js'
 import { LOOSEST_THRESHOLD, TIGHTEST_THRESHOLD } from '../search.js'
+import type { TuneResult } from '../tune.js'
 import { axisFromZero, linearAxis, logAxis } from './axis.js'
 import { chart, type Point, type Series } from './chart.js'
 import { html, type Markup } from './markup.js'
@@ -20,7 +20,7 @@ export interface ReportSubject {
   trace: Trace
   conditions: ReplayOptions
   /** The chosen settings, as they are to be pasted. */
-  chosen: Partial<MotionSettings>
+  chosen: TuneResult['options']
   summary: string
   input: Fact[]
   budgetBytesPerS?: number
@@ -31,9 +31,9 @@ export function tuningReport(subject: ReportSubject): string {
   const { trace, chosen } = subject
   const replayer = new Replayer(trace, { ...subject.conditions, ...chosen })
   const { result, paths } = replayer.run()
-  const curve = replayer.curve(thresholdsAround(result.threshold))
+  const curve = replayer.curve(thresholdsAround(result.thresholdM).map((metres) => replayer.inUnits(metres)))
   const figures = [
-    ['Threshold', formatLength(result.threshold)],
+    ['Threshold', formatLength(result.thresholdM)],
     [`Sent, with ${result.nodes} nodes`, formatRate(result.wireBytesPerS)],
     ['Mean error', formatLength(result.meanErrorM)],
     ['p99 error', formatLength(result.p99ErrorM)],
@@ -69,9 +69,9 @@ function curveChart({ points, fixedRate }: Curve, chosen: ReplayResult): Markup 
     label,
     tip: `${label}: ${formatRate(figures.wireBytesPerS)}, mean error ${formatLength(figures.meanErrorM)}`,
   })
-  const ours = points.map((point) => pointOf(point, formatLength(point.threshold)))
+  const ours = points.map((point) => pointOf(point, formatLength(point.thresholdM)))
   const fixed = fixedRate.map((point) => pointOf(point, `${point.snapshotsPerS} Hz`))
-  const ring = { ...pointOf(chosen, formatLength(chosen.threshold)), label: undefined }
+  const ring = { ...pointOf(chosen, formatLength(chosen.thresholdM)), label: undefined }
   const all = [...ours, ...fixed, ring]
   return chart({
     title: 'Error against bytes',
@@ -103,7 +103,7 @@ function curveChart({ points, fixedRate }: Curve, chosen: ReplayResult): Markup 
         labelsBelow: true,
       },
       {
-        name: `Chosen: ${formatLength(chosen.threshold)}`,
+        name: `Chosen: ${formatLength(chosen.thresholdM)}`,
         colour: COLOURS.orange,
         style: 'ring',
         points: [ring],
@@ -138,7 +138,7 @@ function bandwidthChart(result: ReplayResult, budgetBytesPerS: number | undefine
 
 function curveTable({ points, fixedRate }: Curve): Markup {
   const rows = [...points, ...fixedRate].map((point) => [
-    'threshold' in point ? `Threshold ${formatLength(point.threshold)}` : `Fixed ${point.snapshotsPerS} Hz`,
+    'threshold' in point ? `Threshold ${formatLength(point.thresholdM)}` : `Fixed ${point.snapshotsPerS} Hz`,
     formatRate(point.wireBytesPerS),
     formatLength(point.meanErrorM),
     formatLength(point.p99ErrorM),
