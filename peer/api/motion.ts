@@ -87,7 +87,7 @@ export interface SendSettings {
 export interface DrawSettings {
   /** Default `cubic`. */
   smoother: Smoother
-  /** How long a correction takes. Unless it is set: from 100 to 400, as needed to keep it gentle. */
+  /** How long a correction takes. Unless it is set: from 100 to 300, as needed to keep it gentle. */
   blendMs: number
   /** Draws replicas exactly this far in the past. Unless it is set: 0 for `vehicle`, and adapted for the others. */
   drawDelayMs: number

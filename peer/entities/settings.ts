@@ -93,7 +93,6 @@ const shortTime = numberCheck(
 )
 
 export const MOTION_CHECKS: Readonly<Record<keyof MotionSettings, Check>> = {
-  preset: oneOf(PRESET_NAMES),
   threshold: positive('metres'),
   angleThreshold: numberCheck('a positive number of radians', (value) => value > 0),
   heartbeatMs: numberCheck('a number of milliseconds, 1 or more', (value) => value >= 1),
@@ -103,6 +102,7 @@ export const MOTION_CHECKS: Readonly<Record<keyof MotionSettings, Check>> = {
   drawDelayMs: shortTime,
   phaseLagMs: shortTime,
   inertiaMs: shortTime,
+  preset: oneOf(PRESET_NAMES),
 }
 
 export const ENTITY_CHECKS: Readonly<Record<keyof EntitySettings, Check>> = {

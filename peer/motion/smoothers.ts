@@ -56,7 +56,7 @@ const cubic: CurvePlanner = ({ from, targetAt }, T) => {
   }
 }
 
-const LONGEST_BLEND_MS = 400
+const LONGEST_BLEND_MS = 300
 
 /**
  * How long a correction needs if it is to pull no harder than `acceleration`. A Hermite curve that closes an offset

@@ -20,7 +20,7 @@ const BACKLOG_SPEED_PER_PDU = 0.1
 const NEGLIGIBLE_MS = 0.01
 
 /** A correction may pull this many times as hard as the entity has of late, or as this many m/s² if that is more. */
-const CORRECTION_GAIN = 6
+const CORRECTION_GAIN = 6.5
 const LEAST_ACCELERATION = 1
 const ACCELERATION_MEMORY_S = 3
 const SHORTEST_CHANGE_S = 0.05

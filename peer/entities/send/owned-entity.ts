@@ -6,7 +6,7 @@ import type { MotionSample, PduCause, Preset } from '../../api/motion.js'
 import { createQuaternion } from '../../motion/quaternion.js'
 import { createVector } from '../../motion/vector.js'
 import type { EntityContext, EntityData } from '../context.js'
-import { changedFields, type FieldState } from '../fields.js'
+import { changedFields, isSame, type FieldState } from '../fields.js'
 import { SendRule } from './send-rule.js'
 import type { PduSource, PeerState, Subscription } from './subscription.js'
 import { TimeScale } from './time-scale.js'
@@ -116,7 +116,9 @@ export class OwnedEntity implements PduSource {
   }
 
   setFields(fields: FieldState): void {
+    const isChange = !isSame(fields.values, this.entity.fields.values)
     this.entity.fields = fields
+    if (!isChange) return
     this.fieldsAtMs = this.context.clock.toRoom(this.context.frameTime())
     this.hasNewFields = true
     this.touch()

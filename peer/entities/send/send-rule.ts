@@ -119,13 +119,19 @@ export class SendRule {
   /** The local time at which `due` may change without a move. */
   get nextCheckMs(): number {
     if (this.forced) return -Infinity
-    const dueMs = Math.min(this.issuedMs + this.settings.heartbeatMs, this.waitsUntilMs)
+    const dueMs = Math.min(this.renewalMs, this.waitsUntilMs)
     return this.coasting || this.samples.resting ? dueMs : Math.min(dueMs, this.samples.abandonedAtMs)
   }
 
   /** Whether peers have yet to be told of some of the path. */
   get hasUnsentPath(): boolean {
     return this.trail !== undefined && this.unsent
+  }
+
+  /** When a PDU is due however small the error. One that is drawn in the present is replaced before it runs out. */
+  private get renewalMs(): number {
+    const goodForMs = this.trail ? undefined : this.last.goodForMs
+    return this.issuedMs + Math.min(this.settings.heartbeatMs, (goodForMs ?? Infinity) / 2)
   }
 
   private get waitsUntilMs(): number {
@@ -236,7 +242,7 @@ export class SendRule {
       (this.errorM > SETTLED_M * settings.metre || this.errorRad > SETTLED_RAD)
     )
       return 'rest'
-    return nowLocalMs >= this.issuedMs + settings.heartbeatMs ? 'heartbeat' : undefined
+    return nowLocalMs >= this.renewalMs ? 'heartbeat' : undefined
   }
 
   /** Whether a peer can do without the PDU just issued, until `causeFor` says otherwise. */

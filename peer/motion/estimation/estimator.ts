@@ -14,6 +14,8 @@ const LONGEST_HORIZON_S = 1.5
 const HORIZON_LEARNING_RATE = 0.1
 const LIFETIME_LEARNING_RATE = 0.3
 
+const IMPACT_SAMPLES = 2
+
 const ENTITIES_AT_FULL_EFFORT = 64
 const MOST_SNAPSHOTS_PER_LESSON = 12
 /** In a crowd, samples that bring their velocity are studied only this often. */
@@ -37,6 +39,7 @@ export class Estimator {
   readonly lastPosition = createVector()
   /** How long ago the motion last had a shock or a key state. */
   sinceShockS = Infinity
+  private shockedSamples = 0
   private isInCrowd = false
   /** How long PDUs have lasted of late, for want of a forecaster. */
   private usualLifetimeS = 1
@@ -151,7 +154,10 @@ export class Estimator {
     const { motion, forecaster, unstudiedS } = this
     this.unstudiedS = 0
     motion.observe(sample, unstudiedS)
-    this.sinceShockS = motion.isShocked ? 0 : this.sinceShockS + unstudiedS
+    // What goes on for more samples than an impact does is only a strong acceleration setting in.
+    const wasImpact = !motion.isShocked && this.shockedSamples > 0 && this.shockedSamples <= IMPACT_SAMPLES
+    this.shockedSamples = motion.isShocked ? this.shockedSamples + 1 : 0
+    this.sinceShockS = wasImpact ? 0 : this.sinceShockS + unstudiedS
     forecaster?.observe(unstudiedS)
     const smooth = forecaster && motion.noisy && !motion.velocityGiven && !this.isSteady()
     if (smooth) forecaster.forecast(learnt)
