@@ -8,7 +8,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   'peer/api': ['protocol'],
   'peer/motion': ['protocol', 'peer/api'],
   'peer/mesh': ['protocol', 'peer/api', 'peer/deadlines'],
-  'peer/entities': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/event-queue'],
+  'peer/entities': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/event-queue', 'peer/deadlines'],
   'peer/ledger': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/entities', 'peer/deadlines'],
   'peer/recording': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh'],
   'peer/bindings': ['protocol', 'peer/api', 'peer/motion'],

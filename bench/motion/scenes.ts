@@ -56,7 +56,8 @@ export function measureImpacts(options: ImpactOptions): { depthsM: number[]; mea
   const startsS = Array.from({ length: impacts + 1 }, () => 0.2 + 0.5 * random())
   const placeAt = (seconds: number): Vec3 => {
     const t = Math.max((seconds % ROUND_S) - (startsS[Math.floor(seconds / ROUND_S)] ?? 0), 0)
-    if (surface === 'floor') return { x: 2 * seconds, y: Math.max(SPEED * t - (GRAVITY * t * t) / 2, 0), z: 0 }
+    if (surface === 'floor')
+      return { x: 2 * seconds, y: Math.max(SPEED * t - (GRAVITY * t * t) / 2, 0), z: 0 }
     // It runs for a second, stands at the wall, and walks back.
     return { x: Math.max(SPEED * (1 - t), Math.min(SPEED * (t - 2.2), SPEED), 0), y: 0, z: 0 }
   }
@@ -64,7 +65,9 @@ export function measureImpacts(options: ImpactOptions): { depthsM: number[]; mea
   const delaysMs: number[] = []
   let wasTouching = surface === 'floor'
   const viewer: EntitySettings = {
-    constrain: constrained ? ({ position }) => void Object.assign(position, { [axis]: Math.max(position[axis], 0) }) : undefined,
+    constrain: constrained
+      ? ({ position }) => void Object.assign(position, { [axis]: Math.max(position[axis], 0) })
+      : undefined,
   }
   playScene(
     { link, seed, seconds: impacts * ROUND_S - 0.1, spawn: { position: placeAt(0), ...settings }, viewer },
@@ -88,9 +91,14 @@ const FEED_RADIUS_M = 300
 const FEED_NOISE_M = 3
 
 /** A truck on a wide bend reports once a second, with 3 m of normal noise on each level axis. */
-export function measureNoisyFeed(settings: EntitySettings, seed = 1, seconds = 300): { p99Speed: number; meanErrorM: number } {
+export function measureNoisyFeed(
+  settings: EntitySettings,
+  seed = 1,
+  seconds = 300,
+): { p99Speed: number; meanErrorM: number } {
   const random = createRandom(seed)
-  const noise = (): number => FEED_NOISE_M * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random())
+  const noise = (): number =>
+    FEED_NOISE_M * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random())
   const placeAt = (t: number): Vec3 => {
     const angle = (FEED_SPEED * t) / FEED_RADIUS_M
     return { x: FEED_RADIUS_M * Math.sin(angle), y: 0, z: FEED_RADIUS_M * Math.cos(angle) }
@@ -110,5 +118,8 @@ export function measureNoisyFeed(settings: EntitySettings, seed = 1, seconds = 3
       errorsM.push(distance(position, placeAt(t - delayMs / 1000)))
     },
   )
-  return { p99Speed: quantile(speeds, 0.99), meanErrorM: errorsM.reduce((sum, error) => sum + error) / errorsM.length }
+  return {
+    p99Speed: quantile(speeds, 0.99),
+    meanErrorM: errorsM.reduce((sum, error) => sum + error) / errorsM.length,
+  }
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { drive, weaving } from '../../sim/scenarios/testing/stage.js'
 import { simulatedRoom } from '../testing/simulated-room.js'
 import { History } from './history.js'
 
@@ -6,6 +7,8 @@ test.each([2, 5])(
   'the tightest threshold at least doubles every byte that each of %i nodes sends',
   async (count) => {
     const { sim, nodes, errors } = await simulatedRoom(count)
+    // The autopilot flies too smoothly for the threshold to outweigh the game's own traffic in every room.
+    for (const [index, { room }] of nodes.entries()) drive(sim, room, weaving(index))
     async function bytesAt(threshold) {
       nodes[0].settings.change({ threshold })
       await sim.advance(1000)

@@ -94,7 +94,7 @@ describe('the ticker', () => {
   })
 
   it('sees current replicas in a node that draws no frames', () => {
-    const { sim, rooms } = stage(2)
+    const { sim, rooms } = stage(2, {}, { blendMs: 100 })
     const { entity } = drive(sim, rooms[0], weaving())
     sim.run(1000)
     const gaps: number[] = []

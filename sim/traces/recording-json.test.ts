@@ -17,7 +17,7 @@ describe('a recording of version 1', () => {
       [...entity.positions.subarray(3 * (seconds * 60 - entity.firstFrame))].slice(0, 3)
     const near = (position) => position.map((value) => expect.closeTo(value, 4))
     expect(at(kart, 1.1)).toEqual(near([4.4, 0, 0]))
-    expect(ball).toMatchObject({ positionsOnly: true, teleports: new Set([45]) })
+    expect(ball).toMatchObject({ source: { positionsOnly: true }, teleports: new Set([45]) })
     expect(at(ball, 2.5)).toEqual(near([9, 1, 9]))
     expect(at(bolt, 2)).toEqual(near([4, 0, 20]))
   })

@@ -23,6 +23,7 @@ const NEGLIGIBLE_MS = 0.01
 const CORRECTION_GAIN = 6.5
 const LEAST_ACCELERATION = 1
 const ACCELERATION_MEMORY_S = 3
+const NEAR_KEY_MS = 1000
 const SHORTEST_CHANGE_S = 0.05
 
 /** A key state passed longer ago than this was passed while nobody was drawing. */
@@ -58,6 +59,7 @@ export class PredictedPlayback implements Playback {
   private frozen = false
   /** The mean square of the entity's own acceleration, going by its PDUs. */
   private meanSquare = 0
+  private observedS = 0
   /** Key states up to this time are over. The times of later ones that were taken are in `keyTimes`. */
   private keysAfterMs = 0
   private keyTimes: number[] = []
@@ -240,7 +242,8 @@ export class PredictedPlayback implements Playback {
   /** Unless the user has said how long, a correction takes the time that it needs to pull no harder than the entity does. */
   private blendMsFrom(pose: Readonly<Pose>, atMs: number): number {
     const { adaptsBlend, blendMs, metre } = this.settings
-    if (!adaptsBlend) return blendMs
+    // Key states say that the motion breaks, and a slow correction would hide what happens between them.
+    if (!adaptsBlend || atMs - (this.keyTimes.at(-1) ?? -Infinity) < NEAR_KEY_MS) return blendMs
     const target = this.blend.predict(atMs - this.blend.lagMs, scratch, false)
     const offset = {
       position: sum(1, pose.position, -1, target.position),
@@ -253,9 +256,10 @@ export class PredictedPlayback implements Playback {
   private noteAcceleration(pdu: Pdu): void {
     const seconds = (pdu.timeMs - this.pdu.timeMs) / 1000
     if (pdu.teleports !== this.pdu.teleports) return
+    this.observedS = Math.min(this.observedS + seconds, ACCELERATION_MEMORY_S)
     const change = distance(pdu.velocity, this.pdu.velocity) / Math.max(seconds, SHORTEST_CHANGE_S)
     const square = Math.max(change * change, dot(pdu.acceleration, pdu.acceleration))
-    this.meanSquare += (square - this.meanSquare) * Math.min(seconds / ACCELERATION_MEMORY_S, 1 / 2)
+    this.meanSquare += (square - this.meanSquare) * Math.min(seconds / this.observedS, 1)
   }
 
   private takeNext(atMs: number): void {

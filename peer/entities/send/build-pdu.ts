@@ -39,6 +39,11 @@ export function forecastOf(
   copyQuaternion(draft.orientation, samples.pose.orientation)
   // What coasts has no future but its prediction, so there is nothing to learn about it.
   samples.estimator.forecast(draft, coast && predictor === 'auto' ? 'second-order' : predictor)
+  // Braking ends when the entity has stopped; carried on, it would fling the shadow back the way it came.
+  if (samples.isStopping && predictor === 'auto' && !coast) {
+    copy(draft.velocity, samples.pose.velocity)
+    copy(draft.acceleration, ZERO)
+  }
   const { order, rotates } = PREDICTORS[draft.predictor]
   if (order < 1) copy(draft.velocity, ZERO)
   if (order < 2) copy(draft.acceleration, ZERO)

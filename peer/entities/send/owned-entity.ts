@@ -6,9 +6,9 @@ import type { MotionSample, PduCause, Preset } from '../../api/motion.js'
 import { createQuaternion } from '../../motion/quaternion.js'
 import { createVector } from '../../motion/vector.js'
 import type { EntityContext, EntityData } from '../context.js'
-import { changedFields, isSame, type FieldState } from '../fields.js'
+import { changedFields, type FieldState, isSame } from '../fields.js'
 import { SendRule } from './send-rule.js'
-import type { PduSource, PeerState, Subscription } from './subscription.js'
+import type { EarlyResend, PduSource, PeerState, Subscription } from './subscription.js'
 import { TimeScale } from './time-scale.js'
 
 /** A number that has stayed within its threshold is sent exactly once no field has changed for this long. */
@@ -23,6 +23,8 @@ export interface Watcher {
   checked(owned: OwnedEntity): void
   /** It was moved, and is left this far from its shadow. */
   sampled(errorM: number): void
+  /** What the clock read at the first sample of a frame. */
+  clockIn(frameMs: number): number
 }
 
 /** An entity while this node owns it: takes the user's samples, and offers PDUs and fields to each peer. */
@@ -71,8 +73,8 @@ export class OwnedEntity implements PduSource {
     return this.rule.pdu
   }
 
-  get resendAgesMs(): readonly number[] {
-    return this.rule.resendAgesMs
+  get earlyResend(): EarlyResend | undefined {
+    return this.rule.earlyResend
   }
 
   get teleports(): number {
@@ -94,7 +96,7 @@ export class OwnedEntity implements PduSource {
       this.reportMove(sample, localMs, false)
       return
     }
-    rule.observe(sample, localMs, isExact, frameMs)
+    rule.observe(sample, localMs, isExact ? undefined : this.watcher.clockIn(frameMs), frameMs)
     // At once, since the next sample may come before the next poll.
     if (sample.key) this.issue('key')
     // Most moves need no PDU. Finding that out now spares the poll a second pass through every entity's memory.
@@ -240,7 +242,7 @@ export class OwnedEntity implements PduSource {
     const { context, entity } = this
     this.timeScale ??= new TimeScale(() =>
       context.events.warnOnce(
-        `timeMs for an entity of kind "${entity.kind}" is too far from performance.now() to be on that scale, so it was shifted to now; pass the frame's time, or use the preset "feed" for samples that come late`,
+        `timeMs for an entity of kind "${entity.kind}" is too far from room.localTime() to be on that scale, so it was shifted to now; pass the frame's time, or use the preset "feed" for samples that come late`,
       ),
     )
     return this.timeScale.toLocal(

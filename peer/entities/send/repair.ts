@@ -5,17 +5,20 @@ import type { Pdu } from '../../../protocol/pdu.js'
 import { createPose } from '../../motion/pose.js'
 import { predict } from '../../motion/shadow.js'
 import { distance } from '../../motion/vector.js'
-import type { Subscription } from './subscription.js'
+import type { EarlyResend, Subscription } from './subscription.js'
 
 /** By this age an acknowledgement has had its chance, and the ordinary repair is still far off. */
 const RESEND_AGE_MS = 250
-/** A PDU is resent early if a peer that missed it would by then have strayed this many thresholds. */
+/**
+ * A PDU is resent early if a peer that missed it would by then have strayed this many thresholds. Where little is
+ * lost, nearly every such packet is wasted, so there it takes more.
+ */
 const STRAY_THRESHOLDS = 3
+const STRAY_THRESHOLDS_IF_SELDOM_LOST = 8
+const SELDOM_LOST = 0.025
+const LOSS_MEMORY_PACKETS = 100
 /** This soon after a key state, a lost PDU could hide the whole of a jump. */
 const AFTER_KEY_MS = 500
-const AFTER_KEY = [45, 90]
-const ONCE = [RESEND_AGE_MS]
-const NEVER: readonly number[] = []
 /** An acknowledgement in a packet of its own costs less than resending this many PDUs. */
 const RESENDS_WORTH_AN_ACK = 48
 /** Older ones are left to the reliable lane. */
@@ -24,20 +27,26 @@ const MAX_PENDING_KEYS = 128
 const stale = createPose()
 const fresh = createPose()
 
+const AFTER_KEY: EarlyResend = { agesMs: [45, 90], aboveLoss: -1 }
+const ONCE: EarlyResend = { agesMs: [RESEND_AGE_MS], aboveLoss: -1 }
+const ONCE_IF_LOSSY: EarlyResend = { agesMs: [RESEND_AGE_MS], aboveLoss: SELDOM_LOST }
+
 /**
- * The ages at which a PDU is sent again unasked, if it is still the newest and unacknowledged. Waiting to learn
- * of a loss is free and slow. That will do, unless the PDU before it would meanwhile lead far astray.
+ * Whether a PDU is sent again unasked, if it is still the newest and unacknowledged. Waiting to learn of a loss is
+ * free and slow. That will do, unless the PDU before it would meanwhile lead far astray.
  */
-export function earlyResendAgesMs(
+export function earlyResendOf(
   previous: Pdu,
   pdu: Pdu,
   threshold: number,
   sinceKeyMs: number,
-): readonly number[] {
+): EarlyResend | undefined {
   if (sinceKeyMs < AFTER_KEY_MS) return AFTER_KEY
   predict(previous, pdu.timeMs + RESEND_AGE_MS, stale)
   predict(pdu, pdu.timeMs + RESEND_AGE_MS, fresh)
-  return distance(stale.position, fresh.position) > STRAY_THRESHOLDS * threshold ? ONCE : NEVER
+  const stray = distance(stale.position, fresh.position) / threshold
+  if (stray > STRAY_THRESHOLDS_IF_SELDOM_LOST) return ONCE
+  return stray > STRAY_THRESHOLDS ? ONCE_IF_LOSSY : undefined
 }
 
 /**
@@ -63,6 +72,8 @@ export class Repair {
   private nextResendMs = Infinity
   /** How many have been planned since the peer last answered unasked, or was asked to. */
   private unanswered = 0
+  /** The share of recent packets that were lost. */
+  private loss = 0
 
   constructor(private readonly sendAgain: (subscription: Subscription, isLost: boolean) => void) {}
 
@@ -92,8 +103,9 @@ export class Repair {
 
   /** The entity's newest PDU has left. It began to wait for an acknowledgement at `sinceMs`. */
   planResend(subscription: Subscription, sinceMs: number, sentAtMs: number): void {
-    const { pdu, resendAgesMs } = subscription.source
-    const ageMs = resendAgesMs.find((each) => pdu.timeMs + each > sentAtMs)
+    const { pdu, earlyResend } = subscription.source
+    if (!earlyResend || this.loss <= earlyResend.aboveLoss) return
+    const ageMs = earlyResend.agesMs.find((each) => pdu.timeMs + each > sentAtMs)
     if (!ageMs || subscription.looseness > 1) return
     subscription.resendMs = sinceMs + ageMs
     if (!subscription.isListedResend) this.resends.push(subscription)
@@ -126,6 +138,7 @@ export class Repair {
   settle(sequence: number, delivered: boolean): void {
     const carried = this.flights.get(sequence)
     this.flights.delete(sequence)
+    this.loss += (Number(!delivered) - this.loss) / LOSS_MEMORY_PACKETS
     if (this.flights.size === 0) this.unanswered = 0
     for (const subscription of carried ?? []) {
       const keys = this.keys.get(subscription)

@@ -65,7 +65,8 @@ export class SampleTracker {
   /** True once it is no longer moved, until it is moved again. */
   resting = false
   readonly estimator: Estimator
-  private readonly timer: SampleTimer
+  /** Undefined until a sample comes without an exact time. */
+  private timer: SampleTimer | undefined
   /** The time that came with the last sample, and whether the timer had to find a better one. */
   private givenMs = 0
   private wasTimed = false
@@ -74,7 +75,8 @@ export class SampleTracker {
   private changedMs = 0
   private changeIntervalMs = 0
   private repeated = false
-  private isStopping = false
+  /** It has lost most of its speed since the sample before. */
+  isStopping = false
   /** The velocity that keeps being passed with a position that does not change. */
   private pausedVelocity: Vec3 | undefined
   private lastStepMs = 0
@@ -91,7 +93,6 @@ export class SampleTracker {
     localMs: number,
   ) {
     this.estimator = new Estimator(pose, settings.metre)
-    this.timer = new SampleTimer(localMs)
     this.place(first, localMs, localMs)
   }
 
@@ -127,11 +128,14 @@ export class SampleTracker {
     this.resting = this.repeated = this.isStopping = false
   }
 
-  /** Takes in a sample, and says whether it was a `stale` repeat, a `move`, or a `jump` that no motion explains. */
+  /**
+   * Takes in a sample, and says whether it was a `stale` repeat, a `move`, or a `jump` that no motion explains.
+   * `clockMs` is given if `localMs` is only the frame's time: it is what the clock read as the frame's samples began.
+   */
   observe(
     given: MotionSample,
     localMs: number,
-    exactTime: boolean,
+    clockMs: number | undefined,
     callMs: number,
   ): 'stale' | 'move' | 'jump' {
     const { pose } = this
@@ -141,7 +145,7 @@ export class SampleTracker {
     this.movedMs = Math.max(this.movedMs, callMs)
     const changed = this.differs(sample)
     if (changed) this.noteChange(localMs)
-    const trusted = exactTime && localMs - this.stutteredMs > STUTTER_MEMORY_MS
+    const trusted = clockMs === undefined && localMs - this.stutteredMs > STUTTER_MEMORY_MS
     if (!changed && this.isStale(sample, localMs, trusted)) return 'stale'
     if (!changed && sample.velocity && !isZero(sample.velocity)) {
       // The game is paused, or the entity is pushing against a wall. Its position is to be believed.
@@ -152,7 +156,7 @@ export class SampleTracker {
     subtract(displacement, sample.position, this.estimator.lastPosition)
     lerp(meanVelocity, pose.velocity, sample.velocity ?? pose.velocity, 0.5)
     const isTimed = !trusted && changed
-    const stepMs = isTimed ? this.findTime(sample, localMs) : localMs - this.givenMs
+    const stepMs = isTimed ? this.findTime(sample, localMs, clockMs ?? localMs) : localMs - this.givenMs
     this.wasTimed = isTimed
     this.givenMs = localMs
 
@@ -166,7 +170,7 @@ export class SampleTracker {
     }
     const speedBefore = length(pose.velocity)
     this.adopt(sample)
-    this.timeMs = isTimed ? this.timer.timeMs : localMs
+    this.timeMs = (isTimed ? this.timer?.timeMs : undefined) ?? localMs
     if (stepMs >= LEAST_STEP_MS) this.estimator.observe(sample, stepMs / 1000)
     else this.estimator.revise(sample)
     this.isStopping =
@@ -204,11 +208,12 @@ export class SampleTracker {
   }
 
   /** Has the timer work out when a sample was true, and returns the time since the one before. */
-  private findTime(sample: MotionSample, localMs: number): number {
+  private findTime(sample: MotionSample, localMs: number, clockMs: number): number {
+    this.timer ??= new SampleTimer()
     const { timer } = this
     if (!this.wasTimed) timer.restart(this.givenMs)
     if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)
-    else timer.byGrid(localMs, displacement)
+    else timer.byDistance(localMs, clockMs, displacement)
     return timer.stepMs
   }
 

@@ -16,9 +16,9 @@ import {
   SETTLED_M,
   SETTLED_RAD,
 } from './build-pdu.js'
-import { earlyResendAgesMs } from './repair.js'
+import { earlyResendOf } from './repair.js'
 import { SampleTracker } from './sample-tracker.js'
-import type { PeerState } from './subscription.js'
+import type { EarlyResend, PeerState } from './subscription.js'
 import { Trail } from './trail.js'
 
 /** An entity that has been still this long is put right, however small the error against its threshold. */
@@ -62,8 +62,7 @@ export class SendRule {
   teleports = 0
   /** The distance between the true pose and the shadow at the last sample. */
   errorM = 0
-  /** The ages at which the last PDU is sent again, to a peer that has not acknowledged it. */
-  resendAgesMs: readonly number[] = []
+  earlyResend: EarlyResend | undefined
   private keyMs = -Infinity
   private errorRad = 0
   /** The position error to expect shortly, going by the error in velocity. */
@@ -128,10 +127,11 @@ export class SendRule {
     return this.trail !== undefined && this.unsent
   }
 
-  /** When a PDU is due however small the error. One that is drawn in the present is replaced before it runs out. */
+  /** When a PDU is due however small the error. One that runs out is replaced before a peer would draw that. */
   private get renewalMs(): number {
-    const goodForMs = this.trail ? undefined : this.last.goodForMs
-    return this.issuedMs + Math.min(this.settings.heartbeatMs, (goodForMs ?? Infinity) / 2)
+    const { heartbeatMs, preset } = this.settings
+    const { goodForMs = Infinity } = this.last
+    return this.issuedMs + Math.min(heartbeatMs, this.trail ? goodForMs + PRESETS[preset].waitMs : goodForMs / 2)
   }
 
   private get waitsUntilMs(): number {
@@ -162,15 +162,15 @@ export class SendRule {
     return true
   }
 
-  /** `localMs` is when the sample was true. `exactTime` is false when that is only the time of the call. */
-  observe(sample: MoveOptions, localMs: number, exactTime: boolean, callMs = localMs): void {
+  /** `localMs` is when the sample was true. `clockMs` is given when that is only a guess; see `SampleTracker`. */
+  observe(sample: MoveOptions, localMs: number, clockMs: number | undefined, callMs: number): void {
     // A sudden change is judged against the sample just before it.
     if (localMs < this.glanceUntilMs) this.catchUp()
     this.hasGlanced = false
     const hasPaused =
       this.samples.resting ||
       (this.settings.preset === 'pointer' && localMs - this.samples.timeMs > POINTER_PAUSE_MS)
-    const outcome = this.samples.observe(sample, localMs, exactTime, callMs)
+    const outcome = this.samples.observe(sample, localMs, clockMs, callMs)
     const mayGlance =
       this.isInCrowd && !this.trail && outcome === 'move' && this.samples.isTimeExact && !this.coast
     const glanceMs = this.settings.predictor === 'auto' ? LEARNING_GLANCE_MS : FIXED_GLANCE_MS
@@ -300,7 +300,7 @@ export class SendRule {
     this.floorMs = timeMs
     if (marks.key) this.keyMs = nowLocalMs
     if (previous)
-      this.resendAgesMs = earlyResendAgesMs(previous, this.last, settings.threshold, nowLocalMs - this.keyMs)
+      this.earlyResend = earlyResendOf(previous, this.last, settings.threshold, nowLocalMs - this.keyMs)
     this.unsent = false
     this.issuedMs = nowLocalMs
     this.forced = this.crossed = undefined
@@ -346,7 +346,7 @@ export class SendRule {
     if (!this.hasGlanced) return
     this.hasGlanced = false
     const { position, velocity } = this.pose
-    this.samples.observe({ position, velocity }, this.glancedMs, true, this.glancedMs)
+    this.samples.observe({ position, velocity }, this.glancedMs, undefined, this.glancedMs)
     this.unsent = true
     this.measure()
   }

@@ -17,6 +17,7 @@ export class Sender implements Watcher {
   private readonly entities = new Set<OwnedEntity>()
   private readonly coasting = new Set<OwnedEntity>()
   private hasMoved = false
+  private frame = { timeMs: -Infinity, clockMs: 0 }
   private toCheck: OwnedEntity[] = []
   /** No entity needs a check before this, unless it is touched. */
   private nextCheckMs = Infinity
@@ -142,6 +143,11 @@ export class Sender implements Watcher {
     this.errorSamples += 1
     if (!this.hasMoved) this.context.mesh.wake()
     this.hasMoved = true
+  }
+
+  clockIn(frameMs: number): number {
+    if (this.frame.timeMs !== frameMs) this.frame = { timeMs: frameMs, clockMs: this.context.mesh.localNow() }
+    return this.frame.clockMs
   }
 
   private checkTouched(localMs: number): void {

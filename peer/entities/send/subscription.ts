@@ -10,8 +10,7 @@ export interface PduSource {
   readonly entity: Readonly<EntityData>
   /** The newest one. */
   readonly pdu: Pdu
-  /** The ages at which that is sent again, to a peer that has not acknowledged it. */
-  readonly resendAgesMs: readonly number[]
+  readonly earlyResend: EarlyResend | undefined
   /** The fields as peers have them. */
   readonly sentFields: Fields
   /** The room time at which they last changed. */
@@ -24,6 +23,13 @@ export interface PduSource {
   pduFor(peer: PeerState, isDue: boolean): Pdu
   subscribe(subscription: Subscription): void
   unsubscribe(subscription: Subscription): void
+}
+
+/** When a PDU is sent again, to a peer that has not acknowledged it. */
+export interface EarlyResend {
+  readonly agesMs: readonly number[]
+  /** Only on a link that loses more than this share of packets. */
+  readonly aboveLoss: number
 }
 
 /** What the send rule needs to know of a peer. */
