@@ -9,6 +9,7 @@ import {
   freePort,
   launchChromium,
   listening,
+  openTab,
   ROOT,
   runProgram,
   startProgram,
@@ -162,6 +163,14 @@ describe('the examples, on the installed tarball', () => {
     ;({ url } = await listening(startProgram(tool('vite'), flags, { cwd, env })))
   })
 
+  // These come first, because only the first node in a room can give it a password.
+  test.each(['cursors', 'ship', 'three', 'rapier', 'react'])('%s: says why its join failed', async (name) => {
+    const founder = await joinHeadless({ url, room: name, password: 'secret' })
+    onTestFinished(() => founder.leave())
+    const page = await openTab(browser, `${url}${name}/`)
+    await expect.poll(() => statusOf([page])).toEqual([expect.stringMatching(/^Could not join: .*password/)])
+  })
+
   test.each(['three', 'react'])(
     '%s: two windows are two nodes, each with one moving object',
     async (name) => {
@@ -181,6 +190,90 @@ describe('the examples, on the installed tarball', () => {
       watcher.leave()
     },
   )
+
+  /** Where a canvas example last drew each cursor or ship, in CSS pixels, with its labels. */
+  async function watchCanvas(page: Page) {
+    const frame = await page.evaluateHandle(() => {
+      const drawn = { shapes: [] as { x: number; y: number; angle: number }[], labels: [] as string[] }
+      const canvas = document.querySelector('canvas') as HTMLCanvasElement
+      const context = canvas.getContext('2d') as CanvasRenderingContext2D
+      const { scale, fill, fillText } = CanvasRenderingContext2D.prototype
+      // Each frame begins by scaling to the device's pixels.
+      context.scale = (...args) => {
+        Object.assign(drawn, { shapes: [], labels: [] })
+        scale.apply(context, args)
+      }
+      context.fill = (...args) => {
+        const { a, b, e, f } = context.getTransform()
+        if (args[0] instanceof Path2D) drawn.shapes.push({ x: e, y: f, angle: Math.atan2(b, a) })
+        fill.apply(context, args)
+      }
+      context.fillText = (...args) => {
+        drawn.labels.push(args[0])
+        fillText.apply(context, args)
+      }
+      return drawn
+    })
+    return () => frame.jsonValue()
+  }
+
+  test('cursors: the other window draws a named cursor where the mouse or the finger rests', async () => {
+    const { pages, errors } = await openWindows(`${url}cursors/?name=<b>Ada</b>`)
+    await expect.poll(() => statusOf(pages)).toEqual(Array(2).fill(expect.stringMatching(/^You are <b>Ada/)))
+    const drawn = await watchCanvas(pages[1])
+    const restingAt = (x: number, y: number) => ({
+      shapes: [{ x: expect.closeTo(x, 0), y: expect.closeTo(y, 0), angle: 0 }],
+      labels: ['<b>Ada</b>'],
+    })
+
+    await pages[0].mouse.move(30, 30)
+    await pages[0].mouse.move(310, 220, { steps: 12 })
+    await expect.poll(drawn).toEqual(restingAt(310, 220))
+
+    await pages[0].touchscreen.touchStart(60, 250)
+    for (const y of [220, 190, 160, 130]) await pages[0].touchscreen.touchMove(90, y)
+    await pages[0].touchscreen.touchEnd()
+    await expect.poll(drawn).toEqual(restingAt(90, 130))
+    expect(errors()).toEqual([])
+  })
+
+  test('ship: the other window draws its angle, and a finger flies it over the edge by teleport', async () => {
+    const { pages, errors } = await openWindows(`${url}ship/`)
+    await expect
+      .poll(() => statusOf(pages))
+      .toEqual(Array(2).fill(expect.stringMatching(/other windows: 1$/)))
+    const [pilot, viewer] = await Promise.all(pages.map(watchCanvas))
+    // A window draws its own ship last.
+    const own = async () => (await pilot()).shapes[1]
+    const replica = async () => (await viewer()).shapes[0]
+    // Ships start by pointing up the screen.
+    await expect.poll(async () => (await replica()).angle).toBeCloseTo(-Math.PI / 2, 2)
+
+    await pages[0].keyboard.down('ArrowRight')
+    await expect.poll(async () => Math.sin((await own()).angle)).toBeGreaterThan(-0.5)
+    await pages[0].keyboard.up('ArrowRight')
+    const angleError = async () => Math.abs((await own()).angle - (await replica()).angle)
+    await expect.poll(angleError).toBeLessThan(0.01)
+
+    const watcher = await joinHeadless({ url, room: 'ship', unitsPerMetre: 50 })
+    await expect.poll(() => watcher.replicas.size).toBe(2)
+    const teleports = () => {
+      watcher.update()
+      return [...watcher.replicas.values()].reduce((sum, ship) => sum + ship.teleports, 0)
+    }
+    const before = teleports()
+    // This is beside the field, so the ship has to cross the edge on its way there.
+    await pages[0].touchscreen.touchStart(395, 150)
+    await expect.poll(teleports).toBeGreaterThan(before)
+    await pages[0].touchscreen.touchEnd()
+    const distance = async () => {
+      const [a, b] = await Promise.all([own(), replica()])
+      return Math.hypot(a.x - b.x, a.y - b.y)
+    }
+    await expect.poll(distance).toBeLessThan(3)
+    expect(errors()).toEqual([])
+    watcher.leave()
+  })
 
   test('rapier: both windows hold all the crates, and one of them gets the gem', async () => {
     const { pages, errors } = await openWindows(`${url}rapier/`)

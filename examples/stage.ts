@@ -29,8 +29,3 @@ export function drawFrames(beforeFrame: (timeMs: number) => void): void {
     renderer.render(scene, camera)
   })
 }
-
-export function showStatus(text: string): void {
-  const status = document.querySelector('[role=status]')
-  if (status && status.textContent !== text) status.textContent = text
-}

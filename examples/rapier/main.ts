@@ -2,7 +2,8 @@ import RAPIER from '@dimforge/rapier3d-compat'
 import { type Entity, joinRoom, type Vec3 } from 'reckon-mesh'
 import { followWithForces } from 'reckon-mesh/rapier'
 import * as THREE from 'three'
-import { createCube, drawFrames, scene, showStatus } from '../stage.js'
+import { createCube, drawFrames, scene } from '../stage.js'
+import { showJoinFailure, showStatus } from '../status.js'
 
 const STEPS_PER_S = 60
 const REACH_M = 1.5
@@ -31,7 +32,7 @@ function createCrate({ x, y, z }: Vec3, color: string): Crate {
   return { body, mesh }
 }
 
-const room = await joinRoom({ url: '/', room: 'rapier' })
+const room = await joinRoom({ url: '/', room: 'rapier' }).catch(showJoinFailure)
 
 // This node simulates three crates of its own.
 const bearing = 2 * Math.PI * Math.random()

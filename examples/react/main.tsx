@@ -73,7 +73,11 @@ function Status({ text }: { text: string }): ReactNode {
 
 function App(): ReactNode {
   const { room, error } = useRoom('react')
-  return room ? <Game room={room} /> : <Status text={error?.message ?? 'Joining…'} />
+  return room ? (
+    <Game room={room} />
+  ) : (
+    <Status text={error ? `Could not join: ${error.message}` : 'Joining…'} />
+  )
 }
 
 createRoot(document.getElementById('root') as HTMLElement).render(

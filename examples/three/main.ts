@@ -1,13 +1,14 @@
 import { joinRoom } from 'reckon-mesh'
 import { bindObject, bindReplicas } from 'reckon-mesh/three'
-import { createCube, drawFrames, scene, showStatus } from '../stage.js'
+import { createCube, drawFrames, scene } from '../stage.js'
+import { showJoinFailure, showStatus } from '../status.js'
 
 const cube = createCube('orange')
 const otherCube = createCube('skyblue')
 const radius = 2 + 4 * Math.random()
 scene.add(cube)
 
-const room = await joinRoom({ url: '/', room: 'three' })
+const room = await joinRoom({ url: '/', room: 'three' }).catch(showJoinFailure)
 bindObject(cube, room.spawn({ position: cube.position }))
 bindReplicas(room, scene, () => otherCube.clone())
 
