@@ -103,3 +103,54 @@ test('steady motion in a real tab sends only heartbeats, however its frames are 
   expect(Object.values(causes).flat()).toContain('heartbeat')
   for (const ofOneEntity of Object.values(causes)) expect([[], ['heartbeat']]).toContainEqual(ofOneEntity)
 })
+
+test('steady motion given as positions alone, integrated with the clock in uneven frames, sends next to nothing', async () => {
+  // First, so that its clock is the room's.
+  const mover = await openNode(browser, site.url, { url, room: 'clock' })
+  const watcher = await openNode(browser, site.url, { url, room: 'clock' })
+  await mover.bringToFront()
+  await untilLinked([watcher, mover])
+
+  const glide = async () => {
+    const { room } = window
+    const position = { x: 0, y: 0, z: 0 }
+    const entity = room.spawn({ position })
+    const startMs = performance.now()
+    const sent: string[] = []
+    const stop = room.on('pdu', ({ cause }) => {
+      if (performance.now() > startMs + 2000 && cause && cause !== 'repair') sent.push(cause)
+    })
+    const work = (durationMs: number) => {
+      const untilMs = performance.now() + durationMs
+      while (performance.now() < untilMs);
+    }
+    let disturbed = false
+    let lastMs = startMs
+    for (let frame = 0; lastMs < startMs + 14_000 && !disturbed; frame++) {
+      await new Promise(requestAnimationFrame)
+      // The clock is read up to 12 ms into a frame, and every tenth frame overruns.
+      work((frame * 7) % 13)
+      const nowMs = performance.now()
+      position.x += (20 * (nowMs - lastMs)) / 1000
+      entity.move({ position })
+      // After a stall an entity rightly comes to rest, so the motion was not steady.
+      disturbed = nowMs - lastMs > 200
+      lastMs = nowMs
+      if (frame % 10 === 0) work(30)
+    }
+    stop()
+    if (!disturbed) return { sent, x: position.x }
+    entity.despawn()
+  }
+  const { sent, x } = await until('a glide with no stall', () => mover.evaluate(glide), 45_000)
+
+  // One heartbeat is due in these 12 s. The rest is room for a busy machine that pauses the tab inside a frame.
+  expect(sent.length).toBeLessThanOrEqual(6)
+  const drawnX = () =>
+    watcher.evaluate(() => {
+      window.room.update(performance.now())
+      return [...window.room.replicas.values()].map(({ position }) => position.x)
+    })
+  await expect.poll(drawnX).toEqual([expect.closeTo(x, 0)])
+  await Promise.all([mover.close(), watcher.close()])
+})

@@ -6,7 +6,7 @@ const ARROW = new Path2D('M0 0 V18 L5 13.5 H13 Z')
 const hue = Math.floor(360 * Math.random())
 const name = new URLSearchParams(location.search).get('name') ?? `Guest ${hue}`
 
-// With 100 units to the metre, every length is in pixels and the default threshold would be 10 of them.
+// Every length is in pixels, and the library scales its defaults as if 100 of them made a metre.
 const room = await joinRoom({ url: '/', room: 'cursors', unitsPerMetre: 100 }).catch(showJoinFailure)
 
 // The cursor is spawned by the first event, because until then nobody knows where the pointer is.

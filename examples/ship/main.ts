@@ -4,6 +4,7 @@ import { showJoinFailure, showStatus } from '../status.js'
 
 // Every window has the same square field, scaled to fit, so that ships wrap at the same place in all of them.
 const SIZE_PX = 600
+const MARGIN_PX = 12
 const THRUST_PX_PER_S2 = 400
 const TURN_RAD_PER_S = 3.5
 const DRAG_PER_S = 1
@@ -63,10 +64,9 @@ function drawShip(ship: Entity): void {
 
 drawFrames((timeMs) => {
   room.update(timeMs)
-  const side = Math.min(innerWidth, innerHeight)
-  const toWindow = new DOMMatrix()
-    .translate((innerWidth - side) / 2, (innerHeight - side) / 2)
-    .scale(side / SIZE_PX)
+  const top = document.querySelector('header')?.offsetHeight ?? 0
+  const side = Math.max(1, Math.min(innerWidth, innerHeight - top) - 2 * MARGIN_PX)
+  const toWindow = new DOMMatrix().translate((innerWidth - side) / 2, top).scale(side / SIZE_PX)
   toField = toWindow.inverse()
   context.transform(toWindow.a, 0, 0, toWindow.d, toWindow.e, toWindow.f)
   context.fillStyle = '#1a2130'
