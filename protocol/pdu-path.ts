@@ -85,7 +85,7 @@ export function readPath(reader: BitReader, end: PathPoint, steps: PathSteps): P
   }
   const readAxes = (last: Vec3, step: number): Vec3[] => {
     const [x = [], y = [], z = []] = AXES.map((axis) =>
-      readSeries(reader, Math.round(last[axis] / step), timesMs),
+      readSeries(reader, Math.round(last[axis] / step) || 0, timesMs),
     )
     return timesMs.map(
       (_, index) => new Vector(item(x, index) * step, item(y, index) * step, item(z, index) * step),

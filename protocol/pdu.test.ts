@@ -3,8 +3,9 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { BitReader, BitWriter } from './bits.js'
 import { MalformedError } from './malformed.js'
-import { createPdu, MAX_COORDINATE_M, PDU_PREDICTORS, readPdu, writePdu } from './pdu.js'
+import { createPdu, MAX_COORDINATE_M, PDU_PREDICTORS, readPdu, sectionBits, writePdu } from './pdu.js'
 import { PduBatchWriter, readPduBatch } from './pdu-batch.js'
+import { MAX_PATH_POINTS } from './pdu-path.js'
 
 const vec = (x = 0, y = 0, z = 0) => ({ x, y, z })
 const check = (property, numRuns = 500) => fc.assert(property, { seed: 1, numRuns })
@@ -36,6 +37,33 @@ const precision = fc.record({
 })
 const marks = fc.record({ teleports: fc.nat(20), key: fc.boolean() })
 const pdu = fc.tuple(state, precision, marks).map((parts) => createPdu(...parts))
+const step = fc.record({ ms: fc.integer({ min: 1, max: 20_000 }), by: vector(1e4), orientation: rotation })
+const pduWithSections = fc
+  .tuple(
+    state,
+    precision,
+    marks,
+    fc.array(step, { maxLength: MAX_PATH_POINTS }),
+    fc.nat(1e5),
+    fc.boolean(),
+    fc.nat(9000),
+  )
+  .map(([end, wanted, mark, steps, holdMs, endsInJump, goodForMs]) => {
+    let { timeMs } = end
+    const points = steps.map(({ ms, by, orientation }) => {
+      timeMs -= ms
+      return {
+        timeMs,
+        position: vec(end.position.x + by.x, end.position.y + by.y, end.position.z + by.z),
+        orientation,
+      }
+    })
+    return createPdu({ ...end, goodForMs: goodForMs || undefined }, wanted, mark, {
+      holdMs,
+      endsInJump,
+      points: points.reverse(),
+    })
+  })
 
 function encode(value, packetTimeMs) {
   const writer = new BitWriter()
@@ -49,6 +77,17 @@ test('a PDU decodes to exactly what its owner holds, in the room that a packet k
       const bytes = encode(value, packetTimeMs)
       expect(readPdu(new BitReader(bytes), packetTimeMs)).toEqual(value)
       expect(bytes.length).toBeLessThanOrEqual(110)
+    }),
+  )
+})
+
+test('a PDU with a path decodes to exactly what its owner holds, and fits an empty packet', () => {
+  check(
+    fc.property(pduWithSections, (value) => {
+      const bytes = encode(value, value.timeMs)
+      expect(readPdu(new BitReader(bytes), value.timeMs)).toEqual(value)
+      expect(bytes.length).toBeLessThanOrEqual(110 + sectionBits(value) / 8)
+      expect(sectionBits(value) / 8).toBeLessThan(900)
     }),
   )
 })
@@ -88,11 +127,13 @@ test('a batch keeps its slots and PDUs, with key states in front of a later one'
 
 test('arbitrary bytes are malformed, or PDUs of finite numbers and unit orientations', () => {
   let decoded = 0
-  const damaged = fc.tuple(pdu, fc.nat(), fc.nat(255)).map(([value, index, byte]) => {
-    const bytes = encode(value, value.timeMs)
-    bytes[index % bytes.length] = byte
-    return bytes
-  })
+  const damaged = fc
+    .tuple(fc.oneof(pdu, pduWithSections), fc.nat(), fc.nat(255))
+    .map(([value, index, byte]) => {
+      const bytes = encode(value, value.timeMs)
+      bytes[index % bytes.length] = byte
+      return bytes
+    })
   check(
     fc.property(fc.oneof(fc.uint8Array({ maxLength: 120, size: 'max' }), damaged), (bytes) => {
       try {

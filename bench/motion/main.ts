@@ -9,8 +9,9 @@ import { conditions } from './tables/conditions.js'
 import { isPredicted, type Table } from './tables/layout.js'
 import { character, feed, pointer } from './tables/presets.js'
 import { details, orientation, rivals } from './tables/rivals.js'
+import { impacts, noise } from './tables/scenes.js'
 
-const TABLES: Record<string, Table> = {
+const RECORDED_TABLES = {
   rivals,
   details,
   orientation,
@@ -20,8 +21,9 @@ const TABLES: Record<string, Table> = {
   pointer,
   feed,
 }
+const TABLES: Record<string, Table> = { ...RECORDED_TABLES, impacts, noise }
 /** The synthetic motions are a check on the recordings' figures, so the page shows less of them. */
-const SYNTHETIC_TABLES = ['rivals', 'conditions', 'character']
+const SYNTHETIC_TABLES = ['rivals', 'conditions', 'character', 'impacts', 'noise']
 const FULL_SECONDS = 60
 
 interface Options {
@@ -48,7 +50,7 @@ function chooseSubjects({ traces, seconds, only }: Options): Subject[] {
 
 function bench(options: Options): void {
   const section = options.traces === undefined ? 'synthetic' : 'recordings'
-  const names = options.table ?? (section === 'synthetic' ? SYNTHETIC_TABLES : Object.keys(TABLES))
+  const names = options.table ?? (section === 'synthetic' ? SYNTHETIC_TABLES : Object.keys(RECORDED_TABLES))
   const comparisons = chooseSubjects(options).map((subject) => new Comparison(subject))
   const parts = names.flatMap((name) => {
     const table = TABLES[name]

@@ -178,6 +178,7 @@ export class Entities implements Service, EntitySet {
     if (frozen && entity.playback) entity.constrain(entity.pose)
     else entity.playback?.thaw(roomMs)
     entity.frozen = frozen
+    entity.frozenAtMs = roomMs
     if (entity.present) this.context.events.emit('freeze', entity.handle)
   }
 

@@ -16,6 +16,7 @@ import type { MotionSample, MotionSettings, Planar, Pose, Preset } from '../api/
 import type { Room } from '../api/room.js'
 import { copyPose, createPose } from '../motion/pose.js'
 import { predict } from '../motion/shadow.js'
+import { ZERO } from '../motion/vector.js'
 import type { EntityContext, EntityData, Identity } from './context.js'
 import { changeFields, copyOwnFields, deletionsOf, type FieldChanges, type FieldState } from './fields.js'
 import { DelayedPlayback } from './receive/delayed-playback.js'
@@ -62,6 +63,7 @@ export class EntityRecord implements EntityData {
   epoch = 0
   present = false
   frozen = false
+  frozenAtMs = 0
   /** Whether the user was told of it, and so must be told when it goes. */
   wasReplica = false
   wasMine = false
@@ -153,11 +155,14 @@ export class EntityRecord implements EntityData {
   /** Where a node that takes it over goes on from: what is drawn, unless that is in the past. */
   newestPose(): Pose {
     const { pdu, set } = this
-    if (!pdu || !this.isDelayed || this.frozen) return this.handle.poseAt()
-    const roomMs = set.context.clock.toRoom(set.context.frameTime())
+    if (!pdu || !this.isDelayed) return this.handle.poseAt()
+    const roomMs = this.frozen ? this.frozenAtMs : set.context.clock.toRoom(set.context.frameTime())
     // The next PDU may have been on its way, so the prediction is trusted for that much longer.
     const goodForMs = pdu.goodForMs && pdu.goodForMs + this.delayAt(roomMs)
-    return this.constrain(predict({ ...pdu, goodForMs }, roomMs, createPose()))
+    const pose = this.constrain(predict({ ...pdu, goodForMs }, roomMs, createPose()))
+    // Nothing says when a feed's next fix will come, or that one will.
+    const goesOn = !this.frozen && this.settings.preset !== 'feed'
+    return goesOn ? pose : { ...pose, velocity: ZERO, angularVelocity: ZERO }
   }
 
   own(owned: OwnedEntity): void {

@@ -9,7 +9,7 @@ import { copyPose, createMotionState, createPose } from '../../motion/pose.js'
 import { angleBetween, conjugate, createQuaternion, multiply } from '../../motion/quaternion.js'
 import { predict } from '../../motion/shadow.js'
 import { boundedBlendMs, SMOOTHERS } from '../../motion/smoothers.js'
-import { add, copy, distance, equals, isZero, scale, sum, ZERO } from '../../motion/vector.js'
+import { add, clampLength, copy, distance, equals, isZero, scale, sum, ZERO } from '../../motion/vector.js'
 import { PRESETS, type SettingsInForce } from '../settings.js'
 import { Delay } from './delay.js'
 import { KnownPath } from './known-path.js'
@@ -22,7 +22,10 @@ const PATH_ACCELERATION = 60
 const SHORTEST_CORRECTION_MS = 30
 /** The time that is given to going back for a key state that came too late. */
 const KEY_DETOUR_MS = 50
-const MAX_LATE_KEYS = 16
+/** A key state that was due longer ago than this was passed while nobody was drawing. */
+const MISSED_KEY_MS = 250
+const MAX_KEYS = 512
+const LEAST_FIX_INTERVAL_MS = 20
 const REMEMBERED_KEYS = 64
 
 const NO_OFFSET = createMotionState()
@@ -45,7 +48,7 @@ export class DelayedPlayback implements Playback {
   private bounds: [Vec3, Vec3] | undefined
   private fixes: FixFilter | undefined
   /** Key states that the next frames must show, and the times of those that were taken. */
-  private readonly keys: Pdu[] = []
+  private readonly keys: { pdu: Pdu; dueMs: number }[] = []
   private readonly keyTimes: number[] = []
   private lastKeyMs = -Infinity
   private drawnTeleports: number
@@ -83,7 +86,7 @@ export class DelayedPlayback implements Playback {
   receive(pdu: Pdu, roomMs: number): boolean {
     const isNewest = pdu.timeMs > this.pdu.timeMs
     const isNewKey = pdu.key && !this.keyTimes.includes(pdu.timeMs)
-    if (isNewKey) this.addKey(pdu)
+    if (isNewKey) this.addKey(pdu, this.shownAt(roomMs))
     // One that was overtaken may still fill a gap ahead.
     if (!isNewest && pdu.timeMs <= this.shownAt(roomMs)) return isNewKey
     if (isNewest) this.pdu = pdu
@@ -184,7 +187,18 @@ export class DelayedPlayback implements Playback {
       ),
       angularVelocity: sum(1, from.angularVelocity, -1, onPath.angularVelocity),
     }
-    const durationMs = this.correctionMs(gap, shownMs)
+    const { stopsDead } = PRESETS[settings.preset]
+    // There is no hurry while the PDU's own state, which must be met, lies ahead.
+    let durationMs = Math.max(settings.blendMs, Math.min(this.pdu.timeMs - shownMs, MAX_PATH_MS))
+    if (stopsDead && settings.adaptsBlend) {
+      durationMs = boundedBlendMs(
+        { ...gap, velocity: ZERO },
+        PATH_ACCELERATION * settings.metre,
+        SHORTEST_CORRECTION_MS,
+      )
+      // A sudden change of speed on the path is real. Smoothing it away would carry the replica off and back.
+      clampLength(gap.velocity, gap.velocity, (PATH_ACCELERATION * settings.metre * durationMs) / 1000 / 2)
+    }
     correction.jump(NO_OFFSET, 0, shownMs)
     correction.bridge(
       gap,
@@ -200,17 +214,7 @@ export class DelayedPlayback implements Playback {
       ...path.positionsBetween(shownMs, endMs),
       path.poseAt(endMs, createPose()).position,
     ]
-    this.bounds = PRESETS[settings.preset].stopsDead
-      ? [cornerOf(places, Math.min), cornerOf(places, Math.max)]
-      : undefined
-  }
-
-  private correctionMs(gap: Pose, shownMs: number): number {
-    const { adaptsBlend, blendMs, metre, preset } = this.settings
-    if (adaptsBlend && PRESETS[preset].stopsDead)
-      return boundedBlendMs(gap, PATH_ACCELERATION * metre, SHORTEST_CORRECTION_MS)
-    // There is no hurry while the PDU's own state, which must be met, lies ahead.
-    return Math.max(blendMs, Math.min(this.pdu.timeMs - shownMs, MAX_PATH_MS))
+    this.bounds = stopsDead ? [cornerOf(places, Math.min), cornerOf(places, Math.max)] : undefined
   }
 
   private correctedPose(shownMs: number, out: Pose): Pose {
@@ -233,7 +237,7 @@ export class DelayedPlayback implements Playback {
     const isNextFix =
       fixes?.timeMs === pdu.path?.points.at(-1)?.timeMs && !pdu.path?.endsInJump && !isZero(pdu.velocity)
     if (this.settings.preset !== 'feed') return pdu
-    if (!fixes || !isNextFix || !pdu.path) {
+    if (!fixes || !isNextFix || !pdu.path || pdu.timeMs - fixes.timeMs < LEAST_FIX_INTERVAL_MS) {
       this.fixes = new FixFilter(pdu.timeMs, pdu.position)
       return pdu
     }
@@ -243,18 +247,21 @@ export class DelayedPlayback implements Playback {
     return isNoisy ? { ...pdu, path, position: fixes.position, velocity: fixes.velocity } : { ...pdu, path }
   }
 
-  private addKey(pdu: Pdu): void {
+  private addKey(pdu: Pdu, shownMs: number): void {
     const { keys, keyTimes } = this
     if (keyTimes.push(pdu.timeMs) > REMEMBERED_KEYS) keyTimes.shift()
     if (this.frozen) return
-    keys.splice(keys.findLastIndex(({ timeMs }) => timeMs < pdu.timeMs) + 1, 0, pdu)
-    while (keys.length > MAX_LATE_KEYS && (keys[0] as Pdu).timeMs < this.shownAt(this.frameMs)) keys.shift()
-    if (keys.length > REMEMBERED_KEYS * MAX_LATE_KEYS) keys.shift()
+    const key = { pdu, dueMs: Math.max(pdu.timeMs, shownMs) }
+    keys.splice(keys.findLastIndex((other) => other.pdu.timeMs < pdu.timeMs) + 1, 0, key)
+    if (keys.length > MAX_KEYS) keys.shift()
   }
 
   /** A frame seldom falls on the instant of a key state, so the first frame after it shows it exactly. */
   private showKey(shownMs: number): void {
-    const key = this.keys[0] as Pdu
+    const { keys } = this
+    while (keys[0] && Math.max(keys[0].dueMs, this.lastKeyMs) < shownMs - MISSED_KEY_MS) keys.shift()
+    const key = keys[0]?.pdu
+    if (!key) return
     const isLate = shownMs - key.timeMs > RECENT_FRAME_MS
     if (key.timeMs > shownMs || (isLate && shownMs < this.lastKeyMs + KEY_DETOUR_MS)) return
     this.keys.shift()

@@ -7,8 +7,8 @@ import { createKnot, fitRates, interpolate, type Knot, ratesBetween } from '../.
 
 /** Enough for the longest explicit delay at three knots a frame. Beyond it the oldest are forgotten. */
 const MAX_KNOTS = 1024
-/** How long before the next knot a prediction gives way to the spline: for a PDU with a path, and one without. */
-const LEAD_IN_MS = 60
+/** How long before a PDU's first knot a prediction gives way to the spline: as a share of its hold, or if it has no path. */
+const LEAD_IN_SHARE = 0.4
 const BARE_LEAD_IN_MS = 600
 
 interface PathKnot extends Knot {
@@ -16,6 +16,7 @@ interface PathKnot extends Knot {
   readonly teleports: number
   /** Whether it is part of a PDU's path, and so takes its rates from its neighbours. */
   readonly isOnPath: boolean
+  readonly leadInMs: number
   /** Set where nothing is known of the way to the next knot but this PDU's prediction. */
   follows: Pdu | undefined
   /** Where that prediction gives way to the spline, if not at once. */
@@ -89,13 +90,20 @@ function knotsOf(pdu: Pdu): PathKnot[] {
   const { path, teleports, timeMs, position, orientation, velocity, angularVelocity } = pdu
   const before = path?.endsInJump ? (teleports + TELEPORT_RANGE - 1) % TELEPORT_RANGE : teleports
   const points = path?.points ?? []
+  const leadInMs = path && points.length > 0 ? LEAD_IN_SHARE * path.holdMs : BARE_LEAD_IN_MS
   const knots = points.map(
-    (point): PathKnot => ({ ...createKnot(point), teleports: before, isOnPath: true, follows: undefined }),
+    (point): PathKnot => ({
+      ...createKnot(point),
+      teleports: before,
+      isOnPath: true,
+      leadInMs,
+      follows: undefined,
+    }),
   )
   const isOnPath = points.length > 0
   return [
     ...knots,
-    { timeMs, position, orientation, velocity, angularVelocity, teleports, isOnPath, follows: pdu },
+    { timeMs, position, orientation, velocity, angularVelocity, teleports, isOnPath, leadInMs, follows: pdu },
   ]
 }
 
@@ -105,7 +113,7 @@ function fit(knots: PathKnot[], index: number): void {
   const [before, after] = [knots[index - 1], knots[index + 1]].map((other) =>
     other?.teleports === knot.teleports ? other : undefined,
   )
-  const leadInMs = after ? after.timeMs - (after.isOnPath ? LEAD_IN_MS : BARE_LEAD_IN_MS) : -Infinity
+  const leadInMs = after ? after.timeMs - after.leadInMs : -Infinity
   knot.leadIn =
     knot.follows && leadInMs > knot.timeMs
       ? { timeMs: leadInMs, ...predict(knot.follows, leadInMs, createPose()) }

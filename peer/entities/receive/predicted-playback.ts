@@ -23,6 +23,9 @@ const NEGLIGIBLE_MS = 0.01
 const CORRECTION_GAIN = 6.5
 const LEAST_ACCELERATION = 1
 const ACCELERATION_MEMORY_S = 3
+/** A forecast's velocity is partly a guess, so only a large surprise counts. */
+const SURPRISE_DISCOUNT = 4
+const LEAST_MISS_M = 0.05
 const NEAR_KEY_MS = 1000
 const SHORTEST_CHANGE_S = 0.05
 
@@ -60,6 +63,8 @@ export class PredictedPlayback implements Playback {
   /** The mean square of the entity's own acceleration, going by its PDUs. */
   private meanSquare = 0
   private observedS = 0
+  /** The acceleration that made the last prediction fail. After a kick or a landing it is far above the mean. */
+  private surprise = 0
   /** Key states up to this time are over. The times of later ones that were taken are in `keyTimes`. */
   private keysAfterMs = 0
   private keyTimes: number[] = []
@@ -249,13 +254,17 @@ export class PredictedPlayback implements Playback {
       position: sum(1, pose.position, -1, target.position),
       velocity: sum(1, pose.velocity, -1, target.velocity),
     }
-    const own = Math.max(Math.sqrt(this.meanSquare), LEAST_ACCELERATION * metre)
+    const own = Math.max(Math.sqrt(this.meanSquare), this.surprise, LEAST_ACCELERATION * metre)
     return boundedBlendMs(offset, CORRECTION_GAIN * own, blendMs)
   }
 
   private noteAcceleration(pdu: Pdu): void {
     const seconds = (pdu.timeMs - this.pdu.timeMs) / 1000
     if (pdu.teleports !== this.pdu.teleports) return
+    // From rest, a steady acceleration a reaches the speed v over the distance v² / 2a.
+    const { position, velocity } = predict(this.pdu, pdu.timeMs, scratch)
+    const missed = Math.max(distance(position, pdu.position), LEAST_MISS_M * this.settings.metre)
+    this.surprise = distance(velocity, pdu.velocity) ** 2 / (2 * missed) / SURPRISE_DISCOUNT
     this.observedS = Math.min(this.observedS + seconds, ACCELERATION_MEMORY_S)
     const change = distance(pdu.velocity, this.pdu.velocity) / Math.max(seconds, SHORTEST_CHANGE_S)
     const square = Math.max(change * change, dot(pdu.acceleration, pdu.acceleration))

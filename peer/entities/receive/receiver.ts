@@ -105,7 +105,8 @@ export class Receiver {
 
   orphan(entity: EntityRecord): void {
     this.setAdrift(entity)
-    this.set.setFrozen(entity, true)
+    // The next owner may have spoken by the time that the last one's leaving is drawn.
+    this.timeline.add(entity, undefined, () => this.adrift.has(entity) && this.set.setFrozen(entity, true))
     this.context.ledger().onOrphaned(entity.id)
   }
 

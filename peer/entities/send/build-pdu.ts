@@ -1,6 +1,5 @@
 // The state that goes into a PDU, before rounding. One draft is shared, and is good until the next is made.
 import type { MotionState, PduPrecision } from '../../../protocol/pdu.js'
-import type { Predictor } from '../../api/motion.js'
 import { copyPose, createMotionState, createPose } from '../../motion/pose.js'
 import { PREDICTORS } from '../../motion/predictors.js'
 import { copyQuaternion } from '../../motion/quaternion.js'
@@ -20,6 +19,7 @@ const DERIVATIVE_STEP_MS = 1
 /** In m/s²: half of gravity. */
 const VIOLENT_ACCELERATION = 5
 const VIOLENT_MS = 700
+const VIOLENT_THRESHOLDS = 24
 const SHOCK_MEMORY_S = 5
 
 const draft = createMotionState()
@@ -29,7 +29,7 @@ const after = createPose()
 /** The state that is expected to predict the coming motion best. */
 export function forecastOf(
   samples: SampleTracker,
-  predictor: Predictor,
+  { predictor, preset }: Readonly<SettingsInForce>,
   coast: boolean,
   roomMs: number,
 ): MotionState {
@@ -38,7 +38,12 @@ export function forecastOf(
   copy(draft.position, samples.pose.position)
   copyQuaternion(draft.orientation, samples.pose.orientation)
   // What coasts has no future but its prediction, so there is nothing to learn about it.
-  samples.estimator.forecast(draft, coast && predictor === 'auto' ? 'second-order' : predictor)
+  samples.estimator.forecast(
+    draft,
+    coast && (predictor === 'auto' || predictor === PRESETS[preset].defaults.predictor)
+      ? 'second-order'
+      : predictor,
+  )
   // Braking ends when the entity has stopped; carried on, it would fling the shadow back the way it came.
   if (samples.isStopping && predictor === 'auto' && !coast) {
     copy(draft.velocity, samples.pose.velocity)
@@ -86,8 +91,14 @@ export function goodForMs(
 ): number | undefined {
   const { reachM } = PRESETS[settings.preset]
   const [v, a] = [length(state.velocity) / settings.metre, length(state.acceleration) / settings.metre]
-  if (reachM === undefined)
-    return sinceShockS < SHOCK_MEMORY_S && a > VIOLENT_ACCELERATION ? VIOLENT_MS : undefined
+  if (reachM === undefined) {
+    if (sinceShockS > SHOCK_MEMORY_S || a < VIOLENT_ACCELERATION) return undefined
+    // Whoever allows a larger error has no use for the packets that would keep a fall this short.
+    return Math.max(
+      VIOLENT_MS,
+      1000 * Math.sqrt((2 * VIOLENT_THRESHOLDS * settings.threshold) / settings.metre / a),
+    )
+  }
   // The time in which vt + ½at² comes to the reach.
   const ms = 1000 * ((2 * reachM) / (v + Math.sqrt(v * v + 2 * a * reachM)) - EASE_S / 2)
   return ms < settings.heartbeatMs ? Math.max(ms, 1) : undefined

@@ -32,6 +32,8 @@ const REST_INTERVALS = 3
 const LEAST_REST_MS = 250
 const UNKNOWN_INTERVAL_REST_MS = 1000
 const UNKNOWN_FEED_REST_MS = 30_000
+const PATIENCE = 1.1
+const PATIENCE_MS = 30
 /** One that was braking to a halt when its moves ended is at rest sooner: a late frame would look much the same. */
 const STOPPING_INTERVALS = 1.6
 /** Moves further apart than this are events, such as key presses, unless they keep time to within this factor. */
@@ -72,6 +74,8 @@ export class SampleTracker {
   private wasTimed = false
   private movedMs = 0
   private moveIntervalMs = 0
+  /** The longest of the recent intervals. */
+  private slowIntervalMs = 0
   private changedMs = 0
   private changeIntervalMs = 0
   private repeated = false
@@ -104,6 +108,7 @@ export class SampleTracker {
     const { waitMs } = PRESETS[preset]
     if (moveIntervalMs === 0)
       return movedMs + (preset === 'feed' ? UNKNOWN_FEED_REST_MS : waitMs || UNKNOWN_INTERVAL_REST_MS)
+    if (preset === 'feed') return movedMs + this.patienceMs
     if (this.isStopping) return movedMs + STOPPING_INTERVALS * moveIntervalMs
     return movedMs + Math.max(REST_INTERVALS * moveIntervalMs, waitMs || LEAST_REST_MS)
   }
@@ -116,6 +121,11 @@ export class SampleTracker {
   /** Whether the last sample's time was taken as it came. */
   get isTimeExact(): boolean {
     return !this.wasTimed
+  }
+
+  /** How long after one fix of a feed the next has surely come, unless the feed has stopped. */
+  get patienceMs(): number {
+    return PATIENCE * this.slowIntervalMs + PATIENCE_MS
   }
 
   /** Starts afresh from a sample. */
@@ -140,6 +150,7 @@ export class SampleTracker {
   ): 'stale' | 'move' | 'jump' {
     const { pose } = this
     let sample = this.isStillPaused(given) ? atRest(given) : given
+    if (this.settings.preset === 'feed') this.noteFix(callMs - this.movedMs)
     if (this.resting) return this.wake(sample, localMs, callMs)
     this.moveIntervalMs = usual(this.moveIntervalMs, callMs - this.movedMs)
     this.movedMs = Math.max(this.movedMs, callMs)
@@ -194,14 +205,16 @@ export class SampleTracker {
   /** Nothing tells when in a pause the motion began, so the first sample after one gives no rates. */
   private wake(sample: MotionSample, localMs: number, callMs: number): 'move' | 'jump' {
     const pauseMs = callMs - this.movedMs
-    const stepMs = Math.min(pauseMs, Math.max(this.moveIntervalMs, LEAST_REST_MS))
+    // A feed may have gone on moving unreported. Anything else set off in the last interval.
+    const isFeed = this.settings.preset === 'feed'
+    const stepMs = isFeed ? pauseMs : Math.min(pauseMs, Math.max(this.moveIntervalMs, LEAST_REST_MS))
     this.lastStepMs = pauseMs
     subtract(displacement, sample.position, this.estimator.lastPosition)
     copy(meanVelocity, sample.velocity ?? ZERO)
     const outcome = this.isJump(sample, stepMs / 1000) ? 'jump' : 'move'
     this.moveIntervalMs = usual(
       this.moveIntervalMs,
-      this.moveIntervalMs > 0 ? pauseMs : UNKNOWN_INTERVAL_REST_MS,
+      this.moveIntervalMs > 0 || isFeed ? pauseMs : UNKNOWN_INTERVAL_REST_MS,
     )
     this.place(sample, localMs, callMs)
     return outcome
@@ -215,6 +228,16 @@ export class SampleTracker {
     if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)
     else timer.byDistance(localMs, clockMs, displacement)
     return timer.stepMs
+  }
+
+  /** One gap in a feed doubles the longest interval at most. */
+  private noteFix(intervalMs: number): void {
+    const slowMs = this.slowIntervalMs
+    if (intervalMs < LEAST_STEP_MS) return
+    this.slowIntervalMs =
+      slowMs === 0
+        ? intervalMs
+        : Math.max(Math.min(intervalMs, 2 * slowMs), slowMs + (Math.min(intervalMs, slowMs) - slowMs) / 8)
   }
 
   private isStillPaused({ position, velocity }: MotionSample): boolean {

@@ -47,6 +47,8 @@ const PATH_SHARE = 1 / 3
 const PATH_LEAD_MS = 60
 /** A pointer that had no event for this long stood still, until a frame before the next. */
 const POINTER_PAUSE_MS = 50
+/** A character that is moved less often than this is moved by events, and has stopped between them. */
+const LONGEST_STEP_MS = 100
 const FRAME_MS = 1000 / 60
 
 const shadow = createPose()
@@ -131,7 +133,9 @@ export class SendRule {
   private get renewalMs(): number {
     const { heartbeatMs, preset } = this.settings
     const { goodForMs = Infinity } = this.last
-    return this.issuedMs + Math.min(heartbeatMs, this.trail ? goodForMs + PRESETS[preset].waitMs : goodForMs / 2)
+    return (
+      this.issuedMs + Math.min(heartbeatMs, this.trail ? goodForMs + PRESETS[preset].waitMs : goodForMs / 2)
+    )
   }
 
   private get waitsUntilMs(): number {
@@ -281,6 +285,15 @@ export class SendRule {
   issue(nowLocalMs: number, cause: PduCause): Pdu {
     this.catchUp()
     const { settings, samples } = this
+    if (
+      this.trail &&
+      cause === 'heartbeat' &&
+      !(this.forced || this.unsent || samples.resting || this.coasting)
+    ) {
+      // Between two fixes there is nothing to add to the path, so the last word is repeated.
+      this.issuedMs = nowLocalMs
+      return this.last
+    }
     if (samples.resting) samples.timeMs = nowLocalMs
     if (this.coasting) samples.coast(this.last, this.clock.toRoom(nowLocalMs), nowLocalMs)
     const state = this.draft()
@@ -331,14 +344,18 @@ export class SendRule {
   private takePath(state: MotionState): PduPath | undefined {
     const { preset, threshold, angleThreshold } = this.settings
     const { sendsPath, waitMs, holdMs } = PRESETS[preset]
-    this.trail = sendsPath ? (this.trail ?? new Trail()) : undefined
+    // What coasts has gone by its prediction, and not by a spline through its few samples.
+    if (!sendsPath || !this.trail || this.coastsBetweenMoves || this.coasting)
+      this.trail = sendsPath ? new Trail() : undefined
     if (!this.trail) return undefined
     const { endsInJump } = this.trail
     const tolerance = { distance: threshold * PATH_SHARE, angle: angleThreshold * PATH_SHARE }
     const points = this.trail.take(state, state.predictor !== 'hold', tolerance)
     // An error shows only at the next sample. A pointer's come a frame apart, or else it is not moving.
-    const intervalMs = preset === 'pointer' ? 0 : this.samples.intervalMs
-    return { points, endsInJump, holdMs: this.sampleAgeMs + (intervalMs > 0 ? waitMs + intervalMs : holdMs) }
+    const { intervalMs, patienceMs } = this.samples
+    const nextSampleMs = preset === 'feed' ? patienceMs : Math.min(intervalMs, LONGEST_STEP_MS)
+    const isKnown = intervalMs > 0 && preset !== 'pointer'
+    return { points, endsInJump, holdMs: this.sampleAgeMs + (isKnown ? waitMs + nextSampleMs : holdMs) }
   }
 
   /** Takes in full the last sample that was only glanced at. */
@@ -355,7 +372,7 @@ export class SendRule {
   private draft(): MotionState {
     const roomMs = this.clock.toRoom(this.samples.timeMs)
     if (this.coasting) return continuationOf(this.last, roomMs)
-    return forecastOf(this.samples, this.settings.predictor, this.coast, roomMs)
+    return forecastOf(this.samples, this.settings, this.coast, roomMs)
   }
 
   /** No further sample may come to reveal an error, so a coasting entity sends one that would grow. */

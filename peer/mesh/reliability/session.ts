@@ -191,7 +191,7 @@ export class Session {
     if (handshake.tryOpen(leadMs)) this.onOpen()
     if (handshake.isOpen) clockSync.noticeTime(peerId, leadMs)
 
-    if (handshake.isOpen) this.incoming.add(arrival.sequence, -leadMs)
+    if (handshake.isOpen) this.incoming.add(arrival.sequence, sentAtMs, roomMs)
     if (packet.note && arrival.isNewest) this.channel?.readNote(packet.note)
     const hasPdus = hasMorePdus(packet.pdus)
     const isTimely = leadMs > -MAX_PACKET_AGE_MS && leadMs < MAX_PACKET_LEAD_MS

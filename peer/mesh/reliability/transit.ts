@@ -8,6 +8,7 @@ const TRUSTED_PACKETS = 50
 const DEVIATIONS = 2.2
 /** One packet that sat out an outage must not set the delay for long. */
 const MAX_SURPRISE_MS = 500
+const BURST_MS = 3
 const MAX_GAP = 16
 
 /** How long a peer's packets take to arrive, and how many do not: the jitter estimate of RTP, with loss. */
@@ -16,6 +17,7 @@ export class TransitEstimator {
   private meanMs = 0
   private deviationMs = 0
   private loss = 0
+  private lastArrivalMs = -Infinity
   private newest: number | undefined
 
   get transit(): Transit | undefined {
@@ -24,7 +26,16 @@ export class TransitEstimator {
       : { slowestMs: Math.max(0, this.meanMs + DEVIATIONS * this.deviationMs), loss: this.loss }
   }
 
-  add(sequence: number, tookMs: number): void {
+  add(sequence: number, sentAtMs: number, arrivedAtMs: number): void {
+    const tookMs = arrivedAtMs - sentAtMs
+    // Packets that come all at once were queued, most likely while this node was not running.
+    const wasQueued =
+      arrivedAtMs - this.lastArrivalMs < BURST_MS && tookMs > (this.transit?.slowestMs ?? Infinity)
+    this.lastArrivalMs = arrivedAtMs
+    if (wasQueued) {
+      this.newest = Math.max(sequence, this.newest ?? sequence)
+      return
+    }
     this.count += 1
     const surpriseMs = this.count === 1 ? tookMs : Math.min(tookMs - this.meanMs, MAX_SURPRISE_MS)
     this.meanMs += surpriseMs / Math.min(this.count, DELAY_MEMORY)

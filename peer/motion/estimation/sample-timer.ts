@@ -71,6 +71,8 @@ export class SampleTimer {
   private readonly steps = createLine()
   private readonly steady = createLine()
   private strideM = 0
+  /** How much one interval between calls usually differs from the last. */
+  private unevenMs = 0
 
   /** Takes a time as it is. */
   restart(frameMs: number): void {
@@ -113,13 +115,17 @@ export class SampleTimer {
     )
     this.strideM = distanceM / stepCount
     judge(byFrame, frameMs, frameMs - byFrame.timeMs, distanceM)
+    this.unevenMs +=
+      (Math.abs(clockMs - byClock.timeMs - byClock.stepMs) - this.unevenMs) * (1 - EVIDENCE_KEPT)
     judge(byClock, clockMs, clockMs - byClock.timeMs, distanceM)
     judge(byStep, steps.timeMs, isOnSteps ? stepCount * steps.slope : byFrame.stepMs, distanceM)
 
     let best = byClock.roughness < byFrame.roughness ? byClock : byFrame
     const isSteady = extend(steady, best.timeMs, distanceM, 4 * this.jitterOf(best) + 1)
     if (byStep.roughness < best.roughness) best = byStep
-    const jitters = this.jitterOf(best) > LEAST_JITTER_SHARE * best.stepMs
+    // If the calls keep better time than that, the jitter is noise in the positions.
+    const jitters =
+      this.jitterOf(best) > LEAST_JITTER_SHARE * best.stepMs && this.jitterOf(best) < 2 * this.unevenMs
     const isByDistance = jitters && isSteady && steady.count > YOUNG_COUNT
     this.timeMs = isByDistance ? steady.timeMs : best.timeMs
     this.stepMs = isByDistance ? distanceM * steady.slope : best.stepMs
