@@ -10,6 +10,8 @@ export const MAX_PATH_POINTS = 24
 export const MAX_PATH_MS = 60_000
 /** A point lies no further than this many rounding steps from its PDU, which bounds the section's length. */
 export const MAX_PATH_STEPS = 2 ** 20
+/** Two orientations can be further apart than that: up to twice as far, at the finest precision. */
+const MAX_SERIES_STEPS = 4 * MAX_PATH_STEPS
 export const HOLD_STEP_MS = 8
 const HOLD_ORDER = 4
 const POINTS_ORDER = 2
@@ -135,7 +137,7 @@ function readSeries(reader: BitReader, first: number, timesMs: readonly number[]
   const values = [first]
   while (values.length < timesMs.length) {
     const value = readChange(reader, expected(values, timesMs, values.length), order)
-    if (Math.abs(value - first) > MAX_PATH_STEPS)
+    if (Math.abs(value - first) > MAX_SERIES_STEPS)
       throw new MalformedError('a path strays too far from its PDU')
     values.push(value)
   }

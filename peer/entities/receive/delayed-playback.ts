@@ -214,7 +214,8 @@ export class DelayedPlayback implements Playback {
       ...path.positionsBetween(shownMs, endMs),
       path.poseAt(endMs, createPose()).position,
     ]
-    this.bounds = stopsDead ? [cornerOf(places, Math.min), cornerOf(places, Math.max)] : undefined
+    const isBounded = stopsDead || isZero(this.pdu.velocity)
+    this.bounds = isBounded ? [cornerOf(places, Math.min), cornerOf(places, Math.max)] : undefined
   }
 
   private correctedPose(shownMs: number, out: Pose): Pose {

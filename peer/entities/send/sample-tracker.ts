@@ -30,6 +30,8 @@ import { PRESETS, type SettingsInForce } from '../settings.js'
 /** An entity is at rest after this many of its usual intervals without a move, within these bounds. */
 const REST_INTERVALS = 3
 const LEAST_REST_MS = 250
+/** What stops dead has stopped after this long, however evenly its moves come. */
+const LONGEST_DEAD_STOP_MS = 600
 const UNKNOWN_INTERVAL_REST_MS = 1000
 const UNKNOWN_FEED_REST_MS = 30_000
 const PATIENCE = 1.1
@@ -105,12 +107,14 @@ export class SampleTracker {
     const { preset } = this.settings
     const { moveIntervalMs, movedMs } = this
     // What is drawn in the past must be known to have stopped by the time that the stop is drawn.
-    const { waitMs } = PRESETS[preset]
+    const { waitMs, stopsDead } = PRESETS[preset]
     if (moveIntervalMs === 0)
       return movedMs + (preset === 'feed' ? UNKNOWN_FEED_REST_MS : waitMs || UNKNOWN_INTERVAL_REST_MS)
     if (preset === 'feed') return movedMs + this.patienceMs
-    if (this.isStopping) return movedMs + STOPPING_INTERVALS * moveIntervalMs
-    return movedMs + Math.max(REST_INTERVALS * moveIntervalMs, waitMs || LEAST_REST_MS)
+    const restMs = this.isStopping
+      ? STOPPING_INTERVALS * moveIntervalMs
+      : Math.max(REST_INTERVALS * moveIntervalMs, waitMs || LEAST_REST_MS)
+    return movedMs + (stopsDead ? Math.min(restMs, LONGEST_DEAD_STOP_MS) : restMs)
   }
 
   /** The usual time between moves. Zero while unknown. */
