@@ -1,14 +1,19 @@
 import { expect, test } from 'vitest'
-import { drive, weaving } from '../../sim/scenarios/testing/stage.js'
 import { simulatedRoom } from '../testing/simulated-room.js'
 import { History } from './history.js'
+
+/** The autopilot flies too smoothly to outweigh the game's own traffic, so the scene gets something that shakes. */
+function addShaker(room) {
+  const at = (timeMs) => ({ x: 0.1 * Math.sin(timeMs / 29), y: 3, z: 0.1 * Math.sin(timeMs / 37) })
+  const shaker = room.spawn({ kind: 'shaker', position: at(room.localTime()) })
+  room.onStep((_, timeMs) => shaker.move({ position: at(timeMs) }))
+}
 
 test.each([2, 5])(
   'the tightest threshold at least doubles every byte that each of %i nodes sends',
   async (count) => {
     const { sim, nodes, errors } = await simulatedRoom(count)
-    // The autopilot flies too smoothly for the threshold to outweigh the game's own traffic in every room.
-    for (const [index, { room }] of nodes.entries()) drive(sim, room, weaving(index))
+    for (const { room } of nodes) addShaker(room)
     async function bytesAt(threshold) {
       nodes[0].settings.change({ threshold })
       await sim.advance(1000)
