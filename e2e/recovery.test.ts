@@ -1,6 +1,7 @@
 import { afterEach, expect, test } from 'vitest'
 import {
   cleanUp,
+  joinFrom,
   launchChromium,
   openNode,
   startPageServer,
@@ -65,4 +66,26 @@ test('a tab that is paused until it is given up for lost comes back by itself, w
   const inFirstSecond = ranAtMs.filter((timeMs) => timeMs >= wokeAtMs && timeMs < wokeAtMs + 1000)
   expect(inFirstSecond.length).toBeGreaterThan(0)
   expect(inFirstSecond.length).toBeLessThan(120)
+})
+
+test('a page that the Back button restores has been told why its room closed, and can join again', async () => {
+  const [browser, site, server] = await Promise.all([launchChromium(), startPageServer(), startServer()])
+  // Chromium caches a page only while it has no WebRTC connection, so these two have no route but the relay.
+  const options = { url: server.url, iceTransportPolicy: 'relay' } as const
+  const [a, b] = [await openNode(browser, site.url, options), await openNode(browser, site.url, options)]
+  await expect.poll(() => a.evaluate(() => window.room.peers.size)).toBe(1)
+  await b.evaluate(() => {
+    const told: unknown[] = []
+    window.room.on('close', (reason) => told.push(reason?.code, reason?.message))
+    window.room.on('error', (error) => told.push(error.code))
+    Object.assign(window, { told })
+  })
+  await b.goto(new URL('/elsewhere', b.url()).href)
+  await expect.poll(() => a.evaluate(() => window.room.peers.size)).toBe(0)
+  await b.goBack()
+
+  const told = await b.evaluate(() => Reflect.get(window, 'told'))
+  expect(told).toEqual(['left', expect.stringContaining('back-forward cache')])
+  const id = await joinFrom(b, options)
+  await expect.poll(() => a.evaluate(() => [...window.room.peers.keys()])).toEqual([id])
 })

@@ -90,10 +90,10 @@ export class Core {
     return { ...this.mesh.stats(), errorSumM: errorSumM / this.settingsBook.metre, errorSamples }
   }
 
-  /** With an error, the server ended it. */
+  /** With an error, it was not the user who ended it. The code `left` is a reason, and nothing has gone wrong. */
   close(error?: ReckonError): void {
     if (this.mesh.hasLeft) return
-    if (error && !this.settleJoin) this.events.emit('error', error)
+    if (error && error.code !== 'left' && !this.settleJoin) this.events.emit('error', error)
     this.settleJoin?.reject(error ?? new ReckonError('left', 'the room was left before joining had finished'))
     this.mesh.leave()
     this.events.emit('close', error)

@@ -4,6 +4,14 @@ import { type Entity, joinRoom, type Room } from 'reckon-mesh'
 /** Joins while the component is mounted. StrictMode's first mount is aborted, so it leaves no ghost. */
 export function useRoom(name: string): { room?: Room; error?: Error } {
   const [state, setState] = useState<{ room?: Room; error?: Error }>({})
+  const [visit, setVisit] = useState(0)
+  // A node leaves when its page does, so a page that the Back button brings back has to join again.
+  useEffect(() => {
+    const rejoin = ({ persisted }: PageTransitionEvent): void =>
+      setVisit((count) => count + Number(persisted))
+    addEventListener('pageshow', rejoin)
+    return () => removeEventListener('pageshow', rejoin)
+  }, [])
   useEffect(() => {
     const unmounted = new AbortController()
     const joining = joinRoom({ url: '/', room: name, signal: unmounted.signal })
@@ -16,7 +24,7 @@ export function useRoom(name: string): { room?: Room; error?: Error } {
       joining.then((room) => room.leave()).catch(() => {})
       setState({})
     }
-  }, [name])
+  }, [name, visit])
   return state
 }
 

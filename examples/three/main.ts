@@ -1,7 +1,7 @@
 import { joinRoom } from 'reckon-mesh'
 import { bindObject, bindReplicas } from 'reckon-mesh/three'
 import { createCube, drawFrames, scene } from '../stage.js'
-import { showJoinFailure, showStatus } from '../status.js'
+import { rejoinAfterBack, showJoinFailure, showStatus } from '../status.js'
 
 const cube = createCube('orange')
 const otherCube = createCube('skyblue')
@@ -9,6 +9,7 @@ const radius = 2 + 4 * Math.random()
 scene.add(cube)
 
 const room = await joinRoom({ url: '/', room: 'three' }).catch(showJoinFailure)
+rejoinAfterBack(room)
 bindObject(cube, room.spawn({ position: cube.position }))
 bindReplicas(room, scene, () => otherCube.clone())
 

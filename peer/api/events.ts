@@ -39,7 +39,10 @@ export interface MeshEvents<K extends Kinds = Kinds> {
   /** A step of the ticker has run, for this local time. */
   step: number
   server: ServerState
-  /** This node is out of the room: it called `leave`, or the server refused to have it back, which is the error. */
+  /**
+   * This node is out of the room. There is no error if it called `leave` or its page is gone for good. The code is
+   * `left` if the Back button may bring the page back, and otherwise says why the server turned the node out.
+   */
   close: ReckonError | undefined
   /** Something went wrong and the room went on. Without a listener it is written to the console. */
   error: ReckonError

@@ -5,6 +5,9 @@ import { openRoom } from '../room.js'
 import { checkJoinOptions, type JoinOptions } from './join-options.js'
 import { createRealPlatform, type Environment } from './real-platform.js'
 
+const PAGE_CACHED =
+  "the page went into the browser's back-forward cache, so this node left; join again on the next `pageshow`"
+
 /** `joinRoom` in a given environment. A join that fails leaves nothing running. */
 export async function join<K extends Kinds>(
   environment: Environment,
@@ -23,8 +26,9 @@ export async function join<K extends Kinds>(
   const leave = (): void => room.leave()
 
   function onPageHide({ persisted }: PageTransitionEvent): void {
+    if (!persisted) leave()
     // With nobody to tell, a page that the Back button may restore only sleeps.
-    if (!persisted || room.peers.size > 0) leave()
+    else if (room.peers.size > 0) core.events.after(() => core.close(new ReckonError('left', PAGE_CACHED)))
   }
 
   globalThis.addEventListener?.('pagehide', onPageHide)
