@@ -3,6 +3,7 @@ import { describe, it } from 'vitest'
 import { startServer as startInProcess } from '../signaling/index.js'
 import { Client, member } from '../signaling/testing/client.js'
 import { startRedis } from './deploy/services.js'
+import { joinHeadless } from './testing/headless.js'
 import { freePort, onCleanUp, startReckon, startServer, until } from './testing/index.js'
 
 async function serverOn(redis, options = {}) {
@@ -108,6 +109,44 @@ describe.concurrent('two servers on one Redis', () => {
     expect(newB.view).toEqual(b.view)
     newB.send({ type: 'signal', to: a.id, attempt: 0, data: 'offer' })
     expect(await newA.next('signal')).toMatchObject({ from: b.id })
+  })
+
+  it('are healthy only with a subscription, if that is cut as they recover', async ({ expect }) => {
+    const redis = await startRedis()
+    const server = await serverOn(redis)
+    const node = await member(server.url)
+    const admin = new Redis(redis.url)
+    onCleanUp(() => admin.disconnect())
+    await admin.client('KILL', 'TYPE', 'pubsub')
+    await node.closed
+    // The renewal that would end the outage subscribes, and is then held up at its first write.
+    await admin.client('PAUSE', 60_000, 'WRITE')
+    await until('a renewal to be held up', async () => /blocked_clients:1/.test(await admin.info('clients')))
+    await admin.client('KILL', 'TYPE', 'pubsub')
+    await admin.client('UNPAUSE')
+
+    await until('the server to recover', async () => (await healthOf(server)) === 200)
+    expect(await admin.pubsub('CHANNELS')).toHaveLength(1)
+    expect((await member(server.url, node.credentials)).id).toBe(node.id)
+  })
+
+  it('keep a room through a stall of Redis that outlasts their timeouts', async ({ expect }) => {
+    const redis = await startRedis()
+    const servers = [await serverOn(redis), await serverOn(redis)]
+    const rooms = await Promise.all(servers.map(({ url }) => joinHeadless({ url })))
+    const closes = []
+    for (const room of rooms) {
+      room.on('close', (error) => closes.push(error))
+      room.on('error', () => {})
+    }
+    await until('both to vote', () => rooms.every((room) => room.ledger.voting))
+    redis.child.kill('SIGSTOP')
+    await until('both to lose their server', () => rooms.every((room) => room.server === 'lost'))
+    redis.child.kill('SIGCONT')
+
+    await until('both to be back', () => rooms.every((room) => room.server === 'connected'))
+    const won = await Promise.all(rooms.map((room) => room.claim('medkit')))
+    expect([won.toSorted(), closes]).toEqual([[false, true], []])
   })
 
   it('send their nodes round again if Redis is emptied under them', async ({ expect }) => {

@@ -136,8 +136,11 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('relay'), from: nodeIdSchema, payload }),
   /** Answered with `alive`. */
   z.object({ type: z.literal('probe') }),
-  /** The join failed, or the node was turned out. The server closes the socket. */
-  z.object({ type: z.literal('refused'), ...refusal }),
+  /**
+   * The server closes the socket. A node that was a member tries again, unless `isFinal` says that it has no
+   * place among the room's nodes.
+   */
+  z.object({ type: z.literal('refused'), ...refusal, isFinal: z.optional(z.boolean()) }),
   /** A message was dropped; the node is still a member. */
   z.object({ type: z.literal('warning'), ...refusal }),
 ])

@@ -1,7 +1,7 @@
 import { createHook } from 'node:async_hooks'
 import { queryObjects } from 'node:v8'
 import { expect, it, onTestFinished } from 'vitest'
-import { Session } from './sockets/session.js'
+import { ClientConnection } from './sockets/client-connection.js'
 import { Wire } from './sockets/wire.js'
 import { member } from './testing/client.js'
 import { testServer } from './testing/server.js'
@@ -42,5 +42,5 @@ it('600 joins and leaves leave no socket, room, timer or session behind', async 
   expect(anchor.view.members).toEqual([anchor.id])
   // The anchor's pings, HTTP keep-alives and the poll itself account for a few.
   await expect.poll(() => timers.size, { timeout: 20_000 }).toBeLessThan(15)
-  expect([queryObjects(Session), queryObjects(Wire)]).toEqual([1, 1])
+  expect([queryObjects(ClientConnection), queryObjects(Wire)]).toEqual([1, 1])
 })

@@ -11,6 +11,7 @@ test('a server serves peer protocols that it has never heard of, and keeps them 
   expect(await new Client(url).join({ version: 1, protocols: undefined })).toEqual({
     type: 'refused',
     code: 'version-mismatch',
+    isFinal: true,
     message:
       "this node speaks peer protocol 1 and the room's nodes speak 42: reload the page or update this node",
   })

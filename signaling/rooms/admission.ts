@@ -58,7 +58,7 @@ function evictSquatters(rooms: Room[], returning: View, nowMs: number): Effect[]
   if (!open || open.restoring || nowMs >= open.contestableUntilMs) return []
   if (open.view.incarnation <= returning.incarnation) return []
   rooms.splice(rooms.indexOf(open), 1)
-  return open.seats.map(({ connection }) => wrongPassword(connection, ''))
+  return open.seats.map(({ connection }) => wrongPassword(connection, '', true))
 }
 
 function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: number): Effect[] {
@@ -102,10 +102,10 @@ function seniority(room: Room, id: NodeId, presented: View | undefined, nowMs: n
   return takesOver(room, presented, nowMs) ? [...presented.members, ...members] : members
 }
 
-function wrongPassword(connection: ConnectionId, lock: string): Effect {
+function wrongPassword(connection: ConnectionId, lock: string, isFinal = false): Effect {
   const message =
     lock === ''
       ? 'this room has a password: join with the one that its first node set'
       : "the password does not match the room's: use the one that its first node set, or none if it set none"
-  return refuse(connection, 'wrong-password', message)
+  return refuse(connection, 'wrong-password', message, isFinal)
 }

@@ -41,7 +41,7 @@ export function refuseMismatch({ seat, common }: Mismatch): Effect {
       ? 'reload the page or update this node'
       : 'have the others reload or update, or join another room'
   const versions = `this node speaks peer protocol ${describe(own)} and the room's nodes speak ${describe(common)}`
-  return refuse(seat.connection, 'version-mismatch', `${versions}: ${advice}`)
+  return refuse(seat.connection, 'version-mismatch', `${versions}: ${advice}`, true)
 }
 
 /** Takes their seats away, and tells the others not to wait for them. The caller numbers the next view. */

@@ -89,8 +89,14 @@ export function seatOf(room: Room, id: NodeId): Seat | undefined {
   return room.seats.find((seat) => seat.id === id)
 }
 
-export function refuse(connection: ConnectionId, code: RefusalCode, message: string): Effect {
-  return { connection, message: { type: 'refused', code, message }, close: true }
+/** Only a final refusal ends the room of a node that has been a member. */
+export function refuse(
+  connection: ConnectionId,
+  code: RefusalCode,
+  message: string,
+  isFinal = false,
+): Effect {
+  return { connection, message: { type: 'refused', code, message, ...(isFinal && { isFinal }) }, close: true }
 }
 
 export function broadcast(room: Room, message: ServerMessage): Effect[] {

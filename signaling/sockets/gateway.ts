@@ -3,8 +3,8 @@ import type { Server } from 'socket.io'
 import type { Refusal } from '../../protocol/signaling.js'
 import { AddressQuotas, type TrustedProxies } from './addresses.js'
 import { tooManyMessages } from './allowance.js'
+import { ClientConnection, type ConnectionContext } from './client-connection.js'
 import type { OriginPolicy } from './origins.js'
-import { Session, type SessionContext } from './session.js'
 import { type EngineSocket, Wire } from './wire.js'
 
 const UNAVAILABLE: Refusal = {
@@ -16,10 +16,10 @@ interface Visitor {
   wire: Wire
   address: string
   refusal: Refusal | undefined
-  session?: Session
+  client?: ClientConnection
 }
 
-/** Vets each new WebSocket and gives it a session, if only to tell it why it is refused. */
+/** Vets each new WebSocket and gives it a `ClientConnection`, if only to tell it why it is refused. */
 export class Gateway {
   private readonly visitors = new Map<EngineSocket, Visitor>()
   private readonly quotas: AddressQuotas
@@ -27,7 +27,7 @@ export class Gateway {
 
   constructor(
     io: Server,
-    private readonly context: SessionContext,
+    private readonly context: ConnectionContext,
     private readonly origins: OriginPolicy,
     private readonly proxies: TrustedProxies,
   ) {
@@ -36,13 +36,13 @@ export class Gateway {
     io.on('connection', (socket) => {
       const visitor = this.visitors.get(socket.conn)
       // socket.io would let one WebSocket carry any number of sockets, each with its own allowance.
-      if (!visitor || visitor.session) {
+      if (!visitor || visitor.client) {
         socket.disconnect(true)
         return
       }
-      visitor.session = new Session(context, socket, visitor.wire, visitor.address)
+      visitor.client = new ClientConnection(context, socket, visitor.wire, visitor.address)
       const refusal = visitor.refusal ?? (context.store.available ? undefined : UNAVAILABLE)
-      if (refusal) visitor.session.refuse(refusal)
+      if (refusal) visitor.client.refuse(refusal)
     })
   }
 
@@ -67,7 +67,7 @@ export class Gateway {
     const address = this.addressOf(engine.request)
     const overQuota = this.quotas.acquire(address, performance.now())
     const wire = new Wire(engine, limits.messagesPerS, {
-      flooded: () => this.visitors.get(engine)?.session?.refuse(tooManyMessages(limits)),
+      flooded: () => this.visitors.get(engine)?.client?.refuse(tooManyMessages(limits)),
       backlogged: () => logger.warn({ address }, 'dropped a socket that was not reading'),
       released: () => {
         this.visitors.delete(engine)

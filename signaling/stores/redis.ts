@@ -132,10 +132,11 @@ export class RedisStore implements RoomStore {
   }
 
   private fail(reason: string): void {
+    // Also during an outage: a renewal under way may have subscribed on the connection that has just closed.
+    if (!this.closed) this.server = randomUUID()
     if (!this.available) return
     this.logger.error({ host: this.link.host, reason }, 'Redis is unavailable')
     this.available = false
-    this.server = randomUUID()
     this.hosted.clear()
     this.alarms.clear()
     this.listener.hangUpAll()

@@ -13,16 +13,6 @@ import type { ServerState } from '../../api/events.js'
 import type { Platform, Socket } from '../platform.js'
 
 const JOIN_TIMEOUT_MS = 10_000
-/** A member that is refused for one of these plays on, and keeps trying. */
-const PASSING_REFUSALS: readonly string[] = [
-  'server-unavailable',
-  'too-many-connections',
-  'too-many-rooms',
-  'rate-limited',
-  'room-full',
-  'message-too-large',
-  'unauthorized',
-]
 
 /** What a node tells the server about itself. */
 export interface Credentials {
@@ -143,8 +133,9 @@ export class Membership {
       case 'refused':
       case 'warning': {
         const error = new ReckonError(message.code, message.message)
-        const mayPass = this.state !== 'connecting' && PASSING_REFUSALS.includes(message.code)
-        if (message.type === 'refused' && !mayPass) this.events.failed(error)
+        // A member plays on and keeps trying, so that no fault of the server's ends a room.
+        const isOver = message.type === 'refused' && (message.isFinal || this.state === 'connecting')
+        if (isOver) this.events.failed(error)
         else if (message.type === 'warning' || message.code !== this.lastRefusal) this.events.problem(error)
         if (message.type === 'refused') this.lastRefusal = message.code
         break

@@ -23,9 +23,14 @@ import type { Wire } from './wire.js'
 export const JOIN_TIMEOUT_MS = 15_000
 const WARNING_INTERVAL_MS = 1000
 const NOT_JOINED: Refusal = { code: 'bad-message', message: 'a node must join, and be welcomed, first' }
+/** Either side may have been stalled, so this is a code after which nodes of every release try again. */
+const JOIN_TIMED_OUT: Refusal = {
+  code: 'server-unavailable',
+  message: `the join was not completed within ${JOIN_TIMEOUT_MS / 1000} s: try again`,
+}
 const JOINED_TWICE: Refusal = { code: 'bad-message', message: 'a socket joins once: open another' }
 
-export interface SessionContext {
+export interface ConnectionContext {
   store: RoomStore
   switchboard: Switchboard
   ice: IceDirectory
@@ -47,7 +52,7 @@ interface Applicant {
 }
 
 /** One socket's conversation, from its join to its close. */
-export class Session {
+export class ClientConnection {
   private readonly connection: ConnectionId
   private readonly allowance: Allowance
   private readonly warnedAtMs = new Map<string, number>()
@@ -59,14 +64,14 @@ export class Session {
   private turn: Promise<void> = Promise.resolve()
 
   constructor(
-    private readonly context: SessionContext,
+    private readonly context: ConnectionContext,
     private readonly socket: Socket,
     private readonly wire: Wire,
     private readonly address: string,
   ) {
     this.connection = context.store.newConnectionId()
     this.allowance = new Allowance(context.limits)
-    this.timer = setTimeout(() => this.refuse(NOT_JOINED), JOIN_TIMEOUT_MS)
+    this.timer = setTimeout(() => this.refuse(JOIN_TIMED_OUT), JOIN_TIMEOUT_MS)
     context.switchboard.add(this.connection, this)
     socket.onAny((event, raw) => this.receive(event === SIGNALING_EVENT ? raw : undefined))
     socket.on('disconnect', (reason) => this.end(reason))
