@@ -59,6 +59,7 @@ export class Core {
       roomSettings: this.settings,
       settings: this.settingsBook,
       ledger: () => this.world,
+      tree: () => this.entities.tree,
       room,
       stepTime: () => this.ticker.stepTimeMs,
       frameTime: () => this.frameTime(),

@@ -2,12 +2,15 @@ export type { Quat, Vec3 } from '../protocol/geometry.js'
 export type { Json } from '../protocol/json.js'
 export type { NodeId, RefusalCode } from '../protocol/signaling.js'
 export type {
+  ChannelSample,
+  Channels,
   Constraint,
   Entity,
   EntityId,
   EntitySettings,
   Fields,
   MoveOptions,
+  Parent,
   SpawnOptions,
 } from './api/entity.js'
 export { type ErrorCode, ReckonError } from './api/error.js'

@@ -14,6 +14,7 @@ import {
 } from './api/check.js'
 import { checkVector } from './api/check-sample.js'
 import type { RoomSettings } from './api/options.js'
+import { checkChannels } from './entities/channels.js'
 import { ENTITY_CHECKS, MOTION_CHECKS, type SettingsBook } from './entities/settings.js'
 
 /** The settings that are the room's alone. */
@@ -49,7 +50,11 @@ function checkKinds(name: string, value: unknown): void {
   checkObject(name, value)
   for (const [kind, options] of Object.entries(value)) {
     text(1, MAX_KIND_LENGTH)('kind', kind)
-    checkProperties(`kinds.${kind}`, options, { ...ENTITY_CHECKS, fields: checkSchema })
+    checkProperties(`kinds.${kind}`, options, {
+      ...ENTITY_CHECKS,
+      fields: checkSchema,
+      channels: checkChannels,
+    })
   }
 }
 

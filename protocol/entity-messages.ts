@@ -1,9 +1,10 @@
 import * as z from 'zod/mini'
 import { BitReader, BitWriter } from './bits.js'
 import { isJson, type Json } from './json.js'
-import { MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from './limits.js'
+import { MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH, MAX_PINNED_PARENTS } from './limits.js'
 import { MalformedError } from './malformed.js'
 import { type Pdu, readPdu, writePdu } from './pdu.js'
+import { channelNamesSchema, channelStepSchema } from './pdu-channels.js'
 import { decodeJson, encodeText } from './text.js'
 
 const TIME_ORDER = 20
@@ -24,6 +25,9 @@ const atMs = z.optional(z.number())
 /** A name that this release does not know is taken for no name. */
 const preset = z.optional(z.string().check(z.maxLength(MAX_KIND_LENGTH)))
 
+/** An entity's id, or `#` and a world object's key. */
+const parentId = z.string().check(z.maxLength(MAX_ENTITY_ID_LENGTH + 1))
+
 const interestSchema = z.object({
   viewpoint: z.object({ x: z.number(), y: z.number(), z: z.number() }),
   radius: metres,
@@ -34,6 +38,8 @@ export type Interest = z.infer<typeof interestSchema>
 const entityMessageSchema = z.discriminatedUnion('type', [
   /** First on every link, and as the viewpoint moves. No `within` means the whole world. */
   z.object({ type: z.literal('interest'), within: z.optional(interestSchema) }),
+  /** What the sender's own entities are attached to. It needs these wherever they are. */
+  z.object({ type: z.literal('pin'), ids: z.array(parentId).check(z.maxLength(MAX_PINNED_PARENTS)) }),
   /** The only message that creates a replica. With a PDU. */
   z.object({
     type: z.literal('announce'),
@@ -46,6 +52,10 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     fields: z.optional(fields),
     given,
     preset,
+    parent: z.optional(parentId),
+    names: z.optional(channelNamesSchema),
+    /** All the channels that step, as of the last step. */
+    step: z.optional(channelStepSchema),
     persistent: flag,
     /** It existed before, outside the receiver's radius. */
     entering: flag,
@@ -62,8 +72,13 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     deleted: z.optional(z.array(z.string())),
     given,
   }),
-  /** With a PDU. */
+  /** With a PDU that must not be lost: a key state, or the last one in a frame. */
   z.object({ type: z.literal('key'), slot }),
+  /** With the first PDU in a new frame, which is the world's if there is no parent. */
+  z.object({ type: z.literal('frame'), slot, parent: z.optional(parentId) }),
+  z.object({ type: z.literal('names'), slot, names: channelNamesSchema }),
+  /** With the PDU of that moment. */
+  z.object({ type: z.literal('step'), slot, step: channelStepSchema }),
   /** With a PDU. */
   z.object({ type: z.literal('show'), slot }),
   z.object({ type: z.literal('hide'), slot }),

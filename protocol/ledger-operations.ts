@@ -15,6 +15,7 @@ const data = z.custom<Json>((value) => isJson(value) && JSON.stringify(value).le
 const duration = z.number().check(z.nonnegative())
 const coordinate = z.number().check(z.minimum(-MAX_COORDINATE_M), z.maximum(MAX_COORDINATE_M))
 const vector = z.object({ x: coordinate, y: coordinate, z: coordinate })
+const orientation = z.optional(z.object({ x: coordinate, y: coordinate, z: coordinate, w: coordinate }))
 
 const scheduled = { type: key, atMs: z.number(), source: z.optional(key), target: z.optional(key), data }
 
@@ -29,10 +30,18 @@ export const operationSchema = z.discriminatedUnion('op', [
   z.object({ op: z.literal('keep'), name: key, holds: z.boolean() }),
   z.object({ op: z.literal('schedule'), ...scheduled }),
 
-  z.object({ op: z.literal('add'), key, position: vector, data }),
+  z.object({ op: z.literal('add'), key, position: vector, orientation, data }),
   z.object({ op: z.literal('remove'), key }),
-  z.object({ op: z.literal('place'), key, position: vector }),
-  z.object({ op: z.literal('animate'), key, name: key, durationMs: duration, to: z.optional(vector) }),
+  z.object({ op: z.literal('place'), key, position: vector, orientation }),
+  z.object({ op: z.literal('update'), key, data }),
+  z.object({
+    op: z.literal('animate'),
+    key,
+    name: key,
+    durationMs: duration,
+    to: z.optional(vector),
+    orientation,
+  }),
   /** Changes nothing: its sender only waits for it. */
   z.object({ op: z.literal('pass') }),
 
@@ -88,8 +97,13 @@ export type OwnerRecord = z.infer<typeof ownerSchema>
 
 const objectSchema = z.object({
   position: vector,
+  orientation,
   data,
-  animation: z.optional(z.object({ name: key, startMs: z.number(), durationMs: duration, to: vector })),
+  /** The data is no longer what the object was added with. */
+  isUpdated: z.optional(z.boolean()),
+  animation: z.optional(
+    z.object({ name: key, startMs: z.number(), durationMs: duration, to: vector, orientation }),
+  ),
 })
 export type ObjectRecord = z.infer<typeof objectSchema>
 

@@ -12,3 +12,14 @@ export const MAX_KIND_LENGTH = 64
 export const MAX_ENTITY_ID_LENGTH = 256
 /** All of one entity's fields, as JSON text. */
 export const MAX_FIELDS_LENGTH = 16_384
+
+/** The most links from an entity up to the root that it rides on. */
+export const MAX_ATTACHMENT_DEPTH = 8
+/** The most parents that a node can ask to hold beyond its visibility radius. */
+export const MAX_PINNED_PARENTS = 1024
+/** Of one entity, besides its scale. */
+export const MAX_CHANNELS = 32
+/** Of a channel's name, and of a string in it. */
+export const MAX_CHANNEL_TEXT_LENGTH = 64
+/** The largest number in a channel, and the largest rate. */
+export const MAX_CHANNEL_VALUE = 1e15

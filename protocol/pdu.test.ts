@@ -217,3 +217,31 @@ test('a section that a later protocol adds to a PDU is stepped over', () => {
   for (const bit of bits.replaceAll(' ', '')) writer.flag(bit === '1')
   expect(readPdu(new BitReader(writer.finish()), 1000)).toEqual(walker)
 })
+
+test('a frame and channels come back exactly, and the longest fit a packet', () => {
+  const number = fc.oneof(
+    fc.double({ min: -1e15, max: 1e15, noNaN: true }).map((value) => value || 0),
+    fc.integer().map((value) => value / 1000),
+  )
+  const short = number.map((value) => Number(value.toFixed(20).slice(0, 8)) || 0)
+  const numbers = fc.array(fc.record({ value: number, rate: short, acceleration: short }), { maxLength: 35 })
+  const step = fc.option(fc.constant({ serial: 70, changes: { clip: 'läuft', isOn: true } }), {
+    nil: undefined,
+  })
+  const property = fc.property(
+    state,
+    precision,
+    fc.nat(),
+    numbers,
+    step,
+    (given, wanted, frame, numbers, step) => {
+      const channels = { timeMs: given.timeMs + 20, numbers, step }
+      const sent = createPdu(given, wanted, { teleports: 0, key: false, frame, channels })
+      const writer = new BitWriter()
+      writePdu(writer, sent, given.timeMs)
+      expect(readPdu(new BitReader(writer.finish()), given.timeMs)).toEqual(sent)
+      expect(writer.bitCount / 8).toBeLessThan(990)
+    },
+  )
+  fc.assert(property, { seed: 1 })
+})

@@ -2,6 +2,7 @@ import { type BitReader, BitWriter, powerOfTwo } from './bits.js'
 import type { Quat, Vec3 } from './geometry.js'
 import { Vector } from './geometry.js'
 import { MalformedError } from './malformed.js'
+import { type PduChannels, readChannels, writeChannels } from './pdu-channels.js'
 import {
   fromRodrigues,
   readChange,
@@ -71,6 +72,11 @@ export interface PduMarks {
   readonly teleports: number
   /** A state that must be seen. */
   readonly key: boolean
+  /** Counts its owner's calls of attach and detach. Each starts a new frame of reference for the pose. */
+  readonly frame?: number
+  /** What the pose is relative to, if not the world. It is not written: the message that opens a frame names it. */
+  parentId?: string
+  readonly channels?: PduChannels
 }
 
 /** A motion state as every node decodes it: integer room time, rounded values. Never changed once made. */
@@ -87,7 +93,8 @@ const POSITION_EXPONENT: Range = { least: -17, most: 4 }
 const HORIZON_EXPONENT: Range = { least: -4, most: 4 }
 const ANGLE_EXPONENT: Range = { least: -18, most: -2 }
 const TELEPORT_BITS = 3
-const SECTION = { path: 0, goodFor: 1 } as const
+const SECTION = { path: 0, goodFor: 1, frame: 2, channels: 3 } as const
+const MAX_SECTION_BITS = 800 * 8
 const GOOD_FOR_STEP_MS = 16
 const GOOD_FOR_ORDER = 4
 const NO_TURN: Vec3 = new Vector(0, 0, 0)
@@ -162,7 +169,10 @@ export function createPdu(
   }
   const roundedPath = path && roundPath(path, rounded, precision)
   if (!isOriented(rounded, roundedPath)) precision.angleExponent = ANGLE_EXPONENT.least
-  return assemble(rounded, precision, marks, roundedPath)
+  const pdu = assemble(rounded, precision, marks, roundedPath)
+  // A path or the channels always fit a packet, but the longest of both would not. The path is the one to spare.
+  if (!path?.points.length || !marks.channels || sectionBits(pdu) <= MAX_SECTION_BITS) return pdu
+  return createPdu(state, wanted, marks, { ...path, points: [] })
 }
 
 function roundOrientation(orientation: Readonly<Quat>, precision: PduPrecision): Quat {
@@ -196,8 +206,8 @@ const NO_SECTIONS: readonly Section<BitWriter>[] = []
 const writtenSections = new WeakMap<Pdu, Section<BitWriter>[]>()
 
 function sectionsOf(pdu: Pdu): readonly Section<BitWriter>[] {
-  const { path, goodForMs } = pdu
-  if (!path && !goodForMs) return NO_SECTIONS
+  const { path, goodForMs, frame, channels } = pdu
+  if (!path && !goodForMs && !frame && !channels) return NO_SECTIONS
   const known = writtenSections.get(pdu)
   if (known) return known
   const sections: Section<BitWriter>[] = []
@@ -208,6 +218,8 @@ function sectionsOf(pdu: Pdu): readonly Section<BitWriter>[] {
   }
   if (path) writePath(start(SECTION.path), path, pdu, pathSteps(pdu, isOriented(pdu, path)))
   if (goodForMs) start(SECTION.goodFor).count(goodForMs / GOOD_FOR_STEP_MS - 1, GOOD_FOR_ORDER)
+  if (frame) start(SECTION.frame).count(frame - 1)
+  if (channels) writeChannels(start(SECTION.channels), channels, pdu.timeMs)
   writtenSections.set(pdu, sections)
   return sections
 }
@@ -237,6 +249,9 @@ function assemble(
     angleExponent: precision.angleExponent,
     teleports: marks.teleports % TELEPORT_RANGE,
     key: marks.key,
+    frame: marks.frame ?? 0,
+    parentId: marks.parentId,
+    channels: marks.channels,
     goodForMs: state.goodForMs,
     path,
   }
@@ -280,7 +295,8 @@ export function readPdu(reader: BitReader, packetTimeMs: number, context = creat
   const predictor = PDU_PREDICTORS[reader.count()]
   if (predictor === undefined) throw new MalformedError('a PDU names an unknown predictor')
   const marked = reader.flag()
-  const marks = { key: marked && reader.flag(), teleports: marked ? reader.bits(TELEPORT_BITS) : 0 }
+  const key = marked && reader.flag()
+  const teleports = marked ? reader.bits(TELEPORT_BITS) : 0
   const sections = marked ? readSections(reader) : undefined
   context.positionExponent = readExponent(reader, context.positionExponent, POSITION_EXPONENT)
   context.horizonExponent = readExponent(reader, context.horizonExponent, HORIZON_EXPONENT)
@@ -303,10 +319,15 @@ export function readPdu(reader: BitReader, packetTimeMs: number, context = creat
   }
   const { positionExponent, horizonExponent } = context
   let path: PduPath | undefined
+  let frame = 0
+  let channels: PduChannels | undefined
   for (const { type, bits } of sections ?? []) {
     if (type === SECTION.path) path = readPath(bits, state, pathSteps(context, oriented))
     if (type === SECTION.goodFor) state.goodForMs = (bits.count(GOOD_FOR_ORDER) + 1) * GOOD_FOR_STEP_MS
+    if (type === SECTION.frame) frame = bits.count() + 1
+    if (type === SECTION.channels) channels = readChannels(bits, state.timeMs)
   }
+  const marks = { key, teleports, frame, channels }
   const angleExponent = isOriented(state, path) ? context.angleExponent : ANGLE_EXPONENT.least
   return assemble(state, { positionExponent, horizonExponent, angleExponent }, marks, path)
 }

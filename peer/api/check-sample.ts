@@ -26,7 +26,7 @@ export function checkVector(name: string, value: unknown): void {
   throw invalid(`${name}.${axis}`, `a finite number within ±${MAX_COORDINATE_M}`, vector[axis])
 }
 
-function checkQuaternion(value: Quat): void {
+export function checkQuaternion(value: Quat): void {
   checkVector('orientation', value)
   const { x, y, z, w } = value
   if (!isCoordinate(w))
@@ -83,6 +83,8 @@ export const MOVE_OPTIONS: readonly string[] = [
   'acceleration',
   'angle',
   'key',
+  'channels',
+  'scale',
 ]
 
 /** Runs on every move, so it allocates nothing, and knows the commonest names without a search. */

@@ -23,6 +23,8 @@ export interface MeshEvents<K extends Kinds = Kinds> {
   owner: EntityOf<K>
   /** A replica's fields changed. */
   fields: EntityOf<K>
+  /** An entity was attached or detached, or lost its parent; see `entity.parent`. */
+  parent: EntityOf<K>
   /** A replica froze or thawed; see `entity.frozen`. */
   freeze: EntityOf<K>
   /** A PDU was issued for an owned entity, or arrived for a replica (then it has no cause). */

@@ -1,4 +1,4 @@
-import type { Vec3 } from '../../protocol/geometry.js'
+import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import type { Json } from '../../protocol/json.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Entity, EntityId } from './entity.js'
@@ -53,7 +53,14 @@ export interface SharedState<State> {
 export interface ObjectOptions extends RequestOptions {
   /** Default: the origin. */
   position?: Vec3
+  orientation?: Quat
   data?: Json
+}
+
+/** What `room.placeObject` takes. */
+export interface PlaceOptions extends RequestOptions {
+  /** Default: as it is. */
+  orientation?: Quat
 }
 
 /** What `room.animateObject` takes. */
@@ -61,6 +68,8 @@ export interface AnimationOptions extends RequestOptions {
   durationMs: number
   /** Where to move in a straight line. Default: stay in place. */
   to?: Vec3
+  /** The orientation to turn to, by the shorter way. Default: do not turn. */
+  orientation?: Quat
   /** Yours to interpret, such as the name of a clip. */
   name?: string
 }
@@ -71,6 +80,7 @@ export interface WorldObject {
   readonly data: Json
   /** Where it is at the moment of reading. */
   readonly position: Readonly<Vec3>
+  readonly orientation: Readonly<Quat>
   /** The last animation since it was placed. `progress` runs from 0 to 1, and stays there. */
   readonly animation: { readonly name: string; readonly progress: number } | undefined
 }
@@ -178,6 +188,8 @@ export interface WorldEvents<K extends Kinds = Kinds> {
   claim: { key: string; holder: NodeId | undefined; taken: boolean }
   /** A world object changed. Those that come with a snapshot are reported as added. */
   object: { object: WorldObject; change: 'add' | 'remove' | 'place' | 'animate' }
+  /** `updateObject` changed a world object's data. */
+  objectData: WorldObject
   /** The value of a shared state changed. */
   state: { name: string; value: Json }
   /** The arbiter confirmed a hit. On every node: this is when hit points change. */
@@ -218,9 +230,11 @@ export interface SharedWorld<K extends Kinds = Kinds> {
 
   /** False if the key exists already, so every node may add the same object. */
   addObject(key: string, options?: ObjectOptions): Promise<boolean>
-  /** This and the next two give false if there is no such object. */
+  /** This and the next three give false if there is no such object. */
   removeObject(key: string, options?: RequestOptions): Promise<boolean>
-  placeObject(key: string, position: Vec3, options?: RequestOptions): Promise<boolean>
+  placeObject(key: string, position: Vec3, options?: PlaceOptions): Promise<boolean>
+  /** Replaces its data, and leaves its motion alone. */
+  updateObject(key: string, data: Json, options?: RequestOptions): Promise<boolean>
   animateObject(key: string, animation: AnimationOptions): Promise<boolean>
   /** The object once this node has run everything that the arbiter had ordered when it was asked. */
   fetchObject(key: string, options?: RequestOptions): Promise<WorldObject | undefined>

@@ -1,3 +1,4 @@
+import type { Vec3 } from '../../protocol/geometry.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Entity, EntityId, EntitySettings } from '../api/entity.js'
@@ -9,6 +10,8 @@ import type { Room } from '../api/room.js'
 import type { TrafficStats } from '../api/stats.js'
 import type { EventQueue } from '../event-queue.js'
 import type { MeshPort } from '../mesh/service.js'
+import type { Frame } from './attachment.js'
+import type { ChannelValues } from './channels.js'
 import type { FieldState } from './fields.js'
 import type { SettingsBook, SettingsInForce } from './settings.js'
 
@@ -32,15 +35,33 @@ export interface EntityData extends Identity, Ownership {
   /** The settings in force, and those among them that were set on this entity itself. */
   readonly settings: SettingsInForce
   ownSettings: EntitySettings | undefined
-  /** As last moved, or as last drawn. Users hold its vectors, so they are written and never replaced. */
-  readonly pose: Pose
+  /** As last moved, or as last drawn: in its parent's frame, if it has one. */
+  readonly localPose: Pose
+  readonly parentId: string | undefined
+  /** Undefined until it has any channel, or is asked for them. */
+  readonly channelValues: ChannelValues | undefined
   fields: FieldState
+  /** The entity at the top of its chain of parents, which may be itself. */
+  root(): EntityData
+  worldPose(): Readonly<Pose>
+  /** Where in the world a PDU of it is drawn. */
+  placeOf(pdu: Pdu): Vec3
+}
+
+/** What owners need to know of attachments, to say who must hold what. */
+export interface EntityTree {
+  /** The other nodes' entities that this node's own ride on. It is the same array until they change. */
+  pinned(): readonly string[]
+  /** Whether a persistent entity rides on this one. */
+  carriesPersistent(id: EntityId): boolean
 }
 
 /** The ledger, as the entities know it: it says who owns what, and is told what becomes of them. */
 export interface EntityLedger {
   /** Undefined means the entity's creator, at epoch 0. */
   ownerOf(id: EntityId): Ownership | undefined
+  /** A world object, as something to attach to. */
+  frameOf(key: string): Frame | undefined
   /** A PDU was issued or received, also for an entity that is held and not shown. */
   onPdu(id: EntityId, pdu: Pdu): void
   /** This node despawned it. */
@@ -64,6 +85,7 @@ export interface EntityContext {
   readonly roomSettings: Readonly<RoomSettings>
   readonly settings: SettingsBook
   ledger(): EntityLedger
+  tree(): EntityTree
   room(): Room
   /** The time of the ticker's running step, which is exact. */
   stepTime(): number | undefined

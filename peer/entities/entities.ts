@@ -8,8 +8,10 @@ import { ReckonError } from '../api/error.js'
 import type { StateChannel } from '../mesh/link-context.js'
 import { type Service, Topic } from '../mesh/service.js'
 import { ZERO } from '../motion/vector.js'
+import { OBJECT_PREFIX } from './attachment.js'
 import type { EntityContext } from './context.js'
 import { EntityRecord, type EntitySet } from './entity.js'
+import { EntityHandle } from './entity-handle.js'
 import { changeFields, copyOwnFields, NO_FIELDS } from './fields.js'
 import { Handover } from './handover.js'
 import { PoseBatch } from './receive/pose-batch.js'
@@ -17,6 +19,7 @@ import { Receiver } from './receive/receiver.js'
 import { SendRule } from './send/send-rule.js'
 import { Sender } from './send/sender.js'
 import { ENTITY_CHECKS, pickSettings } from './settings.js'
+import { Tree } from './tree.js'
 
 const FRAMES_MISSING_MS = 100
 const MAX_REMEMBERED_EXITS = 4096
@@ -26,6 +29,7 @@ const SPAWN_OPTIONS = [
   'fields',
   'coast',
   'persistent',
+  'parent',
   ...Object.keys(ENTITY_CHECKS),
 ]
 
@@ -36,12 +40,13 @@ export class Entities implements Service, EntitySet {
   readonly replicas = new Map<EntityId, Entity>()
   readonly owned = new Map<EntityId, Entity>()
   readonly sender: Sender
+  readonly tree: Tree = new Tree(this)
   readonly channels = new Map<NodeId, StateChannel>()
   private readonly receiver: Receiver
   private readonly handover: Handover
   private readonly batch = new PoseBatch()
-  /** A constraint may change any part of a pose, which the batch does not expect, so these are drawn one by one. */
-  private readonly constrained = new Set<EntityRecord>()
+  /** The replicas that need more than their playback, and so are drawn one by one. */
+  private readonly unbatched = new Set<EntityRecord>()
   /** A user who kept the handle of a replica that left the radius gets the same one when it returns. */
   private readonly exited = new Map<EntityId, WeakRef<EntityRecord>>()
   private nextSerial = 0
@@ -81,6 +86,7 @@ export class Entities implements Service, EntitySet {
     this.nextSerial += 1
     entity.ownerId = this.context.mesh.id
     entity.present = true
+    entity.shownParent = entity.parentId === undefined ? undefined : this.tree.find(entity.parentId)
     const owned = this.sender.add(entity, options, undefined, options.coast ?? false)
     entity.own(owned)
     this.list(entity)
@@ -108,9 +114,11 @@ export class Entities implements Service, EntitySet {
       atRest,
       this.context.frameTime(),
       undefined,
-      entity.pose,
+      entity.localPose,
+      { parentId: entity.parentId },
     )
     entity.play(pdu, false)
+    this.list(entity)
     this.show(entity, 'spawn')
     this.ownerChanged(entity.id)
     return entity.handle
@@ -119,6 +127,11 @@ export class Entities implements Service, EntitySet {
   /** To be called when the ledger's answer for an id has changed. */
   ownerChanged(id: EntityId): void {
     this.handover.ownerChanged(id)
+  }
+
+  /** To be called when a world object has come or gone. */
+  objectChanged(key: string, isGone: boolean): void {
+    this.tree.parentChanged(OBJECT_PREFIX + key, isGone)
   }
 
   /** The ledger says that the entity is gone. */
@@ -140,31 +153,32 @@ export class Entities implements Service, EntitySet {
     return entity
   }
 
+  createHandle(entity: EntityRecord): Entity {
+    return new EntityHandle(entity)
+  }
+
   list(entity: EntityRecord): void {
-    const { id } = entity
-    this.all.set(id, entity)
-    this.owned.delete(id)
-    this.replicas.delete(id)
-    const playback = entity.present ? entity.playback : undefined
-    this.batch.list(entity, entity.settings.constrain ? undefined : playback)
-    if (playback && entity.settings.constrain) this.constrained.add(entity)
-    else this.constrained.delete(entity)
-    if (!entity.present) return
-    const list = entity.owned ? this.owned : this.replicas
-    list.set(id, entity.handle)
-    entity.wasReplica ||= list === this.replicas
+    this.all.set(entity.id, entity)
+    this.index(entity)
+    this.tree.entityChanged(entity)
   }
 
   show(entity: EntityRecord, event: 'spawn' | 'enter'): void {
     if (entity.present) return
+    entity.awaitedEvent ??= event
+    if (this.tree.hides(entity)) return
+    // First, so that it comes before those of its children.
+    this.context.events.emit(entity.awaitedEvent, entity.handle)
+    entity.awaitedEvent = undefined
     entity.present = true
     entity.wasReplica = true
     entity.draw(this.context.mesh.roomNow())
     this.list(entity)
-    this.context.events.emit(event, entity.handle)
+    if (entity.attachment) entity.worldPose()
   }
 
-  hide(entity: EntityRecord): void {
+  hide(entity: EntityRecord, awaitedEvent?: 'enter'): void {
+    if (entity.present || !awaitedEvent) entity.awaitedEvent = awaitedEvent
     if (!entity.present) return
     entity.present = false
     this.list(entity)
@@ -173,21 +187,19 @@ export class Entities implements Service, EntitySet {
 
   setFrozen(entity: EntityRecord, frozen: boolean): void {
     if (entity.frozen === frozen) return
-    const roomMs = this.context.mesh.roomNow()
-    if (frozen) entity.playback?.freeze(roomMs)
-    if (frozen && entity.playback) entity.constrain(entity.pose)
-    else entity.playback?.thaw(roomMs)
-    entity.frozen = frozen
-    entity.frozenAtMs = roomMs
+    entity.setFrozen(frozen, this.context.mesh.roomNow())
     if (entity.present) this.context.events.emit('freeze', entity.handle)
   }
 
   remove(entity: EntityRecord, event: 'despawn' | 'exit'): void {
     if (this.all.get(entity.id) !== entity) return
     const wasPresent = entity.present
-    entity.present = false
-    this.list(entity)
     this.all.delete(entity.id)
+    // While it is still present, so that its children stay where it was last drawn.
+    this.tree.entityChanged(entity, event === 'despawn')
+    entity.present = false
+    entity.awaitedEvent = undefined
+    this.index(entity)
     if (event === 'exit') this.rememberExit(entity)
     this.context.ledger().onRemoved(entity.id)
     if (entity.wasReplica && (wasPresent || event === 'despawn'))
@@ -213,8 +225,11 @@ export class Entities implements Service, EntitySet {
   private draw(localMs: number): void {
     const roomMs = this.context.clock.toRoom(localMs)
     this.batch.draw(roomMs)
-    if (this.constrained.size > 0) for (const entity of this.constrained) entity.draw(roomMs)
+    if (this.unbatched.size > 0) for (const entity of this.unbatched) entity.draw(roomMs)
     this.sender.advanceCoasting(localMs)
+    // Reading a child's pose would do this, but users also keep its vectors and read those.
+    const { attached } = this.tree
+    if (attached.size > 0) for (const child of attached.keys()) if (child.present) child.worldPose()
   }
 
   refreshSettings(ids: Iterable<EntityId> = this.all.keys()): void {
@@ -243,6 +258,7 @@ export class Entities implements Service, EntitySet {
   onMessage(peerId: NodeId, bytes: unknown): void {
     const { message, pdu } = decodeEntityMessage(bytes)
     if (message.type === 'interest') this.sender.setInterest(peerId, message.within)
+    else if (message.type === 'pin') this.sender.setPins(peerId, message.ids)
     else if (message.type === 'complete') this.receiver.complete(peerId)
     else this.receiver.peers.get(peerId)?.receive(message, pdu)
   }
@@ -272,7 +288,26 @@ export class Entities implements Service, EntitySet {
   }
 
   poll(localMs: number): number {
-    return Math.min(this.handover.poll(localMs), this.receiver.poll(localMs), this.sender.poll(localMs))
+    return Math.min(
+      this.handover.poll(localMs),
+      this.receiver.poll(localMs),
+      this.tree.poll(localMs),
+      this.sender.poll(localMs),
+    )
+  }
+
+  /** Puts it on the lists that users read and that frames draw, or takes it off them. */
+  private index(entity: EntityRecord): void {
+    const { id, present, isPlain } = entity
+    const playback = present ? entity.playback : undefined
+    this.batch.list(entity, isPlain ? playback : undefined)
+    if (playback && !isPlain) this.unbatched.add(entity)
+    else this.unbatched.delete(entity)
+    const list = present ? (entity.owned ? this.owned : this.replicas) : undefined
+    // One that is deleted and set again would come round twice in a user's loop over the list.
+    for (const other of [this.owned, this.replicas]) if (other !== list) other.delete(id)
+    list?.set(id, entity.handle)
+    entity.wasReplica ||= list === this.replicas
   }
 
   private createRecord(id: EntityId, options: SpawnOptions): EntityRecord {
@@ -287,7 +322,12 @@ export class Entities implements Service, EntitySet {
     )
     const warning = unknownOptions('spawn', options, SPAWN_OPTIONS)
     if (warning) this.context.events.warnOnce(warning)
-    return new EntityRecord(this, { id, kind, persistent }, fields, pickSettings(options))
+    const entity = new EntityRecord(this, { id, kind, persistent }, fields, pickSettings(options))
+    if (options.parent !== undefined) entity.setParentId(this.tree.check(undefined, options.parent))
+    if (this.context.settings.channelsOf(kind)) entity.openChannels()
+    for (const [name, value] of Object.entries(entity.checkChannels(options) ?? {}))
+      entity.openChannels().set(name, value)
+    return entity
   }
 
   private rememberExit(entity: EntityRecord): void {

@@ -1,52 +1,55 @@
-import type { Quat, Vec3 } from '../../protocol/geometry.js'
-import { copyJson, type Json } from '../../protocol/json.js'
+import type { Vec3 } from '../../protocol/geometry.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import { checkProperties, invalid } from '../api/check.js'
-import {
-  checkSample,
-  checkTime,
-  hasOnlyMoveOptions,
-  isVector,
-  MOVE_OPTIONS,
-  unknownOptions,
-} from '../api/check-sample.js'
-import type { Entity, EntityId, EntitySettings, Fields, MoveOptions } from '../api/entity.js'
-import type { MotionSample, MotionSettings, Planar, Pose, Preset } from '../api/motion.js'
-import type { Room } from '../api/room.js'
-import { copyPose, createPose } from '../motion/pose.js'
+import { isVector } from '../api/check-sample.js'
+import type { ChannelSample, Channels, Entity, EntityId, EntitySettings, Parent } from '../api/entity.js'
+import type { MotionSettings, Pose, Preset } from '../api/motion.js'
+import { toLocal, toWorld } from '../motion/frames.js'
+import { copyPose, createPose, stop } from '../motion/pose.js'
 import { predict } from '../motion/shadow.js'
-import { ZERO } from '../motion/vector.js'
+import { addScaled } from '../motion/vector.js'
+import { Attachment, type Frame, Slide } from './attachment.js'
+import { ChannelValues } from './channels.js'
 import type { EntityContext, EntityData, Identity } from './context.js'
-import { changeFields, copyOwnFields, deletionsOf, type FieldChanges, type FieldState } from './fields.js'
+import type { FieldState } from './fields.js'
+import { ChannelPlayback } from './receive/channel-playback.js'
 import { DelayedPlayback } from './receive/delayed-playback.js'
 import type { Playback } from './receive/playback.js'
 import { PredictedPlayback } from './receive/predicted-playback.js'
 import type { OwnedEntity } from './send/owned-entity.js'
-import { ENTITY_CHECKS, pickSettings, publicSettings, type SettingsInForce } from './settings.js'
+import { publicSettings, type SettingsInForce } from './settings.js'
+
+/** An own entity's pose is at most about this old, if it is moved at all. */
+const LONGEST_STEP_MS = 50
 
 /** What changes which entities a node holds and shows. `Entities` implements it for the parts that it is made of. */
 export interface EntitySet {
   readonly context: EntityContext
   /** Also those that are held for the ledger and not shown. */
   readonly all: ReadonlyMap<EntityId, EntityRecord>
+  readonly tree: {
+    find(id: string): Frame | undefined
+    check(child: EntityRecord | undefined, parent: Parent): string
+  }
   /** The room time of the frame last drawn. */
   readonly frameMs: number
   /** Whether the user has ever called `update`. */
   readonly hasFrames: boolean
   /** The record of a replica that left the radius, if the user still holds its handle. */
   takeExited(id: EntityId): EntityRecord | undefined
-  /** Lists it under its present owner. */
+  createHandle(entity: EntityRecord): Entity
+  /** Lists it under its present owner and parent. */
   list(entity: EntityRecord): void
   show(entity: EntityRecord, event: 'spawn' | 'enter'): void
-  hide(entity: EntityRecord): void
+  /** With an event, only until its parent is shown. */
+  hide(entity: EntityRecord, awaitedEvent?: 'enter'): void
   setFrozen(entity: EntityRecord, frozen: boolean): void
   remove(entity: EntityRecord, event: 'despawn' | 'exit'): void
   despawn(entity: EntityRecord): void
 }
 
 /** One entity on this node. Its motion comes from an `OwnedEntity` while it is mine, and a `Playback` while not. */
-export class EntityRecord implements EntityData {
+export class EntityRecord implements EntityData, Frame {
   readonly id: EntityId
   readonly kind: string
   readonly persistent: boolean
@@ -55,7 +58,18 @@ export class EntityRecord implements EntityData {
   shownSettings: Required<MotionSettings> | undefined
   /** The preset that its owner named, or its last owner. */
   ownersPreset: Preset | undefined
+  /** In the world. Users hold its vectors, so they are written and never replaced. */
   readonly pose = createPose()
+  attachment: Attachment | undefined
+  /** The parent that users were last told of. */
+  shownParent: Frame | undefined
+  /** Set while it would be shown but for its parent. */
+  awaitedEvent: 'spawn' | 'enter' | undefined
+  /** The PDUs in a new frame that is not drawn yet. */
+  nextFrame: Pdu[] | undefined
+  private slide: Slide | undefined
+  channelValues: ChannelValues | undefined
+  channelPlayback: ChannelPlayback | undefined
   readonly handle: Entity
   ownerId: NodeId = ''
   /** The earlier owner that users are still shown, until the change is drawn. */
@@ -82,7 +96,7 @@ export class EntityRecord implements EntityData {
     this.kind = identity.kind
     this.persistent = identity.persistent
     this.settings = set.context.settings.resolve(this.kind, ownSettings, undefined)
-    this.handle = new EntityHandle(this)
+    this.handle = set.createHandle(this)
   }
 
   get teleports(): number {
@@ -92,6 +106,19 @@ export class EntityRecord implements EntityData {
   /** The last PDU issued or received. */
   get pdu(): Pdu | undefined {
     return (this.owned ?? this.playback)?.pdu
+  }
+
+  get localPose(): Pose {
+    return this.attachment?.local ?? this.pose
+  }
+
+  get parentId(): string | undefined {
+    return this.attachment?.parentId
+  }
+
+  /** Whether its playback is all there is to drawing it, so that a batch can. */
+  get isPlain(): boolean {
+    return !(this.settings.constrain || this.attachment || this.slide || this.channelPlayback)
   }
 
   get isDelayed(): boolean {
@@ -116,7 +143,7 @@ export class EntityRecord implements EntityData {
     const roomMs = set.context.mesh.roomNow()
     const changesPlayback = this.isDelayed !== this.wantsDelay
     if (changesPlayback) {
-      playback.poseAt(roomMs, this.pose)
+      playback.poseAt(roomMs, this.localPose)
       this.play(playback.pdu, true)
       if (this.frozen) this.playback?.freeze(roomMs)
     } else {
@@ -126,11 +153,87 @@ export class EntityRecord implements EntityData {
       set.list(this)
   }
 
-  /** Draws it by itself, and not in a batch. */
+  /** Draws it by itself, and not in a batch. Its pose in the world follows in `worldPose`. */
   draw(roomMs: number): void {
-    if (!this.playback || this.frozen) return
-    this.playback.update(roomMs)
-    this.constrain(this.pose)
+    const { playback, slide } = this
+    if (!playback || this.frozen) return
+    playback.update(roomMs)
+    this.channelPlayback?.update(roomMs - playback.delayAt(roomMs))
+    if (slide && roomMs < slide.endMs && slide.teleports === this.teleports)
+      slide.apply(this.localPose, roomMs)
+    else if (slide) this.endSlide()
+    if (!this.attachment) this.constrain(this.pose)
+  }
+
+  /** For what no frame brings up to date: all entities on a node that draws none, and a parent that is not shown. */
+  drawIfUndrawn(): void {
+    const { context, hasFrames } = this.set
+    if ((hasFrames && this.present) || this.isConstraining) return
+    if (this.playback) this.draw(context.clock.toRoom(context.frameTime()))
+    else this.owned?.advanceCoasting(context.frameTime())
+  }
+
+  /** A child's is worked out whenever it is read, since the user may move the parent at any point in a frame. */
+  worldPose(): Pose {
+    this.drawIfUndrawn()
+    const frame = this.isConstraining ? undefined : this.attachment?.frame()
+    if (!frame) return this.pose
+    toWorld(this.pose, this.localPose, frame)
+    return this.playback ? this.constrain(this.pose) : this.pose
+  }
+
+  /** With `isCarried`, an own entity is carried on to that time from its last sample. */
+  worldPoseAt(roomMs: number, out: Pose, isCarried = false): Pose {
+    this.localPoseAt(roomMs, out)
+    if (this.owned && isCarried) {
+      const ageMs = roomMs - this.set.context.clock.toRoom(this.owned.sampleMs)
+      addScaled(out.position, out.position, out.velocity, Math.min(ageMs, LONGEST_STEP_MS) / 1000)
+    }
+    const frame = this.attachment?.frameAt(roomMs, isCarried)
+    if (frame) toWorld(out, out, frame)
+    return this.playback ? this.constrain(out) : out
+  }
+
+  placeOf(pdu: Pdu): Vec3 {
+    const frame = pdu.parentId === undefined ? undefined : this.set.tree.find(pdu.parentId)
+    return frame ? toWorld(createPose(), pdu, frame.worldPose()).position : { ...pdu.position }
+  }
+
+  root(): EntityRecord {
+    const parent = this.attachment?.parent
+    return parent instanceof EntityRecord ? parent.root() : this
+  }
+
+  setFrozen(frozen: boolean, roomMs: number): void {
+    if (frozen && this.playback) {
+      this.draw(roomMs)
+      const drawn = copyPose(createPose(), this.localPose)
+      this.playback.freeze(roomMs)
+      stop(copyPose(this.localPose, drawn))
+      this.endSlide()
+    }
+    if (!frozen) this.playback?.thaw(roomMs)
+    this.frozen = frozen
+    this.frozenAtMs = roomMs
+  }
+
+  openChannels(): ChannelValues {
+    this.channelValues ??= new ChannelValues(this.set.context.settings.channelsOf(this.kind))
+    return this.channelValues
+  }
+
+  /** The channels in a user's sample, if it has any. */
+  checkChannels(sample: ChannelSample): Channels | undefined {
+    if (sample.channels === undefined && sample.scale === undefined) return undefined
+    return this.openChannels().check(sample)
+  }
+
+  /** The playback of its channels, which starts with the first that it is told of. */
+  playChannels(): ChannelPlayback {
+    if (this.channelPlayback) return this.channelPlayback
+    this.channelPlayback = new ChannelPlayback(this.openChannels(), this.settings)
+    this.set.list(this)
+    return this.channelPlayback
   }
 
   /** Applies the user's constraint. One that fails leaves the pose as it was. */
@@ -152,22 +255,23 @@ export class EntityRecord implements EntityData {
     return pose
   }
 
-  /** Where a node that takes it over goes on from: what is drawn, unless that is in the past. */
+  /** Where a node that takes it over goes on from, in its parent's frame: what is drawn, unless that is in the past. */
   newestPose(): Pose {
     const { pdu, set } = this
-    if (!pdu || !this.isDelayed) return this.handle.poseAt()
     const roomMs = this.frozen ? this.frozenAtMs : set.context.clock.toRoom(set.context.frameTime())
+    this.channelPlayback?.finish(roomMs)
+    const constrained = (pose: Pose): Pose => (this.attachment || this.owned ? pose : this.constrain(pose))
+    if (!pdu || !this.isDelayed) return constrained(this.localPoseAt(roomMs, createPose()))
     // The next PDU may have been on its way, so the prediction is trusted for that much longer.
     const goodForMs = pdu.goodForMs && pdu.goodForMs + this.delayAt(roomMs)
-    const pose = this.constrain(predict({ ...pdu, goodForMs }, roomMs, createPose()))
+    const pose = constrained(predict({ ...pdu, goodForMs }, roomMs, createPose()))
     // Nothing says when a feed's next fix will come, or that one will.
-    const goesOn = !this.frozen && this.settings.preset !== 'feed'
-    return goesOn ? pose : { ...pose, velocity: ZERO, angularVelocity: ZERO }
+    return !this.frozen && this.settings.preset !== 'feed' ? pose : stop(pose)
   }
 
   own(owned: OwnedEntity): void {
     this.earlierTeleports = this.teleports
-    this.playback = undefined
+    this.playback = this.channelPlayback = this.slide = this.awaitedEvent = undefined
     this.owned = owned
     this.wasMine = true
   }
@@ -181,202 +285,73 @@ export class EntityRecord implements EntityData {
     // It is drawn as it was sent, until the next owner says otherwise.
     if (this.owned) this.ownersPreset = this.settings.namedPreset
     this.owned = undefined
-    if (!blend) predict(pdu, roomMs, this.pose)
+    this.setParentId(pdu.parentId)
+    const { settings, localPose } = this
+    if (!blend) predict(pdu, roomMs, localPose)
+    const transit = () => this.set.context.mesh.transitFrom(this.ownerId)
     this.playback = this.wantsDelay
-      ? new DelayedPlayback(
-          this.settings,
-          pdu,
-          roomMs,
-          this.pose,
-          () => this.set.context.mesh.transitFrom(this.ownerId),
-          delayMs,
-        )
-      : new PredictedPlayback(this.settings, pdu, roomMs, this.pose, !isFirst)
-  }
-}
-
-/** The object that users hold. It checks their arguments; the interface `Entity` has the documentation. */
-class EntityHandle implements Entity {
-  readonly #record: EntityRecord
-  readonly id: EntityId
-  readonly kind: string
-  readonly persistent: boolean
-
-  constructor(record: EntityRecord) {
-    this.#record = record
-    this.id = record.id
-    this.kind = record.kind
-    this.persistent = record.persistent
+      ? new DelayedPlayback(settings, pdu, roomMs, localPose, transit, delayMs)
+      : new PredictedPlayback(settings, pdu, roomMs, localPose, !isFirst)
   }
 
-  get #context(): EntityContext {
-    return this.#record.set.context
+  setParentId(parentId: string | undefined): void {
+    if (parentId !== this.parentId)
+      this.attachment = parentId === undefined ? undefined : new Attachment(parentId)
   }
 
-  /** Undefined unless it is mine, and has not despawned. */
-  get #owned(): OwnedEntity | undefined {
-    return this.#record.present ? this.#record.owned : undefined
+  /** On the owner: changes its parent, and keeps its pose in the world. On a parent it starts at rest. */
+  reparent(parentId: string | undefined): void {
+    const hasFrame = !this.attachment || this.attachment.frame() !== undefined
+    const pose = copyPose(createPose(), hasFrame ? this.worldPose() : this.localPose)
+    if (this.attachment && !this.attachment.parent) stop(pose)
+    const frame = parentId === undefined ? undefined : this.set.tree.find(parentId)
+    if (frame) stop(toLocal(pose, pose, frame.worldPose()))
+    this.owned?.closeFrame()
+    this.setParentId(parentId)
+    this.owned?.openFrame(pose)
+    this.set.list(this)
   }
 
-  /** A node that draws no frames has no moment at which poses are brought up to date, but for being read. */
-  get #pose(): Pose {
-    const { set, pose, playback } = this.#record
-    if (set.hasFrames || !this.present || this.#record.isConstraining) return pose
-    if (playback) this.#record.draw(this.#roomTime(undefined))
-    else this.#owned?.advanceCoasting(this.#context.frameTime())
-    return pose
+  /** On a replica: starts to draw the PDUs of a new frame, from where it is in the world. */
+  playFrame([first, ...later]: readonly Pdu[]): void {
+    if (!first) return
+    const roomMs = this.set.context.mesh.roomNow()
+    const from = this.present ? this.worldPoseAt(roomMs, createPose(), true) : undefined
+    this.slide = undefined
+    this.setParentId(first.parentId)
+    // With nothing to blend from, the new playback only takes over the delay.
+    predict(first, Math.max(roomMs - this.delayAt(roomMs), this.isDelayed ? first.timeMs : 0), this.localPose)
+    this.play(first, true)
+    const { teleports } = this
+    for (const pdu of later) this.playback?.receive(pdu, roomMs)
+    if (this.frozen) this.playback?.freeze(roomMs)
+    this.set.list(this)
+    const frame = this.attachment?.frameAt(roomMs, true)
+    if (!from || !this.present || this.frozen || this.settings.smoother === 'snap') return
+    if (frame) toLocal(from, from, frame)
+    this.slide = new Slide(
+      from,
+      this.localPoseAt(roomMs, createPose()),
+      roomMs,
+      this.settings.metre,
+      teleports,
+    )
+    this.set.list(this)
+    this.draw(roomMs)
   }
 
-  get room(): Room {
-    return this.#context.room()
+  private localPoseAt(roomMs: number, out: Pose): Pose {
+    const { playback, slide } = this
+    this.owned?.advanceCoasting(this.set.context.mesh.localNow())
+    if (!playback) return copyPose(out, this.localPose)
+    playback.poseAt(roomMs, out)
+    if (slide?.teleports === this.teleports) slide.apply(out, roomMs)
+    return out
   }
 
-  get ownerId(): NodeId {
-    return this.#record.shownOwnerId ?? this.#record.ownerId
-  }
-
-  get isMine(): boolean {
-    return this.ownerId === this.#context.mesh.id
-  }
-
-  get present(): boolean {
-    return this.#record.present
-  }
-
-  get frozen(): boolean {
-    return this.#record.frozen
-  }
-
-  get fields(): Fields {
-    return this.#record.fields.values
-  }
-
-  get teleports(): number {
-    return this.#record.teleports
-  }
-
-  get settings(): Required<MotionSettings> {
-    this.#record.shownSettings ??= publicSettings(this.#record.settings)
-    return this.#record.shownSettings
-  }
-
-  get delayMs(): number {
-    return this.#record.isDelayed ? this.#record.delayAt(this.#roomTime(undefined)) : 0
-  }
-
-  get angle(): number {
-    const { x, y, z, w } = this.orientation
-    return Math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-  }
-
-  get position(): Vec3 {
-    return this.#pose.position
-  }
-
-  get velocity(): Vec3 {
-    return this.#pose.velocity
-  }
-
-  get orientation(): Quat {
-    return this.#pose.orientation
-  }
-
-  get angularVelocity(): Vec3 {
-    return this.#pose.angularVelocity
-  }
-
-  move(given: MoveOptions | Planar<MoveOptions>): void {
-    const sample = this.#checkSample<MoveOptions>('move', given)
-    this.#ownedFor('move')?.move(sample)
-    this.#context.events.deliver()
-  }
-
-  teleport(given: MotionSample | Planar<MotionSample>): void {
-    const sample = this.#checkSample<MotionSample>('teleport', given)
-    this.#ownedFor('teleport')?.teleport(sample)
-    this.#context.events.deliver()
-  }
-
-  setFields(fields: Partial<Fields>): void {
-    this.#changeFields('setFields', copyOwnFields(fields))
-  }
-
-  deleteFields(...names: string[]): void {
-    for (const name of names) if (typeof name !== 'string') throw invalid("a field's name", 'a string', name)
-    this.#changeFields('deleteFields', deletionsOf(names))
-  }
-
-  despawn(): void {
-    if (this.#owned) this.#context.events.after(() => this.#record.set.despawn(this.#record))
-  }
-
-  configure(settings: EntitySettings): void {
-    checkProperties('the settings', settings, ENTITY_CHECKS)
-    this.#record.ownSettings = { ...this.#record.ownSettings, ...pickSettings(settings) }
-    this.#record.refreshSettings()
-  }
-
-  poseAt(timeMs?: number, out: Pose = createPose()): Pose {
-    const roomMs = this.#roomTime(timeMs)
-    const { playback, pose } = this.#record
-    if (playback) return this.#record.constrain(playback.poseAt(roomMs, out))
-    this.#owned?.advanceCoasting(this.#context.mesh.localNow())
-    return copyPose(out, pose)
-  }
-
-  shadowAt(timeMs?: number, out: Pose = createPose()): Pose {
-    const roomMs = this.#roomTime(timeMs)
-    const { playback, pdu, pose } = this.#record
-    if (playback) return playback.shadowAt(roomMs, out)
-    return pdu ? predict(pdu, roomMs, out) : copyPose(out, pose)
-  }
-
-  toJSON(): Json {
-    const { id, kind, ownerId, isMine, persistent, present, frozen, fields } = this
-    return {
-      id,
-      kind,
-      ownerId,
-      isMine,
-      persistent,
-      present,
-      frozen,
-      fields,
-      ...(copyJson(this.#pose) as object),
-    }
-  }
-
-  /** What `console.log` shows in Node, where getters would be left out. */
-  [Symbol.for('nodejs.util.inspect.custom')](): Json {
-    return this.toJSON()
-  }
-
-  #checkSample<Sample extends MotionSample>(call: string, given: Sample | Planar<Sample>): Sample {
-    const sample = checkSample<Sample>(given)
-    const warning = hasOnlyMoveOptions(sample) ? undefined : unknownOptions(call, sample, MOVE_OPTIONS)
-    if (warning) this.#context.events.warnOnce(warning)
-    return sample
-  }
-
-  /** For a call that only the owner can make. */
-  #ownedFor(call: string): OwnedEntity | undefined {
-    // An owner may go on for a while after it has lost an entity, so that is no slip.
-    if (!this.#record.wasMine) {
-      const advice = 'check entity.isMine, or ask for it with room.requestOwnership'
-      this.#context.events.warnOnce(
-        `${call} does nothing on an entity of kind "${this.kind}" that this node has never owned; ${advice}`,
-      )
-    }
-    return this.#owned
-  }
-
-  #changeFields(call: string, changes: FieldChanges): void {
-    const fields = changeFields(this.#record.fields, changes, this.#context.settings.schemaOf(this.kind))
-    this.#ownedFor(call)?.setFields(fields)
-  }
-
-  #roomTime(timeMs: number | undefined): number {
-    checkTime(timeMs)
-    return this.#context.clock.toRoom(timeMs ?? this.#context.frameTime())
+  private endSlide(): void {
+    if (!this.slide) return
+    this.slide = undefined
+    if (this.present) this.set.list(this)
   }
 }

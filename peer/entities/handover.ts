@@ -99,6 +99,8 @@ export class Handover {
     if (owned) {
       this.sender.remove(owned, ownership.ownerId)
       entity.play(owned.pdu, true)
+      if (owned.pdu.channels)
+        entity.playChannels().receive(owned.pdu, owned.channelNames, this.context.mesh.roomNow())
     } else if (entity.ownerId === '') {
       this.receiver.placeholders.add(entity)
     }

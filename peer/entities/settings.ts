@@ -8,7 +8,7 @@ import {
   oneOf,
   positive,
 } from '../api/check.js'
-import type { Constraint, EntitySettings } from '../api/entity.js'
+import type { Channels, Constraint, EntitySettings } from '../api/entity.js'
 import type { FieldsSchema, Kinds } from '../api/kinds.js'
 import type { MotionSettings, Preset } from '../api/motion.js'
 
@@ -87,6 +87,8 @@ export interface SettingsInForce extends Required<MotionSettings> {
 /** In metres or radians. Below this a PDU's own rounding would count as an error to correct. */
 const FINEST_THRESHOLD = 5e-5
 
+const CHANNEL_THRESHOLD = 0.01
+
 const shortTime = numberCheck(
   'a number of milliseconds from 0 to 5000',
   (value) => value >= 0 && value <= 5000,
@@ -105,14 +107,18 @@ export const MOTION_CHECKS: Readonly<Record<keyof MotionSettings, Check>> = {
   preset: oneOf(PRESET_NAMES),
 }
 
+function checkEach(check: Check): Check {
+  return (name, value) => {
+    checkObject(name, value)
+    for (const [key, each] of Object.entries(value)) check(`${name}.${key}`, each)
+  }
+}
+
 export const ENTITY_CHECKS: Readonly<Record<keyof EntitySettings, Check>> = {
   ...MOTION_CHECKS,
   constrain: checkFunction,
-  fieldThresholds: (name, value) => {
-    checkObject(name, value)
-    for (const [field, threshold] of Object.entries(value))
-      nonNegative('its units')(`${name}.${field}`, threshold)
-  },
+  fieldThresholds: checkEach(nonNegative('its units')),
+  channelThresholds: checkEach(positive('its units')),
 }
 
 /** The entity settings among other options, checked and copied. Undefined if there are none. */
@@ -129,11 +135,12 @@ export function pickSettings(options: EntitySettings): EntitySettings | undefine
 
 /** The levels of settings: an entity's own override its kind's, those the room's, and those its preset's. */
 export class SettingsBook {
-  /** How much the byte budget loosens both thresholds. */
+  /** How much the byte budget loosens the thresholds of motion and channels. */
   looseness = 1
   private room: EntitySettings = {}
   private readonly byKind = new Map<string, EntitySettings>()
   private readonly schemas = new Map<string, FieldsSchema>()
+  private readonly channels = new Map<string, Channels>()
 
   constructor(
     readonly metre: number,
@@ -142,6 +149,7 @@ export class SettingsBook {
     for (const [kind, options] of Object.entries(kinds)) {
       this.configureKind(kind, options)
       if (options.fields) this.schemas.set(kind, options.fields)
+      if (options.channels) this.channels.set(kind, { ...options.channels })
     }
   }
 
@@ -157,6 +165,15 @@ export class SettingsBook {
 
   schemaOf(kind: string): FieldsSchema | undefined {
     return this.schemas.get(kind)
+  }
+
+  channelsOf(kind: string): Channels | undefined {
+    return this.channels.get(kind)
+  }
+
+  channelThreshold(kind: string, own: EntitySettings | undefined, name: string): number {
+    const threshold = own?.channelThresholds?.[name] ?? this.byKind.get(kind)?.channelThresholds?.[name]
+    return (typeof threshold === 'number' ? threshold : CHANNEL_THRESHOLD) * this.looseness
   }
 
   fieldThreshold(kind: string, own: EntitySettings | undefined, field: string): number {

@@ -51,5 +51,6 @@ export interface EntityAccess {
   spawn(options: SpawnOptions): AnyEntity
   declare(key: string, options: SpawnOptions): AnyEntity
   ownerChanged(id: EntityId): void
+  objectChanged(key: string, isGone: boolean): void
   retire(id: EntityId): void
 }

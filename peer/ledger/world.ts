@@ -42,11 +42,11 @@ export function createWorld(
   const claims = new Claims(ledger)
   const states = new SharedStates(ledger)
   const transactions = new Transactions(ledger, (transaction, index) => states.reduce(transaction, index))
-  const objects = new Objects(ledger)
+  const objects = new Objects(ledger, entities)
   const schedule = new Schedule(ledger)
   const orphans = new Orphans(ledger, entities)
   const ownership = new Ownership(ledger, entities, (id) => orphans.watch(id))
-  const history = new History()
+  const history = new History((key) => objects.frameOf(key))
   const hits = new Hits(ledger, entities, new Judge(entities, history, emit, hitRadius, hitRule))
   ledger.rules.push(
     new Presence(ledger),
@@ -73,6 +73,7 @@ export function createWorld(
     addObject: objects.add.bind(objects),
     removeObject: objects.remove.bind(objects),
     placeObject: objects.place.bind(objects),
+    updateObject: objects.update.bind(objects),
     animateObject: objects.animate.bind(objects),
     fetchObject: objects.fetch.bind(objects),
     declare: ownership.declare.bind(ownership) as SharedWorld['declare'],
@@ -89,6 +90,7 @@ export function createWorld(
     service: ledger,
     runNextTick: () => ledger.runNextTick(),
     ownerOf: (id) => recordOf(ledger.tables, id),
+    frameOf: (key) => objects.frameOf(key),
     onPdu: (id, pdu) => history.record(id, pdu),
     onDespawned: (id, epoch, persistent) => ownership.onDespawned(id, epoch, persistent),
     onMissing: (id, epoch) => ownership.onMissing(id, epoch),

@@ -1,7 +1,7 @@
 import type { MotionState } from '../../protocol/pdu.js'
 import type { Pose } from '../api/motion.js'
 import { copyQuaternion, createQuaternion } from './quaternion.js'
-import { copy, createVector } from './vector.js'
+import { copy, createVector, ZERO } from './vector.js'
 
 /** A pose at rest at the origin. */
 export function createPose(): Pose {
@@ -35,4 +35,11 @@ export function copyPose(out: Pose, from: Readonly<Pose>): Pose {
   copyQuaternion(out.orientation, from.orientation)
   copy(out.angularVelocity, from.angularVelocity)
   return out
+}
+
+/** Takes away its rates. */
+export function stop(pose: Pose): Pose {
+  copy(pose.velocity, ZERO)
+  copy(pose.angularVelocity, ZERO)
+  return pose
 }

@@ -139,6 +139,43 @@ describe('bad packets', () => {
     expect([...b.replicas.values()]).toMatchObject([{ id: entity.id, ownerId: a.id, position: ORIGIN }])
   })
 
+  it('drops and counts a cycle, a chain too deep, and channels that are no numbers or change their type', () => {
+    const { sim, b, faulty } = tampered()
+    const chain = [faulty.spawn({ position: ORIGIN, channels: { pitch: 0.5 } })]
+    while (chain.length < 9) chain.push(faulty.spawn({ parent: chain.at(-1), position: ORIGIN }))
+    const loose = faulty.spawn({ position: ORIGIN })
+    sim.run(3000)
+    const { mesh, entities } = CORES.get(faulty)
+    const { pdu } = entities.all.get(chain[0].id)
+    const later = { ...pdu, timeMs: pdu.timeMs + 1000 }
+    const notANumber = { ...pdu.channels, numbers: [{ value: Number.NaN, rate: 0, acceleration: 0 }] }
+    const forgeries = [
+      [
+        { type: 'frame', slot: 0, parent: chain[3].id },
+        { ...later, frame: 1 },
+      ],
+      [
+        { type: 'frame', slot: 9, parent: loose.id },
+        { ...later, frame: 1 },
+      ],
+      [
+        { type: 'frame', slot: 9, parent: chain[8].id },
+        { ...later, frame: 1 },
+      ],
+      [
+        { type: 'key', slot: 0 },
+        { ...later, channels: notANumber },
+      ],
+      [{ type: 'step', slot: 0, step: { serial: 1, changes: { pitch: 'up' } } }, later],
+      [{ type: 'names', slot: 0, names: Array.from({ length: 33 }, (_, index) => `c${index}`) }],
+    ]
+    for (const [message, withPdu] of forgeries) mesh.send(b.id, 0, encodeEntityMessage(message, withPdu))
+    sim.run(1000)
+    expect(b.stats().droppedMessages).toBe(forgeries.length)
+    expect([replicaOf(b, chain[0]).parent, replicaOf(b, loose).parent]).toEqual([undefined, undefined])
+    expect(replicaOf(b, chain[0]).channels).toEqual({ pitch: 0.5 })
+  })
+
   it.each([1, 2, 3, 4, 5, 6, 7, 8])('plays on while one peer’s real packets are mutated: seed %i', (seed) => {
     const { sim, a, b, faulty, errors } = tampered(seed)
     const random = createRandom(seed)
@@ -162,6 +199,8 @@ describe('bad packets', () => {
         fields: { n: 1 },
       })
       spawned.move({ position: { x: 0.1, y: 0, z: 0 }, key: true })
+      if (random() < 0.5) spawned.attach([...faulty.owned.values()][0])
+      for (const each of faulty.owned.values()) each.setChannels({ aim: random(), isOn: random() < 0.5 })
       faulty.send({ id: spawned.id }, { reliable: random() < 0.5 })
       if (faulty.owned.size > 5) [...faulty.owned.values()][1]?.despawn()
     }, 10)

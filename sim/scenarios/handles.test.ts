@@ -71,6 +71,7 @@ it('shows an entity, a world object and a shared state as data, without their in
   const replica = replicaOf(rooms[1], entity)
   expect(JSON.parse(JSON.stringify(replica))).toEqual({
     ...{ id: entity.id, kind: 'car', ownerId: rooms[0].id, fields: { hp: 5 } },
+    ...{ channels: {}, scale: { x: 1, y: 1, z: 1 } },
     ...{ isMine: false, persistent: false, present: true, frozen: false },
     ...{
       position: { x: 1, y: 2, z: 3 },

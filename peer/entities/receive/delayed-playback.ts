@@ -5,11 +5,11 @@ import type { Pose } from '../../api/motion.js'
 import type { Transit } from '../../mesh/service.js'
 import { Blend } from '../../motion/blend.js'
 import { FixFilter } from '../../motion/estimation/fix-filter.js'
-import { copyPose, createMotionState, createPose } from '../../motion/pose.js'
+import { copyPose, createMotionState, createPose, stop } from '../../motion/pose.js'
 import { angleBetween, conjugate, createQuaternion, multiply } from '../../motion/quaternion.js'
 import { predict } from '../../motion/shadow.js'
 import { boundedBlendMs, SMOOTHERS } from '../../motion/smoothers.js'
-import { add, clampLength, copy, distance, equals, isZero, scale, sum, ZERO } from '../../motion/vector.js'
+import { add, clampLength, distance, equals, isZero, scale, sum, ZERO } from '../../motion/vector.js'
 import { PRESETS, type SettingsInForce } from '../settings.js'
 import { Delay } from './delay.js'
 import { KnownPath } from './known-path.js'
@@ -137,8 +137,7 @@ export class DelayedPlayback implements Playback {
   freeze(roomMs: number): void {
     this.update(roomMs)
     this.frozen = true
-    copy(this.drawn.velocity, ZERO)
-    copy(this.drawn.angularVelocity, ZERO)
+    stop(this.drawn)
   }
 
   thaw(roomMs: number): void {

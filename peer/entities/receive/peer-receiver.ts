@@ -1,20 +1,22 @@
 import type { BitReader } from '../../../protocol/bits.js'
 import { DEFAULT_KIND, type EntityMessage } from '../../../protocol/entity-messages.js'
 import { copyJson } from '../../../protocol/json.js'
-import { MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
+import { MAX_ATTACHMENT_DEPTH, MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
 import { MalformedError } from '../../../protocol/malformed.js'
 import type { Pdu } from '../../../protocol/pdu.js'
 import { readPduBatch } from '../../../protocol/pdu-batch.js'
+import type { ChannelStep } from '../../../protocol/pdu-channels.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { EntityId, Fields } from '../../api/entity.js'
 import type { Preset } from '../../api/motion.js'
 import type { TrafficStats } from '../../api/stats.js'
+import { ChannelValues } from '../channels.js'
 import type { EntityContext, Identity, Ownership } from '../context.js'
 import type { EntityRecord } from '../entity.js'
 import { acceptPeerFields, deletionsOf, type FieldState } from '../fields.js'
 import { toPreset } from '../settings.js'
 
-/** PDUs that overtook their announcement. Beyond this their packets go unacknowledged, and are repaired. */
+/** PDUs that overtook their announcement, or the opening of their frame. Beyond this their packets go unacknowledged, and are repaired. */
 const MAX_EARLY_PDUS = 1024
 /** A PDU from further ahead would shut out the true ones until its time came. */
 const MAX_PDU_LEAD_MS = 2000
@@ -25,12 +27,18 @@ const MAX_SLOT_GAP = 64
 /** A node may inherit as many entities as it may spawn. */
 const MAX_ANNOUNCEMENTS = 2 * MAX_ENTITIES_PER_NODE
 
+const NO_STEP: ChannelStep = { serial: 0, changes: {} }
+
 /** What a peer says of an entity that it claims to own. It drives a replica only while the ledger agrees. */
 export interface Announcement extends Identity, Ownership {
   /** As the peer sent them, and as this node's schema gives them. */
   sentFields: Fields
   fields: FieldState
+  /** The newest. It says which frame the entity is in. */
   pdu: Pdu
+  /** The numeric channels in its PDUs, and the newest values of the others. */
+  channelNames: readonly string[]
+  stepped: ChannelStep
   preset: Preset | undefined
   hidden: boolean
   /** The room time at which it was announced, going by its first PDU. */
@@ -41,7 +49,10 @@ export interface Announcement extends Identity, Ownership {
 
 export interface AnnouncementEvents {
   announced(announcement: Announcement): void
-  moved(entity: EntityRecord, pdu: Pdu): void
+  moved(entity: EntityRecord, pdu: Pdu, announcement: Announcement): void
+  /** It was attached or detached, and the announcement has the first PDU of that. */
+  reframed(entity: EntityRecord, announcement: Announcement): void
+  stepped(entity: EntityRecord, step: ChannelStep, atMs: number): void
   /** Its fields, its preset, or whether it is hidden. `atMs` is when, if the owner said. */
   changed(entity: EntityRecord, announcement: Announcement, atMs: number | undefined): void
   withdrawn(entity: EntityRecord, reason: 'despawn' | 'exit' | 'handover', atMs: number | undefined): void
@@ -67,14 +78,19 @@ export class PeerReceiver {
   readPdus(reader: BitReader, sentAtMs: number): boolean {
     // All are decoded before any is used, so that a malformed packet changes nothing.
     const batch = readPduBatch(reader, sentAtMs)
-    for (const { pdu } of batch) checkLead(pdu, sentAtMs)
+    for (const { slot, pdu } of batch) {
+      checkLead(pdu, sentAtMs)
+      const announcement = pdu.channels?.step && this.bySlot.get(slot)
+      if (announcement) this.checkChannels(announcement, announcement.channelNames, pdu.channels?.step)
+    }
     this.counts.receivedPdus += batch.length
 
     let keptAll = true
     for (const { slot, pdu } of batch) {
       const announcement = this.bySlot.get(slot)
-      if (announcement) this.move(announcement, pdu)
-      else if (slot >= this.nextSlot) keptAll = this.keepEarly(slot, pdu) && keptAll
+      const isEarly = announcement ? frameOf(pdu) > frameOf(announcement.pdu) : slot >= this.nextSlot
+      if (isEarly) keptAll = this.keepEarly(slot, pdu) && keptAll
+      else if (announcement) this.move(announcement, pdu)
     }
     return keptAll
   }
@@ -92,6 +108,20 @@ export class PeerReceiver {
       case 'key':
         this.move(announcement, this.takePdu(pdu))
         return
+      case 'frame':
+        this.reframe(announcement, message.slot, message.parent, this.takePdu(pdu))
+        return
+      case 'names':
+        this.checkChannels(announcement, message.names, undefined)
+        announcement.channelNames = message.names
+        this.move(announcement, announcement.pdu)
+        return
+      case 'step': {
+        const moment = this.takePdu(pdu)
+        this.step(announcement, message.step, (moment.channels ?? moment).timeMs)
+        this.move(announcement, moment)
+        return
+      }
       case 'fields': {
         const { fields, deleted = [], given } = message
         const values = copyJson({ ...announcement.sentFields, ...fields, ...deletionsOf(deleted) }) as Fields
@@ -112,6 +142,7 @@ export class PeerReceiver {
       default:
         if (pdu) this.move(announcement, this.takePdu(pdu))
         this.bySlot.delete(message.slot)
+        this.early.delete(message.slot)
         this.byId.delete(announcement.id)
         if (entity) this.events.withdrawn(entity, message.type, atMs)
         return
@@ -132,6 +163,8 @@ export class PeerReceiver {
     if (this.byId.size >= MAX_ANNOUNCEMENTS) throw new MalformedError('it announced too many entities')
 
     const pdu = this.takePdu(sentPdu)
+    this.checkChain(id, message.parent)
+    pdu.parentId = message.parent
     const announcement: Announcement = {
       id,
       kind,
@@ -141,16 +174,65 @@ export class PeerReceiver {
       sentFields: fields,
       fields: acceptPeerFields({ values: fields, given }, this.context.settings.schemaOf(kind)),
       pdu,
+      channelNames: message.names ?? [],
+      stepped: message.step ?? NO_STEP,
       sinceMs: pdu.timeMs,
       preset: toPreset(message.preset),
       hidden: message.hidden ?? false,
       entering: message.entering ?? false,
       entity: undefined,
     }
+    if (message.names || message.step) this.checkChannels(announcement, announcement.channelNames, undefined)
     this.bySlot.set(slot, announcement)
     this.byId.set(id, announcement)
     this.events.announced(announcement)
-    if (early) this.move(announcement, early)
+    if (early) this.takeEarly(announcement, slot, early)
+  }
+
+  private reframe(announcement: Announcement, slot: number, parentId: string | undefined, pdu: Pdu): void {
+    if (frameOf(pdu) <= frameOf(announcement.pdu)) throw new MalformedError('a frame was opened out of turn')
+    this.checkChain(announcement.id, parentId)
+    pdu.parentId = parentId
+    announcement.pdu = pdu
+    if (announcement.entity) this.events.reframed(announcement.entity, announcement)
+    const early = this.early.get(slot)
+    this.early.delete(slot)
+    if (early) this.takeEarly(announcement, slot, early)
+  }
+
+  /** Among its own entities a node has no excuse for a cycle, or for too long a chain. */
+  private checkChain(id: EntityId, parentId: string | undefined): void {
+    let depth = 0
+    for (let above = parentId; above !== undefined; above = this.byId.get(above)?.pdu.parentId) {
+      if (above === id || ++depth > MAX_ATTACHMENT_DEPTH)
+        throw new MalformedError(`entity ${id} is attached in a cycle, or too deep`)
+    }
+  }
+
+  private step(announcement: Announcement, step: ChannelStep, atMs: number): void {
+    const { serial, changes } = announcement.stepped
+    if (step.serial <= serial) return
+    this.checkChannels(announcement, announcement.channelNames, step)
+    announcement.stepped = { serial: step.serial, changes: { ...changes, ...step.changes } }
+    if (announcement.entity) this.events.stepped(announcement.entity, step, atMs)
+  }
+
+  /** Channels keep their types, which are those that this node declared if it did, and stay within the limit. */
+  private checkChannels(
+    { kind, stepped }: Announcement,
+    names: readonly string[],
+    step: ChannelStep | undefined,
+  ): void {
+    const values = new ChannelValues(this.context.settings.channelsOf(kind))
+    for (const changes of [
+      Object.fromEntries(names.map((name) => [name, 0])),
+      stepped.changes,
+      step?.changes ?? {},
+    ]) {
+      const cause = values.problemWith(changes)
+      if (cause) throw new MalformedError('channels are too many or do not fit their kind', { cause })
+      for (const [name, value] of Object.entries(changes)) values.set(name, value)
+    }
   }
 
   private takePdu(pdu: Pdu | undefined): Pdu {
@@ -160,8 +242,20 @@ export class PeerReceiver {
   }
 
   private move(announcement: Announcement, pdu: Pdu): void {
+    // The last PDU of an earlier frame has come reliably, so one that was overtaken is of no use.
+    if (frameOf(pdu) !== frameOf(announcement.pdu)) return
+    pdu.parentId = announcement.pdu.parentId
     if (pdu.timeMs > announcement.pdu.timeMs) announcement.pdu = pdu
-    if (announcement.entity) this.events.moved(announcement.entity, pdu)
+    if (announcement.entity) this.events.moved(announcement.entity, pdu, announcement)
+    const { channels } = pdu
+    // If one before it is missing, this step too is left to the reliable lane.
+    if (channels?.step?.serial === announcement.stepped.serial + 1)
+      this.step(announcement, channels.step, channels.timeMs)
+  }
+
+  private takeEarly(announcement: Announcement, slot: number, pdu: Pdu): void {
+    if (frameOf(pdu) > frameOf(announcement.pdu)) this.early.set(slot, pdu)
+    else this.move(announcement, pdu)
   }
 
   private keepEarly(slot: number, pdu: Pdu): boolean {
@@ -172,7 +266,12 @@ export class PeerReceiver {
   }
 }
 
+function frameOf(pdu: Pdu): number {
+  return pdu.frame ?? 0
+}
+
 function checkLead(pdu: Pdu, nowMs: number): Pdu {
-  if (pdu.timeMs > nowMs + MAX_PDU_LEAD_MS) throw new MalformedError('a PDU is from the future')
+  if (Math.max(pdu.timeMs, pdu.channels?.timeMs ?? -Infinity) > nowMs + MAX_PDU_LEAD_MS)
+    throw new MalformedError('a PDU is from the future')
   return pdu
 }

@@ -1,11 +1,11 @@
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { DrawSettings, Pose } from '../../api/motion.js'
 import { Blend } from '../../motion/blend.js'
-import { copyPose, createPose } from '../../motion/pose.js'
+import { copyPose, createPose, stop } from '../../motion/pose.js'
 import { predict } from '../../motion/shadow.js'
 import type { CurvePlanner } from '../../motion/smoothers.js'
 import { boundedBlendMs, SMOOTHERS, type SmootherSettings } from '../../motion/smoothers.js'
-import { copy, distance, dot, scale, sum, ZERO } from '../../motion/vector.js'
+import { distance, dot, scale, sum } from '../../motion/vector.js'
 import { type Playback, RECENT_FRAME_MS } from './playback.js'
 
 /** Enough for a second of lag at a PDU every frame. Beyond it the oldest are skipped, key states last. */
@@ -149,8 +149,7 @@ export class PredictedPlayback implements Playback {
     this.update(roomMs)
     this.frozen = true
     this.refresh()
-    copy(this.drawn.velocity, ZERO)
-    copy(this.drawn.angularVelocity, ZERO)
+    stop(this.drawn)
   }
 
   thaw(roomMs: number): void {

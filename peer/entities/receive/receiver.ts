@@ -11,6 +11,8 @@ import { Timeline } from './timeline.js'
 const ADRIFT_MS = 20_000
 const ADRIFT_WITH_RADIUS_MS = 3000
 const SWEEP_INTERVAL_MS = 1000
+/** Of one entity, in a frame that is not drawn yet. Beyond it the oldest are skipped. */
+const MAX_WAITING_PDUS = 512
 
 /** The receiving side: makes replicas of what peers announce, where the ledger names that peer the owner. */
 export class Receiver {
@@ -92,8 +94,12 @@ export class Receiver {
     entity.epoch = announcement.epoch
     entity.ownersPreset = announcement.preset
     entity.refreshSettings()
+    entity.nextFrame = entity.channelPlayback = undefined
     entity.play(pdu, false)
     this.set.list(entity)
+    if (announcement.stepped.serial > 0)
+      Object.assign(entity.openChannels().channels, announcement.stepped.changes)
+    this.takeChannels(entity, announcement, true)
     return entity
   }
 
@@ -172,20 +178,27 @@ export class Receiver {
       if (ownerId === announcement.ownerId && epoch === announcement.epoch) this.follow(announcement)
       else this.onUnbacked(announcement.id)
     },
-    moved: (entity, pdu) => {
-      if (
-        entity.playback?.receive(
-          pdu,
-          this.context.mesh.roomNow(),
-          entity.present ? this.set.frameMs : undefined,
-        )
-      )
+    moved: (entity, pdu, { channelNames }) => {
+      const { nextFrame, playback, present } = entity
+      const roomMs = this.context.mesh.roomNow()
+      if (pdu.channels) entity.playChannels().receive(pdu, channelNames, roomMs - entity.delayAt(roomMs))
+      if (nextFrame && nextFrame.push(pdu) > MAX_WAITING_PDUS) nextFrame.splice(1, 1)
+      if (nextFrame || playback?.receive(pdu, roomMs, present ? this.set.frameMs : undefined))
         this.reportPdu(entity, pdu)
+    },
+    reframed: (entity, announcement) => {
+      this.openFrame(entity, announcement.pdu)
+      this.takeChannels(entity, announcement, false)
+      this.reportPdu(entity, announcement.pdu)
+    },
+    stepped: (entity, { changes }, atMs) => {
+      const roomMs = this.context.mesh.roomNow()
+      entity.playChannels().step(changes, Math.min(atMs, roomMs), roomMs - entity.delayAt(roomMs))
     },
     changed: (entity, announcement, atMs) => {
       this.takePreset(entity, announcement)
       // A prediction that was blended while it was hidden is of no use to blend from.
-      if (!entity.present && !announcement.hidden && !entity.frozen && !entity.isDelayed)
+      if (!entity.present && !announcement.hidden && !entity.frozen && !entity.isDelayed && !entity.nextFrame)
         entity.play(announcement.pdu, false)
       this.showAsAnnounced(entity, announcement, 'enter', atMs)
     },
@@ -208,9 +221,14 @@ export class Receiver {
       entity.play(announcement.pdu, false)
       // It is drawn from its new playback only once it is listed again.
       this.set.list(entity)
+    } else if (held?.nextFrame || entity.parentId !== announcement.pdu.parentId) {
+      this.openFrame(entity, announcement.pdu)
     } else {
       held?.playback?.restart(announcement.pdu, this.context.mesh.roomNow())
     }
+    if (held) this.takeChannels(entity, announcement, true)
+    if (held && announcement.stepped.serial > 0)
+      this.announcementEvents.stepped(entity, announcement.stepped, announcement.sinceMs)
     this.set.setFrozen(entity, this.silentPeers.has(announcement.ownerId))
     this.showAsAnnounced(
       entity,
@@ -219,6 +237,22 @@ export class Receiver {
       announcement.sinceMs,
     )
     this.reportPdu(entity, announcement.pdu)
+  }
+
+  /** The old frame's playback goes on until the change is drawn. The new one's PDUs are kept for that moment. */
+  private openFrame(entity: EntityRecord, first: Pdu): void {
+    const pdus = [first]
+    entity.nextFrame = pdus
+    this.timeline.add(entity, first.timeMs, () => {
+      if (entity.nextFrame === pdus) entity.nextFrame = undefined
+      if (this.set.all.get(entity.id) === entity) entity.playFrame(pdus)
+    })
+  }
+
+  private takeChannels(entity: EntityRecord, { pdu, channelNames }: Announcement, isNewOwner: boolean): void {
+    const roomMs = this.context.mesh.roomNow()
+    if (pdu.channels)
+      entity.playChannels().receive(pdu, channelNames, roomMs - entity.delayAt(roomMs), isNewOwner)
   }
 
   private takePreset(entity: EntityRecord, { preset }: Announcement): void {
@@ -247,7 +281,7 @@ export class Receiver {
     const { events } = this.context
     this.context.ledger().onPdu(entity.id, pdu)
     if (entity.present && events.has('pdu')) {
-      events.emit('pdu', { entity: entity.handle, position: { ...pdu.position }, cause: undefined })
+      events.emit('pdu', { entity: entity.handle, position: entity.placeOf(pdu), cause: undefined })
     }
   }
 }

@@ -1,12 +1,16 @@
 import { copyJson } from '../../../protocol/json.js'
 import type { Pdu } from '../../../protocol/pdu.js'
-import type { Fields, MoveOptions } from '../../api/entity.js'
+import type { ChannelStep } from '../../../protocol/pdu-channels.js'
+import type { Channels, Fields, MoveOptions } from '../../api/entity.js'
 import { assert } from '../../api/error.js'
 import type { MotionSample, PduCause, Preset } from '../../api/motion.js'
+import { createPose } from '../../motion/pose.js'
 import { createQuaternion } from '../../motion/quaternion.js'
-import { createVector } from '../../motion/vector.js'
+import { predict } from '../../motion/shadow.js'
+import { createVector, distance } from '../../motion/vector.js'
 import type { EntityContext, EntityData } from '../context.js'
 import { changedFields, type FieldState, isSame } from '../fields.js'
+import { type ChannelNews, ChannelRule } from './channel-rule.js'
 import { SendRule } from './send-rule.js'
 import type { EarlyResend, PduSource, PeerState, Subscription } from './subscription.js'
 import { TimeScale } from './time-scale.js'
@@ -14,6 +18,9 @@ import { TimeScale } from './time-scale.js'
 /** A number that has stayed within its threshold is sent exactly once no field has changed for this long. */
 const FIELDS_SETTLE_MS = 500
 const PLAINLY_LOCAL_MS = 250
+/** A first move in a new frame that goes this far puts the entity in its place, such as a seat. In metres. */
+const LEAST_SEATING_M = 0.15
+const MOST_SEATING_M = 5
 
 /** Whoever runs the checks. */
 export interface Watcher {
@@ -29,7 +36,12 @@ export interface Watcher {
 
 /** An entity while this node owns it: takes the user's samples, and offers PDUs and fields to each peer. */
 export class OwnedEntity implements PduSource {
-  readonly rule: SendRule
+  /** Each frame of reference has a rule of its own, since motion in one says nothing of motion in the next. */
+  rule: SendRule
+  private channels: ChannelRule | undefined
+  private earlierTeleports = 0
+  /** It has not been moved since it was attached or detached. */
+  private isInNewFrame = false
   private readonly subscriptions: Subscription[] = []
   /** The fields as peers have them. */
   sentFields: Fields
@@ -56,15 +68,10 @@ export class OwnedEntity implements PduSource {
     private readonly context: EntityContext,
     private readonly watcher: Watcher,
   ) {
-    this.rule = new SendRule(
-      entity.settings,
-      context.clock,
-      coast,
-      first,
-      this.timeOf(first),
-      previous,
-      entity.pose,
-    )
+    const localMs = this.timeOf(first)
+    const channels = entity.channelValues?.all() ?? {}
+    if (Object.keys(channels).length > 0) this.observeChannels(channels, localMs, true)
+    this.rule = this.createRule(first, localMs, previous, 0)
     this.sentFields = entity.fields.values
     this.sentPreset = entity.settings.namedPreset
   }
@@ -78,7 +85,19 @@ export class OwnedEntity implements PduSource {
   }
 
   get teleports(): number {
-    return this.rule.teleports
+    return this.earlierTeleports + this.rule.teleports
+  }
+
+  get sampleMs(): number {
+    return this.rule.sampleMs
+  }
+
+  get channelNames(): string[] {
+    return this.channels?.names ?? []
+  }
+
+  get steppedChannels(): ChannelStep | undefined {
+    return this.channels?.stepped.serial ? this.channels.stepped : undefined
   }
 
   /** The local time at which `check` is needed even if nothing touches it. */
@@ -86,10 +105,84 @@ export class OwnedEntity implements PduSource {
     return Math.min(this.rule.nextCheckMs, this.exactFieldsDueMs)
   }
 
-  move(sample: MoveOptions): void {
-    const { context, rule } = this
-    const frameMs = context.frameTime()
+  move(sample: MoveOptions, channels: Channels | undefined): void {
+    const frameMs = this.context.frameTime()
     const localMs = this.timeOf(sample, frameMs)
+    const news = channels && this.observeChannels(channels, localMs, false)
+    if (this.isInNewFrame && this.isSeating(sample, localMs)) this.openFrame(sample)
+    else this.observe(sample, localMs, frameMs)
+    this.isInNewFrame = false
+    if (news) this.sendChannels(news)
+  }
+
+  setChannels(channels: Channels, timeMs: number | undefined): void {
+    this.sendChannels(this.observeChannels(channels, this.timeOf({ timeMs }), false))
+  }
+
+  /** Gives peers the rest of the motion in the frame that it is about to leave. */
+  closeFrame(): void {
+    this.issueLast()
+    for (const subscription of this.subscriptions) subscription.sender.closeFrame(subscription)
+  }
+
+  /** Starts from a pose in the frame of the entity's present parent. */
+  openFrame(first: MotionSample): void {
+    const { pdu, teleports } = this.rule
+    const localMs = this.timeOf(first)
+    this.earlierTeleports += teleports
+    this.rule = this.createRule(first, localMs, pdu, (pdu.frame ?? 0) + 1)
+    this.isInNewFrame = true
+    for (const subscription of this.subscriptions) subscription.sender.openFrame(subscription)
+    this.touch()
+    this.reportPdu('key')
+    this.reportMove(first, localMs, false)
+  }
+
+  private createRule(
+    first: MotionSample,
+    localMs: number,
+    previous: Pdu | undefined,
+    frame: number,
+  ): SendRule {
+    const { settings, localPose, parentId } = this.entity
+    const extras = { frame, parentId, channels: this.channels }
+    return new SendRule(settings, this.context.clock, this.coast, first, localMs, previous, localPose, extras)
+  }
+
+  /** Such a move is no speed and no teleport. It opens the frame afresh, so that replicas slide there. */
+  private isSeating(sample: MoveOptions, localMs: number): boolean {
+    const expected = predict(this.pdu, this.context.clock.toRoom(localMs), createPose())
+    const gapM = distance(sample.position, expected.position) / this.entity.settings.metre
+    return !sample.key && gapM > LEAST_SEATING_M && gapM < MOST_SEATING_M
+  }
+
+  private observeChannels(changes: Channels, localMs: number, isJump: boolean): ChannelNews {
+    const { entity, context } = this
+    if (!this.channels) {
+      const thresholdOf = (name: string) =>
+        context.settings.channelThreshold(entity.kind, entity.ownSettings, name)
+      this.channels = new ChannelRule(thresholdOf, context.clock)
+      // There is no rule yet while the entity is being made.
+      if (this.rule) this.rule.extras.channels = this.channels
+    }
+    for (const [name, value] of Object.entries(changes)) entity.channelValues?.set(name, value)
+    const news = this.channels.observe(changes, localMs, context.frameTime(), isJump)
+    if (news.hasNewNames)
+      for (const subscription of this.subscriptions) subscription.sender.offerNames(subscription)
+    return news
+  }
+
+  /** A step leaves at once, by both lanes, each time with the PDU of that moment. */
+  private sendChannels({ hasNewNames, step }: ChannelNews): void {
+    const cause = this.rule.due(this.context.frameTime())
+    if (hasNewNames || (step && step !== this.pdu.channels?.step)) this.issue(cause ?? 'position')
+    if (step) for (const subscription of this.subscriptions) subscription.sender.offerStep(subscription, step)
+    if (cause || hasNewNames || step) this.touch()
+    else this.watcher.checked(this)
+  }
+
+  private observe(sample: MoveOptions, localMs: number, frameMs: number): void {
+    const { context, rule } = this
     const isExact = sample.timeMs !== undefined || context.stepTime() !== undefined
     if (isExact && rule.glance(sample, localMs)) {
       this.watcher.sampled(rule.errorM)
@@ -110,9 +203,12 @@ export class OwnedEntity implements PduSource {
     this.reportMove(sample, localMs, false)
   }
 
-  teleport(sample: MotionSample): void {
+  teleport(sample: MotionSample, channels: Channels | undefined): void {
     const localMs = this.timeOf(sample)
+    this.isInNewFrame = false
+    const news = channels && this.observeChannels(channels, localMs, true)
     this.rule.teleport(sample, localMs, this.context.frameTime())
+    if (news) this.sendChannels(news)
     this.touch()
     this.reportMove(sample, localMs, true)
   }
@@ -138,10 +234,13 @@ export class OwnedEntity implements PduSource {
   /** Gives peers all that they are still owed, for the entity is about to end or change hands. */
   finish(): void {
     this.publishFields(Infinity)
-    const cause =
-      this.rule.due(this.context.mesh.localNow()) ?? (this.rule.hasUnsentPath ? 'position' : undefined)
-    if (cause) this.issue(cause)
+    this.issueLast(this.channels?.stop())
     this.isEnded = true
+  }
+
+  private issueLast(isNeeded = false): void {
+    const cause = this.rule.due(this.context.mesh.localNow())
+    if (cause || isNeeded || this.rule.hasUnsentPath) this.issue(cause ?? 'position')
   }
 
   touch(): void {
@@ -220,7 +319,7 @@ export class OwnedEntity implements PduSource {
     const { pdu } = this.rule
     context.ledger().onPdu(entity.id, pdu)
     if (context.events.has('pdu'))
-      context.events.emit('pdu', { entity: entity.handle, position: { ...pdu.position }, cause })
+      context.events.emit('pdu', { entity: entity.handle, position: entity.placeOf(pdu), cause })
   }
 
   reportMove(sample: MotionSample, localMs: number, teleport: boolean): void {
@@ -235,8 +334,7 @@ export class OwnedEntity implements PduSource {
     })
   }
 
-  timeOf(sample: MotionSample, frameMs = this.context.frameTime()): number {
-    const { timeMs } = sample
+  timeOf({ timeMs }: { timeMs?: number }, frameMs = this.context.frameTime()): number {
     if (timeMs === undefined) return frameMs
     if (!this.timeScale && Math.abs(timeMs - frameMs) < PLAINLY_LOCAL_MS) return timeMs
     const { context, entity } = this
@@ -254,8 +352,10 @@ export class OwnedEntity implements PduSource {
   }
 }
 
-function copySample(sample: MotionSample): MotionSample {
+function copySample(sample: MoveOptions): MoveOptions {
   const copy = { ...sample }
+  if (sample.channels) copy.channels = { ...sample.channels }
+  if (typeof sample.scale === 'object') copy.scale = createVector(sample.scale)
   for (const name of ['position', 'velocity', 'acceleration', 'angularVelocity'] as const) {
     if (sample[name]) copy[name] = createVector(sample[name])
   }

@@ -8,6 +8,7 @@ import {
 import { MAX_PACKET_BYTES } from '../../../protocol/limits.js'
 import { type Pdu, sectionBits } from '../../../protocol/pdu.js'
 import { PduBatchWriter } from '../../../protocol/pdu-batch.js'
+import type { ChannelStep } from '../../../protocol/pdu-channels.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { Fields } from '../../api/entity.js'
 import type { PduCause } from '../../api/motion.js'
@@ -35,7 +36,7 @@ const MAX_DUE_FOR_RIDERS = 8
  * peer and a repair both get the newest state.
  */
 export class PeerSender {
-  readonly ownViewpoint = new ViewpointSender((within) => this.send({ type: 'interest', within }))
+  readonly ownViewpoint = new ViewpointSender((message) => this.send(message))
   readonly peerViewpoint = new ViewpointReceiver()
   readonly repair = new Repair((subscription, isLost) => this.sendAgain(subscription, isLost))
   wantsPromptAck = false
@@ -108,10 +109,9 @@ export class PeerSender {
     if (!subscription) return
     this.sendFields(subscription)
     this.subscriptions.delete(source)
-    const { slot, held, sequence } = subscription
+    const { slot } = subscription
     // A peer that draws in the past has yet to draw the end, so it needs the last PDU, and no repair will follow.
-    const lastPdu =
-      type !== 'exit' && (held !== source.pdu || this.repair.isInFlight(sequence)) ? source.pdu : undefined
+    const lastPdu = type !== 'exit' && this.mayLackNewest(subscription) ? source.pdu : undefined
     this.markSentReliably(subscription)
     this.repair.keys.delete(subscription)
     source.unsubscribe(subscription)
@@ -140,6 +140,30 @@ export class PeerSender {
 
   offerPreset({ slot, source }: Subscription): void {
     this.send({ type: 'preset', slot, preset: source.entity.settings.namedPreset })
+  }
+
+  offerNames({ slot, source }: Subscription): void {
+    this.send({ type: 'names', slot, names: source.channelNames })
+  }
+
+  offerStep({ slot, source }: Subscription, step: ChannelStep): void {
+    this.send({ type: 'step', slot, step }, source.pdu)
+  }
+
+  /** A peer that draws in the past has yet to draw the end of the frame, and no repair of that will follow. */
+  closeFrame(subscription: Subscription): void {
+    const { slot, source } = subscription
+    if (this.mayLackNewest(subscription)) this.send({ type: 'key', slot }, source.pdu)
+  }
+
+  openFrame(subscription: Subscription): void {
+    const { slot, source } = subscription
+    // The parent may have been spawned in this same frame.
+    if (this.phase === 'live') this.flush(true)
+    this.send({ type: 'frame', slot, parent: source.pdu.parentId }, source.pdu)
+    this.markSentReliably(subscription)
+    this.repair.keys.delete(subscription)
+    this.counts.sentPdus.key += 1
   }
 
   /** Finds what has become due with no new PDU: early resends, and entities of which the peer holds an older one. */
@@ -232,6 +256,10 @@ export class PeerSender {
     return !keys.isHoldingBack
   }
 
+  private mayLackNewest({ source, held, sequence }: Subscription): boolean {
+    return held !== source.pdu || this.repair.isInFlight(sequence)
+  }
+
   private sendAgain(subscription: Subscription, isLost: boolean): void {
     this.markDue(subscription, subscription.cause ?? 'repair')
     if (isLost) this.wantsPromptAck = true
@@ -269,12 +297,7 @@ export class PeerSender {
   }
 
   private needOf({ entity }: PduSource, isShown: boolean): Need {
-    return needOf(
-      entity,
-      this.peerViewpoint.interest,
-      isShown,
-      this.context.mesh.view?.arbiter === this.peerId,
-    )
+    return needOf(entity, this.peerId, this.peerViewpoint, isShown, this.context)
   }
 
   private announce(source: PduSource, { hidden, looseness }: NonNullable<Need>, entering: boolean): void {
@@ -305,6 +328,9 @@ export class PeerSender {
     if (Object.keys(sentFields).length > 0) message.fields = sentFields
     if (entity.fields.given) message.given = entity.fields.given
     if (entity.settings.namedPreset) message.preset = entity.settings.namedPreset
+    message.parent = pdu.parentId
+    if (pdu.channels?.numbers.length) message.names = source.channelNames
+    message.step = source.steppedChannels
     if (persistent) message.persistent = true
     if (entering) message.entering = true
     if (hidden) message.hidden = true

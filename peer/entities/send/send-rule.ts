@@ -16,6 +16,7 @@ import {
   SETTLED_M,
   SETTLED_RAD,
 } from './build-pdu.js'
+import type { ChannelRule } from './channel-rule.js'
 import { earlyResendOf } from './repair.js'
 import { SampleTracker } from './sample-tracker.js'
 import type { EarlyResend, PeerState } from './subscription.js'
@@ -50,6 +51,13 @@ const POINTER_PAUSE_MS = 50
 /** A character that is moved less often than this is moved by events, and has stopped between them. */
 const LONGEST_STEP_MS = 100
 const FRAME_MS = 1000 / 60
+
+/** What an entity's PDUs hold besides its own motion. */
+export interface PduExtras {
+  readonly frame?: number
+  readonly parentId?: string
+  channels?: ChannelRule
+}
 
 const shadow = createPose()
 const ahead = createPose()
@@ -103,6 +111,7 @@ export class SendRule {
     localMs: number,
     previous: Pdu | undefined,
     private readonly pose: Pose,
+    readonly extras: PduExtras = {},
   ) {
     this.samples = new SampleTracker(pose, settings, first, localMs)
     this.shareWith(1)
@@ -117,10 +126,15 @@ export class SendRule {
     return this.last
   }
 
+  /** The local time of the pose. */
+  get sampleMs(): number {
+    return this.hasGlanced ? this.glancedMs : this.samples.timeMs
+  }
+
   /** The local time at which `due` may change without a move. */
   get nextCheckMs(): number {
     if (this.forced) return -Infinity
-    const dueMs = Math.min(this.renewalMs, this.waitsUntilMs)
+    const dueMs = Math.min(this.renewalMs, this.waitsUntilMs, this.extras.channels?.restDueMs ?? Infinity)
     return this.coasting || this.samples.resting ? dueMs : Math.min(dueMs, this.samples.abandonedAtMs)
   }
 
@@ -231,8 +245,10 @@ export class SendRule {
     const isAbandoned = nowLocalMs >= samples.abandonedAtMs && !samples.resting
     if (isAbandoned || this.coastsBetweenMoves) this.abandon(nowLocalMs)
     if (this.forced) return this.forced
+    const { channels } = this.extras
+    if (channels && nowLocalMs >= channels.restDueMs) return 'rest'
     const cause =
-      this.errorM > settings.threshold
+      this.errorM > settings.threshold || (channels && channels.error > 1)
         ? 'position'
         : this.errorRad > settings.angleThreshold
           ? 'orientation'
@@ -273,11 +289,13 @@ export class SendRule {
   worthPiggybacking(nowLocalMs: number): boolean {
     this.catchUp()
     const { threshold, angleThreshold } = this.settings
-    if (!this.unsent) return false
+    const channelError = this.extras.channels?.error ?? 0
+    if (!this.unsent && channelError === 0) return false
     // A path goes to every peer, so one peer's pings must not set the pace for all.
     if (this.trail && nowLocalMs - this.issuedMs < PRESETS[this.settings.preset].waitMs / 2) return false
     if (this.crossed || this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
-    if (this.comingErrorM <= PIGGYBACK_SHARE * threshold) return false
+    if (channelError > ANGLE_PIGGYBACK_SHARE) return true
+    if (!this.unsent || this.comingErrorM <= PIGGYBACK_SHARE * threshold) return false
     return this.comingErrorM > STEADY_PIGGYBACK_SHARE * threshold || !this.samples.estimator.isSteady()
   }
 
@@ -303,7 +321,13 @@ export class SendRule {
     }
     const exact = cause === 'key' || cause === 'spawn' || cause === 'teleport' || this.coast || this.isStill()
     const lifetimeS = this.coast ? Infinity : samples.estimator.lifetimeS(settings.threshold)
-    const marks = { teleports: this.earlierTeleports + this.teleports, key: cause === 'key' }
+    const marks = {
+      teleports: this.earlierTeleports + this.teleports,
+      key: cause === 'key',
+      frame: this.extras.frame,
+      parentId: this.extras.parentId,
+      channels: this.extras.channels?.take(samples.timeMs, nowLocalMs),
+    }
     const previous: Pdu | undefined = this.last
     for (const axis of this.trail?.stillAxes() ?? []) state.velocity[axis] = state.acceleration[axis] = 0
     carry(state, timeMs)
@@ -330,6 +354,7 @@ export class SendRule {
     return Math.max(
       distance(pose.position, shadow.position) / settings.threshold,
       angleBetween(pose.orientation, shadow.orientation) / settings.angleThreshold,
+      this.extras.channels?.errorOf(pdu.channels) ?? 0,
     )
   }
 

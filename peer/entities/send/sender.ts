@@ -70,6 +70,12 @@ export class Sender implements Watcher {
     this.peers.get(peerId)?.setInterest(interest, this.entities)
   }
 
+  setPins(peerId: NodeId, ids: string[]): void {
+    const peer = this.peers.get(peerId)
+    if (peer) peer.peerViewpoint.pins = new Set(ids)
+    this.reviewSoon()
+  }
+
   clockStepped(): void {
     for (const owned of this.entities) {
       owned.rule.clockStepped()
@@ -118,6 +124,7 @@ export class Sender implements Watcher {
     const roomMs = this.context.mesh.roomNow()
     for (const peer of this.peers.values()) {
       peer.ownViewpoint.update(visibility)
+      if (visibility) peer.ownViewpoint.pin(this.context.tree().pinned())
       const hasRadius = peer.peerViewpoint.interest !== undefined && this.entities.size > 0
       if (hasRadius && checksRadii) {
         this.advanceCoasting(localMs)

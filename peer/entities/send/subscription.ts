@@ -1,5 +1,6 @@
 // Where the two halves of sending meet: an entity offers PDUs, and each peer's sender reads them.
 import type { Pdu } from '../../../protocol/pdu.js'
+import type { ChannelStep } from '../../../protocol/pdu-channels.js'
 import type { Fields } from '../../api/entity.js'
 import type { PduCause } from '../../api/motion.js'
 import type { EntityData } from '../context.js'
@@ -15,6 +16,9 @@ export interface PduSource {
   readonly sentFields: Fields
   /** The room time at which they last changed. */
   readonly fieldsAtMs: number
+  /** The numeric channels in its PDUs, and the values of the others. */
+  readonly channelNames: string[]
+  readonly steppedChannels: ChannelStep | undefined
   /** Whether a peer can do without the newest PDU until `causeFor` says otherwise. */
   canWait(peer: PeerState, cause: PduCause): boolean
   /** Why a peer that holds an older PDU needs the newest by now, if it does. */
@@ -47,6 +51,10 @@ export interface Subscription extends PeerState {
     offer(subscription: Subscription, pdu: Pdu, cause: PduCause): void
     offerFields(subscription: Subscription, changes: FieldChanges): void
     offerPreset(subscription: Subscription): void
+    offerNames(subscription: Subscription): void
+    offerStep(subscription: Subscription, step: ChannelStep): void
+    closeFrame(subscription: Subscription): void
+    openFrame(subscription: Subscription): void
   }
   /** The entity's number on this link. */
   readonly slot: number

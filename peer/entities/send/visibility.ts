@@ -1,6 +1,8 @@
 // Visibility radii: how a node tells each peer what it wants to see, and what an owner then owes that peer.
-import type { Interest } from '../../../protocol/entity-messages.js'
+
+import type { EntityMessage, Interest } from '../../../protocol/entity-messages.js'
 import type { Vec3 } from '../../../protocol/geometry.js'
+import type { NodeId } from '../../../protocol/signaling.js'
 import {
   decodeViewpointNote,
   encodeViewpointNote,
@@ -9,7 +11,7 @@ import {
 import { isVector } from '../../api/check-sample.js'
 import type { Visibility } from '../../api/options.js'
 import { addScaled, createVector, distance, isZero } from '../../motion/vector.js'
-import type { EntityData } from '../context.js'
+import type { EntityContext, EntityData } from '../context.js'
 
 /** The most that a peer's idea of the viewpoint is allowed to be off, as a share of the radius. */
 const VIEWPOINT_SLACK = 0.1
@@ -29,8 +31,15 @@ export class ViewpointSender {
   private told: Vec3 = createVector()
   private hasSentNote = false
   private lastNoteMs = -Infinity
+  private pins: readonly string[] = []
 
-  constructor(private readonly sendInterest: (interest: Interest | undefined) => void) {}
+  constructor(private readonly send: (message: EntityMessage) => void) {}
+
+  /** An owner must know where its entities' parents are, however far they take them. */
+  pin(ids: readonly string[]): void {
+    if (ids !== this.pins && ids.length + this.pins.length > 0) this.send({ type: 'pin', ids: [...ids] })
+    this.pins = ids
+  }
 
   /** Sends a reliable message: first of all, and then where notes have not done the job. */
   update(visibility: Visibility | undefined): void {
@@ -40,7 +49,7 @@ export class ViewpointSender {
     this.interest = visibility && { ...visibility, viewpoint: shorten(this.told, visibility.radius) }
     this.serial += 1
     this.hasSentNote = false
-    this.sendInterest(this.interest)
+    this.send({ type: 'interest', within: this.interest })
   }
 
   /** For a packet that is about to leave. */
@@ -73,6 +82,8 @@ export class ViewpointSender {
 export class ViewpointReceiver {
   /** Undefined for the whole world. */
   interest: Interest | undefined
+  /** The entities that it needs wherever they are. */
+  pins: ReadonlySet<string> = new Set()
   private base: Interest | undefined
   private serial = 0
 
@@ -106,6 +117,8 @@ function shorten({ x, y, z }: Vec3, radius: number): Vec3 {
 
 /** An entity enters at the radius and leaves at this many radii, so one on the edge does not flicker. */
 const EXIT_RADII = 1.15
+/** A child is sent a little further, so that it is there whenever its parent is shown. The receiver hides it till then. */
+const CHILD_RADII = 1.3
 
 /** How one peer should have one entity. Undefined means not at all. */
 export type Need = { hidden: boolean; looseness: number } | undefined
@@ -116,15 +129,20 @@ const FOR_SUCCESSOR: Need = { hidden: true, looseness: Number.MAX_VALUE }
 
 export function needOf(
   entity: Readonly<EntityData>,
-  interest: Interest | undefined,
+  peerId: NodeId,
+  { interest, pins }: ViewpointReceiver,
   isShown: boolean,
-  isArbiter: boolean,
+  context: EntityContext,
 ): Need {
   if (!interest) return IN_FULL
+  const root = entity.root()
+  if (root.ownerId === peerId || pins.has(entity.id) || pins.has(root.id)) return IN_FULL
   const { radius, viewpoint, fullDetailRadius = Infinity } = interest
-  const distanceM = distance(entity.pose.position, viewpoint)
-  const hidden = distanceM > radius * (isShown ? EXIT_RADII : 1)
-  if (hidden && !isArbiter) return entity.persistent ? FOR_SUCCESSOR : undefined
+  const { position } = root.parentId === undefined && root === entity ? entity.localPose : root.worldPose()
+  const distanceM = distance(position, viewpoint)
+  const hidden = distanceM > radius * (isShown ? EXIT_RADII : 1) * (root === entity ? 1 : CHILD_RADII)
+  if (hidden && context.mesh.view?.arbiter !== peerId)
+    return entity.persistent || context.tree().carriesPersistent(entity.id) ? FOR_SUCCESSOR : undefined
   // The arbiter judges hits on all it does not show, and has those as precisely as what is at its edge.
   const nearestM = Math.min(radius, distanceM - radius * VIEWPOINT_SLACK)
   return { hidden, looseness: Math.max(1, nearestM / fullDetailRadius) }

@@ -26,6 +26,12 @@ function verdictOf(result: Result): HitVerdict {
   return result === true ? { confirmed: true } : { confirmed: false, reason: String(result) }
 }
 
+/** A child is drawn wherever its root is, so the root's delay says which moment the shooter saw. */
+function delayOf({ parent, delayMs }: AnyEntity): number {
+  if (!parent) return delayMs
+  return 'id' in parent ? delayOf(parent) : 0
+}
+
 function hitOf({ targetId, projectileId, point, atMs, data }: OperationOf<'hit'>, from: NodeId): Hit {
   return { from, targetId, projectileId, point: { ...point }, atMs, data: copyJson(data) }
 }
@@ -59,7 +65,8 @@ export class Hits implements Rule {
   hit(target: AnyEntity, options: HitOptions = {}): Promise<HitVerdict> {
     checkEntity('target', target)
     checkOptions(options, { projectile: checkEntity, point: checkLater, data: checkLater })
-    const { id: targetId, delayMs } = target
+    const targetId = target.id
+    const delayMs = delayOf(target)
     const { projectile } = options
     const point = copyVector('point', options.point ?? (projectile ?? target).position)
     const data = copyData(options.data)

@@ -1,12 +1,16 @@
 import type { Vec3 } from '../../../protocol/geometry.js'
 import { MAX_KEY_LENGTH } from '../../../protocol/ledger-operations.js'
+import { MAX_ATTACHMENT_DEPTH } from '../../../protocol/limits.js'
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { EntityId } from '../../api/entity.js'
 import { ReckonError } from '../../api/error.js'
 import type { Pose } from '../../api/motion.js'
 import type { Hit, HitRule } from '../../api/world.js'
+import { type Frame, OBJECT_PREFIX } from '../../entities/attachment.js'
 import { KnownPath } from '../../entities/receive/known-path.js'
+import { toWorld } from '../../motion/frames.js'
 import { createPose } from '../../motion/pose.js'
+import { rotate } from '../../motion/quaternion.js'
 import { predict } from '../../motion/shadow.js'
 import { addScaled, createVector, distance, dot, subtract } from '../../motion/vector.js'
 import type { Emit, EntityAccess } from '../rule.js'
@@ -32,6 +36,8 @@ function distanceToSegment(point: Readonly<Vec3>, start: Vec3, end: Vec3): numbe
 export class History {
   private readonly paths = new Map<EntityId, Pdu[]>()
 
+  constructor(private readonly objectOf: (key: string) => Frame | undefined) {}
+
   record(id: EntityId, pdu: Pdu): void {
     let path = this.paths.get(id)
     if (!path) {
@@ -46,32 +52,57 @@ export class History {
     while (path.length > MAX_PDUS_PER_ENTITY || (path[1]?.timeMs ?? Infinity) < horizonMs) path.shift()
   }
 
-  poseAt(id: EntityId, roomMs: number): Pose | undefined {
-    const pdus = this.paths.get(id) ?? []
-    const index = pdus.findLastIndex(({ timeMs }) => timeMs <= roomMs)
-    const [pdu, next] = [pdus[index], pdus[index + 1]]
-    if (!pdu || !next?.path) return pdu && predict(pdu, roomMs, createPose())
-    // The next PDU tells where the entity really went, and that is what was drawn.
-    const known = new KnownPath(pdu)
-    known.add(next)
-    return known.poseAt(roomMs, createPose())
+  /** In the world. The id may also be that of a world object, as a parent. */
+  poseAt(id: EntityId, roomMs: number, depth = 0): Pose | undefined {
+    if (id.startsWith(OBJECT_PREFIX)) return this.objectOf(id.slice(1))?.worldPoseAt(roomMs, createPose())
+    const { pose, parentId } = this.localPoseAt(id, roomMs) ?? {}
+    if (!pose || parentId === undefined) return pose
+    const frame = depth < MAX_ATTACHMENT_DEPTH ? this.poseAt(parentId, roomMs, depth + 1) : undefined
+    return frame && toWorld(pose, pose, frame)
   }
 
   /** How close to a point the entity could have been drawn at a time, by any node. */
-  closestApproach(id: EntityId, point: Readonly<Vec3>, roomMs: number): number {
+  closestApproach(id: EntityId, point: Readonly<Vec3>, roomMs: number, depth = 0): number {
     const path = this.paths.get(id) ?? []
     const distances = path.map((pdu, index) => {
       const replacedAtMs = path[index + 1]?.timeMs ?? Infinity
       if (pdu.timeMs > roomMs + LATE_MS || replacedAtMs < roomMs - STALE_MS) return Infinity
+      if (pdu.parentId !== undefined) return Infinity
       const start = predict(pdu, Math.max(roomMs - EARLY_MS, pdu.timeMs), createPose()).position
       return distanceToSegment(point, start, predict(pdu, roomMs + LATE_MS, createPose()).position)
     })
     const [early, late] = [this.poseAt(id, roomMs - EARLY_MS), this.poseAt(id, roomMs + LATE_MS)]
     const onPath = this.poseAt(id, roomMs)
+    const isOnPath = id.startsWith(OBJECT_PREFIX) || path.some((pdu) => pdu.path)
     for (const end of [early, late])
-      if (onPath && end && path.some((pdu) => pdu.path))
-        distances.push(distanceToSegment(point, end.position, onPath.position))
+      if (onPath && end && isOnPath) distances.push(distanceToSegment(point, end.position, onPath.position))
+    // A child may be drawn later than its parent, and so still be on one that it has left.
+    for (const childMs of depth < MAX_ATTACHMENT_DEPTH ? [roomMs, roomMs - STALE_MS / 2] : []) {
+      const { pose, parentId } = this.localPoseAt(id, childMs) ?? {}
+      const frame = parentId === undefined ? undefined : this.poseAt(parentId, roomMs)
+      if (!pose || !frame || parentId === undefined) continue
+      // It is as far from the point as its parent is from the point less the arm between them.
+      const arm = rotate(pose.position, pose.position, frame.orientation)
+      distances.push(this.closestApproach(parentId, subtract(arm, point, arm), roomMs, depth + 1))
+    }
     return Math.min(...distances)
+  }
+
+  private localPoseAt(
+    id: EntityId,
+    roomMs: number,
+  ): { pose: Pose; parentId: string | undefined } | undefined {
+    const pdus = this.paths.get(id) ?? []
+    const index = pdus.findLastIndex(({ timeMs }) => timeMs <= roomMs)
+    const [pdu, next] = [pdus[index], pdus[index + 1]]
+    if (!pdu) return undefined
+    const { parentId } = pdu
+    if (!next?.path || next.parentId !== parentId)
+      return { pose: predict(pdu, roomMs, createPose()), parentId }
+    // The next PDU tells where the entity really went, and that is what was drawn.
+    const known = new KnownPath(pdu)
+    known.add(next)
+    return { pose: known.poseAt(roomMs, createPose()), parentId }
   }
 
   forget(id: EntityId): void {

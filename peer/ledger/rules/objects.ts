@@ -1,21 +1,28 @@
-import type { Vec3 } from '../../../protocol/geometry.js'
-import { copyJson } from '../../../protocol/json.js'
+import type { Quat, Vec3 } from '../../../protocol/geometry.js'
+import { copyJson, type Json } from '../../../protocol/json.js'
 import { type Entry, TICK_MS } from '../../../protocol/ledger.js'
-import type { ObjectRecord, Operation, Result } from '../../../protocol/ledger-operations.js'
+import type { ObjectRecord, Operation, OperationOf, Result } from '../../../protocol/ledger-operations.js'
+import { checkQuaternion } from '../../api/check-sample.js'
+import type { Pose } from '../../api/motion.js'
 import type {
   AnimationOptions,
   ObjectOptions,
+  PlaceOptions,
   RequestOptions,
   WorldEvents,
   WorldObject,
 } from '../../api/world.js'
-import { createVector, lerp, ZERO } from '../../motion/vector.js'
+import type { Frame } from '../../entities/attachment.js'
+import { isSame } from '../../entities/fields.js'
+import { createPose } from '../../motion/pose.js'
+import { createQuaternion, IDENTITY, normalize, rotationBetween, turn } from '../../motion/quaternion.js'
+import { copy, lerp, scale, subtract, ZERO } from '../../motion/vector.js'
 import { checkKey, checkLater, checkMs, checkOptions, copyData, copyVector } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
-import type { Rule } from '../rule.js'
+import type { EntityAccess, Rule } from '../rule.js'
 import { FULL } from '../tables.js'
 
-type Change = WorldEvents['object']['change']
+type Change = WorldEvents['object']['change'] | 'update'
 
 // An animation is a function of room time, so one that arrives late is already where it should be.
 function progressAt({ animation }: ObjectRecord, roomMs: number): number {
@@ -23,39 +30,119 @@ function progressAt({ animation }: ObjectRecord, roomMs: number): number {
   return Math.max(0, (roomMs - animation.startMs) / animation.durationMs)
 }
 
-function positionAt(record: ObjectRecord, roomMs: number): Vec3 {
-  const { position, animation } = record
+function poseAt(record: ObjectRecord, roomMs: number, out = createPose()): Pose {
+  const { position, orientation = IDENTITY, animation } = record
+  const [to, end] = [animation?.to ?? position, animation?.orientation ?? orientation]
   const progress = progressAt(record, roomMs)
-  const end = createVector(animation?.to ?? position)
-  return progress === 1 ? end : lerp(end, position, end, progress)
+  const perS = animation && progress > 0 && progress < 1 ? 1000 / animation.durationMs : 0
+  const turned = rotationBetween(out.angularVelocity, orientation, end)
+  if (progress === 1) copy(out.position, to)
+  else lerp(out.position, position, to, progress)
+  normalize(out.orientation, progress === 1 ? end : turn(out.orientation, orientation, turned, progress))
+  scale(out.velocity, subtract(out.velocity, to, position), perS)
+  scale(out.angularVelocity, turned, perS)
+  return out
 }
 
-/** What users are given. It reads the record that `shown` holds at the time. */
-function createObject(key: string, shown: { record: ObjectRecord }, now: () => number): WorldObject {
-  return {
-    key,
-    data: copyJson(shown.record.data),
-    get position() {
-      return positionAt(shown.record, now())
-    },
-    get animation() {
-      const { animation } = shown.record
-      return animation && { name: animation.name, progress: progressAt(shown.record, now()) }
-    },
+/**
+ * The orientation from which a new placement or animation goes on. It goes into the table, so every node must get
+ * the same bits, which trigonometry does not promise across browsers. Rounding hides their differences.
+ */
+function orientationAt(record: ObjectRecord, roomMs: number): Quat | undefined {
+  const { orientation, animation } = record
+  if (!animation?.orientation || progressAt(record, roomMs) === 1)
+    return animation?.orientation ?? orientation
+  const { x, y, z, w } = poseAt(record, roomMs).orientation
+  const round = (value: number): number => Math.round(value * 1e5) / 1e5 || 0
+  return { x: round(x), y: round(y), z: round(z), w: round(w) }
+}
+
+function changed(
+  old: ObjectRecord,
+  operation: OperationOf<'place' | 'update' | 'animate'>,
+  startMs: number,
+): ObjectRecord {
+  if (operation.op === 'update') return { ...old, data: operation.data, isUpdated: true }
+  const { data, isUpdated } = old
+  const orientation = orientationAt(old, startMs)
+  if (operation.op === 'place')
+    return {
+      position: operation.position,
+      orientation: operation.orientation ?? orientation,
+      data,
+      isUpdated,
+    }
+  const { position } = poseAt(old, startMs)
+  const { name, durationMs, to = position } = operation
+  const animation = { name, startMs, durationMs, to, orientation: operation.orientation }
+  return { position, orientation, data, isUpdated, animation }
+}
+
+function copyOrientation(orientation: Quat | undefined): Quat | undefined {
+  if (orientation === undefined) return undefined
+  checkQuaternion(orientation)
+  return normalize(createQuaternion(), orientation)
+}
+
+/** An object as this node shows it. Users are given the handle, which reads whatever record this has at the time. */
+class ShownObject implements Frame {
+  readonly handle: WorldObject
+  data: Json
+
+  constructor(
+    key: string,
+    public record: ObjectRecord,
+    private readonly ledger: Ledger,
+  ) {
+    const shown = this
+    this.data = copyJson(record.data)
+    this.handle = {
+      key,
+      get data() {
+        return shown.data
+      },
+      get position() {
+        return shown.worldPose().position
+      },
+      get orientation() {
+        return shown.worldPose().orientation
+      },
+      get animation() {
+        const { animation } = shown.record
+        const shownMs = ledger.mesh.roomNow() - ledger.ticks.behindMs
+        return animation && { name: animation.name, progress: progressAt(shown.record, shownMs) }
+      },
+    }
+  }
+
+  worldPose(): Pose {
+    return this.worldPoseAt(this.ledger.mesh.roomNow(), createPose())
+  }
+
+  worldPoseAt(roomMs: number, out: Pose): Pose {
+    return poseAt(this.record, roomMs - this.ledger.ticks.behindMs, out)
   }
 }
 
 /** World objects. The table changes when an entry is final, and what is shown follows on its tick. */
 export class Objects implements Rule {
   readonly shown: Map<string, WorldObject> = new Map()
-  private readonly records = new Map<string, { record: ObjectRecord }>()
+  private readonly records = new Map<string, ShownObject>()
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly entities: EntityAccess,
+  ) {}
+
+  frameOf(key: string): Frame | undefined {
+    return this.records.get(key)
+  }
 
   add(key: string, options: ObjectOptions = {}): Promise<boolean> {
-    checkOptions(options, { position: checkLater, data: checkLater })
+    checkOptions(options, { position: checkLater, orientation: checkLater, data: checkLater })
     const position = copyVector('position', options.position ?? ZERO)
-    return this.request({ op: 'add', key, position, data: copyData(options.data) }, options)
+    const orientation = copyOrientation(options.orientation)
+    return this.request({ op: 'add', key, position, orientation, data: copyData(options.data) }, options)
   }
 
   remove(key: string, options: RequestOptions = {}): Promise<boolean> {
@@ -63,17 +150,27 @@ export class Objects implements Rule {
     return this.request({ op: 'remove', key }, options)
   }
 
-  place(key: string, position: Vec3, options: RequestOptions = {}): Promise<boolean> {
+  place(key: string, position: Vec3, options: PlaceOptions = {}): Promise<boolean> {
+    checkOptions(options, { orientation: checkLater })
+    const orientation = copyOrientation(options.orientation)
+    return this.request(
+      { op: 'place', key, position: copyVector('position', position), orientation },
+      options,
+    )
+  }
+
+  update(key: string, data: Json, options: RequestOptions = {}): Promise<boolean> {
     checkOptions(options)
-    return this.request({ op: 'place', key, position: copyVector('position', position) }, options)
+    return this.request({ op: 'update', key, data: copyData(data) }, options)
   }
 
   animate(key: string, options: AnimationOptions): Promise<boolean> {
-    checkOptions(options, { durationMs: checkLater, name: checkKey, to: checkLater })
+    checkOptions(options, { durationMs: checkLater, name: checkKey, to: checkLater, orientation: checkLater })
     const { durationMs, name = '' } = options
     checkMs('durationMs', durationMs)
     const to = options.to === undefined ? undefined : copyVector('to', options.to)
-    return this.request({ op: 'animate', key, name, durationMs, to }, options)
+    const orientation = copyOrientation(options.orientation)
+    return this.request({ op: 'animate', key, name, durationMs, to, orientation }, options)
   }
 
   fetch(key: string, options: RequestOptions = {}): Promise<WorldObject | undefined> {
@@ -88,7 +185,8 @@ export class Objects implements Rule {
 
   apply({ operation, tick }: Entry, index: number): Result | undefined {
     const { op } = operation
-    if (op !== 'add' && op !== 'remove' && op !== 'place' && op !== 'animate') return undefined
+    if (op !== 'add' && op !== 'remove' && op !== 'place' && op !== 'update' && op !== 'animate')
+      return undefined
     const { objects } = this.ledger.tables
     const { key } = operation
     const old = objects.get(key)
@@ -97,16 +195,11 @@ export class Objects implements Rule {
     if (op === 'add') {
       if (old) return false
       if (objects.isFull) return FULL
-      record = { position: operation.position, data: operation.data }
+      record = { position: operation.position, orientation: operation.orientation, data: operation.data }
     } else if (!old) {
       return false
-    } else if (op === 'place') {
-      record = { position: operation.position, data: old.data }
-    } else if (op === 'animate') {
-      const startMs = tick * TICK_MS
-      const position = positionAt(old, startMs)
-      const { name, durationMs, to = position } = operation
-      record = { position, data: old.data, animation: { name, startMs, durationMs, to } }
+    } else if (op !== 'remove') {
+      record = changed(old, operation, tick * TICK_MS)
     }
 
     if (record) objects.set(key, record)
@@ -119,12 +212,15 @@ export class Objects implements Rule {
     const records = new Map(this.ledger.tables.objects.list())
     this.ledger.afterTick(() => {
       for (const [key, { record }] of this.records) {
-        if (JSON.stringify(record.data) !== JSON.stringify(records.get(key)?.data))
-          this.show(key, undefined, 'remove')
+        const next = records.get(key)
+        // Other data that no update explains is that of a new object under the same key.
+        if (!next || !(next.isUpdated || isSame(record.data, next.data))) this.show(key, undefined, 'remove')
       }
       for (const [key, record] of records) {
         const old = this.records.get(key)?.record
-        if (JSON.stringify(old) === JSON.stringify(record)) continue
+        const { data, isUpdated } = record
+        if (old && !isSame(old.data, data)) this.show(key, { ...old, data, isUpdated }, 'update')
+        if (old && isSame(motionOf(old), motionOf(record))) continue
         const change = record.animation ? 'animate' : 'place'
         this.show(key, record, old ? change : 'add')
       }
@@ -137,17 +233,23 @@ export class Objects implements Rule {
   }
 
   private show(key: string, record: ObjectRecord | undefined, change: Change): void {
-    const { mesh, ticks } = this.ledger
-    let object = this.shown.get(key)
+    const shown = this.records.get(key) ?? (record && new ShownObject(key, record, this.ledger))
+    if (!shown) return
     if (record) {
-      const shown = Object.assign(this.records.get(key) ?? {}, { record })
-      object ??= createObject(key, shown, () => mesh.roomNow() - ticks.behindMs)
+      shown.record = record
+      if (change === 'update') shown.data = copyJson(record.data)
       this.records.set(key, shown)
-      this.shown.set(key, object)
+      this.shown.set(key, shown.handle)
     } else {
       this.records.delete(key)
       this.shown.delete(key)
     }
-    if (object) this.ledger.emit('object', { object, change })
+    if (change === 'update') this.ledger.emit('objectData', shown.handle)
+    else this.ledger.emit('object', { object: shown.handle, change })
+    if (change === 'add' || change === 'remove') this.entities.objectChanged(key, change === 'remove')
   }
+}
+
+function motionOf({ position, orientation, animation }: ObjectRecord): unknown {
+  return [position, orientation, animation]
 }
