@@ -85,6 +85,7 @@ it('shows an entity, a world object and a shared state as data, without their in
   expect(JSON.parse(JSON.stringify(rooms[0].objects.get('door')))).toEqual({
     key: 'door',
     data: 7,
+    orientation: { x: 0, y: 0, z: 0, w: 1 },
     position: ORIGIN,
   })
   expect(JSON.stringify(rooms[0].share('total', 4, (total) => total))).toBe('{"value":4,"ready":false}')
