@@ -36,19 +36,29 @@ test("of two tabs that claim an item one gets it, and the ledger outlives the ar
   expect(errors.flat()).toEqual([])
 })
 
-test('a claim outlives the only voter, whose tab closes before the joiner has heard from it', async () => {
-  const [browser, site, { url }] = await Promise.all([launchChromium(), startPageServer(), startServer()])
-  const founder = await openNode(browser, site.url, {
-    url,
-    conditioner: { delayMs: 0, jitterMs: 0, loss: 1 },
-  })
-  expect(await founder.evaluate(() => window.room.claim('medkit'))).toBe(true)
-  const joiner = await openTab(browser, site.url)
-  const joining = joinFrom(joiner, { url })
-  await expect.poll(() => founder.evaluate(() => window.room.peers.size)).toBe(1)
-  await founder.close()
-  await joining
+test.each([0, 60])(
+  'a claim and %i large objects outlive the only voter, whose tab closes before the joiner has heard from it',
+  async (count) => {
+    const [browser, site, { url }] = await Promise.all([launchChromium(), startPageServer(), startServer()])
+    const founder = await openNode(browser, site.url, {
+      url,
+      conditioner: { delayMs: 0, jitterMs: 0, loss: 1 },
+    })
+    expect(await founder.evaluate(() => window.room.claim('medkit'))).toBe(true)
+    await founder.evaluate(async (length) => {
+      const data = 'x'.repeat(60_000)
+      await Promise.all(
+        Array.from({ length }, (_, index) => window.room.addObject(`tile ${index}`, { data })),
+      )
+    }, count)
+    const joiner = await openTab(browser, site.url)
+    const joining = joinFrom(joiner, { url })
+    await expect.poll(() => founder.evaluate(() => window.room.peers.size)).toBe(1)
+    await founder.close()
+    await joining
 
-  const claims = () => Promise.all([window.room.claim('medkit'), window.room.claim('shell')])
-  expect(await joiner.evaluate(claims)).toEqual([false, true])
-})
+    const claims = () => Promise.all([window.room.claim('medkit'), window.room.claim('shell')])
+    expect(await joiner.evaluate(claims)).toEqual([false, true])
+    await expect.poll(() => joiner.evaluate(() => window.room.objects.size)).toBe(count)
+  },
+)

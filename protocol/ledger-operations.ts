@@ -65,6 +65,8 @@ export const operationSchema = z.discriminatedUnion('op', [
     data,
   }),
 
+  /** The arbiter's finding on a gap in the views: whether final entries may have been lost in it. */
+  z.object({ op: z.literal('gap'), epoch: counter, isLoss: z.boolean() }),
   z.object({ op: z.literal('left'), node: nodeIdSchema }),
   z.object({ op: z.literal('back'), node: nodeIdSchema }),
   z.object({ op: z.literal('forget'), node: nodeIdSchema }),
@@ -131,5 +133,7 @@ export const tablesSchema = z.object({
   keepers: rows(z.array(nodeIdSchema)),
   /** The nodes that leave something behind when they go, with the time they left. */
   presence: rows(z.nullable(z.number())),
+  /** By the epoch of a recent gap in the views: whether final entries may have been lost in it. */
+  gaps: rows(z.boolean()),
 })
 export type TableRows = z.infer<typeof tablesSchema>

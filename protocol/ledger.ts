@@ -56,11 +56,31 @@ const heldStateSchema = z.object({
 })
 export type HeldState = z.infer<typeof heldStateSchema>
 
-/** The text of a hand-off: what is final, the entries that follow it, and the leaver's shared states. */
-const handoffSchema = z.object({
+/** A leaver's last word, by which a successor can tell whether it holds all that the leaver did. */
+const farewellSchema = z.object({
+  incarnation: counter,
+  /** Of the leaver's last view. */
+  epoch: counter,
+  /** No entry of the leaver's log past this one can have been final. */
+  tip: tipSchema,
+  /** The leaver had shared states that a successor may need, and they do not come with this. */
+  omitsStates: z.boolean(),
+})
+export type Farewell = z.infer<typeof farewellSchema>
+
+/** What is final, the entries that follow it, and the leaver's shared states. */
+const ledgerCopySchema = z.object({
   snapshot: snapshotSchema,
   entries: z.array(entrySchema),
   states: z.array(heldStateSchema),
+})
+export type LedgerCopy = z.infer<typeof ledgerCopySchema>
+
+/** The text of a hand-off. */
+const handoffSchema = z.object({
+  from: nodeIdSchema,
+  farewell: farewellSchema,
+  copy: z.optional(ledgerCopySchema),
 })
 export type Handoff = z.infer<typeof handoffSchema>
 
@@ -105,6 +125,8 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
     /** For the rest of this epoch nothing is final without the receiver, so it may ask for a vote. */
     invite: z.optional(counter),
   }),
+  /** To every peer, since the server may be out of reach. */
+  z.object({ type: z.literal('farewell'), farewell: farewellSchema }),
 
   /** Asks a keeper for a shared state, as of this index or later. */
   z.object({ type: z.literal('want'), name: key, index: counter }),
@@ -131,7 +153,7 @@ export function decodeJsonText(text: string): unknown {
 export function decodeHandoff(text: string): Handoff {
   const parsed = handoffSchema.safeParse(decodeJsonText(text))
   if (!parsed.success) throw new MalformedError('not a hand-off of the ledger')
-  for (const state of parsed.data.states) decodeJsonText(state.text)
+  for (const state of parsed.data.copy?.states ?? []) decodeJsonText(state.text)
   return parsed.data
 }
 

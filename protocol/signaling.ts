@@ -8,8 +8,13 @@ export const MAX_MEMBERS = 256
 export const MAX_ROOM_NAME_LENGTH = 128
 export const MAX_SIGNAL_LENGTH = 16_384
 export const MAX_RELAY_PAYLOAD_BYTES = 2048
-/** At three bytes a character it still fits a frame. */
-export const MAX_BEQUEST_LENGTH = 32_768
+/** The hand-off that goes with a goodbye. At three bytes a character it still fits a frame. */
+export const MAX_HANDOFF_LENGTH = 32_768
+/** A larger one goes ahead of the goodbye in parts. It has room for every table full, and 8 MiB of shared states. */
+export const MAX_LARGE_HANDOFF_BYTES = 32 * 1024 * 1024
+export const MAX_HANDOFF_PART_BYTES = 64 * 1024
+/** A view lists no more gaps than this, and forgets the oldest. */
+export const MAX_GAPS = 8
 
 /** A node's id. The server derives it from a secret that only the node knows. */
 export type NodeId = string
@@ -18,9 +23,17 @@ const text = (maxLength: number) => z.string().check(z.maxLength(maxLength))
 const counter = z.int().check(z.nonnegative())
 export const nodeIdSchema = z.string().check(z.regex(/^[a-z0-9]{1,32}$/))
 const nodeIds = z.array(nodeIdSchema).check(z.maxLength(MAX_MEMBERS))
-const payload = z.custom<Uint8Array>(
-  (value) => value instanceof Uint8Array && value.length <= MAX_RELAY_PAYLOAD_BYTES,
-)
+const bytes = (maxLength: number) =>
+  z.custom<Uint8Array>((value) => value instanceof Uint8Array && value.length <= maxLength)
+const payload = bytes(MAX_RELAY_PAYLOAD_BYTES)
+const handoffPart = { offset: counter, payload: bytes(MAX_HANDOFF_PART_BYTES), isLast: z.boolean() }
+
+/**
+ * After the view `epoch` the room went on without these nodes, which may have held final entries that no other
+ * node has: they were its last voters, or never returned to a restarted server.
+ */
+const gapSchema = z.object({ epoch: counter, nodes: nodeIds })
+export type Gap = z.infer<typeof gapSchema>
 
 export const viewSchema = z.object({
   /** The server's wall clock in ms when the room was founded, so the lower of two is the older. */
@@ -37,12 +50,18 @@ export const viewSchema = z.object({
   /** Oldest first; never empty. */
   voters: nodeIds,
   arbiter: nodeIdSchema,
+  /** Oldest first. */
+  gaps: z.optional(z.array(gapSchema).check(z.maxLength(MAX_GAPS))),
 })
 export type View = z.infer<typeof viewSchema>
 
-/** A leaver's ledger, as text that is opaque to the server, and its room time. */
-const bequestSchema = z.object({ incarnation: counter, roomMs: counter, text: text(MAX_BEQUEST_LENGTH) })
-export type Bequest = z.infer<typeof bequestSchema>
+/** A leaver's ledger, as text that is opaque to the server, and its room time. On the wire it is a `bequest`. */
+const sealedHandoffSchema = z.object({
+  incarnation: counter,
+  roomMs: counter,
+  text: text(MAX_HANDOFF_LENGTH),
+})
+export type SealedHandoff = z.infer<typeof sealedHandoffSchema>
 
 const iceServerSchema = z.object({
   urls: z.array(text(512)),
@@ -75,16 +94,18 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   /** `data` is opaque to the server. Empty data asks the lower id to dial again. */
   z.object({ type: z.literal('signal'), to: nodeIdSchema, attempt: counter, data: text(MAX_SIGNAL_LENGTH) }),
   z.object({ type: z.literal('relay'), to: nodeIdSchema, payload }),
+  /** Some of a large hand-off's text, in UTF-8. The server passes it on like a relayed packet, and keeps none. */
+  z.object({ type: z.literal('handoff-part'), to: nodeIdSchema, ...handoffPart }),
   /** The sender holds the whole ledger of this view, and asks for a vote. Void if the view has changed. */
   z.object({ type: z.literal('caught-up'), incarnation: counter, epoch: counter }),
-  /** A peer has said nothing for 5 s: the server probes it. */
+  /** A peer does not answer: the server probes it. */
   z.object({ type: z.literal('silent'), node: nodeIdSchema }),
-  /** From the arbiter: these nodes have held up the ledger for 15 s in this epoch. */
+  /** From the arbiter: these nodes hold up the ledger in this epoch. If they are most voters, it is replaced. */
   z.object({ type: z.literal('stalled'), epoch: counter, nodes: nodeIds }),
   /** From the only voter: `to` holds more of the ledger, and should take its place. A new view answers it. */
   z.object({ type: z.literal('abdicate'), epoch: counter, to: nodeIdSchema }),
   z.object({ type: z.literal('alive') }),
-  z.object({ type: z.literal('leave'), bequest: z.optional(bequestSchema) }),
+  z.object({ type: z.literal('leave'), bequest: z.optional(sealedHandoffSchema) }),
 ])
 export type ClientMessage = z.infer<typeof clientMessageSchema>
 
@@ -126,7 +147,8 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   /** This node said goodbye. One that only lost its socket just drops out of the view. */
   z.object({ type: z.literal('left'), node: nodeIdSchema }),
   /** From a leaver, to the members that would be promoted if no voter were left, and before that view. */
-  z.extend(bequestSchema, { type: z.literal('bequest') }),
+  z.extend(sealedHandoffSchema, { type: z.literal('bequest') }),
+  z.object({ type: z.literal('handoff-part'), from: nodeIdSchema, ...handoffPart }),
   z.object({
     type: z.literal('signal'),
     from: nodeIdSchema,

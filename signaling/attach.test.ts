@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { Server } from 'socket.io'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { MAX_BEQUEST_LENGTH } from '../protocol/signaling.js'
+import { MAX_HANDOFF_LENGTH, MAX_HANDOFF_PART_BYTES, MAX_LARGE_HANDOFF_BYTES } from '../protocol/signaling.js'
 import { attachSignaling } from './index.js'
 import { Client, member } from './testing/client.js'
 import { testServer } from './testing/server.js'
@@ -29,11 +29,24 @@ describe('rooms over real sockets', () => {
     expect(await a.next('left')).toEqual({ type: 'left', node: b.id })
   })
 
+  it('passes on the parts of the largest hand-off, and no more', async () => {
+    const { url } = await testServer()
+    const [a, b] = [await member(url), await member(url)]
+    const payload = new Uint8Array(MAX_HANDOFF_PART_BYTES)
+    for (let offset = 0; offset <= MAX_LARGE_HANDOFF_BYTES; offset += payload.length) {
+      a.send({ type: 'handoff-part', to: b.id, offset, payload, isLast: false })
+    }
+    a.send({ type: 'leave' })
+    expect(await a.next('warning')).toMatchObject({ code: 'message-too-large' })
+    await b.next('left')
+    expect(b.received.filter(({ type }) => type === 'handoff-part')).toHaveLength(512)
+  })
+
   it('passes on the largest bequest', async () => {
     const { url } = await testServer()
     const a = await member(url)
     const b = await member(url)
-    const bequest = { incarnation: a.view.incarnation, roomMs: 1, text: '€'.repeat(MAX_BEQUEST_LENGTH) }
+    const bequest = { incarnation: a.view.incarnation, roomMs: 1, text: '€'.repeat(MAX_HANDOFF_LENGTH) }
     a.send({ type: 'leave', bequest })
     expect(await b.next('bequest')).toEqual({ type: 'bequest', ...bequest })
   })

@@ -1,5 +1,5 @@
 import type { ClientMessage, NodeId, ServerMessage } from '../protocol/signaling.js'
-import { forwarded, RELAY_OFF, route } from '../signaling/rooms/routing.js'
+import { forwarded, isForPeer, RELAY_OFF, route } from '../signaling/rooms/routing.js'
 import {
   type ConnectionId,
   DEFAULT_MAX_ROOM_SIZE,
@@ -77,9 +77,9 @@ export class SimulatedServer {
     }
     if (!client.joined) return
     const { room, id } = client.joined
-    if (message.type === 'relay' && !relay) {
+    if ('payload' in message && !relay) {
       client.deliver({ type: 'warning', ...RELAY_OFF })
-    } else if (message.type === 'signal' || message.type === 'relay') {
+    } else if (isForPeer(message)) {
       const target = route(this.rooms.get(room) ?? [], connection, message.to)
       if (target !== undefined) this.clients.get(target)?.deliver(forwarded(message, id))
     } else {

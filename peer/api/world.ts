@@ -199,7 +199,7 @@ export interface WorldEvents<K extends Kinds = Kinds> {
   diverged: { name: string }
   /** This node was away and caught up from a snapshot, so it may have missed `transaction` and `hit` events. */
   resync: { skippedEntries: number }
-  /** The ledger that this node knew was replaced by another: claims, objects and states may all differ. */
+  /** Final entries may have been lost, so claims, owners, objects and states may differ from what any node was told. */
   reset: { reason: string }
 }
 

@@ -110,29 +110,84 @@ describe('the last voter to leave', () => {
     sim.startServer()
     await sim.advance(3000)
     const successor = sim.join()
+    const resets = collect(successor, 'reset')
     founder.leave()
     expect(await settle(sim, successor.claim('medkit'))).toBe(false)
+    expect(resets).toEqual([])
   })
 
   it.each([0, 100])('may be followed by its first successor after %i ms', async (afterMs) => {
     const { sim, founder } = await startAlone()
     const [first, second] = [sim.join(), sim.join()]
+    const resets = collect(second, 'reset')
     founder.leave()
     await sim.advance(afterMs)
     first.leave()
     expect(await settle(sim, second.claim('medkit'))).toBe(false)
+    expect(resets).toEqual([])
   })
 
-  it('leaves out a shared state that does not fit', async () => {
+  it('leaves out a shared state that does not fit, if it knows of no successor to send it to', async () => {
     const { sim, founder } = await startAlone()
     const map = founder.share('map', 'x'.repeat(40_000), (text) => text)
     await until(sim, () => map.ready)
     const successor = sim.join()
+    const resets = collect(successor, 'reset')
     founder.leave()
     expect(await settle(sim, successor.claim('medkit'))).toBe(false)
+    expect(resets).toHaveLength(1)
   })
 
-  it('still says goodbye if the ledger does not fit, and its successor is told', async () => {
+  it.each([1, 2])(
+    'hands over megabytes to the last of %i members, none of which it has a link to',
+    async (count) => {
+      const { sim, founder } = await startAlone()
+      founder.share('map', '', (text, { data }) => text + data)
+      const tile = '€'.repeat(20_000)
+      const keys = Array.from({ length: 60 }, (_, index) => `tile ${index}`)
+      await settle(
+        sim,
+        Promise.all([
+          founder.transact('paint', tile),
+          ...keys.map((key) => founder.addObject(key, { data: tile })),
+        ]),
+      )
+      const members = Array.from({ length: count }, () => sim.join())
+      for (const member of members) sim.setLink(founder, member, { loss: 1 })
+      const resets = members.map((member) => collect(member, 'reset'))
+      const maps = members.map((member) => member.share('map', '', (text) => text))
+      await sim.advance(100)
+      founder.leave()
+
+      expect(await settle(sim, members.at(-1).claim('medkit'))).toBe(false)
+      await until(sim, () => maps.at(-1).ready)
+      expect([members.at(-1).objects.size, maps.at(-1).value === tile, resets.flat()]).toEqual([60, true, []])
+    },
+  )
+
+  it.each([
+    [12, false],
+    [100, false],
+    [200, true],
+  ])(
+    'while the other player is offline for %i s more: a loss is %s, and never silent',
+    async (offlineS, isLost) => {
+      const { sim, rooms } = await startRoom(2)
+      const [a, b] = rooms
+      const resets = collect(b, 'reset')
+      sim.setLink(a, b, { loss: 1 })
+      sim.setServerReachable(b, false)
+      await sim.advance(9000)
+      expect(await settle(sim, a.claim('medkit'))).toBe(true)
+      a.leave()
+      await sim.advance(offlineS * 1000)
+      sim.setServerReachable(b, true)
+      expect(await settle(sim, b.claim('medkit'))).toBe(isLost)
+      expect(resets).toHaveLength(Number(isLost))
+    },
+  )
+
+  it('still says goodbye if the ledger does not fit, and a successor that it never heard of is told', async () => {
     const { sim, founder } = await startAlone()
     await settle(sim, founder.addObject('map', { data: 'x'.repeat(40_000) }))
     const resets = collect(sim.join(), 'reset')
@@ -153,7 +208,7 @@ describe('the last voter to leave', () => {
 
   it('does no harm with a malformed hand-off', async () => {
     const { sim, founder } = await startAlone()
-    vi.spyOn(Ledger.prototype, 'handOff').mockReturnValueOnce('{"snapshot":1}')
+    vi.spyOn(Ledger.prototype, 'handOff').mockReturnValueOnce({ text: '{"copy":1}' })
     const successor = sim.join()
     founder.leave()
     expect(await settle(sim, successor.claim('ammo'))).toBe(true)

@@ -1,6 +1,7 @@
-// What a leaver hands to the successor of the last voter. Leaving cannot wait for a link, so it goes with the goodbye.
-import type { Handoff, HeldState, Tip } from '../../protocol/ledger.js'
-import { MAX_BEQUEST_LENGTH, type NodeId, type View } from '../../protocol/signaling.js'
+// What a leaver hands to the successor of the last voter. Leaving cannot wait for a link, so it goes by the server.
+import type { Farewell, Handoff, HeldState, LedgerCopy, Tip } from '../../protocol/ledger.js'
+import { MAX_HANDOFF_LENGTH, type NodeId, type View } from '../../protocol/signaling.js'
+import type { PartingTexts } from '../mesh/service.js'
 import type { ReplicationHost } from './log/host.js'
 import { takeSnapshot } from './log/host.js'
 import { epochOfIndex, isAhead } from './log/log.js'
@@ -10,34 +11,52 @@ export function mayHaveSuccessor({ members, voters }: View, id: NodeId): boolean
   return members.every((node) => node === id) || members.some((node) => !voters.includes(node))
 }
 
-/** Undefined if it is too large, even without the shared states. */
-export function writeHandoff(
-  host: ReplicationHost,
-  ranThrough: number,
-  states: HeldState[],
-): string | undefined {
+export function copyLedger(host: ReplicationHost, ranThrough: number, states: HeldState[]): LedgerCopy {
   const snapshot = takeSnapshot(host, (_, index) => index > ranThrough)
-  const entries = host.log.after(snapshot.index, Infinity)
-  for (const handoff of [
-    { snapshot, entries, states },
-    { snapshot, entries, states: [] },
-  ] satisfies Handoff[]) {
-    const text = JSON.stringify(handoff)
-    if (text.length <= MAX_BEQUEST_LENGTH) return text
-  }
-  return undefined
+  return { snapshot, entries: host.log.after(snapshot.index, Infinity), states }
 }
 
-export function tipOf({ snapshot, entries }: Handoff): Tip {
+/** `farewell` is as it would be with no copy. What does not fit a goodbye is left out of it, shared states first. */
+export function writeHandoff(
+  host: ReplicationHost,
+  view: View,
+  farewell: Farewell,
+  copy: LedgerCopy | undefined,
+): PartingTexts {
+  const write = (content: Omit<Handoff, 'from'>): string => JSON.stringify({ from: host.mesh.id, ...content })
+  if (!copy) return { text: write({ farewell }) }
+  const whole = write({ farewell: { ...farewell, omitsStates: false }, copy })
+  if (whole.length <= MAX_HANDOFF_LENGTH) return { text: whole }
+
+  const withoutStates = write({ farewell, copy: { ...copy, states: [] } })
+  const text = withoutStates.length <= MAX_HANDOFF_LENGTH ? withoutStates : write({ farewell })
+  const to = likelySuccessor(host, view)
+  return to === undefined ? { text } : { text, large: { to, text: whole } }
+}
+
+/** Nobody while another voter is heard, since sending megabytes would only keep that one waiting for the goodbye. */
+function likelySuccessor(host: ReplicationHost, { members, voters }: View): NodeId | undefined {
+  if (voters.some((node) => host.hears(node))) return undefined
+  const candidates = members.filter((node) => node !== host.mesh.id && !voters.includes(node))
+  return candidates.find((node) => host.hears(node)) ?? candidates[0]
+}
+
+export function tipOf({ snapshot, entries }: LedgerCopy): Tip {
   const index = snapshot.index + entries.length
   return [entries.at(-1)?.epoch ?? epochOfIndex(snapshot.epochStarts, index) ?? 0, index]
 }
 
+/** Whether a copy goes further than another, or as far and with more shared states. */
+export function isBetter(copy: LedgerCopy, other: LedgerCopy | undefined): boolean {
+  if (!other || isAhead(tipOf(copy), tipOf(other))) return true
+  return !isAhead(tipOf(other), tipOf(copy)) && copy.states.length >= other.states.length
+}
+
 /** Makes the log go as far as the leaver's did. */
-export function adoptLog(host: ReplicationHost, handoff: Handoff): void {
+export function adoptLog(host: ReplicationHost, copy: LedgerCopy): void {
   const { log } = host
-  const { snapshot, entries } = handoff
-  if (!isAhead(tipOf(handoff), log.tip)) return
+  const { snapshot, entries } = copy
+  if (!isAhead(tipOf(copy), log.tip)) return
 
   const finalEpoch = epochOfIndex(snapshot.epochStarts, snapshot.index) ?? 0
   if (log.epochAt(snapshot.index) === finalEpoch) log.finalize(snapshot.index)

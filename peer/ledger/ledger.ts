@@ -2,7 +2,7 @@ import {
   decodeHandoff,
   decodeLedgerMessage,
   type Entry,
-  type Handoff,
+  type LedgerCopy,
   type LedgerMessage,
   type Request,
   type Snapshot,
@@ -12,14 +12,15 @@ import type { Operation, Result, TableRows } from '../../protocol/ledger-operati
 import type { NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { RequestOptions } from '../api/world.js'
-import { type MeshPort, type Service, Topic } from '../mesh/service.js'
-import { adoptLog, mayHaveSuccessor, tipOf, writeHandoff } from './handoff.js'
+import { type MeshPort, type PartingTexts, type Service, Topic } from '../mesh/service.js'
+import { adoptLog, copyLedger, isBetter, mayHaveSuccessor, writeHandoff } from './handoff.js'
 import type { ReplicationHost } from './log/host.js'
-import { epochOfIndex, isAhead, Log } from './log/log.js'
+import { epochOfIndex, Log } from './log/log.js'
 import { Replication } from './log/replication.js'
 import { Requests, type Submission } from './log/requests.js'
 import { Promises } from './promises.js'
 import type { Emit, Rule } from './rule.js'
+import { Gaps } from './rules/gaps.js'
 import { createTables, FULL, loadTables, saveTables, type Tables } from './tables.js'
 import { TickQueue } from './tick-queue.js'
 
@@ -40,7 +41,8 @@ export interface RequestSpec<Value> extends Submission {
 /** The log as a service on the mesh: it feeds final entries to the rules, and their requests to the log. */
 export class Ledger implements Service, ReplicationHost {
   readonly topic: Topic = Topic.ledger
-  readonly rules: Rule[] = []
+  private readonly gaps = new Gaps(this)
+  readonly rules: Rule[] = [this.gaps]
   readonly log: Log = new Log((entry, index) => this.apply(entry, index))
   readonly tables: Tables = createTables()
   readonly promises: Promises = new Promises()
@@ -60,8 +62,8 @@ export class Ledger implements Service, ReplicationHost {
   /** When it was last polled, or `-Infinity` if it has had an input since; and the time that it then asked for. */
   private polledMs = -Infinity
   private nextPollMs = Infinity
-  /** The furthest that a leaver has left to this node. It is opened only if this node is promoted. */
-  private handoff: Handoff | undefined
+  /** The furthest that a leaver has left to this node. It is used only if the room loses its voters. */
+  private handoff: { from: NodeId; copy: LedgerCopy } | undefined
   /** The arbiter orders a duty once: it looks for more only when this entry is final. */
   private lastDuty: { index: number; by: unknown } | undefined
 
@@ -181,8 +183,8 @@ export class Ledger implements Service, ReplicationHost {
     )
   }
 
-  startAnew(): void {
-    this.emit('reset', { reason: 'every node that held the ledger was gone before this one had caught up' })
+  gapFindings(): Operation[] {
+    return this.gaps.findings()
   }
 
   onClockStep(): void {
@@ -192,6 +194,7 @@ export class Ledger implements Service, ReplicationHost {
   onView(view: View): void {
     this.wake()
     const isReplaced = this.incarnation !== undefined && this.incarnation !== view.incarnation
+    if (this.incarnation !== view.incarnation) this.gaps.onFirstView(view)
     this.incarnation = view.incarnation
     this.replication.onView(view)
     if (!isReplaced) return
@@ -224,17 +227,25 @@ export class Ledger implements Service, ReplicationHost {
     for (const rule of this.rules) rule.onMessage?.(peerId, message)
   }
 
-  handOff(): string | undefined {
+  handOff(serverRelays: boolean): PartingTexts | undefined {
     const { view, id } = this.mesh
-    if (!view || !mayHaveSuccessor(view, id) || !this.hasJoined) return undefined
-    const states = this.rules.flatMap((rule) => rule.handOff?.() ?? [])
-    return writeHandoff(this, this.ranThrough, states)
+    if (!view) return undefined
+    const isNeeded = this.hasJoined && mayHaveSuccessor(view, id)
+    const states = isNeeded ? this.rules.flatMap((rule) => rule.handOff?.() ?? []) : []
+    const { incarnation, epoch } = view
+    const tip = this.replication.arbiter?.possiblyFinal ?? this.log.tip
+    const farewell = { incarnation, epoch, tip, omitsStates: states.length > 0 }
+    for (const peerId of this.mesh.openPeers()) this.send(peerId, { type: 'farewell', farewell })
+    const copy = isNeeded && serverRelays ? copyLedger(this, this.ranThrough, states) : undefined
+    return writeHandoff(this, view, farewell, copy)
   }
 
   onHandoff(text: string): void {
     this.wake()
-    const handoff = decodeHandoff(text)
-    if (!this.handoff || !isAhead(tipOf(this.handoff), tipOf(handoff))) this.handoff = handoff
+    const { from, farewell, copy } = decodeHandoff(text)
+    if (farewell.incarnation !== this.incarnation) return
+    this.gaps.noteFarewell(from, farewell)
+    if (copy && isBetter(copy, this.handoff?.copy)) this.handoff = { from, copy }
   }
 
   onLeave(): void {
@@ -257,7 +268,7 @@ export class Ledger implements Service, ReplicationHost {
     const roomMs = this.mesh.roomNow()
     if (!this.hasJoined) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
 
-    if (this.handoff && this.isVoter) this.inherit(this.handoff)
+    if (this.handoff) this.inherit(this.handoff)
     this.replication.advance(this.joinedAtMs, this.delayMs)
     let nextRoomMs = Math.min(this.doDuties(roomMs), this.ticks.nextMs)
     for (const rule of this.rules) nextRoomMs = Math.min(nextRoomMs, rule.poll?.(roomMs) ?? Infinity)
@@ -266,12 +277,19 @@ export class Ledger implements Service, ReplicationHost {
     return Math.min(nextLocalMs, this.replication.flush(localMs))
   }
 
-  private inherit(handoff: Handoff): void {
-    this.handoff = undefined
-    if (!this.replication.isSucceeding) return
+  /**
+   * A successor takes any copy. Another member takes that of a lost voter before it greets the successor, which then
+   * gives its place to whoever holds the most.
+   */
+  private inherit({ from, copy }: { from: NodeId; copy: LedgerCopy }): void {
+    const { isSucceeding, follower } = this.replication
+    const isWanted =
+      isSucceeding || (!this.isVoter && !follower && this.gaps.open.some(({ nodes }) => nodes.includes(from)))
+    if (isWanted || this.isVoter) this.handoff = undefined
+    if (!isWanted) return
     // A state is of use only if every transaction after it has yet to run here.
-    const states = handoff.states.filter(({ index }) => index >= this.ranThrough)
-    adoptLog(this, handoff)
+    const states = copy.states.filter(({ index }) => index >= this.ranThrough)
+    adoptLog(this, copy)
     this.replication.hasJoined = true
     for (const rule of this.rules) rule.inherit?.(states)
   }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { collect, settle, startAlone, until } from './testing/rooms.js'
+import { collect, settle, startAlone, startRoom, until } from './testing/rooms.js'
 
 describe('when the only voter is gone', () => {
   it.each(['leaves', 'crashes'])('the member that holds the most carries on, after it %s', async (how) => {
@@ -16,7 +16,41 @@ describe('when the only voter is gone', () => {
     expect(await settle(sim, elder.claim('medkit'))).toBe(false)
     await until(sim, () => elder.ledger.voting && holder.ledger.voting)
     expect([elder.holderOf('medkit'), holder.holderOf('medkit')]).toEqual([founder.id, founder.id])
-    expect(resets.flat()).toEqual([])
+    // After a crash nobody can know that the founder granted nothing more.
+    expect(resets.map(({ length }) => length)).toEqual(how === 'leaves' ? [0, 0] : [1, 1])
+  })
+
+  it('all are told, before the key is granted again, if they hold only part of its log', async () => {
+    const { sim, rooms } = await startRoom(3)
+    const [a, b, c] = rooms
+    for (const room of [b, c]) {
+      sim.setLink(a, room, { loss: 1 })
+      sim.sleep(room, 10_000)
+    }
+    expect(await settle(sim, a.claim('medkit'))).toBe(true)
+    sim.crash(a)
+    const heard = [b, c].map((room) => {
+      const events = []
+      for (const name of ['reset', 'claim']) room.on(name, () => events.push(name))
+      return events
+    })
+    await until(sim, () => b.arbiterId !== a.id)
+    expect(await settle(sim, c.claim('medkit'))).toBe(true)
+    const latecomer = collect(sim.join(), 'reset')
+    await sim.advance(5000)
+    expect([...heard, latecomer]).toEqual([['reset', 'claim'], ['reset', 'claim'], []])
+  })
+
+  it('a member that catches up from a snapshot is told too', async () => {
+    const { sim, founder } = await startAlone()
+    const [successor, absent] = [sim.join(), sim.join()]
+    const resets = collect(absent, 'reset')
+    sim.setLink(successor, absent, { loss: 1 })
+    sim.crash(founder)
+    await settle(sim, successor.claim('ammo'))
+    sim.setLink(successor, absent, { loss: 0 })
+    await until(sim, () => absent.holderOf('ammo'))
+    expect(resets).toHaveLength(1)
   })
 
   it('a member that does not answer holds the successor up for 3 s', async () => {
@@ -35,5 +69,35 @@ describe('when the only voter is gone', () => {
     sim.crash(founder)
     expect(await settle(sim, newcomer.claim('medkit'))).toBe(true)
     expect(resets).toHaveLength(1)
+  })
+})
+
+describe('when a member never returns to a restarted server', () => {
+  it('a node that had lost its vote unawares is told', async () => {
+    const { sim, rooms } = await startRoom(2)
+    const [a, b] = rooms
+    const resets = collect(b, 'reset')
+    sim.setLink(a, b, { loss: 1 })
+    sim.setServerReachable(b, false)
+    expect(await settle(sim, a.claim('medkit'))).toBe(true)
+    sim.stopServer()
+    a.leave()
+    sim.startServer()
+    sim.setServerReachable(b, true)
+    expect(await settle(sim, b.claim('medkit'))).toBe(true)
+    expect(resets).toHaveLength(1)
+  })
+
+  it.each([0, 1])('nobody is alarmed if node %i said goodbye to its peers', async (leaver) => {
+    const { sim, rooms } = await startRoom(3, { link: 'clean' })
+    const resets = rooms.map((room) => collect(room, 'reset'))
+    await settle(sim, rooms[leaver].claim('medkit'))
+    sim.stopServer()
+    rooms[leaver].leave()
+    await sim.advance(1000)
+    sim.startServer()
+    expect(await settle(sim, rooms[2].claim('medkit'))).toBe(false)
+    await sim.advance(20_000)
+    expect(resets.flat()).toEqual([])
   })
 })

@@ -1,4 +1,5 @@
 import type { TableRows } from '../../protocol/ledger-operations.js'
+import { MAX_GAPS } from '../../protocol/signaling.js'
 
 /** Characters of JSON in one table: about 50,000 claims. */
 const MAX_TABLE_LENGTH = 4 * 1024 * 1024
@@ -72,6 +73,7 @@ export function createTables(): Tables {
     schedule: new Table(),
     keepers: new Table(),
     presence: new Table(),
+    gaps: new Table(2 * MAX_GAPS),
   }
 }
 

@@ -2,7 +2,7 @@ import { BODY_HEADER_BYTES, type Body, decodeBody, encodeBody } from '../../prot
 import { MAX_MESSAGE_BYTES } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import { VersionMismatchError } from '../../protocol/packet.js'
-import type { ClientMessage, Bequest as Handoff, NodeId, View } from '../../protocol/signaling.js'
+import type { ClientMessage, NodeId, SealedHandoff, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { ServerState } from '../api/events.js'
 import type { Peer } from '../api/peer.js'
@@ -10,6 +10,7 @@ import type { TrafficStats } from '../api/stats.js'
 import { ClockSync } from './clock/clock-sync.js'
 import { RoomClock } from './clock/room-clock.js'
 import type { LinkContext } from './link-context.js'
+import { HandoffParts, splitHandoff } from './membership/handoff-parts.js'
 import type { Link } from './membership/link.js'
 import { Links } from './membership/links.js'
 import { type Credentials, Membership, type MembershipEvents } from './membership/membership.js'
@@ -42,6 +43,7 @@ export class Mesh implements MeshPort {
   private readonly clockSync: ClockSync
   private readonly scheduler: Scheduler
   private readonly warnedOfVersion = new WeakSet<Link>()
+  private readonly handoffParts = new HandoffParts()
   private services: readonly Service[] = []
   private droppedFromServer = 0
 
@@ -99,8 +101,9 @@ export class Mesh implements MeshPort {
   leave(): void {
     if (this.hasLeft) return
     this.scheduler.stop()
+    const handoff = this.handOff()
     for (const link of this.links.byId.values()) link.sayGoodbye(this.localNow())
-    this.membership.close(this.handoff())
+    this.membership.close(handoff)
     const { services } = this
     this.services = []
     for (const service of services) service.onLeave?.()
@@ -239,17 +242,22 @@ export class Mesh implements MeshPort {
     this.wake()
   }
 
-  private handoff(): Handoff | undefined {
-    const incarnation = this.clockSync.timeline
-    const [text] = this.services.flatMap((service) => service.handOff?.() ?? [])
-    if (incarnation === undefined || text === undefined) return undefined
-    return { incarnation, roomMs: Math.round(this.roomNow()), text }
+  /** Sends what is too large for the goodbye, and returns what goes with it. */
+  private handOff(): SealedHandoff | undefined {
+    const { view, membership } = this
+    const [texts] = this.services.flatMap((service) => service.handOff?.(membership.relayAllowed) ?? [])
+    if (!view || !texts) return undefined
+    const { text, large } = texts
+    if (large) for (const part of splitHandoff(large.to, large.text)) membership.send(part)
+    const roomMs = this.synced ? Math.max(0, Math.round(this.roomNow())) : 0
+    return { incarnation: view.incarnation, roomMs, text }
   }
 
-  private takeHandoff({ roomMs, text }: Handoff): void {
+  private takeHandoff(message: Parameters<MembershipEvents['handoff']>[0]): void {
     try {
-      this.tellServices((service) => service.onHandoff?.(text))
-      this.clockSync.inherit(roomMs, this.localNow())
+      const text = message.type === 'bequest' ? message.text : this.handoffParts.add(message)
+      if (text !== undefined) this.tellServices((service) => service.onHandoff?.(text))
+      if (message.type === 'bequest') this.clockSync.inherit(message.roomMs, this.localNow())
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error
       this.droppedFromServer += 1

@@ -12,6 +12,14 @@ export interface Transit {
   loss: number
 }
 
+/** A leaver's hand-off, as it goes through the server. */
+export interface PartingTexts {
+  /** Up to `MAX_HANDOFF_LENGTH`. It goes with the goodbye. */
+  text: string
+  /** The whole of it, if that is longer, and the member that is to have it. */
+  large?: { to: NodeId; text: string }
+}
+
 /** What a service can ask of the mesh. */
 export interface MeshPort {
   /** Empty until the server's welcome. */
@@ -60,8 +68,11 @@ export interface Service {
   onView?(view: View): void
   /** Room time jumped by this much: on joining, on waking, or into another incarnation. */
   onClockStep?(stepMs: number): void
-  /** What to leave to a successor, should no voter remain. Asked just before `onLeave`. */
-  handOff?(): string | undefined
+  /**
+   * What to leave to a successor, should no voter remain. It is asked while messages can still be sent. A server
+   * that does not relay is not to see game state.
+   */
+  handOff?(serverRelays: boolean): PartingTexts | undefined
   /** What a leaver left to this node. Not yet validated, as for `onMessage`. */
   onHandoff?(text: string): void
   /** This node left the room. */

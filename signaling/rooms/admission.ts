@@ -26,6 +26,9 @@ export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
     if (deserted) Object.assign(existing, found(join, nowMs, existing.view.incarnation + 1))
     return seat(existing, join, presented, nowMs)
   }
+  // A room that is kept only for its hand-off does not keep its name from a newcomer.
+  const isVacant = ({ seats, promoteAtMs = 0 }: Room): boolean => seats.length === 0 && nowMs >= promoteAtMs
+  if (!presented && rooms.every(isVacant)) rooms.length = 0
   if (rooms.length > 0 && (!presented || rooms.length >= MAX_NAMESAKES)) {
     return [wrongPassword(join.connection, join.lock)]
   }

@@ -1,5 +1,5 @@
-import { MAX_MEMBERS, type NodeId, type View } from '../../protocol/signaling.js'
-import { RECOVERY_MS, type Room } from './state.js'
+import { type Gap, MAX_MEMBERS, type NodeId, type View } from '../../protocol/signaling.js'
+import { RECOVERY_MS, type Room, seatOf } from './state.js'
 import { type Roster, rosterOf, withoutVotes } from './views.js'
 
 /**
@@ -30,6 +30,15 @@ export function isPlausible(view: View, presenter: NodeId, nowMs: number): boole
 /** What a room takes on with a view that it did not issue. */
 export function restoredState(view: View, nowMs: number): Omit<Room, 'lock' | 'seats'> {
   return { view, epochFloor: epochAt(view, nowMs), contestableUntilMs: nowMs + RECOVERY_MS, restoring: true }
+}
+
+/** Stops waiting for members. Any that has not returned may hold a later view, and entries made final in it. */
+export function endRecovery(room: Room): Gap | undefined {
+  const { view, returned = [] } = room
+  room.restoring = false
+  room.returned = undefined
+  const nodes = view.members.filter((id) => !seatOf(room, id) && !returned.includes(id))
+  return nodes.length > 0 ? { epoch: view.restoredFrom ?? view.epoch, nodes } : undefined
 }
 
 /** Lets a returning node's view take the room over if it should, and returns the roster to go on with. */

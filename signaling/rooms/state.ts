@@ -3,6 +3,7 @@ import type {
   IceServer,
   NodeId,
   RefusalCode,
+  SealedHandoff,
   ServerMessage,
   View,
 } from '../../protocol/signaling.js'
@@ -12,6 +13,8 @@ import type { VersionRange } from '../../protocol/version.js'
 export const RECOVERY_MS = 15_000
 /** How long a room waits for its last voter, the only node sure to hold the whole ledger. */
 export const LAST_VOTER_GRACE_MS = 15_000
+/** How long a last voter's hand-off is kept, and its room with it, for a member that may return. */
+export const HANDOFF_HOLD_MS = 120_000
 export const PROBE_TIMEOUT_MS = 2000
 export const DEFAULT_MAX_ROOM_SIZE = 32
 
@@ -28,6 +31,14 @@ export interface Seat {
   probeUntilMs?: number
   /** It failed a probe, and has not answered since. */
   unresponsive?: boolean
+}
+
+export interface HeldHandoff {
+  from: NodeId
+  atMs: number
+  handoff: SealedHandoff
+  /** The sockets that it was last sent to. */
+  sentTo: ConnectionId[]
 }
 
 /**
@@ -48,6 +59,12 @@ export interface Room {
   restoring: boolean
   /** No voter is reachable; a member is promoted at this time. */
   promoteAtMs?: number
+  /** While restoring: the members that came back and have gone again. They brought their view, so they leave no gap. */
+  returned?: NodeId[]
+  /** From the last voters that said goodbye, oldest first. */
+  handoffs?: HeldHandoff[]
+  /** When a member last lost its socket without a goodbye. */
+  droppedAtMs?: number
 }
 
 /**
@@ -69,8 +86,8 @@ export interface JoinEvent {
   relay: boolean
 }
 
-/** The messages that can change a view. Signals and relayed packets pass the rooms by. */
-export type MembershipMessage = Exclude<ClientMessage, { type: 'join' | 'signal' | 'relay' }>
+/** The messages that can change a view. Those for a peer pass the rooms by. */
+export type MembershipMessage = Exclude<ClientMessage, { type: 'join' | 'signal' | 'relay' | 'handoff-part' }>
 
 export type RoomEvent =
   | JoinEvent

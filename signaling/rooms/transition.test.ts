@@ -89,6 +89,39 @@ describe('departures', () => {
     expect([b, c, d, e, f].map((node) => bequestsTo(node).length)).toEqual([0, 2, 2, 2, 0])
   })
 
+  describe("hold the last voter's hand-off", () => {
+    const current = { version: 2, protocols: { least: 2, most: 2 } }
+    function leaveWhileAway() {
+      const world = new World()
+      const [a, b] = world.voters(2, current)
+      b.drop()
+      a.send({ type: 'leave', bequest: { incarnation: a.view.incarnation, roomMs: 5, text: 'all' } })
+      return { world, a, b }
+    }
+
+    it('for a member that returns, with the time that has passed, and again on its next socket', () => {
+      const { world, a, b } = leaveWhileAway()
+      world.advance(100_000)
+      for (const _socket of [1, 2]) {
+        expect(b.connect().received.slice(-2)).toMatchObject([
+          { type: 'bequest', text: 'all', roomMs: 100_005 },
+          { type: 'welcome', view: { voters: [b.id], gaps: [{ nodes: [a.id] }] } },
+        ])
+      }
+    })
+
+    it('for two minutes', () => {
+      const { world } = leaveWhileAway()
+      world.advance(120_000)
+      expect(world.server.poll()).toBe(Infinity)
+    })
+
+    it('without keeping the name from a newcomer', () => {
+      const { world } = leaveWhileAway()
+      expect(world.join({ ...current, password: 'new' }).received).toMatchObject([{ type: 'welcome' }])
+    })
+  })
+
   it('drop a closed socket at once, and let the node back in without its vote', () => {
     const [a, b] = new World().voters(2)
     a.drop()

@@ -1,6 +1,8 @@
-import type { Bequest, NodeId, View } from '../../protocol/signaling.js'
+import type { NodeId, SealedHandoff, View } from '../../protocol/signaling.js'
 import { admit } from './admission.js'
+import { deliverHeld, dropExpired, heldUntilMs, hold, nextExpiryMs, passOn } from './handoffs.js'
 import { findMismatches, turnOut } from './protocols.js'
+import { endRecovery } from './recovery.js'
 import {
   broadcast,
   type Effect,
@@ -13,9 +15,6 @@ import {
   seatOf,
 } from './state.js'
 import { nextView, type Roster, rosterOf, withoutMembers, withoutVotes } from './views.js'
-
-/** More than one, since the first may be leaving too; and few, since one message becomes this many. */
-const MAX_HEIRS = 3
 
 export interface Transition {
   /** Empty once nothing need be remembered under this name. */
@@ -38,6 +37,8 @@ export function transition(before: Namesakes, event: RoomEvent, nowMs: number): 
       if (seat) effects.push(...handle(room, seat, event, nowMs))
     }
   }
+  // First, so that a successor has the ledger by the time that it learns of its promotion.
+  effects.unshift(...rooms.flatMap((room) => deliverHeld(room, nowMs)))
   return { rooms: rooms.filter((room) => !isOver(room, nowMs)), effects }
 }
 
@@ -48,14 +49,20 @@ export function nextDeadline(rooms: Namesakes): number {
 
 function deadlinesOf(room: Room): number[] {
   if (findMismatches(room.seats, room.view.members).length > 0) return [0]
-  const probes = room.seats.map((seat) => seat.probeUntilMs ?? Infinity)
-  if (room.restoring) return [...probes, room.contestableUntilMs]
-  const nobodyToPromote = room.seats.length > 0 && room.seats.every((seat) => seat.unresponsive)
-  return nobodyToPromote ? probes : [...probes, room.promoteAtMs ?? Infinity]
+  const timers = [nextExpiryMs(room), ...room.seats.map((seat) => seat.probeUntilMs ?? Infinity)]
+  if (room.restoring) return [...timers, room.contestableUntilMs]
+  if (room.seats.length === 0) return [...timers, endMs(room)]
+  const nobodyToPromote = room.seats.every((seat) => seat.unresponsive)
+  return nobodyToPromote ? timers : [...timers, room.promoteAtMs ?? Infinity]
+}
+
+/** When a room with nobody in it is forgotten. */
+function endMs(room: Room): number {
+  return Math.max(room.promoteAtMs ?? 0, heldUntilMs(room))
 }
 
 function isOver(room: Room, nowMs: number): boolean {
-  return room.seats.length === 0 && nowMs >= (room.promoteAtMs ?? nowMs)
+  return room.seats.length === 0 && nowMs >= endMs(room)
 }
 
 /** Finds any only if a 0.1.0 server on the same Redis has seated a node that this one would have refused. */
@@ -67,14 +74,15 @@ function removeMismatches(room: Room, nowMs: number): Effect[] {
 }
 
 function expire(room: Room, nowMs: number): Effect[] {
-  if (nowMs >= room.contestableUntilMs) room.restoring = false
+  dropExpired(room, nowMs)
+  const gap = room.restoring && nowMs >= room.contestableUntilMs ? endRecovery(room) : undefined
   const failed = room.seats.filter((seat) => nowMs >= (seat.probeUntilMs ?? Infinity))
   for (const seat of failed) {
     seat.probeUntilMs = undefined
     seat.unresponsive = true
   }
   const ids = failed.map((seat) => seat.id)
-  return announce(room, { ...rosterOf(room.view), renumber: namesLearner(room.view, ids) }, nowMs)
+  return announce(room, { ...rosterOf(room.view), renumber: namesLearner(room.view, ids), gap }, nowMs)
 }
 
 /** An arbiter waits for a member that is about to vote as it does for a voter, until the epoch ends. */
@@ -87,7 +95,8 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
   const roster = rosterOf(view)
   switch (event.type) {
     case 'closed':
-      room.seats = room.seats.filter((other) => other !== seat)
+      unseat(room, seat)
+      room.droppedAtMs = nowMs
       return announce(room, roster, nowMs)
     case 'leave':
       return leave(room, seat, event.bequest, nowMs)
@@ -114,30 +123,28 @@ function markAlive(seat: Seat): void {
   seat.unresponsive = undefined
 }
 
-function leave(room: Room, seat: Seat, bequest: Bequest | undefined, nowMs: number): Effect[] {
+function unseat(room: Room, seat: Seat): void {
   room.seats = room.seats.filter((other) => other !== seat)
+  if (room.restoring)
+    room.returned = room.view.members.filter((id) => id === seat.id || room.returned?.includes(id))
+}
+
+function leave(room: Room, seat: Seat, handoff: SealedHandoff | undefined, nowMs: number): Effect[] {
+  unseat(room, seat)
   const { voters } = withoutVotes(rosterOf(room.view), [seat.id])
   const wasLastVoter = voters.includes(seat.id)
   // It is not coming back, so its successor need not wait.
   if (wasLastVoter) room.promoteAtMs = nowMs
   const members = room.view.members.filter((id) => wasLastVoter || id !== seat.id)
+  const isOfThisLedger = handoff?.incarnation === room.view.incarnation
+  const passed = isOfThisLedger ? passOn(room, handoff) : []
+  if (isOfThisLedger && wasLastVoter) hold(room, seat, handoff, passed, nowMs)
   return [
     ...broadcast(room, { type: 'left', node: seat.id }),
-    ...passOn(room, bequest),
+    ...passed,
     ...announce(room, { members, voters }, nowMs),
     { connection: seat.connection, close: true },
   ]
-}
-
-/** To the members that are first in line for promotion. Any voters that remain may be dead, unnoticed as yet. */
-function passOn(room: Room, bequest: Bequest | undefined): Effect[] {
-  const { members, voters, incarnation } = room.view
-  if (bequest?.incarnation !== incarnation) return []
-  return members
-    .flatMap((id) => seatOf(room, id) ?? [])
-    .filter(({ id, unresponsive }) => !voters.includes(id) && !unresponsive)
-    .slice(0, MAX_HEIRS)
-    .map(({ connection }) => ({ connection, message: { type: 'bequest', ...bequest } }))
 }
 
 function probe(room: Room, id: NodeId, nowMs: number): Effect[] {
@@ -157,8 +164,8 @@ function afterStall(view: View, named: NodeId[]): Roster {
 /** The sender orders nothing more in this epoch, so even a refusal needs a new one. */
 function afterAbdication(room: Room, to: NodeId): Roster {
   const { members, voters } = room.view
-  const heir = seatOf(room, to)
-  const passes = heir && !heir.unresponsive && voters.length === 1 && !room.restoring
+  const successor = seatOf(room, to)
+  const passes = successor && !successor.unresponsive && voters.length === 1 && !room.restoring
   return { members, voters: passes ? [to] : voters, renumber: true }
 }
 

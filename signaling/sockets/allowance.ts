@@ -1,4 +1,4 @@
-import type { ClientMessage, Refusal } from '../../protocol/signaling.js'
+import { type ClientMessage, MAX_LARGE_HANDOFF_BYTES, type Refusal } from '../../protocol/signaling.js'
 import type { Limits } from '../limits.js'
 import { TokenBucket } from './bucket.js'
 
@@ -11,6 +11,8 @@ export class Allowance {
   private readonly messages: TokenBucket
   private readonly relayBytes: TokenBucket
   private readonly membership = new TokenBucket(MEMBERSHIP_PER_S, MEMBERSHIP_BURST_S)
+  /** A node leaves once, so this is never refilled. */
+  private handoffBytes = MAX_LARGE_HANDOFF_BYTES
 
   constructor(private readonly limits: Limits) {
     this.messages = new TokenBucket(limits.messagesPerS)
@@ -28,6 +30,11 @@ export class Allowance {
       if (this.relayBytes.take(message.payload.length)) return undefined
       const limit = `this server relays ${this.limits.relayBytesPerS} bytes a second for a node`
       return { code: 'relay-limited', message: `${limit}: send less, or set up TURN` }
+    }
+    if (message.type === 'handoff-part') {
+      this.handoffBytes -= message.payload.length
+      if (this.handoffBytes >= 0) return undefined
+      return { code: 'message-too-large', message: `a hand-off may have ${MAX_LARGE_HANDOFF_BYTES} bytes` }
     }
     if (this.membership.take(1)) return undefined
     return {

@@ -11,7 +11,7 @@ import { digest, lockOf, nodeIdOf } from '../identity.js'
 import type { Limits } from '../limits.js'
 import type { Metrics } from '../metrics.js'
 import type { Logger, SignalingOptions } from '../options.js'
-import { forwarded, type PeerMessage, RELAY_OFF } from '../rooms/routing.js'
+import { forwarded, isForPeer, type PeerMessage, RELAY_OFF } from '../rooms/routing.js'
 import type { ConnectionId, Effect, RoomEvent } from '../rooms/state.js'
 import type { RoomStore } from '../stores/store.js'
 import { Allowance } from './allowance.js'
@@ -112,7 +112,7 @@ export class ClientConnection {
     if (refusal) this.drop(refusal)
     else if (message.type === 'join') this.join(message)
     else if (!node) this.drop(NOT_JOINED)
-    else if (message.type === 'signal' || message.type === 'relay') this.forward(node, message)
+    else if (isForPeer(message)) this.forward(node, message)
     else this.submit(node, { ...message, connection })
   }
 
@@ -161,10 +161,10 @@ export class ClientConnection {
     const { switchboard, relay, metrics } = this.context
     if (this.state !== 'member') {
       this.drop(NOT_JOINED)
-    } else if (message.type === 'relay' && !relay) {
+    } else if (message.type !== 'signal' && !relay) {
       this.drop(RELAY_OFF)
     } else {
-      if (message.type === 'relay') metrics.relayedBytes.inc(message.payload.length)
+      if (message.type !== 'signal') metrics.relayedBytes.inc(message.payload.length)
       switchboard.post(mailboxOf(node, message.to), forwarded(message, node.id))
     }
   }

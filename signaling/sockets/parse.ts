@@ -24,7 +24,7 @@ export function parseClientMessage(raw: unknown): Parsed {
     const versions = `the node speaks signaling version ${version} and the server versions ${OLDEST_VERSION} to ${SIGNALING_VERSION}`
     return refuse('version-mismatch', `${versions}: ${outdated}`)
   }
-  if (payload instanceof Uint8Array && payload.length > MAX_RELAY_PAYLOAD_BYTES) {
+  if (type === 'relay' && payload instanceof Uint8Array && payload.length > MAX_RELAY_PAYLOAD_BYTES) {
     const message = `a relayed packet may have ${MAX_RELAY_PAYLOAD_BYTES} bytes, got ${payload.length}`
     return refuse('message-too-large', message)
   }

@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis'
-import type { Effect, Namesakes } from '../rooms/state.js'
+import { type Effect, HANDOFF_HOLD_MS, type Namesakes } from '../rooms/state.js'
 
 export const KEY_PREFIX = 'reckon'
 const ROOM_INDEX = `${KEY_PREFIX}:rooms`
@@ -66,7 +66,8 @@ export class RedisRooms {
     const after = rooms.length > 0 ? JSON.stringify(rooms) : ''
     if (after === json && effects.length === 0) return 'done'
     const news = effects.length > 0 ? JSON.stringify(effects) : ''
-    const values = [json, after, nowMs, ROOM_TTL_MS, this.maxRooms, this.channel, news]
+    const ttlMs = ROOM_TTL_MS + (rooms.some(({ handoffs }) => handoffs) ? HANDOFF_HOLD_MS : 0)
+    const values = [json, after, nowMs, ttlMs, this.maxRooms, this.channel, news]
     const outcome = await this.redis.eval(COMMIT, 2, roomKey(key), ROOM_INDEX, ...values)
     return outcome as 'done' | 'conflict' | 'full'
   }

@@ -4,6 +4,7 @@ import {
   type MessageOf,
   type Request,
   TICK_MS,
+  type Tip,
 } from '../../../protocol/ledger.js'
 import { MalformedError } from '../../../protocol/malformed.js'
 import { MAX_MEMBERS, type NodeId, type View } from '../../../protocol/signaling.js'
@@ -29,6 +30,8 @@ export class Arbiter {
   private readonly pendingSerials = new Map<NodeId, number>()
   /** By member: the local time until which it is waited for. */
   private readonly newcomers = new Map<NodeId, number>()
+  /** Where the log ended when this node took over. */
+  private readonly inherited: number
   private readonly delay: DistributionDelay
   private readonly stalls: StallWatch
 
@@ -46,6 +49,15 @@ export class Arbiter {
         host.mesh.tellServer({ type: 'stalled', epoch: this.view.epoch, nodes })
       },
     )
+    this.inherited = host.log.last
+    for (const operation of host.gapFindings()) this.order({ serial: 0, open: 0, operation }, host.mesh.id)
+  }
+
+  /** The last entry that any node can have taken for final. An earlier arbiter may have said so of those inherited. */
+  get possiblyFinal(): Tip {
+    const { log } = this.host
+    const index = Math.max(log.final, this.inherited)
+    return [log.epochAt(index) ?? 0, index]
   }
 
   onView(view: View): void {

@@ -1,5 +1,5 @@
 import type { Entry, LedgerMessage, Request, Snapshot } from '../../../protocol/ledger.js'
-import type { TableRows } from '../../../protocol/ledger-operations.js'
+import type { Operation, TableRows } from '../../../protocol/ledger-operations.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { MeshPort } from '../../mesh/service.js'
 import type { Log } from './log.js'
@@ -18,8 +18,8 @@ export interface ReplicationHost {
   lastFinalSerial(node: NodeId): number
   saveTables(): TableRows
   install(snapshot: Snapshot): void
-  /** This node is about to lead a room whose ledger nobody within reach holds. */
-  startAnew(): void
+  /** What a new arbiter must order first: an entry for each gap in the views that the log has none for. */
+  gapFindings(): Operation[]
 }
 
 /** The final state, with those of the recent transactions that its receiver should still run. */

@@ -4,7 +4,7 @@ import { Arbiter } from './arbiter.js'
 import { Follower } from './follower.js'
 import type { ReplicationHost } from './host.js'
 import type { Requests } from './requests.js'
-import { isPromoted, Succession } from './succession.js'
+import { Succession } from './succession.js'
 
 /** Gives this node the role that the latest view names, and routes the log's messages to it. */
 export class Replication {
@@ -34,8 +34,10 @@ export class Replication {
 
   onView(view: View): void {
     const { mesh } = this.host
-    if (view.incarnation !== this.view?.incarnation) {
-      this.hasJoined = false
+    const isSameLedger = view.incarnation === this.view?.incarnation
+    if (!isSameLedger) this.hasJoined = false
+    // After a gap even a node that keeps its role starts afresh, for others may have led in between.
+    if (!isSameLedger || view.gaps?.at(-1)?.epoch !== this.view?.gaps?.at(-1)?.epoch) {
       this.arbiter = undefined
       this.follower = undefined
       this.succession = undefined
@@ -43,7 +45,7 @@ export class Replication {
     if (view.arbiter !== mesh.id) {
       this.arbiter = undefined
       this.succession = undefined
-    } else if (!this.arbiter && isPromoted(mesh.id, this.view, view)) {
+    } else if (!this.arbiter && view.voters.length === 1 && this.host.gapFindings().length > 0) {
       this.succession ??= new Succession(mesh)
     }
     this.view = view
@@ -92,7 +94,6 @@ export class Replication {
     if (!this.succession) return true
     if (!this.succession.advance(view, this.tip, this.earlyHellos)) return false
     this.succession = undefined
-    if (!this.hasJoined) this.host.startAnew()
     return true
   }
 

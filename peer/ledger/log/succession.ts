@@ -7,14 +7,6 @@ import { isAhead } from './log.js'
 const CANVASS_MS = 3000
 const REPEAT_MS = 2000
 
-/** Whether the server may have made this node the only voter for want of any other, whatever it holds. */
-export function isPromoted(id: NodeId, before: View | undefined, view: View): boolean {
-  const isFounder = view.epoch === 1
-  const keptVote =
-    before?.incarnation === view.incarnation && before.voters.includes(id) && view.epoch <= before.epoch + 1
-  return view.voters.length === 1 && !isFounder && !keptVote
-}
-
 /**
  * The server cannot tell who holds the most of a ledger that has lost its voters. So the node that it promotes
  * asks the members before it orders anything, and passes its place to one whose log goes further.

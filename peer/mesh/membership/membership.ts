@@ -1,8 +1,8 @@
 import {
-  type Bequest,
   type ClientMessage,
   type IceServer,
   type NodeId,
+  type SealedHandoff,
   type ServerMessage,
   serverMessageSchema,
   type View,
@@ -13,6 +13,7 @@ import type { ServerState } from '../../api/events.js'
 import type { Platform, Socket } from '../platform.js'
 
 const JOIN_TIMEOUT_MS = 10_000
+const MAX_EARLY_HANDOFFS = 8
 
 /** What a node tells the server about itself. */
 export interface Credentials {
@@ -26,7 +27,7 @@ export interface MembershipEvents {
   view(view: View, isWelcome: boolean): void
   /** Signals, relayed packets and goodbyes. */
   aboutPeer(message: Extract<ServerMessage, { type: 'signal' | 'relay' | 'left' }>): void
-  handoff(handoff: Bequest): void
+  handoff(message: Extract<ServerMessage, { type: 'bequest' | 'handoff-part' }>): void
   state(state: ServerState): void
   /** The first join failed, or the server will not have this node back. */
   failed(error: ReckonError): void
@@ -46,6 +47,8 @@ export class Membership {
   private socket: Socket | undefined
   private readonly secret: string
   private readonly joinDeadlineMs: number
+  /** Those that the server held for this node come just ahead of its welcome. */
+  private earlyHandoffs: Extract<ServerMessage, { type: 'bequest' }>[] = []
   private lastRefusal: string | undefined
   private lastFailure = 'it did not answer'
 
@@ -77,9 +80,8 @@ export class Membership {
     if (this.isConnected) this.socket?.send(message)
   }
 
-  close(handoff: Bequest | undefined): void {
-    // A server that does not relay is not to see game state.
-    this.send({ type: 'leave', bequest: this.relayAllowed ? handoff : undefined })
+  close(handoff: SealedHandoff | undefined): void {
+    this.send({ type: 'leave', bequest: handoff })
     this.socket?.close()
     this.socket = undefined
     this.state = 'lost'
@@ -117,6 +119,7 @@ export class Membership {
         this.view = message.view
         this.setState('connected')
         this.events.view(message.view, true)
+        for (const handoff of this.earlyHandoffs.splice(0)) this.events.handoff(handoff)
         break
       case 'view':
         this.adopt(message.view)
@@ -125,6 +128,10 @@ export class Membership {
         this.iceServers = message.iceServers
         break
       case 'bequest':
+        if (this.isConnected) this.events.handoff(message)
+        else this.earlyHandoffs = [...this.earlyHandoffs, message].slice(-MAX_EARLY_HANDOFFS)
+        break
+      case 'handoff-part':
         this.events.handoff(message)
         break
       case 'probe':

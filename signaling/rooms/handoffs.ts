@@ -1,0 +1,61 @@
+/**
+ * A leaver's hand-off is passed to the members that could succeed it. That of a last voter is also held for a
+ * while, because the member that will succeed it may be offline just now. The server never reads one.
+ */
+import type { SealedHandoff } from '../../protocol/signaling.js'
+import { type Effect, HANDOFF_HOLD_MS, type Room, type Seat, seatOf } from './state.js'
+
+/** More than one, since the first may be leaving too; and few, since one message becomes this many. */
+const MAX_RECIPIENTS = 3
+const MAX_HELD = 3
+
+/** To the members that are first in line for promotion. Any voters that remain may be dead, unnoticed as yet. */
+export function passOn(room: Room, handoff: SealedHandoff): Effect[] {
+  const { members, voters } = room.view
+  return members
+    .flatMap((id) => seatOf(room, id) ?? [])
+    .filter(({ id, unresponsive }) => !voters.includes(id) && !unresponsive)
+    .slice(0, MAX_RECIPIENTS)
+    .map(({ connection }) => ({ connection, message: { type: 'bequest', ...handoff } }))
+}
+
+export function hold(room: Room, leaver: Seat, handoff: SealedHandoff, sent: Effect[], nowMs: number): void {
+  // Nodes of release 0.1.0 do not expect a hand-off when they return.
+  if (!leaver.protocols) return
+  const sentTo = sent.map(({ connection }) => connection)
+  room.handoffs = [...(room.handoffs ?? []), { from: leaver.id, atMs: nowMs, handoff, sentTo }].slice(
+    -MAX_HELD,
+  )
+}
+
+/** Gives the arbiter the hand-offs of the voters that it replaces, unless its present socket has had them. */
+export function deliverHeld(room: Room, nowMs: number): Effect[] {
+  const { arbiter, incarnation, gaps = [] } = room.view
+  const seat = room.handoffs && seatOf(room, arbiter)
+  if (!seat) return []
+  const { connection } = seat
+  const effects: Effect[] = []
+  room.handoffs = room.handoffs?.map((held) => {
+    const { from, atMs, handoff, sentTo } = held
+    const isNeeded = handoff.incarnation === incarnation && gaps.some(({ nodes }) => nodes.includes(from))
+    if (!isNeeded || sentTo.includes(connection)) return held
+    const roomMs = Math.min(handoff.roomMs + Math.max(0, Math.round(nowMs - atMs)), Number.MAX_SAFE_INTEGER)
+    effects.push({ connection, message: { type: 'bequest', ...handoff, roomMs } })
+    return { ...held, sentTo: [connection] }
+  })
+  return effects
+}
+
+export function dropExpired(room: Room, nowMs: number): void {
+  const kept = room.handoffs?.filter(({ atMs }) => nowMs < atMs + HANDOFF_HOLD_MS)
+  room.handoffs = kept?.length ? kept : undefined
+}
+
+export function nextExpiryMs({ handoffs }: Room): number {
+  return (handoffs?.[0]?.atMs ?? Infinity) + HANDOFF_HOLD_MS
+}
+
+/** Until then a room with nobody in it is kept, since it holds a hand-off and a member may return for it. */
+export function heldUntilMs({ handoffs, droppedAtMs = -Infinity }: Room): number {
+  return Math.min(handoffs?.at(-1)?.atMs ?? -Infinity, droppedAtMs) + HANDOFF_HOLD_MS
+}
