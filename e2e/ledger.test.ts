@@ -36,9 +36,12 @@ test("of two tabs that claim an item one gets it, and the ledger outlives the ar
   expect(errors.flat()).toEqual([])
 })
 
-test.each([0, 60])(
-  'a claim and %i large objects outlive the only voter, whose tab closes before the joiner has heard from it',
-  async (count) => {
+test.each([
+  [0, 'closes its tab'],
+  [60, 'leaves'],
+])(
+  'a claim and %i large objects outlive the only voter, which %s before the joiner has heard from it',
+  async (count, how) => {
     const [browser, site, { url }] = await Promise.all([launchChromium(), startPageServer(), startServer()])
     const founder = await openNode(browser, site.url, {
       url,
@@ -54,7 +57,7 @@ test.each([0, 60])(
     const joiner = await openTab(browser, site.url)
     const joining = joinFrom(joiner, { url })
     await expect.poll(() => founder.evaluate(() => window.room.peers.size)).toBe(1)
-    await founder.close()
+    await (how === 'leaves' ? founder.evaluate(() => window.room.leave()) : founder.close())
     await joining
 
     const claims = () => Promise.all([window.room.claim('medkit'), window.room.claim('shell')])

@@ -113,6 +113,8 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
     index: counter,
     /** The longest that an entry took from being ordered to being final here, since the last `ack`. */
     lagMs: z.optional(z.number()),
+    /** The sender reaches the other voters far more quickly than it does the arbiter. */
+    isArbiterSlow: z.optional(z.literal(true)),
   }),
   /** A piece of a `Snapshot` as JSON text. */
   z.object({ type: z.literal('snapshot'), session, text: z.string(), done: z.boolean() }),

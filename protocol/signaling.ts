@@ -10,7 +10,7 @@ export const MAX_SIGNAL_LENGTH = 16_384
 export const MAX_RELAY_PAYLOAD_BYTES = 2048
 /** The hand-off that goes with a goodbye. At three bytes a character it still fits a frame. */
 export const MAX_HANDOFF_LENGTH = 32_768
-/** A larger one goes ahead of the goodbye in parts. It has room for every table full, and 8 MiB of shared states. */
+/** A larger one follows it in parts. It has room for every table full, and 8 MiB of shared states. */
 export const MAX_LARGE_HANDOFF_BYTES = 32 * 1024 * 1024
 export const MAX_HANDOFF_PART_BYTES = 64 * 1024
 /** A view lists no more gaps than this, and forgets the oldest. */
@@ -105,7 +105,15 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   /** From the only voter: `to` holds more of the ledger, and should take its place. A new view answers it. */
   z.object({ type: z.literal('abdicate'), epoch: counter, to: nodeIdSchema }),
   z.object({ type: z.literal('alive') }),
-  z.object({ type: z.literal('leave'), bequest: z.optional(sealedHandoffSchema) }),
+  /**
+   * With `partsFollow` it takes effect after the last `handoff-part`, or when the socket closes. A tab that is closing
+   * may not get all of those out, and so says its goodbye first.
+   */
+  z.object({
+    type: z.literal('leave'),
+    bequest: z.optional(sealedHandoffSchema),
+    partsFollow: z.optional(z.boolean()),
+  }),
 ])
 export type ClientMessage = z.infer<typeof clientMessageSchema>
 

@@ -42,6 +42,20 @@ describe('rooms over real sockets', () => {
     expect(b.received.filter(({ type }) => type === 'handoff-part')).toHaveLength(512)
   })
 
+  it.each(['last part', 'closed socket'])('holds a goodbye that parts follow until the %s', async (end) => {
+    const { url } = await testServer()
+    const [a, b] = [await member(url), await member(url)]
+    const part = { type: 'handoff-part', to: b.id, offset: 0, payload: Uint8Array.of(1) }
+    a.send({ type: 'leave', partsFollow: true })
+    a.send({ ...part, isLast: false })
+    await b.next('handoff-part')
+    await a.sync()
+    expect(b.view.arbiter).toBe(a.id)
+    if (end === 'last part') a.send({ ...part, isLast: true })
+    else a.close()
+    expect(await b.next('left')).toEqual({ type: 'left', node: a.id })
+  })
+
   it('passes on the largest bequest', async () => {
     const { url } = await testServer()
     const a = await member(url)

@@ -25,6 +25,8 @@ interface Client {
   deliver(message: ServerMessage): void
   closed(): void
   joined?: { room: string; id: NodeId }
+  /** Held back until the parts of a large hand-off have been passed on. */
+  goodbye?: RoomEvent
 }
 
 /** The real rooms logic with no sockets: it answers within the call. A restart is a new instance. */
@@ -49,7 +51,7 @@ export class SimulatedServer {
       },
       close: () => {
         if (!this.clients.delete(connection) || !client.joined) return
-        this.apply(client.joined.room, { type: 'closed', connection })
+        this.apply(client.joined.room, client.goodbye ?? { type: 'closed', connection })
       },
     }
   }
@@ -82,6 +84,9 @@ export class SimulatedServer {
     } else if (isForPeer(message)) {
       const target = route(this.rooms.get(room) ?? [], connection, message.to)
       if (target !== undefined) this.clients.get(target)?.deliver(forwarded(message, id))
+      if (client.goodbye && 'isLast' in message && message.isLast) this.apply(room, client.goodbye)
+    } else if (message.type === 'leave' && message.partsFollow) {
+      client.goodbye = { ...message, connection }
     } else {
       this.apply(room, { ...message, connection })
     }

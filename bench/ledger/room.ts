@@ -1,5 +1,5 @@
 import type { Room } from 'reckon-mesh'
-import { createSimulation, type Simulation } from 'reckon-mesh/sim'
+import { createSimulation, type LinkOptions, type Simulation } from 'reckon-mesh/sim'
 
 export const NODES = 8
 
@@ -11,9 +11,9 @@ export interface FullRoom {
   follower(turn: number): Room
 }
 
-/** Eight voters on the typical link: 65 ± 15 ms one way, 1% loss. */
-export async function startRoom(seed: number): Promise<FullRoom> {
-  const sim = createSimulation({ seed, link: 'typical' })
+/** Eight voters, by default on the typical link: 65 ± 15 ms one way, 1% loss. */
+export async function startRoom(seed: number, link: LinkOptions = 'typical'): Promise<FullRoom> {
+  const sim = createSimulation({ seed, link })
   const rooms = Array.from({ length: NODES }, () => sim.join())
   while (!rooms.every((room) => room.ledger.voting)) await sim.advance(500)
   await sim.advance(3000)

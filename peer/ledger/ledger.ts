@@ -147,7 +147,6 @@ export class Ledger implements Service, ReplicationHost {
     return this.isHeard.get(peerId) ?? false
   }
 
-  /** Whether a peer's link has yet to open, and has not had 5 s to do so. */
   isConnecting(peerId: NodeId): boolean {
     return this.mesh.hasPeer(peerId) && !this.isHeard.has(peerId)
   }

@@ -31,7 +31,8 @@ describe('when the only voter is gone', () => {
     sim.crash(a)
     const heard = [b, c].map((room) => {
       const events = []
-      for (const name of ['reset', 'claim']) room.on(name, () => events.push(name))
+      room.on('reset', () => events.push('reset'))
+      room.on('claim', () => room.holderOf('medkit') && events.push('claim'))
       return events
     })
     await until(sim, () => b.arbiterId !== a.id)

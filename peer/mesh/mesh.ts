@@ -2,7 +2,7 @@ import { BODY_HEADER_BYTES, type Body, decodeBody, encodeBody } from '../../prot
 import { MAX_MESSAGE_BYTES } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import { VersionMismatchError } from '../../protocol/packet.js'
-import type { ClientMessage, NodeId, SealedHandoff, View } from '../../protocol/signaling.js'
+import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { ServerState } from '../api/events.js'
 import type { Peer } from '../api/peer.js'
@@ -101,9 +101,10 @@ export class Mesh implements MeshPort {
   leave(): void {
     if (this.hasLeft) return
     this.scheduler.stop()
-    const handoff = this.handOff()
+    // First, since a service may have a last message for its peers too.
+    const goodbye = this.goodbye()
     for (const link of this.links.byId.values()) link.sayGoodbye(this.localNow())
-    this.membership.close(handoff)
+    this.membership.close(goodbye)
     const { services } = this
     this.services = []
     for (const service of services) service.onLeave?.()
@@ -128,6 +129,15 @@ export class Mesh implements MeshPort {
 
   rttMs(peerId: NodeId): number | undefined {
     return this.links.byId.get(peerId)?.peer.rttMs
+  }
+
+  ping(peerId: NodeId): void {
+    this.links.byId.get(peerId)?.session.pinger.request()
+    this.links.wake(peerId)
+  }
+
+  answeredAtMs(peerId: NodeId): number {
+    return this.links.byId.get(peerId)?.session.answeredAtMs ?? -Infinity
   }
 
   transitFrom(peerId: NodeId): Transit | undefined {
@@ -242,15 +252,16 @@ export class Mesh implements MeshPort {
     this.wake()
   }
 
-  /** Sends what is too large for the goodbye, and returns what goes with it. */
-  private handOff(): SealedHandoff | undefined {
+  /** What this node says to the server as it leaves. */
+  private goodbye(): ClientMessage[] {
     const { view, membership } = this
     const [texts] = this.services.flatMap((service) => service.handOff?.(membership.relayAllowed) ?? [])
-    if (!view || !texts) return undefined
+    if (!view || !texts) return [{ type: 'leave' }]
     const { text, large } = texts
-    if (large) for (const part of splitHandoff(large.to, large.text)) membership.send(part)
+    const parts = large ? [...splitHandoff(large.to, large.text)] : []
     const roomMs = this.synced ? Math.max(0, Math.round(this.roomNow())) : 0
-    return { incarnation: view.incarnation, roomMs, text }
+    const bequest = { incarnation: view.incarnation, roomMs, text }
+    return [{ type: 'leave', bequest, partsFollow: parts.length > 0 }, ...parts]
   }
 
   private takeHandoff(message: Parameters<MembershipEvents['handoff']>[0]): void {

@@ -37,6 +37,10 @@ export interface MeshPort {
   /** Whether the peer is open or still being dialled: false once it left or timed out. */
   hasPeer(peerId: NodeId): boolean
   rttMs(peerId: NodeId): number | undefined
+  /** Asks for an answer on the state lane, where nothing waits behind a lost packet. It also measures `rttMs`. */
+  ping(peerId: NodeId): void
+  /** The local time at which the peer last answered a packet on that lane, or `-Infinity`. */
+  answeredAtMs(peerId: NodeId): number
   transitFrom(peerId: NodeId): Transit | undefined
   /**
    * Queues a JSON value or bytes of up to `MAX_MESSAGE_BYTES`. They arrive once and in order, unless

@@ -57,6 +57,8 @@ export class ClientConnection {
   private readonly allowance: Allowance
   private readonly warnedAtMs = new Map<string, number>()
   private node: Applicant | undefined
+  /** Held back until the parts of a large hand-off have been passed on. */
+  private goodbye: RoomEvent | undefined
   private state: 'new' | 'joining' | 'member' | 'ended' = 'new'
   /** The deadline to join, and after that the refresh of TURN credentials. */
   private timer: NodeJS.Timeout | undefined
@@ -113,6 +115,7 @@ export class ClientConnection {
     else if (message.type === 'join') this.join(message)
     else if (!node) this.drop(NOT_JOINED)
     else if (isForPeer(message)) this.forward(node, message)
+    else if (message.type === 'leave' && message.partsFollow) this.goodbye = { ...message, connection }
     else this.submit(node, { ...message, connection })
   }
 
@@ -167,6 +170,7 @@ export class ClientConnection {
       if (message.type !== 'signal') metrics.relayedBytes.inc(message.payload.length)
       switchboard.post(mailboxOf(node, message.to), forwarded(message, node.id))
     }
+    if (this.goodbye && 'isLast' in message && message.isLast) this.submit(node, this.goodbye)
   }
 
   private submit(node: Applicant, event: RoomEvent): void {
@@ -196,7 +200,7 @@ export class ClientConnection {
     this.state = 'ended'
     clearTimeout(this.timer)
     switchboard.remove(connection)
-    if (node) this.submit(node, { type: 'closed', connection })
+    if (node) this.submit(node, this.goodbye ?? { type: 'closed', connection })
     this.wire.close()
   }
 

@@ -8,10 +8,11 @@ import {
 } from '../../../protocol/ledger.js'
 import { MalformedError } from '../../../protocol/malformed.js'
 import { MAX_MEMBERS, type NodeId, type View } from '../../../protocol/signaling.js'
+import type { Probation } from '../health/probation.js'
+import { VoterWatch } from '../health/voter-watch.js'
 import { DistributionDelay } from './delay.js'
 import { FollowerProgress } from './follower-progress.js'
 import type { ReplicationHost } from './host.js'
-import { StallWatch } from './stalls.js'
 
 /** A member this many entries behind is not worth waiting for yet. */
 const MAX_INVITE_GAP = MAX_OPEN_REQUESTS
@@ -33,22 +34,18 @@ export class Arbiter {
   /** Where the log ended when this node took over. */
   private readonly inherited: number
   private readonly delay: DistributionDelay
-  private readonly stalls: StallWatch
+  private readonly watch: VoterWatch
 
   constructor(
     private readonly host: ReplicationHost,
     private view: View,
+    private readonly probation: Probation,
     inheritedDelayMs: number,
   ) {
     for (const entry of host.log.after(host.log.final, Infinity)) this.notePending(entry)
     if (host.log.last === 0) this.expect(view.members)
     this.delay = new DistributionDelay(inheritedDelayMs)
-    this.stalls = new StallWatch(
-      (node) => !host.hears(node),
-      (nodes) => {
-        host.mesh.tellServer({ type: 'stalled', epoch: this.view.epoch, nodes })
-      },
-    )
+    this.watch = new VoterWatch(host, view)
     this.inherited = host.log.last
     for (const operation of host.gapFindings()) this.order({ serial: 0, open: 0, operation }, host.mesh.id)
   }
@@ -64,6 +61,7 @@ export class Arbiter {
     if (view.epoch !== this.view.epoch) this.invited.clear()
     this.expect(view.members.filter((node) => !this.view.members.includes(node)))
     this.view = view
+    this.watch.onView(view)
   }
 
   onHello(peerId: NodeId, hello: MessageOf<'hello'>): void {
@@ -81,10 +79,10 @@ export class Arbiter {
     for (const request of requests) this.order(request, peerId)
   }
 
-  onAck(peerId: NodeId, { session, epoch, index, lagMs }: MessageOf<'ack'>): void {
+  onAck(peerId: NodeId, { session, epoch, index, lagMs, isArbiterSlow }: MessageOf<'ack'>): void {
     const follower = this.followers.get(peerId)
     if (follower?.session !== session) return
-    if (index > follower.acked.index) this.stalls.progress(peerId)
+    follower.findsArbiterSlow = isArbiterSlow ?? false
     follower.acked = { epoch, index }
     if (lagMs !== undefined && this.view.voters.includes(peerId)) this.delay.observe(lagMs)
   }
@@ -117,15 +115,17 @@ export class Arbiter {
   /** Returns the local time at which it next has something to do. */
   flush(localMs: number): number {
     const { log } = this.host
+    const watchMs = this.watch.poll(localMs, {
+      counted: this.counted(),
+      heldBy: (node) => this.heldBy(node),
+      findsArbiterSlow: (node) => this.followers.get(node)?.findsArbiterSlow ?? false,
+    })
     for (const [peerId, follower] of this.followers) {
-      if (this.isReadyToVote(peerId)) this.invited.add(peerId)
+      if (this.isReadyToVote(peerId, localMs)) this.invited.add(peerId)
       follower.flush(this.invited.has(peerId) ? this.view.epoch : undefined)
     }
-    const holdingUp = this.counted().filter(
-      (node) => !this.host.hears(node) || (log.final < log.last && this.ackedBy(node) < log.last),
-    )
     const giveUpMs = log.final < log.last ? Math.min(...this.newcomers.values()) : Infinity
-    return Math.min(giveUpMs, this.stalls.poll(localMs, holdingUp))
+    return Math.min(giveUpMs, watchMs)
   }
 
   private notePending({ from, serial }: Entry): void {
@@ -159,9 +159,20 @@ export class Arbiter {
     return acked?.epoch === this.view.epoch ? acked.index : -1
   }
 
-  private isReadyToVote(node: NodeId): boolean {
+  /** For judging a node's pace. One that must acknowledge again in a new epoch is not behind with what is final. */
+  private heldBy(node: NodeId): number {
+    const { final } = this.host.log
+    const acked = this.followers.get(node)?.acked
+    if (!acked || acked.index < 0) return final
+    return acked.epoch === this.view.epoch ? acked.index : Math.min(acked.index, final)
+  }
+
+  /** A lone voter takes anyone, since a slow second copy of the ledger is better than none. */
+  private isReadyToVote(node: NodeId, localMs: number): boolean {
     const { voters, members } = this.view
     if (voters.includes(node) || !members.includes(node) || !this.host.hears(node)) return false
-    return this.ackedBy(node) >= Math.max(0, this.host.log.final - MAX_INVITE_GAP)
+    const isWanted =
+      voters.length === 1 || (this.probation.isOver(node, localMs) && this.watch.isFitToVote(node, localMs))
+    return isWanted && this.ackedBy(node) >= Math.max(0, this.host.log.final - MAX_INVITE_GAP)
   }
 }

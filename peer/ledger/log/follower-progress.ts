@@ -13,6 +13,7 @@ export class FollowerProgress {
   readonly session: number
   /** The follower's last word: in this epoch, it held the log up to this index. */
   acked = { epoch: -1, index: -1 }
+  findsArbiterSlow = false
   private sent: number
   private toldFinal = -1
   private toldInvite: number | undefined

@@ -1,6 +1,7 @@
 import { decodeSnapshot, type MessageOf, type Request } from '../../../protocol/ledger.js'
 import { MalformedError } from '../../../protocol/malformed.js'
 import type { View } from '../../../protocol/signaling.js'
+import { ArbiterWatch } from '../health/arbiter-watch.js'
 import type { ReplicationHost } from './host.js'
 
 /** Several times what full tables and a full tail come to. */
@@ -19,6 +20,7 @@ export class Follower {
   private invitedEpoch: number | undefined
   private owesAck = false
   private lagMs: number | undefined
+  private readonly watch: ArbiterWatch
 
   constructor(
     private readonly host: ReplicationHost,
@@ -26,6 +28,7 @@ export class Follower {
     readonly session: number,
   ) {
     this.matched = host.log.final
+    this.watch = new ArbiterWatch(host.mesh, view.arbiter)
   }
 
   greet(isNewcomer: boolean, joinedTick: number): void {
@@ -69,6 +72,7 @@ export class Follower {
   onAppend({ after, entries, final, invite }: MessageOf<'append'>): void {
     if (after !== this.matched) throw new MalformedError(`entries follow ${after}, not ${this.matched}`)
     this.established = true
+    this.watch.heard()
     for (const entry of entries) this.host.log.accept(++this.matched, entry)
     this.owesAck ||= entries.length > 0
     this.host.log.finalize(Math.min(final, this.matched))
@@ -87,12 +91,28 @@ export class Follower {
     this.host.send(this.view.arbiter, { type: 'submit', session: this.session, requests })
   }
 
-  flush(): void {
+  /** `isWaiting`: this node has requests that are not final yet. Returns the local time that it next needs. */
+  flush(localMs: number, isWaiting: boolean): number {
+    const wasSlow = this.watch.isSlow
+    const nextMs = this.watch.poll(localMs, this.view, isWaiting)
+    this.owesAck ||= this.watch.isSlow !== wasSlow
+    this.acknowledge()
+    return nextMs
+  }
+
+  private acknowledge(): void {
     const { arbiter, epoch } = this.view
     // An acknowledgement earns an invitation, and a node that cannot hear it would hold everyone up.
     if (!this.owesAck || !this.established || !this.host.hears(arbiter)) return
     const { session, matched: index, lagMs } = this
-    this.host.send(arbiter, { type: 'ack', session, epoch, index, lagMs })
+    this.host.send(arbiter, {
+      type: 'ack',
+      session,
+      epoch,
+      index,
+      lagMs,
+      isArbiterSlow: this.watch.isSlow || undefined,
+    })
     this.owesAck = false
     this.lagMs = undefined
   }

@@ -12,6 +12,8 @@ export interface ReplicationHost {
   send(peerId: NodeId, message: LedgerMessage): void
   /** Whether the peer's link is open, and has carried something in the last 5 s. */
   hears(peerId: NodeId): boolean
+  /** Whether a peer's link has yet to open, and has not had 5 s to do so. */
+  isConnecting(peerId: NodeId): boolean
   /** The arbiter's reason to refuse a request, from what only it knows. */
   vet(request: Request, from: NodeId): Entry['refusal']
   /** The serial of a node's last request that is final. */

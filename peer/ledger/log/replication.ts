@@ -1,5 +1,6 @@
 import { type LedgerMessage, type MessageOf, TICK_MS, type Tip } from '../../../protocol/ledger.js'
 import type { NodeId, View } from '../../../protocol/signaling.js'
+import { Probation } from '../health/probation.js'
 import { Arbiter } from './arbiter.js'
 import { Follower } from './follower.js'
 import type { ReplicationHost } from './host.js'
@@ -15,6 +16,7 @@ export class Replication {
   private view: View | undefined
   private succession: Succession | undefined
   private sessions = 0
+  private readonly probation = new Probation()
   /** A follower can learn that this node is the arbiter before this node does. */
   private readonly earlyHellos = new Map<NodeId, MessageOf<'hello'>>()
 
@@ -48,6 +50,7 @@ export class Replication {
     } else if (!this.arbiter && view.voters.length === 1 && this.host.gapFindings().length > 0) {
       this.succession ??= new Succession(mesh)
     }
+    this.probation.onView(isSameLedger ? this.view : undefined, view, mesh.localNow())
     this.view = view
     this.arbiter?.onView(view)
     if (!this.follower?.onView(view)) this.follower = undefined
@@ -86,7 +89,7 @@ export class Replication {
   }
 
   flush(localMs: number): number {
-    this.follower?.flush()
+    if (this.follower) return this.follower.flush(localMs, this.requests.hasOpen)
     return this.arbiter?.flush(localMs) ?? this.succession?.dueMs ?? Infinity
   }
 
@@ -99,7 +102,7 @@ export class Replication {
 
   private lead(view: View, delayMs: number): void {
     if (!this.arbiter) this.requests.rewind()
-    this.arbiter ??= new Arbiter(this.host, view, delayMs)
+    this.arbiter ??= new Arbiter(this.host, view, this.probation, delayMs)
     this.hasJoined = true
     for (const [peerId, hello] of this.earlyHellos) {
       if (hello.incarnation !== view.incarnation || hello.epoch > view.epoch) continue

@@ -33,6 +33,11 @@ export class Requests {
     return this.open.length + this.unsent.size
   }
 
+  /** Whether any has been sent and is not final yet. */
+  get hasOpen(): boolean {
+    return this.open.length > 0
+  }
+
   checkRoom(): void {
     if (this.size < MAX_WAITING && this.waitingLength < MAX_WAITING_LENGTH) return
     throw new ReckonError(

@@ -1,4 +1,4 @@
-// A hand-off that is too large for a goodbye goes ahead of it, through the server, to one member.
+// A hand-off that is too large for a goodbye follows it, through the server, to one member.
 import { MalformedError } from '../../../protocol/malformed.js'
 import {
   type ClientMessage,

@@ -2,7 +2,6 @@ import {
   type ClientMessage,
   type IceServer,
   type NodeId,
-  type SealedHandoff,
   type ServerMessage,
   serverMessageSchema,
   type View,
@@ -80,8 +79,8 @@ export class Membership {
     if (this.isConnected) this.socket?.send(message)
   }
 
-  close(handoff: SealedHandoff | undefined): void {
-    this.send({ type: 'leave', bequest: handoff })
+  close(goodbye: ClientMessage[]): void {
+    for (const message of goodbye) this.send(message)
     this.socket?.close()
     this.socket = undefined
     this.state = 'lost'

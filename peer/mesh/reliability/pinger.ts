@@ -13,11 +13,13 @@ export class Pinger {
   private lastPingMs = -Infinity
   private unanswered = 0
   private burstPings = 0
+  private isRequested = false
 
   constructor(private readonly waitsLonger: boolean) {}
 
   /** `need` is why an answer is wanted now; with none, only silence since `heardAtMs` calls for one. */
   dueMs(need: 'clock' | 'hello' | undefined, heardAtMs: number, answerTimeoutMs: number): number {
+    if (this.isRequested) return -Infinity
     if (need !== 'clock') this.burstPings = 0
     // A busy peer answers several pings with one packet, so a burst goes on at the pace of its answers.
     else if (this.burstPings < BURST_PINGS || this.unanswered === 0)
@@ -32,12 +34,19 @@ export class Pinger {
 
   pinged(localMs: number): void {
     this.lastPingMs = localMs
-    this.unanswered += 1
+    // Requested pings come at their requester's pace, and must not slow the link's own.
+    if (!this.isRequested) this.unanswered += 1
+    this.isRequested = false
     this.burstPings += 1
   }
 
   answered(): void {
     this.unanswered = 0
+  }
+
+  /** Makes one ping due, whether or not the link needs it. */
+  request(): void {
+    this.isRequested = true
   }
 
   pingNow(): void {

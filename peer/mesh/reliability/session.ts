@@ -38,8 +38,10 @@ export class Session {
   /** Users' unreliable messages that wait for the next packet. */
   readonly datagrams: Datagram[] = []
   readonly incoming = new TransitEstimator()
+  readonly pinger: Pinger
+  /** When the peer last acknowledged a packet, which proves that the link works both ways. */
+  answeredAtMs = -Infinity
   private readonly arrivals = new Arrivals()
-  private readonly pinger: Pinger
   private ackDueMs = Infinity
   private lastPdusMs = -Infinity
   /** The time that the path asked to be left after that. */
@@ -177,6 +179,7 @@ export class Session {
     if (packet.ack && echoed) {
       handshake.acknowledged(echoed.sequence)
       this.pinger.answered()
+      this.answeredAtMs = localMs
       // Without a hello, only the low bits of the time are sent, and those need a clock that is nearly right.
       if (packet.hello || handshake.isOpen) {
         const upperMs = sentAtMs - packet.ack.heldMs - echoed.sentAtMs
