@@ -17,7 +17,7 @@ export class ServerHost {
   server: SimulatedServer | undefined
   readonly sockets = new Set<ReconnectingSocket>()
   /** Told of each view as it reaches a node. */
-  onView: ((delivery: { to: NodeId; view: View }) => void) | undefined
+  onView: ((view: View) => void) | undefined
   private pollAtMs = Infinity
 
   constructor(
@@ -156,7 +156,7 @@ export class ReconnectingSocket implements Socket {
     if (this.line !== line || !this.isReachable) return
     this.machine.input(() => {
       if (this.isClosed) return
-      if ('view' in message) this.host.onView?.({ to: this.id, view: message.view })
+      if ('view' in message) this.host.onView?.(message.view)
       this.events.message(message)
     }, message.type === 'relay')
   }

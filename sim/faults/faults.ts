@@ -1,10 +1,20 @@
 import type { LinkOptions } from '../link-model.js'
 import type { Simulation } from '../simulation.js'
+import { SOCKET_TIMEOUT_MS } from '../sockets.js'
 import type { Dice } from './dice.js'
 import { addPlayer } from './players.js'
 import type { Player, Run } from './run.js'
 
-const MAX_SURVIVORS = 5
+const LISTENED_TO = [
+  'claim',
+  'transaction',
+  'owner',
+  'despawn',
+  'hit',
+  'state',
+  'scheduled',
+  'reset',
+] as const
 const HEALTHY: LinkOptions = 'typical'
 
 /** Injects faults, and ends each after a time. Half of them are aimed at the arbiter. */
@@ -13,11 +23,14 @@ export class Faults {
   private isServerUp = true
   private readonly kinds: ((victim: Player) => void)[] = [
     this.degradeLink,
+    this.slowDown,
+    this.thinLine,
     this.cutOneWay,
     this.isolate,
     this.blockWebRtc,
     this.crash,
     this.leave,
+    this.leaveInListener,
     this.sleep,
     this.cutFromServer,
     this.depose,
@@ -31,6 +44,7 @@ export class Faults {
     private readonly sim: Simulation,
     private readonly run: Run,
     private readonly dice: Dice,
+    private readonly mostNodes: number,
     private readonly note: (text: string) => void,
   ) {}
 
@@ -52,7 +66,7 @@ export class Faults {
     const leavers = this.run.awake
     for (let count = 2; count > 0; count--) this.addNewcomer()
     await this.sim.advance(this.dice.between(100, 1000))
-    for (const leaver of leavers) this.sayGoodbye(leaver)
+    for (const leaver of leavers) if (leaver.state === 'awake') this.sayGoodbye(leaver)
   }
 
   repairDue(): void {
@@ -66,6 +80,17 @@ export class Faults {
     const delayMs = this.dice.between(20, 400)
     const link = { delayMs, jitterMs: delayMs, loss: this.dice.between(0, 0.3), burst: 3, duplication: 0.2 }
     this.changeLinks(`${victim.name} has a bad network`, victim, this.othersOf(victim), link)
+  }
+
+  private slowDown(victim: Player): void {
+    this.changeLinks(`${victim.name} is slow`, victim, this.othersOf(victim), { delayMs: 800, loss: 0.2 })
+  }
+
+  private thinLine(victim: Player): void {
+    const bytesPerS = Math.round(this.dice.between(1000, 8000))
+    this.changeLinks(`${victim.name} has ${bytesPerS} bytes a second`, victim, this.othersOf(victim), {
+      bytesPerS,
+    })
   }
 
   private cutOneWay(victim: Player): void {
@@ -95,10 +120,16 @@ export class Faults {
     if (this.run.survivors.length > 2) this.sayGoodbye(victim)
   }
 
+  /** Only while the faults last, so that the room is at rest when it is checked. */
+  private leaveInListener(victim: Player): void {
+    const name = this.dice.pick(LISTENED_TO) ?? 'claim'
+    const stop = victim.room.on(name, () => victim.state === 'awake' && this.leave(victim))
+    this.last(`${victim.name} would leave on its next '${name}'`, stop)
+  }
+
   private sayGoodbye(victim: Player): void {
     this.note(`${victim.name} leaves`)
     victim.state = 'left'
-    victim.leftAtMs = this.sim.now
     victim.room.leave()
   }
 
@@ -111,10 +142,13 @@ export class Faults {
         victim.state = 'awake'
       },
     )
+    // The server may close a sleeper's socket.
+    this.run.hadServerTrouble ||= durationMs >= SOCKET_TIMEOUT_MS
     this.sim.sleep(victim.room, durationMs, { stopsClock })
   }
 
   private cutFromServer(victim: Player): void {
+    this.run.hadServerTrouble = true
     this.sim.setServerReachable(victim.room, false)
     this.last(`${victim.name} cannot reach the server`, () => this.sim.setServerReachable(victim.room, true))
   }
@@ -123,6 +157,7 @@ export class Faults {
   private depose(victim: Player): void {
     const { sim } = this
     this.changeLinks(`${victim.name} reaches no peer`, victim, this.othersOf(victim), { loss: 1 }, 7500)
+    this.run.hadServerTrouble = true
     sim.setServerReachable(victim.room, false)
     this.last(
       `${victim.name} cannot reach the server`,
@@ -134,6 +169,7 @@ export class Faults {
   private restartServer(): void {
     if (!this.isServerUp) return
     this.isServerUp = false
+    this.run.hadServerTrouble = true
     this.sim.stopServer()
     this.last('the server is down', () => {
       this.isServerUp = true
@@ -142,7 +178,7 @@ export class Faults {
   }
 
   private join(): void {
-    if (this.isServerUp && this.run.survivors.length < MAX_SURVIVORS) this.addNewcomer()
+    if (this.isServerUp && this.run.survivors.length < this.mostNodes) this.addNewcomer()
   }
 
   private addNewcomer(): void {

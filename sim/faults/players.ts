@@ -1,6 +1,7 @@
 import type { Transaction } from '../../peer/api/world.js'
 import type { Simulation } from '../simulation.js'
 import type { Dice } from './dice.js'
+import { viewOf } from './eras.js'
 import type { Player, Run } from './run.js'
 
 /** Depends on the order of the transactions, and not only on which ran. */
@@ -28,17 +29,22 @@ export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
     tally,
     state: 'awake',
     slips: false,
-    stretches: [[]],
+    era: viewOf(room),
+    stretches: [{ era: viewOf(room), ran: [] }],
     fired: [],
     waiting: new Set(),
     resets: 0,
   }
   run.players.push(player)
 
-  room.on('transaction', ({ data, tick }) => player.stretches.at(-1)?.push({ id: Number(data), tick }))
-  room.on('resync', () => player.stretches.push([]))
-  room.on('reset', () => player.resets++)
-  room.on('scheduled', ({ data }) => player.fired.push(Number(data)))
+  room.on('transaction', ({ data, tick }) => player.stretches.at(-1)?.ran.push({ id: Number(data), tick }))
+  room.on('resync', () => player.stretches.push({ era: player.era, ran: [] }))
+  room.on('reset', () => {
+    player.resets++
+    player.era = viewOf(room)
+    player.stretches.push({ era: player.era, ran: [] })
+  })
+  room.on('scheduled', ({ data }) => player.fired.push({ era: player.era, id: Number(data) }))
   room.on('error', ({ message }) => run.errors.push(`${name} reported: ${message}`))
   room.on('spawn', ({ id, ownerId, persistent }) => {
     const ownerHasLeft = run.players.some((other) => other.room.id === ownerId && other.state === 'left')

@@ -2,6 +2,7 @@ import type { EntityId } from '../../peer/api/entity.js'
 import type { Room } from '../../peer/api/room.js'
 import type { SharedState } from '../../peer/api/world.js'
 import type { NodeId, View } from '../../protocol/signaling.js'
+import type { EraStart } from './eras.js'
 
 /** One node, and what its user was told. */
 export interface Player {
@@ -9,14 +10,14 @@ export interface Player {
   readonly room: Room
   readonly tally: SharedState<number>
   state: 'awake' | 'asleep' | 'left' | 'crashed'
-  /** Transactions as they ran, in unbroken stretches: a snapshot starts a new one. */
-  readonly stretches: { id: number; tick: number }[][]
+  /** Transactions as they ran, in unbroken stretches: a snapshot or a reset starts a new one. */
+  readonly stretches: { era: EraStart; ran: { id: number; tick: number }[] }[]
   /** The ids of the scheduled events that fired. */
-  readonly fired: number[]
+  readonly fired: { era: EraStart; id: number }[]
   /** What it has asked of the ledger and has had no answer to. */
   readonly waiting: Set<{ what: string }>
   resets: number
-  leftAtMs?: number
+  era: EraStart
   /** Makes its reducer go wrong on the next transaction. */
   slips: boolean
 }
@@ -35,19 +36,19 @@ export class Run {
   readonly players: Player[] = []
   readonly entities: Map<EntityId, EntityStory> = new Map()
   /** By key, in the order that they happened: claims told true, and calls to release. */
-  readonly claims: Map<string, { player: Player; event: 'won' | 'released' }[]> = new Map()
+  readonly claims: Map<string, { player: Player; era: EraStart; event: 'won' | 'released' }[]> = new Map()
   /** For each set of simultaneous requests for one entity: who was told true. */
-  readonly contests: Map<EntityId, Player[]> = new Map()
+  readonly contests: Map<EntityId, { player: Player; era: EraStart }[]> = new Map()
   /** Scheduled events that their sender was told are agreed, with the players who were in the room first. */
-  readonly agreed: Map<number, Player[]> = new Map()
+  readonly agreed: Map<number, { era: EraStart; members: Player[] }> = new Map()
   /** Replicas that appeared though their owner was not in the room. */
   readonly strays: { player: Player; id: EntityId; ownerId: NodeId }[] = []
   /** Errors that rooms reported, and rejections with any cause but leaving. */
   readonly errors: string[] = []
   /** Every view that reached a node. */
   readonly views: View[] = []
-  /** The epochs in which a last voter's goodbye reached its successor. */
-  readonly handovers: Set<number> = new Set()
+  /** Whether the server or a way to it was ever down, so that a goodbye may have been lost. */
+  hadServerTrouble = false
 
   get awake(): Player[] {
     return this.players.filter(({ state }) => state === 'awake')
@@ -57,19 +58,17 @@ export class Run {
     return this.players.filter(({ state }) => state === 'awake' || state === 'asleep')
   }
 
-  /** The transactions, claims and contests of some players alone. */
-  among(players: Player[]): Run {
-    const part = new Run()
-    part.players.push(...players)
-    for (const [key, events] of this.claims) {
-      const theirs = events.filter(({ player }) => players.includes(player))
-      part.claims.set(key, theirs)
+  /** Set once the run is over. */
+  eraOf: (start: EraStart) => string = () => ''
+
+  /** Splits what users were told by era, keeping its order. */
+  byEra<Item extends { era: EraStart }>(items: readonly Item[]): Map<string, Item[]> {
+    const groups = new Map<string, Item[]>()
+    for (const item of items) {
+      const era = this.eraOf(item.era)
+      groups.set(era, [...(groups.get(era) ?? []), item])
     }
-    for (const [id, winners] of this.contests) {
-      const theirs = winners.filter((player) => players.includes(player))
-      part.contests.set(id, theirs)
-    }
-    return part
+    return groups
   }
 }
 

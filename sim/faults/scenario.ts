@@ -1,9 +1,9 @@
 import { VirtualWorld } from '../simulation.js'
-import { ALWAYS, UNLESS_RESET, WITHIN_ONE_LINEAGE } from './checkers/index.js'
+import { CHECKERS } from './checkers/index.js'
 import { requestsSettle } from './checkers/requests-settle.js'
 import { Dice } from './dice.js'
+import { nameEras } from './eras.js'
 import { Faults } from './faults.js'
-import { isHandover, isLineageBroken } from './lineage.js'
 import { addPlayer } from './players.js'
 import { type Checker, Run } from './run.js'
 import { Workload } from './workload.js'
@@ -15,6 +15,10 @@ const FAULT_CHANCE = 0.16
 const HEALING_MS = 60_000
 /** One seed in this many begins its healing with new nodes in place of the old. */
 const CHANGE_OF_GUARD_EVERY = 10
+/** The most nodes at a time. Large rooms cost ten times as much to simulate, so few seeds have one. */
+const SMALL_ROOM = 5
+const LARGE_ROOM = 12
+const LARGE_ROOM_EVERY = 25
 const CLOSING_MS = 8000
 
 export interface Violation {
@@ -24,8 +28,8 @@ export interface Violation {
 
 export interface Outcome {
   violations: Violation[]
-  /** The room had to go on without its ledger, so nodes that were reset or are gone need not agree with the rest. */
-  lineageBroken: boolean
+  /** Some node was told that final entries may have been lost. */
+  hadReset: boolean
   /** What was injected, and each new view, with virtual times. */
   story: string[]
   run: Run
@@ -45,17 +49,17 @@ export async function playSeed(seed: number): Promise<Outcome> {
   const story: string[] = []
   const note = (text: string): void => void story.push(`${(sim.now / 1000).toFixed(3)} s: ${text}`)
   const workload = new Workload(run, dice)
-  const faults = new Faults(sim, run, dice, note)
+  const isLarge = seed % LARGE_ROOM_EVERY === 1
+  const faults = new Faults(sim, run, dice, isLarge ? LARGE_ROOM : SMALL_ROOM, note)
 
-  sim.host.onView = ({ to, view }) => {
-    if (isHandover(run, to, view, sim.now)) run.handovers.add(view.epoch)
+  sim.host.onView = (view) => {
     if (run.views.some((seen) => seen.epoch === view.epoch && seen.incarnation === view.incarnation)) return
     run.views.push(view)
     note(
-      `view ${view.epoch} of ${view.incarnation}: arbiter ${view.arbiter}, voters ${view.voters.join(' ')}`,
+      `view ${view.epoch} of ${view.incarnation}: arbiter ${view.arbiter}, voters ${view.voters.join(' ')}, ${view.gaps?.length ?? 0} gaps`,
     )
   }
-  for (let count = 2 + dice.below(3); count > 0; count--) {
+  for (let count = isLarge ? LARGE_ROOM - dice.below(7) : 2 + dice.below(3); count > 0; count--) {
     const { name, room } = addPlayer(sim, run, dice)
     note(`${name} joins as ${room.id}`)
   }
@@ -78,10 +82,7 @@ export async function playSeed(seed: number): Promise<Outcome> {
   for (const player of run.survivors) workload.transact(player)
   await sim.advance(CLOSING_MS)
 
-  const lineageBroken = isLineageBroken(run)
-  const disagreements = lineageBroken
-    ? violationsOf(UNLESS_RESET, run.among(run.survivors.filter(({ resets }) => resets === 0)))
-    : violationsOf(WITHIN_ONE_LINEAGE, run)
-  const violations = [...unsettled, ...violationsOf(ALWAYS, run), ...disagreements]
-  return { violations, lineageBroken, story, run }
+  run.eraOf = nameEras(run.players.map(({ room }) => room))
+  const violations = [...unsettled, ...violationsOf(CHECKERS, run)]
+  return { violations, hadReset: run.players.some(({ resets }) => resets > 0), story, run }
 }

@@ -12,12 +12,12 @@ function wholeNumber(name: string, text: string): number {
   process.exit(2)
 }
 
-async function play(seed: number): Promise<Pick<Outcome, 'violations' | 'lineageBroken' | 'story'>> {
+async function play(seed: number): Promise<Pick<Outcome, 'violations' | 'hadReset' | 'story'>> {
   try {
     return await playSeed(seed)
   } catch (error) {
     const problem = error instanceof Error ? (error.stack ?? error.message) : String(error)
-    return { violations: [{ checker: 'nothing throws', problem }], lineageBroken: false, story: [] }
+    return { violations: [{ checker: 'nothing throws', problem }], hadReset: false, story: [] }
   }
 }
 
@@ -31,12 +31,12 @@ const count = isRepeat ? 1 : wholeNumber('the number of seeds', positionals[0] ?
 
 const seedsByChecker = new Map<string, number>()
 let failed = 0
-let broken = 0
+let withReset = 0
 for (let played = 1; played <= count; played++) {
   const seed = first + played - 1
-  const { violations, lineageBroken, story } = await play(seed)
+  const { violations, hadReset, story } = await play(seed)
   if (isRepeat) console.log(story.join('\n'))
-  if (lineageBroken) broken++
+  if (hadReset) withReset++
   if (violations.length > 0) {
     failed++
     console.log(`seed ${seed} failed; repeat it with: npm run soak -- --seed ${seed}`)
@@ -52,8 +52,6 @@ for (let played = 1; played <= count; played++) {
 
 const cpuMs = process.cpuUsage().user / 1000 / count
 console.log(`${count} seeds, ${failed} failed, ${cpuMs.toFixed(0)} ms of CPU each.`)
-console.log(
-  `In ${broken} the room lost all its voters or was founded twice: nodes that were reset or gone could differ.`,
-)
+console.log(`In ${withReset} a node was told that final entries may have been lost.`)
 for (const [checker, seeds] of seedsByChecker) console.log(`  ${checker}: ${seeds} seeds`)
 process.exitCode = failed > 0 ? 1 : 0

@@ -1,6 +1,7 @@
 import type { Entity } from '../../peer/api/entity.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Dice } from './dice.js'
+import type { EraStart } from './eras.js'
 import type { Player, Run } from './run.js'
 
 const KEYS = ['red', 'green', 'blue']
@@ -78,7 +79,7 @@ export class Workload {
     const events = this.run.claims.get(key)
     const last = events?.at(-1)
     if (last?.event === 'won' && last.player.state === 'awake') {
-      events?.push({ player: last.player, event: 'released' })
+      events?.push({ ...last, event: 'released' })
       this.track(last.player, 'a release', last.player.room.release(key))
     }
     this.claim(player, key)
@@ -90,7 +91,7 @@ export class Workload {
     const events = this.run.claims.get(key) ?? []
     this.run.claims.set(key, events)
     this.track(player, `a claim on ${key}`, player.room.claim(key), (won) => {
-      if (won) events.push({ player, event: 'won' })
+      if (won) events.push({ player, era: player.era, event: 'won' })
     })
   }
 
@@ -101,13 +102,13 @@ export class Workload {
     const [id, story] = this.dice.pick([...this.run.entities].filter(isUntouched)) ?? []
     if (!id || !story) return
     story.wasContested = true
-    const winners: Player[] = []
+    const winners: { player: Player; era: EraStart }[] = []
     this.run.contests.set(id, winners)
     for (const player of this.run.awake) {
       const replica = player.room.replicas.get(id)
       if (!replica) continue
       this.track(player, `ownership of ${id}`, player.room.requestOwnership(replica), (won) => {
-        if (won) winners.push(player)
+        if (won) winners.push({ player, era: player.era })
       })
     }
   }
@@ -132,7 +133,7 @@ export class Workload {
     // A node that has only just joined does not know the room's time yet.
     const atMs = player.room.ledger.voting ? player.room.now() + this.dice.between(0, 10_000) : 0
     const request = player.room.schedule({ type: 'strike', atMs, data: id })
-    this.track(player, 'a schedule', request, () => this.run.agreed.set(id, members))
+    this.track(player, 'a schedule', request, () => this.run.agreed.set(id, { era: player.era, members }))
   }
 
   private changeObject(player: Player): void {

@@ -9,9 +9,10 @@ import { oneOrder } from './one-order.js'
 import { oneOwner, oneOwnerPerContest } from './one-owner.js'
 import { oneWinner } from './one-winner.js'
 import { requestsSettle } from './requests-settle.js'
+import { noNeedlessReset, toldOfLoss } from './told-of-loss.js'
 
-/** These hold after any faults. */
-export const ALWAYS: Readonly<Record<string, Checker>> = {
+/** Every seed must pass all of them. */
+export const CHECKERS: Readonly<Record<string, Checker>> = {
   'no ghost': noGhost,
   'no missing replica': noMissingReplica,
   convergence,
@@ -19,17 +20,10 @@ export const ALWAYS: Readonly<Record<string, Checker>> = {
   'one owner': oneOwner,
   'equal checksums': equalChecksums,
   'requests settle': requestsSettle,
-}
-
-/** These hold after any faults among the nodes that are still there and were never told `reset`. */
-export const UNLESS_RESET: Readonly<Record<string, Checker>> = {
   'one order': oneOrder,
   'one winner': oneWinner,
   'one owner per contest': oneOwnerPerContest,
-}
-
-/** These hold among all nodes for as long as some voter of each view carries the ledger into the next. */
-export const WITHIN_ONE_LINEAGE: Readonly<Record<string, Checker>> = {
-  ...UNLESS_RESET,
   'fires once': firesOnce,
+  'told of loss': toldOfLoss,
+  'no needless reset': noNeedlessReset,
 }

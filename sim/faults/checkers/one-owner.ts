@@ -1,9 +1,12 @@
 import type { Run } from '../run.js'
 
 /** Of simultaneous requests for an entity at most one wins. */
-export function* oneOwnerPerContest({ contests }: Run): Iterable<string> {
-  for (const [id, winners] of contests) {
-    if (winners.length > 1) yield `${winners.map(({ name }) => name).join(' and ')} were all given ${id}`
+export function* oneOwnerPerContest(run: Run): Iterable<string> {
+  for (const [id, all] of run.contests) {
+    for (const winners of run.byEra(all).values()) {
+      if (winners.length > 1)
+        yield `${winners.map(({ player }) => player.name).join(' and ')} were all given ${id}`
+    }
   }
 }
 

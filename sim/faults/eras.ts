@@ -1,0 +1,26 @@
+/**
+ * When a room loses final entries, what was agreed before need not agree with what is agreed after. So all that a
+ * user is told is filed under an *era*, and every rule is checked in full within each era. A node's era changes only
+ * when its user is told `reset`. A node that goes on after a loss without being told stays in the old era, and
+ * contradicts it or ends in a different one from the others.
+ */
+import type { Room } from '../../peer/api/room.js'
+import type { Ledger } from '../../peer/ledger/ledger.js'
+import type { View } from '../../protocol/signaling.js'
+import { CORES } from '../simulation.js'
+
+/** The view that a node had when it joined, or was last told `reset`. */
+export type EraStart = View | undefined
+
+export function viewOf(room: Room): EraStart {
+  return CORES.get(room)?.mesh.view
+}
+
+/** Names the eras of a finished run: by the room's founding, and the last gap before them that was found to be a loss. */
+export function nameEras(rooms: Room[]): (start: EraStart) => string {
+  const ledgers = rooms.map((room) => CORES.get(room)?.world.service as Ledger)
+  const findings = ledgers.flatMap(({ tables }) => tables.gaps.list())
+  const losses = new Set(findings.flatMap(([epoch, isLoss]) => (isLoss ? [Number(epoch)] : [])))
+  return (start) =>
+    `${start?.incarnation}/${start?.gaps?.findLast(({ epoch }) => losses.has(epoch))?.epoch ?? 0}`
+}
