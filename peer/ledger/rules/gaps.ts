@@ -1,11 +1,21 @@
 import type { Entry, Farewell, LedgerMessage } from '../../../protocol/ledger.js'
 import type { Operation } from '../../../protocol/ledger-operations.js'
 import { type Gap, MAX_GAPS, MAX_MEMBERS, type NodeId, type View } from '../../../protocol/signaling.js'
-import type { Ledger } from '../ledger.js'
-import { isAhead } from '../log/log.js'
-import type { Restoration, Rule } from '../rule.js'
+import type { MeshPort } from '../../mesh/service.js'
+import { isAhead, type Log } from '../log/log.js'
+import type { Emit, Restoration, Rule } from '../rule.js'
+import type { Tables } from '../tables.js'
 
 const LOSS = 'the room went on without a node that may have held final entries, so the latest may be lost'
+
+/** The ledger itself holds this rule, since replication depends on it. */
+interface GapsHost {
+  readonly mesh: MeshPort
+  readonly log: Log
+  readonly tables: Tables
+  readonly emit: Emit
+  readonly hasJoined: boolean
+}
 
 /**
  * Sees to it that no loss is silent. The server lists in each view the gaps: the times that the room went on without
@@ -20,7 +30,7 @@ export class Gaps implements Rule {
   /** The gaps that were open at this node's last reset, which has told it of them already. */
   private toldEpochs: number[] = []
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(private readonly ledger: GapsHost) {}
 
   /** The gaps on which this node's final entries hold no finding. */
   get open(): Gap[] {
