@@ -3,7 +3,10 @@ import { invalid } from '../api/check.js'
 import type { Entity, EntityId } from '../api/entity.js'
 import type { EntityOf, Kinds } from '../api/kinds.js'
 import type { Room } from '../api/room.js'
-import { type Loop, PoseWatcher } from './pose-watcher.js'
+import type { Loop } from './three/binding.js'
+import { PoseWatcher } from './three/pose-watcher.js'
+
+export { bindMixer, type ClipLike, type MixerLike } from './three/mixer.js'
 
 /** The part of three.js's `Vector3` that the binding uses. */
 interface Vector3Like extends Vec3 {

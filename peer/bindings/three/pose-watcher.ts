@@ -1,7 +1,5 @@
-import type { Quat, Vec3 } from '../../protocol/geometry.js'
-
-/** The loops that can move an object: animation frames, and the room's ticker. */
-export type Loop = 'frame' | 'step'
+import type { Quat, Vec3 } from '../../../protocol/geometry.js'
+import type { Loop } from './binding.js'
 
 /** However rarely an object was moved before, it has stopped after this long. */
 const LONGEST_PAUSE_MS = 200
