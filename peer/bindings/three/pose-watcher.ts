@@ -1,5 +1,6 @@
-import type { Quat, Vec3 } from '../../../protocol/geometry.js'
+import type { Vec3 } from '../../../protocol/geometry.js'
 import type { Loop } from './binding.js'
+import type { Placement } from './transform.js'
 
 /** However rarely an object was moved before, it has stopped after this long. */
 const LONGEST_PAUSE_MS = 200
@@ -9,15 +10,15 @@ const LONGEST_PAUSE_MS = 200
  * a sudden stop, and cost a PDU, whenever an object is read more often than it is moved.
  */
 export class PoseWatcher {
-  private last: number[] = []
+  private last: (number | undefined)[] = []
   private mover: Loop = 'frame'
   private movedAtMs = Number.NEGATIVE_INFINITY
   private intervalMs = 0
 
   /** True if the pose differs from the one last seen. */
-  moved(position: Vec3, orientation: Quat, loop: Loop, timeMs: number): boolean {
+  moved({ position, orientation, scale }: Placement & { scale?: Vec3 }, loop: Loop, timeMs: number): boolean {
     const { x, y, z, w } = orientation
-    const pose = [position.x, position.y, position.z, x, y, z, w]
+    const pose = [position.x, position.y, position.z, x, y, z, w, scale?.x, scale?.y, scale?.z]
     if (pose.every((value, index) => value === this.last[index])) return false
     this.last = pose
     this.mover = loop
