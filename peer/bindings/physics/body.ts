@@ -2,7 +2,7 @@ import type { Quat, Vec3 } from '../../../protocol/geometry.js'
 import { invalid } from '../../api/check.js'
 import type { Pose } from '../../api/motion.js'
 import type { AnyEntity } from '../../api/world.js'
-import { copyQuaternion, rotate } from '../../motion/quaternion.js'
+import { copyQuaternion, rotate, turn } from '../../motion/quaternion.js'
 import { addScaled, copy, createVector, cross } from '../../motion/vector.js'
 
 /** The part of Rapier's `Collider` that the binding uses. */
@@ -87,6 +87,15 @@ export function placeBody(body: RigidBodyLike, pose: Readonly<Pose>): void {
   body.setRotation(pose.orientation, true)
   body.setLinvel(addScaled(swing, pose.velocity, swing, 1), true)
   body.setAngvel(pose.angularVelocity, true)
+}
+
+/** The pose from which one step at constant rates leads to `end`. */
+export function rewind(out: Pose, end: Readonly<Pose>, dtS: number): Pose {
+  addScaled(out.position, end.position, end.velocity, -dtS)
+  turn(out.orientation, end.orientation, end.angularVelocity, -dtS)
+  copy(out.velocity, end.velocity)
+  copy(out.angularVelocity, end.angularVelocity)
+  return out
 }
 
 /** The handles of the bodies, among those that are `wanted`, that touched this one in the last step. */

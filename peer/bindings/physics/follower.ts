@@ -5,9 +5,9 @@ import type { Pose } from '../../api/motion.js'
 import type { AnyEntity } from '../../api/world.js'
 import { type ForceGains, requireStable, resolveGains } from '../../motion/force-law.js'
 import { createPose } from '../../motion/pose.js'
-import { angleBetween, turn } from '../../motion/quaternion.js'
-import { addScaled, copy, createVector, distance, length, ZERO } from '../../motion/vector.js'
-import { checkBodyAndEntity, placeBody, type RigidBodyLike, readPose } from './body.js'
+import { angleBetween } from '../../motion/quaternion.js'
+import { copy, createVector, distance, length, ZERO } from '../../motion/vector.js'
+import { checkBodyAndEntity, placeBody, type RigidBodyLike, readPose, rewind } from './body.js'
 import { Pace } from './pace.js'
 import { Pull } from './pull.js'
 import { OVERLAP_GAP_M, SleepSync } from './sleep-sync.js'
@@ -207,14 +207,6 @@ class BodyFollower implements Follower {
     const dropM = (own.position.y - start.position.y) / this.metre
     if (!isJump && dropM > 0 && dropM < OVERSHOOT_M) start.position.y = own.position.y
   }
-}
-
-/** The pose from which one step at constant rates leads to `end`. */
-function rewind(out: Pose, end: Readonly<Pose>, dtS: number): void {
-  addScaled(out.position, end.position, end.velocity, -dtS)
-  turn(out.orientation, end.orientation, end.angularVelocity, -dtS)
-  copy(out.velocity, end.velocity)
-  copy(out.angularVelocity, end.angularVelocity)
 }
 
 function gapBetween(a: Readonly<Pose>, b: Readonly<Pose>, metre: number): number {

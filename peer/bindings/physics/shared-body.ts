@@ -1,9 +1,13 @@
 import type { Quat, Vec3 } from '../../../protocol/geometry.js'
+import { checkProperties } from '../../api/check.js'
+import { checkQuaternion, checkVector } from '../../api/check-sample.js'
+import type { Parent } from '../../api/entity.js'
 import { ReckonError } from '../../api/error.js'
 import type { AnyEntity } from '../../api/world.js'
+import { toLocal } from '../../motion/frames.js'
 import { copyPose, createPose } from '../../motion/pose.js'
-import { copy, length, ZERO } from '../../motion/vector.js'
-import { placeBody, type RigidBodyLike, readPose } from './body.js'
+import { add, copy, length, ZERO } from '../../motion/vector.js'
+import { placeBody, type RigidBodyLike, readPose, rewind } from './body.js'
 import { type Follower, type FollowOptions, followBySnapping, followWithForces } from './follower.js'
 import type { Contender } from './handover.js'
 
@@ -15,9 +19,17 @@ export interface ShareOptions extends FollowOptions {
   correction?: 'forces' | 'snapping'
 }
 
+/** Where a body is held, in the hand's frame. */
+export interface Grip {
+  /** Default: at the hand's origin. */
+  position?: Vec3
+  /** Default: as it was turned when it was picked up. */
+  orientation?: Quat
+}
+
 /** A body that is published while this node owns it, and follows while it does not. */
 export interface SharedBody {
-  /** Where to draw it, as of the last step. */
+  /** Where to draw it: as of the last step, or on its parent as that is drawn now. */
   readonly position: Readonly<Vec3>
   readonly orientation: Readonly<Quat>
   /** The correcting force in the last step, in newtons. */
@@ -28,8 +40,15 @@ export interface SharedBody {
   readonly isLocal: boolean
   /** Takes it, and keeps other nodes from taking it. False if another node holds it. */
   grab(): Promise<boolean>
-  /** Ends a grab. This node stays the owner until another one touches or grabs it. */
+  /** Grabs it and holds it in a hand, which may be any entity. False if another node holds it, or after a `drop`. */
+  pickUp(hand: Parent, grip?: Grip): Promise<boolean>
+  /**
+   * Ends a grab. A body in a hand leaves with the hand's velocity. This node stays the owner until another one
+   * touches or grabs it.
+   */
   drop(): void
+  /** Drops it from the hand, with this velocity in the world on top of the hand's. */
+  throw(velocity: Vec3): void
   configure(options: FollowOptions): void
   /** Stops sharing. That happens by itself when the body is removed from its world. */
   unshare(): void
@@ -44,6 +63,11 @@ const AVATAR_MOVING_M_PER_S = 0.2
 const THROWN_M_PER_S = 2
 /** If the ledger is this slow, the body follows its owner again while it waits. */
 const MAX_OPTIMISM_MS = 1500
+
+const GRIP_CHECKS = {
+  position: checkVector,
+  orientation: (_: string, value: unknown) => checkQuaternion(value as Quat),
+}
 
 const scratch = createPose()
 
@@ -61,6 +85,8 @@ export class BodyShare implements SharedBody, Contender {
   private thrownAtMs = Number.NEGATIVE_INFINITY
   private lastOwnerId: string
   private isGrabbed = false
+  /** What it was picked up with. */
+  private hand: Parent | undefined
   private restPublished = false
   private hidden = false
 
@@ -81,11 +107,11 @@ export class BodyShare implements SharedBody, Contender {
   }
 
   get position(): Readonly<Vec3> {
-    return this.drawn.position
+    return (this.isCarried ? this.entity : this.drawn).position
   }
 
   get orientation(): Readonly<Quat> {
-    return this.drawn.orientation
+    return (this.isCarried ? this.entity : this.drawn).orientation
   }
 
   get force(): Readonly<Vec3> {
@@ -114,11 +140,22 @@ export class BodyShare implements SharedBody, Contender {
     return !this.isAvatar && this.timeMs - this.thrownAtMs < HOLD_MS
   }
 
+  private get isInHand(): boolean {
+    return this.hand !== undefined && this.entity.isMine && this.entity.parent === this.hand
+  }
+
+  /** Whether its parent says where it is, and not this node's physics. */
+  private get isCarried(): boolean {
+    return this.isLocal ? this.isInHand : this.entity.parent !== undefined
+  }
+
   beforeStep(dtS: number, timeMs: number): void {
     this.timeMs = timeMs
+    if (this.hand && !this.isInHand) this.drop()
     this.matchPresence()
     if (this.isLocal) this.follower.release()
     else this.follower.step(dtS, timeMs)
+    if (this.isInHand) placeBody(this.body, rewind(scratch, this.entity.poseAt(timeMs, scratch), dtS))
   }
 
   afterStep(): void {
@@ -128,7 +165,7 @@ export class BodyShare implements SharedBody, Contender {
     const { velocity } = this.isLocal ? pose : entity.poseAt(timeMs, scratch)
     if (length(velocity) > THROWN_M_PER_S * entity.room.unitsPerMetre) this.thrownAtMs = timeMs
     readPose(pose, body)
-    if (this.snaps && !this.isLocal) entity.poseAt(timeMs, this.drawn)
+    if (this.isCarried || (this.snaps && !this.isLocal)) entity.poseAt(timeMs, this.drawn)
     else copyPose(this.drawn, pose)
     if (length(pose.velocity) > AVATAR_MOVING_M_PER_S * entity.room.unitsPerMetre) this.movedAtMs = timeMs
     if (entity.ownerId !== this.lastOwnerId) {
@@ -141,8 +178,9 @@ export class BodyShare implements SharedBody, Contender {
       copy(pose.velocity, ZERO)
       copy(pose.angularVelocity, ZERO)
     }
-    if (entity.isMine && !(sleeping && this.restPublished)) entity.move({ ...pose, timeMs })
-    this.restPublished = entity.isMine && sleeping
+    if (entity.isMine && !this.isInHand && !(sleeping && this.restPublished)) this.publish()
+    // A parent may move on under a body that sleeps.
+    this.restPublished = entity.isMine && sleeping && !entity.parent
   }
 
   /** Asks for the body because of a contact, unless it is too soon. */
@@ -158,7 +196,32 @@ export class BodyShare implements SharedBody, Contender {
     return this.request(true)
   }
 
+  async pickUp(hand: Parent, grip: Grip = {}): Promise<boolean> {
+    checkVector('hand.position', hand?.position)
+    checkProperties('the grip', grip, GRIP_CHECKS)
+    const { entity } = this
+    if (!(await this.grab()) || !this.isGrabbed || !entity.isMine) return false
+    try {
+      entity.attach(hand)
+    } catch (error) {
+      this.drop()
+      // The hand may have ended while the ledger was asked, which is no fault of the caller's.
+      if ('present' in hand && !hand.present) return false
+      throw error
+    }
+    entity.move({ position: grip.position ?? ZERO, orientation: grip.orientation, velocity: ZERO })
+    this.hand = hand
+    return true
+  }
+
   drop(): void {
+    this.throw(ZERO)
+  }
+
+  throw(velocity: Vec3): void {
+    checkVector('velocity', velocity)
+    if (this.isInHand) this.letGo(velocity)
+    this.hand = undefined
     this.isGrabbed = false
     // A node's requests take effect in order, so this also undoes a grab that is still on its way.
     this.entity.room.lockOwnership(this.entity, false).catch(ignoreLeaving)
@@ -173,6 +236,32 @@ export class BodyShare implements SharedBody, Contender {
     this.follower.release()
     if (this.hidden && this.body.isValid()) this.body.setEnabled(true)
     this.onUnshare()
+  }
+
+  private letGo(velocity: Vec3): void {
+    const { body, entity } = this
+    const pose = entity.poseAt()
+    add(pose.velocity, pose.velocity, velocity)
+    if (body.isValid()) placeBody(body, pose)
+    copyPose(this.drawn, pose)
+    entity.detach()
+    entity.move(pose)
+  }
+
+  /** The body is in the world, and an attached entity's samples are in its parent's frame. */
+  private publish(): void {
+    const { entity, pose, timeMs } = this
+    const { parent } = entity
+    if (!parent) {
+      entity.move({ ...pose, timeMs })
+    } else if ('poseAt' in parent) {
+      entity.move({ ...toLocal(scratch, pose, parent.poseAt(timeMs)), timeMs })
+    } else {
+      // A world object does not tell its velocity, so the rates on it are left to the estimator.
+      const frame = { ...createPose(), position: parent.position, orientation: parent.orientation }
+      const { position, orientation } = toLocal(scratch, pose, frame)
+      entity.move({ position, orientation, timeMs })
+    }
   }
 
   /** Local physics takes over at once, so that a push does not wait a round trip to show. */

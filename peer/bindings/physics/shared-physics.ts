@@ -56,7 +56,8 @@ export function sharePhysics(world: WorldLike): SharedPhysics {
 
   function afterStep(): void {
     const all = validShares()
-    for (const shared of all) shared.afterStep()
+    // Parents first, since a child is published relative to where its parent is after this step.
+    for (const shared of [...all].sort((a, b) => depthOf(a.entity) - depthOf(b.entity))) shared.afterStep()
     if (all.every((shared) => shared.isLocal || shared.isAvatar)) return
 
     // A blow may last a single step.
@@ -88,4 +89,8 @@ export function sharePhysics(world: WorldLike): SharedPhysics {
   }
 
   return { share, step, beforeStep, afterStep }
+}
+
+function depthOf({ parent }: AnyEntity): number {
+  return parent && 'parent' in parent ? 1 + depthOf(parent) : 0
 }

@@ -111,7 +111,7 @@ export class Yard {
   join(): YardNode {
     const world = createWorld()
     const node = { room: this.sim.join(), world, physics: sharePhysics(world), bodies: new Map() }
-    node.room.on('spawn', (replica) => this.share(node, replica))
+    node.room.on('spawn', (replica) => replica.fields.name && this.share(node, replica))
     this.nodes.push(node)
     return node
   }
