@@ -14,6 +14,7 @@ import { Messages } from './messages.js'
 import { createSettings } from './options.js'
 import { Telemetry } from './recording/telemetry.js'
 import { Ticker } from './ticker.js'
+import { TypedMessages } from './typed-messages.js'
 
 /** One node's parts, wired together. `Room` is its public face. */
 export class Core {
@@ -24,6 +25,8 @@ export class Core {
   readonly ticker: Ticker
   readonly entities: Entities
   readonly messages: Messages
+  readonly typedMessages: TypedMessages
+  readonly budget: Budget
   readonly world: World
   /** Resolves once room time is known. */
   readonly joined: Promise<void>
@@ -47,11 +50,13 @@ export class Core {
       events.after(() => events.emit('step', timeMs))
     })
     this.messages = new Messages(this.mesh, {
+      onTyped: (from, envelope, data) => this.typedMessages.receive(from, envelope, data),
       emit: (message) => events.emit('message', message),
       flushEntitiesTo: (peerId) => this.entities.sender.flushTo(peerId),
       frameMs: () => this.mesh.clock.toRoom(this.frameTime()),
       whenDrawn: (id, atMs, run, bytes) => this.entities.whenDrawn(id, atMs, run, bytes),
     })
+    this.typedMessages = new TypedMessages(options.messages, this.mesh, this.messages, events)
     this.entities = new Entities({
       mesh: this.mesh,
       clock: this.mesh.clock,
@@ -66,6 +71,7 @@ export class Core {
       countsOf: (peerId) => this.mesh.links.byId.get(peerId)?.meter.counts ?? emptyStats(),
     })
     this.world = this.createWorld()
+    this.budget = this.createBudget()
   }
 
   start(): void {
@@ -73,11 +79,12 @@ export class Core {
     const { ticker, entities, world, messages } = this
     this.mesh.start([
       ticker,
-      this.createBudget(),
+      this.budget,
       entities,
       world.service,
       messages,
-      messages.timed,
+      messages.wrapped,
+      this.typedMessages,
       this.createTelemetry(),
     ])
   }
@@ -163,7 +170,12 @@ export class Core {
     const { entities, mesh } = this
     return new Budget({
       budgetBytesPerS: () => this.settings.budgetBytesPerS,
-      sentBytes: () => ({ estimated: mesh.links.estimatedSentBytes(), measured: mesh.stats().sentWireBytes }),
+      sentBytes: () => ({
+        estimated: mesh.links.estimatedSentBytes(),
+        measured: mesh.stats().sentWireBytes,
+        byThresholds: entities.sender.thresholdBytes,
+      }),
+      report: (status) => this.events.emit('budget', status),
       loosen: (looseness) => {
         this.settingsBook.looseness = looseness
         entities.refreshSettings(entities.owned.keys())

@@ -15,7 +15,7 @@ type Listener = (event: never) => unknown
 export class EventQueue<Events extends { error: ReckonError; close: unknown }> {
   /** Replaced, not changed, so that listeners can come and go during an event. */
   private readonly listeners = new Map<keyof Events, readonly Listener[]>()
-  private readonly queue: [keyof Events, unknown][] = []
+  private readonly queue: [keyof Events | undefined, unknown][] = []
   /** How many events at the front of the queue have been delivered, or are being. */
   private delivered = 0
   /** Above zero while the core or a listener is running. */
@@ -39,6 +39,11 @@ export class EventQueue<Events extends { error: ReckonError; close: unknown }> {
 
   emit<Name extends keyof Events>(name: Name, event: Events[Name]): void {
     this.queue.push([name, event])
+  }
+
+  /** Queues a user's code, to run in turn with the events. */
+  later(what: string, run: () => unknown): void {
+    this.queue.push([undefined, () => this.call(what, run)])
   }
 
   /** The events of one name that a listener added now would still be given. */
@@ -67,7 +72,9 @@ export class EventQueue<Events extends { error: ReckonError; close: unknown }> {
     for (const [name, event] of queue) {
       this.delivered += 1
       // Past the limit only `close` is still delivered, since programs clean up in it.
-      if (this.delivered <= limit || name === 'close') this.dispatch(name, event)
+      if (this.delivered > limit && name !== 'close') continue
+      if (name === undefined) (event as () => void)()
+      else this.dispatch(name, event)
     }
     const message = `listeners caused over ${MAX_EVENTS_FROM_LISTENERS} events in a row, and the rest were dropped`
     if (queue.length > limit) this.dispatch('error', new ReckonError('limit-exceeded', message))

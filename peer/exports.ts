@@ -16,6 +16,7 @@ export type {
 export { type ErrorCode, ReckonError } from './api/error.js'
 export type { ServerState } from './api/events.js'
 export type { EntityOf, FieldsSchema, KindOptions, Kinds, SpawnOptionsOf } from './api/kinds.js'
+export type * from './api/messages.js'
 export type {
   MotionSample,
   MotionSettings,
@@ -30,8 +31,8 @@ export type {
 export type { RoomOptions, RoomSettings, Visibility } from './api/options.js'
 export type { LinkConditions, LinkState, Peer } from './api/peer.js'
 export type { RecordedMotion, Recorder, Recording, RecordOptions, TelemetryRow } from './api/recording.js'
-export type { Room, RoomEvents, SendOptions } from './api/room.js'
-export type { PeerStats, RoomStats, TrafficStats } from './api/stats.js'
+export type { Room, RoomEvents } from './api/room.js'
+export type { BudgetStatus, PeerStats, RoomStats, TrafficStats } from './api/stats.js'
 export type * from './api/world.js'
 export * from './motion/euler.js'
 export { record } from './recording/record.js'

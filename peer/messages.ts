@@ -1,9 +1,10 @@
 import {
   BODY_HEADER_BYTES,
   decodeBody,
-  decodeTimedBody,
+  decodeWrappedBody,
   encodeBody,
-  encodeTimedBody,
+  encodeWrappedBody,
+  type WrappedBody,
 } from '../protocol/body.js'
 import { isJson, type Json, jsonProblem } from '../protocol/json.js'
 import { MAX_DATAGRAM_BYTES, MAX_MESSAGE_BYTES } from '../protocol/limits.js'
@@ -13,7 +14,7 @@ import type { NodeId } from '../protocol/signaling.js'
 import { checkBoolean, checkEntity, checkProperties, text } from './api/check.js'
 import { ReckonError } from './api/error.js'
 import type { MeshEvents } from './api/events.js'
-import type { SendOptions } from './api/room.js'
+import type { SendOptions } from './api/messages.js'
 import { type Link, MAX_QUEUED_BYTES } from './mesh/membership/link.js'
 import type { Mesh } from './mesh/mesh.js'
 import { type Service, Topic } from './mesh/service.js'
@@ -23,7 +24,11 @@ const MAX_WAITING_BYTES = MAX_QUEUED_BYTES / 2
 const MAX_WAITING_DATAGRAMS = 1024
 const MAX_UNHEARD_MESSAGES = 64
 
+/** What makes a message one of a type, a request or a reply. */
+export type Envelope = Pick<WrappedBody, 'type' | 'requestId' | 'reply'>
+
 export interface MessagesHost {
+  onTyped(from: NodeId, envelope: Envelope, data: Json | Uint8Array): void
   emit(message: MeshEvents['message']): void
   /** A message may speak of an entity, so that goes first. False while the peer cannot be told of entities. */
   flushEntitiesTo(peerId: NodeId): boolean
@@ -36,10 +41,10 @@ export interface MessagesHost {
 /** Users' own messages. One sent to a peer that is still connecting waits for its link. */
 export class Messages implements Service {
   readonly topic = Topic.user
-  /** The messages that are sent `with` an entity have a topic of their own. */
-  readonly timed: Service = {
-    topic: Topic.timedUser,
-    onMessage: (from, bytes) => this.onTimedMessage(from, bytes),
+  /** The messages that have a type, or are sent `with` an entity, have a topic of their own. */
+  readonly wrapped: Service = {
+    topic: Topic.wrappedUser,
+    onMessage: (from, bytes) => this.onWrappedMessage(from, bytes),
   }
   private readonly waiting = new Map<NodeId, { bodies: Datagram[]; bytes: number }>()
   /** The latest messages, until the first listener is added. */
@@ -51,7 +56,7 @@ export class Messages implements Service {
   ) {}
 
   /** Queues it for every addressee, or throws and queues it for none. */
-  send(data: Json | Uint8Array, options: SendOptions): void {
+  send(data: Json | Uint8Array, options: SendOptions, envelope?: Envelope): void {
     checkProperties('the send options', options, {
       to: text(1, 32),
       reliable: checkBoolean,
@@ -62,7 +67,7 @@ export class Messages implements Service {
     if (problem)
       throw new ReckonError('invalid-argument', `a message must be JSON or a Uint8Array, but ${problem}`)
 
-    const body = this.encode(data instanceof Uint8Array ? new Uint8Array(data) : data, options.with)
+    const body = this.encode(data instanceof Uint8Array ? new Uint8Array(data) : data, options.with, envelope)
     const { length } = body.bytes
     const maxBytes = reliable ? MAX_MESSAGE_BYTES : MAX_DATAGRAM_BYTES
     if (length > maxBytes) {
@@ -103,19 +108,26 @@ export class Messages implements Service {
     for (const message of unheard) this.host.emit(message)
   }
 
-  private encode(data: Json | Uint8Array, entity: SendOptions['with']): Datagram {
+  private encode(
+    data: Json | Uint8Array,
+    entity: SendOptions['with'],
+    envelope: Envelope | undefined,
+  ): Datagram {
     const body = encodeBody(data)
-    if (!entity) return { ...body, isTimed: false }
+    if (!entity && !envelope) return { ...body, isWrapped: false }
     // It belongs to what this node sees, which for a replica is in the past.
-    const atMs = Math.max(0, Math.round(this.host.frameMs() - entity.delayMs))
-    return { ...encodeTimedBody({ entityId: entity.id, atMs, body }), isTimed: true }
+    const atMs = entity && Math.max(0, Math.round(this.host.frameMs() - entity.delayMs))
+    return { ...encodeWrappedBody({ ...envelope, entityId: entity?.id, atMs, body }), isWrapped: true }
   }
 
-  private onTimedMessage(from: NodeId, bytes: unknown): void {
-    if (!(bytes instanceof Uint8Array)) throw new MalformedError('a timed message is not binary')
-    const { entityId, atMs, body } = decodeTimedBody(bytes)
+  private onWrappedMessage(from: NodeId, bytes: unknown): void {
+    if (!(bytes instanceof Uint8Array)) throw new MalformedError('a wrapped message is not binary')
+    const { entityId = '', atMs = 0, body, ...envelope } = decodeWrappedBody(bytes)
     const data = checkData(decodeBody(body))
-    this.host.whenDrawn(entityId, atMs, () => this.report({ from, data }), bytes.length)
+    const isPlain = envelope.type === undefined
+    const report = (): void =>
+      isPlain ? this.report({ from, data }) : this.host.onTyped(from, envelope, data)
+    this.host.whenDrawn(entityId, atMs, report, bytes.length)
   }
 
   private report(message: MeshEvents['message']): void {
@@ -141,7 +153,7 @@ export class Messages implements Service {
     const link = this.mesh.links.byId.get(peerId)
     if (!link?.isOpen || !this.host.flushEntitiesTo(peerId)) return
     for (const body of this.waiting.get(peerId)?.bodies ?? [])
-      link.queue(body.isTimed ? Topic.timedUser : Topic.user, body)
+      link.queue(body.isWrapped ? Topic.wrappedUser : Topic.user, body)
     this.waiting.delete(peerId)
   }
 

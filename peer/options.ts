@@ -58,6 +58,19 @@ function checkKinds(name: string, value: unknown): void {
   }
 }
 
+function checkMessage(name: string, value: unknown): void {
+  const { data, answer } = (value ?? {}) as { data?: unknown; answer?: unknown }
+  if (answer === undefined) checkSchema(name, value)
+  else for (const schema of [data, answer]) checkSchema(`${name}'s data and answer`, schema)
+}
+
+function checkTypes(check: Check): Check {
+  return (name, value) => {
+    checkObject(name, value)
+    for (const [type, declared] of Object.entries(value)) check(`${name}.${type}`, declared)
+  }
+}
+
 const SETTINGS_CHECKS: Readonly<Record<string, Check>> = {
   ...MOTION_CHECKS,
   maxPacketsPerS: positive('packets a second'),
@@ -81,6 +94,8 @@ export function checkRoomOptions(options: unknown): void {
     token: text(0, 4096),
     preferArbiter: checkBoolean,
     kinds: checkKinds,
+    messages: checkTypes(checkMessage),
+    transactions: checkTypes(checkSchema),
     unitsPerMetre: numberCheck('a number from 0.001 to 10,000', (units) => units >= 1e-3 && units <= 1e4),
     ticksBehind: numberCheck(
       'a whole number from 0 to 600',

@@ -6,12 +6,14 @@ import type { Entity, EntityId, EntitySettings, SpawnOptions } from './api/entit
 import { ReckonError } from './api/error.js'
 import type { ServerState } from './api/events.js'
 import type { Kinds } from './api/kinds.js'
+import type { Messages, SendOptions, Transactions } from './api/messages.js'
 import type { RoomOptions, RoomSettings } from './api/options.js'
 import type { Peer } from './api/peer.js'
-import type { Room, RoomEvents, SendOptions } from './api/room.js'
-import type { RoomStats } from './api/stats.js'
+import type { Room, RoomEvents } from './api/room.js'
+import type { BudgetStatus, RoomStats } from './api/stats.js'
 import type { SharedWorld } from './api/world.js'
 import { Core } from './core.js'
+import { CORE } from './core-of.js'
 import { ENTITY_CHECKS, MOTION_CHECKS } from './entities/settings.js'
 import { checkEventName } from './event-names.js'
 import type { Platform } from './mesh/platform.js'
@@ -21,16 +23,16 @@ const checkFinite = numberCheck('a finite number of milliseconds', Number.isFini
 const checkStepRate = numberCheck('a number above 0 and up to 1000', (rate) => rate > 0 && rate <= 1000)
 
 /** Starts a node on any platform. `core.joined` resolves once it knows the room's time. */
-export function openRoom<K extends Kinds>(
+export function openRoom<K extends Kinds, M extends Messages, T extends Transactions>(
   platform: Platform,
-  options: RoomOptions<K>,
-): { room: Room<K>; core: Core } {
+  options: RoomOptions<K, M, T>,
+): { room: Room<K, M, T>; core: Core } {
   checkRoomOptions(options)
   const core: Core = new Core(platform, options, () => room)
   const room: Room = Object.assign(new RoomHandle(core), deliveringEvents(core.world.api, core))
   core.start()
   // Kinds only narrow types: their schemas are applied where fields are set and received.
-  return { room: room as unknown as Room<K>, core }
+  return { room: room as unknown as Room<K, M, T>, core }
 }
 
 /** The same calls, each followed by the events that it caused. */
@@ -48,6 +50,14 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
 
   constructor(core: Core) {
     this.#core = core
+  }
+
+  get [CORE](): Core {
+    return this.#core
+  }
+
+  get budget(): BudgetStatus {
+    return this.#core.budget.status
   }
 
   get id(): NodeId {
@@ -162,6 +172,14 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   send(data: Json | Uint8Array, options: SendOptions = {}): void {
     this.#core.messages.send(data, options)
   }
+
+  post: Room['post'] = (type, data, options = {}) => this.#core.typedMessages.post(type, data, options)
+
+  onMessage: Room['onMessage'] = (type, handler) =>
+    this.#core.events.after(() => this.#core.typedMessages.listen(type, handler))
+
+  request: Room['request'] = (to, type, data, options = {}) =>
+    this.#core.typedMessages.request(to, type, data, options) as never
 
   stats(): RoomStats {
     return this.#core.stats()

@@ -111,7 +111,7 @@ describe('round trips', () => {
       streamAck: maybe(nat(1e12)),
       note: maybe(fc.uint8Array({ maxLength: 8 })),
       datagrams: fc.array(
-        fc.record({ isTimed: fc.boolean(), isJson: fc.boolean(), bytes: fc.uint8Array({ maxLength: 50 }) }),
+        fc.record({ isWrapped: fc.boolean(), isJson: fc.boolean(), bytes: fc.uint8Array({ maxLength: 50 }) }),
         {
           maxLength: 3,
         },

@@ -62,7 +62,7 @@ export interface Hello {
 /** A user's unreliable message. */
 export interface Datagram extends Body {
   /** Its bytes are a `TimedBody`. */
-  isTimed: boolean
+  isWrapped: boolean
 }
 
 /** The start of a packet on the state lane. PDUs fill the rest. Wrapping numbers are read as their low bits. */
@@ -135,7 +135,7 @@ export function startStatePacket(header: StateHeader): BitWriter {
   if (note) writer.block(note)
   for (const datagram of datagrams) {
     writer.flag(true)
-    writer.flag(datagram.isTimed)
+    writer.flag(datagram.isWrapped)
     writer.flag(datagram.isJson)
     writer.block(datagram.bytes)
   }
@@ -196,7 +196,7 @@ function readStatePacket(reader: BitReader, generation: number): Packet {
     pdus: reader,
   }
   while (hasExtras && reader.flag())
-    packet.datagrams.push({ isTimed: reader.flag(), isJson: reader.flag(), bytes: reader.block() })
+    packet.datagrams.push({ isWrapped: reader.flag(), isJson: reader.flag(), bytes: reader.block() })
   if (hasExtras) readSections(reader)
   return packet
 }

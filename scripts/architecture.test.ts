@@ -25,7 +25,7 @@ const MAY_IMPORT: Record<string, string[]> = {
 
 /** The same code runs in browsers, in Node and on virtual time. */
 const PURE = ['protocol', 'peer', 'signaling/rooms']
-const IMPURE = ['peer/runtime', 'peer/index', 'peer/node']
+const IMPURE = ['peer/runtime', 'peer/index', 'peer/node', 'peer/react']
 const IO =
   /\b(Date|setTimeout|setInterval|setImmediate|queueMicrotask|requestAnimationFrame|WebSocket|Worker)\b ?[(.]|\bMath\.random\b|(?<![.\w])(performance|window|document|process|crypto|globalThis)\.\w/
 

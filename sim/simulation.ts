@@ -1,6 +1,7 @@
 import { checkBoolean, checkProperties, invalid, nonNegative, numberCheck, oneOf } from '../peer/api/check.js'
 import { ReckonError } from '../peer/api/error.js'
 import type { Kinds } from '../peer/api/kinds.js'
+import type { Messages, Transactions } from '../peer/api/messages.js'
 import type { RoomOptions } from '../peer/api/options.js'
 import type { Room } from '../peer/api/room.js'
 import type { Core } from '../peer/core.js'
@@ -36,7 +37,11 @@ export interface SimulationOptions {
 }
 
 /** What `sim.join` takes. */
-export interface SimulatedRoomOptions<K extends Kinds = Kinds> extends RoomOptions<K> {
+export interface SimulatedRoomOptions<
+  K extends Kinds = Kinds,
+  M extends Messages = Messages,
+  T extends Transactions = Transactions,
+> extends RoomOptions<K, M, T> {
   /** By default the node's own clock reads `sim.now`. */
   clock?: ClockOptions
 }
@@ -51,7 +56,9 @@ export interface Simulation {
   /** Virtual milliseconds since the start. */
   readonly now: number
   /** A real `Room`, with its id, at once. Its links open as time passes. Throws if the server refuses it. */
-  join<K extends Kinds = Kinds>(options?: SimulatedRoomOptions<K>): Room<K>
+  join<K extends Kinds = Kinds, M extends Messages = Messages, T extends Transactions = Transactions>(
+    options?: SimulatedRoomOptions<K, M, T>,
+  ): Room<K, M, T>
   /** Lets virtual time pass. Promises settle along the way. */
   advance(ms: number): Promise<void>
   /** The same, faster, where no promise needs to settle. */
@@ -112,7 +119,9 @@ export class VirtualWorld implements Simulation {
     return this.agenda.now
   }
 
-  join<K extends Kinds = Kinds>(options: SimulatedRoomOptions<K> = {}): Room<K> {
+  join<K extends Kinds = Kinds, M extends Messages = Messages, T extends Transactions = Transactions>(
+    options: SimulatedRoomOptions<K, M, T> = {},
+  ): Room<K, M, T> {
     const { clock = {}, ...roomOptions } = options
     checkProperties('the clock', clock, { offsetMs: finite, driftPpm: finite })
     if (!this.host.server) throw new ReckonError('server-unreachable', 'the simulated server is stopped')
@@ -134,7 +143,7 @@ export class VirtualWorld implements Simulation {
       trueRoomTime:
         this.options.clocks === 'perfect' ? (localMs) => localMs + (this.now - machine.now()) : undefined,
     }
-    const { room, core }: { room: Room<K>; core: Core } = openRoom(platform, roomOptions)
+    const { room, core }: { room: Room<K, M, T>; core: Core } = openRoom(platform, roomOptions)
     // A refusal is thrown below, and leaving before the clock is known is no error here.
     core.joined.catch(() => {})
     CORES.set(room, core)

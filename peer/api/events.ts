@@ -5,6 +5,7 @@ import type { ReckonError } from './error.js'
 import type { EntityOf, Kinds } from './kinds.js'
 import type { PduCause } from './motion.js'
 import type { Peer } from './peer.js'
+import type { BudgetStatus } from './stats.js'
 
 /** The state of the signaling socket. The mesh plays on without it, but nobody can join. */
 export type ServerState = 'connecting' | 'connected' | 'lost'
@@ -23,6 +24,8 @@ export interface MeshEvents<K extends Kinds = Kinds> {
   owner: EntityOf<K>
   /** A replica's fields changed. */
   fields: EntityOf<K>
+  /** This node changed the fields of an entity of its own. */
+  ownFields: EntityOf<K>
   /** An entity was attached or detached, or lost its parent; see `entity.parent`. */
   parent: EntityOf<K>
   /** A replica froze or thawed; see `entity.frozen`. */
@@ -40,6 +43,8 @@ export interface MeshEvents<K extends Kinds = Kinds> {
   update: number
   /** A step of the ticker has run, for this local time. */
   step: number
+  /** `room.budget.isMet` changed. */
+  budget: BudgetStatus
   server: ServerState
   /**
    * This node is out of the room. There is no error if it called `leave` or its page is gone for good. The code is

@@ -1,6 +1,7 @@
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Constraint } from './entity.js'
 import type { Kinds } from './kinds.js'
+import type { Messages, Transactions } from './messages.js'
 import type { MotionSettings } from './motion.js'
 import type { LinkConditions } from './peer.js'
 import type { WorldOptions } from './world.js'
@@ -30,7 +31,12 @@ export interface RoomSettings extends MotionSettings {
 }
 
 /** What a node is created with, on any platform. */
-export interface RoomOptions<K extends Kinds = Kinds> extends Partial<RoomSettings>, WorldOptions {
+export interface RoomOptions<
+  K extends Kinds = Kinds,
+  M extends Messages = Messages,
+  T extends Transactions = Transactions,
+> extends Partial<RoomSettings>,
+    WorldOptions {
   /** Default `'default'`. */
   room?: string
   /** Shown to peers as `peer.name`, and in recordings. At most 64 characters. */
@@ -42,6 +48,10 @@ export interface RoomOptions<K extends Kinds = Kinds> extends Partial<RoomSettin
   /** Become the arbiter once caught up: for a dedicated headless authority. */
   preferArbiter?: boolean
   kinds?: K
+  /** Schemas by type, for `post` and `request`. They type the data, and are checked by sender and receiver. */
+  messages?: M
+  /** The same for `transact`. Give every node the same ones. */
+  transactions?: T
   /** Such as 100 for pixels. Every length passed or read is then in these units, and defaults scale. Default 1. */
   unitsPerMetre?: number
 }

@@ -1,30 +1,37 @@
 import type { Json } from '../../protocol/json.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import type { Entity, EntityId, EntitySettings } from './entity.js'
+import type { EntityId, EntitySettings } from './entity.js'
 import type { MeshEvents, ServerState } from './events.js'
 import type { EntityOf, Kinds, SpawnOptionsOf } from './kinds.js'
+import type {
+  AnswerOf,
+  DataOf,
+  JsonLike,
+  MessageHandler,
+  Messages,
+  PeerRequestOptions,
+  SendOptions,
+  Transactions,
+} from './messages.js'
 import type { Planar } from './motion.js'
 import type { RoomSettings } from './options.js'
 import type { Peer } from './peer.js'
 import type { RecordingEvents } from './recording.js'
-import type { RoomStats } from './stats.js'
+import type { BudgetStatus, RoomStats } from './stats.js'
 import type { SharedWorld, WorldEvents } from './world.js'
 
 /** What `room.on` reports. */
-export interface RoomEvents<K extends Kinds = Kinds> extends MeshEvents<K>, WorldEvents<K>, RecordingEvents {}
-
-/** What `room.send` takes. */
-export interface SendOptions {
-  /** Default: every peer. */
-  to?: NodeId
-  /** Default true: once, in order, up to 4 MiB. Otherwise at most once, in any order, up to 1,000 bytes. */
-  reliable?: boolean
-  /** Has each peer report it when it draws this moment of the entity, such as a shot with the pose that fired it. */
-  with?: Entity<string, unknown>
-}
+export interface RoomEvents<K extends Kinds = Kinds, T extends Transactions = Transactions>
+  extends MeshEvents<K>,
+    WorldEvents<K, T>,
+    RecordingEvents {}
 
 /** This node's membership of a room. */
-export interface Room<K extends Kinds = Kinds> extends SharedWorld<K> {
+export interface Room<
+  K extends Kinds = Kinds,
+  M extends Messages = Messages,
+  T extends Transactions = Transactions,
+> extends SharedWorld<K, T> {
   /** This node's id. */
   readonly id: NodeId
   readonly peers: ReadonlyMap<NodeId, Peer>
@@ -39,6 +46,7 @@ export interface Room<K extends Kinds = Kinds> extends SharedWorld<K> {
   readonly settings: Readonly<RoomSettings>
   /** How many of the units of every length in this room make a metre. */
   readonly unitsPerMetre: number
+  readonly budget: BudgetStatus
   /** The position threshold: short for `settings.threshold`, and can be assigned. */
   threshold: number
 
@@ -57,7 +65,10 @@ export interface Room<K extends Kinds = Kinds> extends SharedWorld<K> {
   /** The local time of a room time, such as one in a message. Use it for `move`, `update` and `poseAt`. */
   toLocalTime(roomMs: number): number
   /** Listens for an event. Returns a function that stops listening. */
-  on<Name extends keyof RoomEvents<K>>(name: Name, listener: (event: RoomEvents<K>[Name]) => void): () => void
+  on<Name extends keyof RoomEvents<K>>(
+    name: Name,
+    listener: (event: RoomEvents<K, T>[Name]) => void,
+  ): () => void
   /**
    * The ticker: runs `step` at a fixed rate, in hidden tabs too. Entities moved in it are stamped with the
    * step's `timeMs`, a local time. Returns a function that stops it.
@@ -68,7 +79,19 @@ export interface Room<K extends Kinds = Kinds> extends SharedWorld<K> {
   /** Changes one kind's settings, on this node. */
   configureKind(kind: keyof K & string, settings: EntitySettings): void
   /** Sends a message of your own. Throws if it is too large, or if too much is already waiting. */
+  send<Data>(data: Data & JsonLike<Data>, options?: SendOptions): void
   send(data: Json | Uint8Array, options?: SendOptions): void
+  /** Sends a message of a type, to each peer's `onMessage`. Throws if it does not fit the type's schema. */
+  post<Type extends keyof M & string>(type: Type, data: DataOf<M[Type]>, options?: SendOptions): void
+  /** Sets the one handler for a type, which is first given the last 64 that came before it. Returns a function that removes it. */
+  onMessage<Type extends keyof M & string>(type: Type, handler: MessageHandler<M[Type]>): () => void
+  /** Resolves with what one peer's handler returns. Rejects if that throws, the peer leaves or the time runs out. */
+  request<Type extends keyof M & string>(
+    to: NodeId,
+    type: Type,
+    data: DataOf<M[Type]>,
+    options?: PeerRequestOptions,
+  ): Promise<AnswerOf<M[Type]>>
   stats(): RoomStats
   /** Says goodbye and frees everything. Never throws, and may be called twice. */
   leave(): void

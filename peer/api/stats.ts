@@ -31,3 +31,11 @@ export interface RoomStats extends TrafficStats {
   errorSumM: number
   errorSamples: number
 }
+
+/** How `budgetBytesPerS` is doing. */
+export interface BudgetStatus {
+  /** False while traffic that no threshold affects, such as pings, fields and messages, uses up the budget. */
+  readonly isMet: boolean
+  /** The thresholds in force are this many times those that were set. */
+  readonly looseness: number
+}

@@ -3,6 +3,7 @@ import type { Json } from '../../protocol/json.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Entity, EntityId } from './entity.js'
 import type { EntityOf, Kinds, SpawnOptionsOf } from './kinds.js'
+import type { Parsed, Transactions } from './messages.js'
 import type { Planar, Pose } from './motion.js'
 
 /** An entity of any kind. */
@@ -28,18 +29,26 @@ export interface ReleaseOptions extends RequestOptions {
 }
 
 /** One call of `room.transact`, as every node runs it. */
-export interface Transaction {
-  readonly type: string
-  readonly data: Json
+export interface Transaction<Type extends string = string, Data = Json> {
+  readonly type: Type
+  readonly data: Data
   readonly tick: number
   readonly from: NodeId
 }
+
+/** A transaction of one of the declared types. Checking `type` narrows `data`. */
+export type TransactionOf<T extends Transactions> = {
+  [Type in keyof T & string]: Transaction<Type, Parsed<T[Type]>>
+}[keyof T & string]
 
 /**
  * Returns the next state, as JSON of up to 1 MiB. It gets copies, which it may change. It must depend on its
  * arguments alone: no clock, randomness or `Math.sin`.
  */
-export type Reducer<State> = (state: State, transaction: Transaction) => State
+export type Reducer<State, T extends Transactions = Transactions> = (
+  state: State,
+  transaction: TransactionOf<T>,
+) => State
 
 /** State that a reducer keeps equal on every node that shares it. */
 export interface SharedState<State> {
@@ -181,9 +190,9 @@ export interface WorldOptions {
 }
 
 /** What `room.on` reports about the shared world. */
-export interface WorldEvents<K extends Kinds = Kinds> {
+export interface WorldEvents<K extends Kinds = Kinds, T extends Transactions = Transactions> {
   /** On every node, the sender too, in one order. `lateMs` is 0 unless it arrived after its tick. */
-  transaction: Transaction & { readonly lateMs: number }
+  transaction: TransactionOf<T> & { readonly lateMs: number }
   /** `holderOf(key)` or `isTaken(key)` changed. */
   claim: { key: string; holder: NodeId | undefined; taken: boolean }
   /** A world object changed. Those that come with a snapshot are reported as added. */
@@ -208,7 +217,7 @@ export interface WorldEvents<K extends Kinds = Kinds> {
  * and rejects only if this node leaves, the caller aborts or a table is full. One node's requests take
  * effect in the order they were made.
  */
-export interface SharedWorld<K extends Kinds = Kinds> {
+export interface SharedWorld<K extends Kinds = Kinds, T extends Transactions = Transactions> {
   readonly ledger: LedgerStatus
   /** World objects by key. */
   readonly objects: ReadonlyMap<string, WorldObject>
@@ -222,9 +231,13 @@ export interface SharedWorld<K extends Kinds = Kinds> {
   isTaken(key: string): boolean
 
   /** Runs a transaction on every node, on the same tick. Resolves when it has run here. Up to 64 KiB. */
-  transact(type: string, data?: Json, options?: RequestOptions): Promise<void>
+  transact<Type extends keyof T & string>(
+    type: Type,
+    data?: Parsed<T[Type]>,
+    options?: RequestOptions,
+  ): Promise<void>
   /** Keeps a state that every transaction passes through. It lives while any node shares that name. */
-  share<State>(name: string, initial: State, reducer: Reducer<State>): SharedState<State>
+  share<State>(name: string, initial: State, reducer: Reducer<State, T>): SharedState<State>
   /** Fires `scheduled` once on every node at a room time. Resolves when that is agreed. */
   schedule(event: ScheduleOptions): Promise<void>
 

@@ -256,6 +256,7 @@ export class EntityHandle implements Entity {
   #changeFields(call: string, changes: FieldChanges): void {
     const fields = changeFields(this.#record.fields, changes, this.#context.settings.schemaOf(this.kind))
     this.#ownedFor(call)?.setFields(fields)
+    this.#context.events.deliver()
   }
 
   #roomTime(timeMs: number | undefined): number {

@@ -5,6 +5,7 @@ import { checkObject } from '../api/check.js'
 import type { Fields } from '../api/entity.js'
 import { ReckonError } from '../api/error.js'
 import type { FieldsSchema } from '../api/kinds.js'
+import { parseWith } from '../api/schema.js'
 
 /** An entity's fields. Both objects are frozen, since a change made in place would never be sent. */
 export interface FieldState {
@@ -38,12 +39,9 @@ export function changeFields(
   const input = freezeCopy({ ...(given ?? values), ...changes })
   if (!schema)
     return given ? { values: freezeCopy({ ...values, ...changes }), given: input } : { values: input }
-  const parsed = schema.safeParse(copyJson(input))
-  if (!parsed.success) {
-    const issues = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'fields'}: ${message}`)
-    throw new ReckonError('invalid-argument', `fields do not fit their kind's schema (${issues.join('; ')})`)
-  }
-  const output = freezeCopy(parsed.data)
+  const output = freezeCopy(
+    parseWith(schema, copyJson(input), "fields do not fit their kind's schema", 'fields'),
+  )
   if (isSame(output, input)) return { values: output }
   const again = schema.safeParse(copyJson(output))
   return again.success && isSame(again.data, output) ? { values: output } : { values: output, given: input }

@@ -163,6 +163,11 @@ export class SettingsBook {
     this.byKind.set(kind, { ...this.byKind.get(kind), ...pickSettings(settings) })
   }
 
+  /** What was set for a kind, or for the room, without the defaults. */
+  given(kind: string | undefined): Readonly<EntitySettings> {
+    return (kind === undefined ? this.room : this.byKind.get(kind)) ?? {}
+  }
+
   schemaOf(kind: string): FieldsSchema | undefined {
     return this.schemas.get(kind)
   }

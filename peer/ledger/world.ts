@@ -1,4 +1,5 @@
-import type { LedgerStatus, SharedWorld, WorldOptions } from '../api/world.js'
+import type { RoomOptions } from '../api/options.js'
+import type { LedgerStatus, SharedWorld } from '../api/world.js'
 import type { EntityLedger } from '../entities/context.js'
 import type { MeshPort, Service } from '../mesh/service.js'
 import { checksumOf } from './checksum.js'
@@ -26,12 +27,7 @@ export interface World extends EntityLedger {
   runNextTick(): boolean
 }
 
-export function createWorld(
-  mesh: MeshPort,
-  entities: EntityAccess,
-  emit: Emit,
-  options: WorldOptions & { unitsPerMetre?: number },
-): World {
+export function createWorld(mesh: MeshPort, entities: EntityAccess, emit: Emit, options: RoomOptions): World {
   const {
     ticksBehind = 0,
     unitsPerMetre = 1,
@@ -41,7 +37,11 @@ export function createWorld(
   const ledger = new Ledger(mesh, emit, ticksBehind)
   const claims = new Claims(ledger)
   const states = new SharedStates(ledger)
-  const transactions = new Transactions(ledger, (transaction, index) => states.reduce(transaction, index))
+  const transactions = new Transactions(
+    ledger,
+    (transaction, index) => states.reduce(transaction, index),
+    options.transactions,
+  )
   const objects = new Objects(ledger, entities)
   const schedule = new Schedule(ledger)
   const orphans = new Orphans(ledger, entities)

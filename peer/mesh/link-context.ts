@@ -6,6 +6,7 @@ import type { ClockSync } from './clock/clock-sync.js'
 import type { RoomClock } from './clock/room-clock.js'
 import type { Membership } from './membership/membership.js'
 import type { Platform } from './platform.js'
+import type { Tap } from './service.js'
 import type { Dials } from './transport/dials.js'
 
 /** Fills and reads one link's state packets. The mesh carries them without knowing what a PDU is. */
@@ -37,6 +38,7 @@ export interface LinkContext {
   /** Whether the server can pass something to this peer. */
   canSignal(peerId: NodeId): boolean
   stateChannel(peerId: NodeId): StateChannel | undefined
+  tap(): Tap | undefined
   deliver(peerId: NodeId, topic: number, body: Body): void
   /** Has this link polled as soon as the running code returns. */
   wake(peerId: NodeId): void

@@ -16,7 +16,14 @@ import { Links } from './membership/links.js'
 import { type Credentials, Membership, type MembershipEvents } from './membership/membership.js'
 import type { Platform } from './platform.js'
 import { Scheduler } from './scheduler.js'
-import { type MeshPort, type Service, Topic, type Transit } from './service.js'
+import {
+  FIRST_OPTIONAL_TOPIC,
+  type MeshPort,
+  type Service,
+  type Tap,
+  Topic,
+  type Transit,
+} from './service.js'
 import { Dials } from './transport/dials.js'
 import { estimateWireBytes } from './transport/meter.js'
 
@@ -40,6 +47,7 @@ export class Mesh implements MeshPort {
   readonly clock: RoomClock
   readonly membership: Membership
   readonly links: Links
+  tap: Tap | undefined
   private readonly clockSync: ClockSync
   private readonly scheduler: Scheduler
   private readonly warnedOfVersion = new WeakSet<Link>()
@@ -96,6 +104,16 @@ export class Mesh implements MeshPort {
     this.services = services
     this.membership.connect()
     this.wake()
+  }
+
+  /** For an optional part, such as the inspector. Returns a function that takes it away again. */
+  add(service: Service): () => void {
+    if (!this.hasLeft) this.services = [...this.services, service]
+    for (const peerId of this.openPeers()) service.onOpen?.(peerId)
+    this.wake()
+    return () => {
+      this.services = this.services.filter((other) => other !== service)
+    }
   }
 
   leave(): void {
@@ -208,6 +226,7 @@ export class Mesh implements MeshPort {
       ...{ platform, membership, clock, clockSync, name, settings, stateChannel },
       canSignal: (peerId) => membership.isConnected && this.links.isMember(peerId),
       dials: new Dials(() => this.links.byId.values()),
+      tap: () => this.tap,
       deliver: (peerId, topic, body) => this.deliver(peerId, topic, body),
       wake: (peerId) => this.links.wake(peerId),
     }
@@ -289,8 +308,8 @@ export class Mesh implements MeshPort {
     if (topic === Topic.telemetry) link.meter.counts.receivedTelemetryBytes += wireBytesAlone(body)
     try {
       const service = this.services.find((each) => each.topic === topic)
-      if (!service) throw new MalformedError(`topic ${topic} is unknown`)
-      service.onMessage?.(peerId, decodeBody(body))
+      if (!service && topic < FIRST_OPTIONAL_TOPIC) throw new MalformedError(`topic ${topic} is unknown`)
+      service?.onMessage?.(peerId, decodeBody(body))
     } catch (error) {
       // Caught here, so that the messages behind this one are still delivered.
       if (!(error instanceof MalformedError)) throw error

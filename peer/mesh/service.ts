@@ -1,8 +1,20 @@
+import type { Body } from '../../protocol/body.js'
 import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
 
 /** Names the service that a reliable message is for. */
-export const Topic = { entities: 0, ledger: 1, user: 2, telemetry: 3, timedUser: 4 } as const
+export const Topic = { entities: 0, ledger: 1, user: 2, telemetry: 3, wrappedUser: 4, inspector: 64 } as const
 export type Topic = (typeof Topic)[keyof typeof Topic]
+
+/** Topics from here on are for parts that a page may or may not have loaded. Unheard, they are no fault. */
+export const FIRST_OPTIONAL_TOPIC = 64
+
+/** Told of what this node sends, while an inspector is open. */
+export interface Tap {
+  queued(topic: number, body: Body): void
+  /** For the state packet that is being filled. */
+  wrotePdu(kind: string, isRepair: boolean, bits: number): void
+  sentState(payloadBytes: number, isRelayed: boolean, datagrams: readonly Body[]): void
+}
 
 /** How a peer's packets arrive. */
 export interface Transit {
@@ -25,6 +37,7 @@ export interface MeshPort {
   /** Empty until the server's welcome. */
   readonly id: NodeId
   readonly view: View | undefined
+  readonly tap: Tap | undefined
   /** Whether room time is known yet. */
   readonly synced: boolean
   /** Whether the signaling socket is up, without which views cannot change. */

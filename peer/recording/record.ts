@@ -5,6 +5,7 @@ import type { Recorder, RecordingEvents, RecordOptions, TelemetryRow } from '../
 import type { Room } from '../api/room.js'
 import { rowsToCsv } from './csv.js'
 import { MotionLog } from './motion-log.js'
+import { RecordingClock } from './recording-clock.js'
 
 const MAX_RECORDED_ROWS = 100_000
 const MAX_RECORDED_SAMPLES = 1_000_000
@@ -27,22 +28,24 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
   const motion = new MotionLog(maxSamples, room.unitsPerMetre)
   const rows: TelemetryRow[] = []
   const lastRowMs = new Map<NodeId, number>()
-  const startMs = room.now()
+  const clock = new RecordingClock(room)
+  const startMs = clock.now()
   let markedMs = startMs
   let rowsFull = false
 
   function markMotion(): void {
-    if (!options.motion || room.now() - startMs < SETTLE_MS) return
-    markedMs = room.now()
+    if (!options.motion || clock.now() - startMs < SETTLE_MS) return
+    markedMs = clock.now()
     motion.mark(room.owned.values(), markedMs)
   }
 
   function addMove(move: RecordingEvents['move']): void {
-    motion.add(move)
-    if (room.now() - markedMs >= MARK_INTERVAL_MS) markMotion()
+    motion.add({ ...move, timeMs: clock.timeOf(move.timeMs) })
+    if (clock.now() - markedMs >= MARK_INTERVAL_MS) markMotion()
   }
 
-  function addRow(row: TelemetryRow): void {
+  function addRow(given: TelemetryRow): void {
+    const row = { ...given, timeMs: Math.round(clock.timeOf(given.timeMs) / 1000) * 1000 }
     if (row.nodeId === room.id) markMotion()
     if (lastRowMs.get(row.nodeId) === row.timeMs) return
     if (rows.length >= maxRows) rowsFull = true

@@ -1,4 +1,5 @@
 import type { Kinds } from '../api/kinds.js'
+import type { Messages, Transactions } from '../api/messages.js'
 import type { Room } from '../api/room.js'
 import { createPlainTimer } from './alarm.js'
 import { createTaskClock } from './frame-time.js'
@@ -11,7 +12,11 @@ import { loadNodeWebRtc } from './node-webrtc.js'
  * option is wrong, the server refuses or cannot be reached, or node-datachannel is not installed. The node
  * keeps the process alive until `room.leave()`.
  */
-export async function joinRoom<K extends Kinds = Kinds>(options: JoinOptions<K> = {}): Promise<Room<K>> {
+export async function joinRoom<
+  K extends Kinds = Kinds,
+  M extends Messages = Messages,
+  T extends Transactions = Transactions,
+>(options: JoinOptions<K, M, T> = {}): Promise<Room<K, M, T>> {
   const environment = {
     pageUrl: undefined,
     webRtc: await loadNodeWebRtc(),

@@ -1,9 +1,14 @@
 import { checkObject, invalid, oneOf } from '../api/check.js'
 import type { Kinds } from '../api/kinds.js'
+import type { Messages, Transactions } from '../api/messages.js'
 import type { RoomOptions } from '../api/options.js'
 
 /** What `joinRoom` takes. */
-export interface JoinOptions<K extends Kinds = Kinds> extends RoomOptions<K> {
+export interface JoinOptions<
+  K extends Kinds = Kinds,
+  M extends Messages = Messages,
+  T extends Transactions = Transactions,
+> extends RoomOptions<K, M, T> {
   /** The server, with any path that a proxy puts it under. Default: the page's own server. */
   url?: string | URL
   /** Gives up joining. It has no effect once `joinRoom` has resolved: call `room.leave()` then. */

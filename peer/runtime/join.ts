@@ -1,5 +1,6 @@
 import { ReckonError } from '../api/error.js'
 import type { Kinds } from '../api/kinds.js'
+import type { Messages, Transactions } from '../api/messages.js'
 import type { Room } from '../api/room.js'
 import { openRoom } from '../room.js'
 import { checkJoinOptions, type JoinOptions } from './join-options.js'
@@ -9,10 +10,10 @@ const PAGE_CACHED =
   "the page went into the browser's back-forward cache, so this node left; join again on the next `pageshow`"
 
 /** `joinRoom` in a given environment. A join that fails leaves nothing running. */
-export async function join<K extends Kinds>(
+export async function join<K extends Kinds, M extends Messages, T extends Transactions>(
   environment: Environment,
-  options: JoinOptions<K>,
-): Promise<Room<K>> {
+  options: JoinOptions<K, M, T>,
+): Promise<Room<K, M, T>> {
   checkJoinOptions(options)
   const { url: _url, iceServers: _servers, iceTransportPolicy: _policy, signal, ...roomOptions } = options
   const aborted = (): ReckonError =>

@@ -219,6 +219,7 @@ export class OwnedEntity implements PduSource {
     if (!isChange) return
     this.fieldsAtMs = this.context.clock.toRoom(this.context.frameTime())
     this.hasNewFields = true
+    if (this.context.events.has('ownFields')) this.context.events.emit('ownFields', this.entity.handle)
     this.touch()
   }
 

@@ -14,6 +14,7 @@ import type { Fields } from '../../api/entity.js'
 import type { PduCause } from '../../api/motion.js'
 import type { TrafficStats } from '../../api/stats.js'
 import { Topic } from '../../mesh/service.js'
+import { estimateWireBytes } from '../../mesh/transport/meter.js'
 import type { EntityContext } from '../context.js'
 import type { FieldChanges } from '../fields.js'
 import { Repair } from './repair.js'
@@ -59,8 +60,12 @@ export class PeerSender {
   constructor(
     private readonly peerId: NodeId,
     private readonly context: EntityContext,
-    /** Called when `flush` or `review` may have something new to do. */
-    private readonly onWork: (sender: PeerSender) => void,
+    private readonly owner: {
+      /** Called when `flush` or `review` may have something new to do. */
+      hasWork(sender: PeerSender): void
+      /** A packet has left that looser thresholds might have saved. */
+      sentForError(wireBytes: number): void
+    },
   ) {
     this.counts = context.countsOf(peerId)
   }
@@ -78,7 +83,7 @@ export class PeerSender {
     const isFirst = this.phase === 'waiting'
     this.peerViewpoint.receiveInterest(interest)
     if (isFirst) this.phase = 'catching-up'
-    this.onWork(this)
+    this.owner.hasWork(this)
     for (const source of sources) this.consider(source, !isFirst)
   }
 
@@ -91,7 +96,7 @@ export class PeerSender {
     else if (subscription) this.adjust(subscription, need)
     else if (!this.unannounced.has(source)) {
       this.unannounced.set(source, entering)
-      this.onWork(this)
+      this.owner.hasWork(this)
     }
   }
 
@@ -135,7 +140,7 @@ export class PeerSender {
 
   offerFields(subscription: Subscription, changes: FieldChanges): void {
     this.unsentFields.set(subscription, { ...this.unsentFields.get(subscription), ...changes })
-    this.onWork(this)
+    this.owner.hasWork(this)
   }
 
   offerPreset({ slot, source }: Subscription): void {
@@ -201,25 +206,32 @@ export class PeerSender {
     const chosen = this.choose()
     const carried: Subscription[] = []
     const batch = new PduBatchWriter(writer, sentAtMs)
+    const { tap } = this.context.mesh
+    let isForError = false
     for (const subscription of chosen.sort((a, b) => a.slot - b.slot)) {
       const { pdu } = subscription.source
       if (!fits(writer, this.repair.keys.get(subscription)?.pdus[0] ?? pdu)) break
+      const { bitCount } = writer
       if (this.repair.keys.size === 0 || this.writeKeys(subscription, batch, writer, sequence)) {
         batch.add(subscription.slot, pdu)
       }
-      this.counts.sentPdus[subscription.cause ?? 'piggyback'] += 1
+      const { cause = 'piggyback' } = subscription
+      this.counts.sentPdus[cause] += 1
+      isForError ||= cause === 'position' || cause === 'orientation' || cause === 'repair'
+      tap?.wrotePdu(subscription.source.entity.kind, cause === 'repair', writer.bitCount - bitCount)
       // A PDU that waited for this peer's packet has only now begun to wait for an acknowledgement.
       const sinceMs = subscription.held === pdu ? pdu.timeMs : sentAtMs
       this.markSent(subscription, sequence)
       this.repair.planResend(subscription, sinceMs, sentAtMs)
       carried.push(subscription)
     }
+    if (isForError) this.owner.sentForError(estimateWireBytes(writer.bitCount / 8))
     this.dropSent()
     if (carried.length < chosen.length) this.capacity = Math.max(carried.length, 1)
     else if (chosen.length === this.capacity && writer.bitCount < FULL_BITS)
       this.capacity += 1 + (this.capacity >> 4)
     if (carried.length > 0) this.repair.sent(sequence, carried)
-    if (this.isBehind) this.onWork(this)
+    if (this.isBehind) this.owner.hasWork(this)
     return carried.length > 0
   }
 

@@ -14,6 +14,8 @@ export class Sender implements Watcher {
   readonly peers = new Map<NodeId, PeerSender>()
   errorSumM = 0
   errorSamples = 0
+  /** The wire bytes of the packets that a threshold caused. */
+  thresholdBytes = 0
   private readonly entities = new Set<OwnedEntity>()
   private readonly coasting = new Set<OwnedEntity>()
   private hasMoved = false
@@ -51,7 +53,7 @@ export class Sender implements Watcher {
 
   open(peerId: NodeId): PeerSender {
     this.close(peerId)
-    const peer = new PeerSender(peerId, this.context, (busy) => this.busyPeers.add(busy))
+    const peer = new PeerSender(peerId, this.context, this)
     this.peers.set(peerId, peer)
     peer.ownViewpoint.update(this.context.roomSettings.visibility)
     this.needsReview = true
@@ -133,6 +135,14 @@ export class Sender implements Watcher {
       if (peer.isBehind) peer.review(roomMs)
       this.needsReview ||= hasRadius || peer.isBehind
     }
+  }
+
+  hasWork(peer: PeerSender): void {
+    this.busyPeers.add(peer)
+  }
+
+  sentForError(wireBytes: number): void {
+    this.thresholdBytes += wireBytes
   }
 
   touched(owned: OwnedEntity): void {

@@ -87,6 +87,7 @@ export class Link {
     const { reliable } = this.session
     if (reliable.queuedBytes + BODY_HEADER_BYTES + body.bytes.length > MAX_QUEUED_BYTES) this.restart()
     else reliable.push(topic, body)
+    this.context.tap()?.queued(topic, body)
     this.context.wake(this.id)
   }
 

@@ -148,7 +148,9 @@ export class Session {
       this.lastPdusMs = localMs
       this.pathIntervalMs = this.selector.leastIntervalMs(localMs)
     }
-    this.selector.send('state', writer.finish(), localMs)
+    const packet = writer.finish()
+    this.context.tap()?.sentState(packet.length, this.selector.isRelaying, datagrams)
+    this.selector.send('state', packet, localMs)
   }
 
   /** As many as fit a packet. */
@@ -205,6 +207,6 @@ export class Session {
     else if (hasPdus) this.ackDueMs = Math.min(this.ackDueMs, localMs + ACK_DELAY_MS)
     if (handshake.isOpen)
       for (const body of packet.datagrams)
-        this.context.deliver(peerId, body.isTimed ? Topic.timedUser : Topic.user, body)
+        this.context.deliver(peerId, body.isWrapped ? Topic.wrappedUser : Topic.user, body)
   }
 }

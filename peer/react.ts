@@ -1,0 +1,181 @@
+import { useCallback, useEffect, useRef, useState, useSyncExternalStore } from 'react'
+import type { Entity } from './api/entity.js'
+import type { ReckonError } from './api/error.js'
+import type { EntityOf, Kinds, SpawnOptionsOf } from './api/kinds.js'
+import type { Messages, Transactions } from './api/messages.js'
+import type { Planar } from './api/motion.js'
+import type { Peer } from './api/peer.js'
+import type { Room, RoomEvents } from './api/room.js'
+import type { Reducer, SharedState } from './api/world.js'
+import { joinRoom } from './runtime/browser.js'
+import type { JoinOptions } from './runtime/join-options.js'
+
+/** What `useRoom` gives: neither while it joins, and then one or the other. */
+export interface RoomState<
+  K extends Kinds = Kinds,
+  M extends Messages = Messages,
+  T extends Transactions = Transactions,
+> {
+  room?: Room<K, M, T>
+  error?: ReckonError
+}
+
+type Listenable = { on(name: keyof RoomEvents, listener: () => void): () => void }
+
+const NONE: readonly never[] = []
+
+/**
+ * Joins while the component is mounted, and again after the Back button. A change of `url`, `room`, `password` or
+ * `token` joins anew; the other options are read once for each join.
+ */
+export function useRoom<
+  K extends Kinds = Kinds,
+  M extends Messages = Messages,
+  T extends Transactions = Transactions,
+>(options: Omit<JoinOptions<K, M, T>, 'signal'> = {}): RoomState<K, M, T> {
+  const [state, setState] = useState<RoomState<K, M, T>>({})
+  const [visit, setVisit] = useState(0)
+  const latest = useLatest(options)
+  const address = JSON.stringify([options.url, options.room, options.password, options.token, visit])
+
+  useEffect(() => {
+    // StrictMode's first mount is aborted before it has joined, so it leaves no ghost.
+    const unmounted = new AbortController()
+    const { signal } = unmounted
+    joinRoom({ ...latest.current, signal }).then(
+      (room) => {
+        if (signal.aborted) return room.leave()
+        signal.addEventListener('abort', () => room.leave())
+        room.on('close', (error) => {
+          if (signal.aborted) return
+          setState({ error })
+          const rejoin = (): void => setVisit((count) => count + 1)
+          if (error?.code === 'left') addEventListener('pageshow', rejoin, { once: true, signal })
+        })
+        setState({ room })
+      },
+      (error) => signal.aborted || setState({ error }),
+    )
+    return () => {
+      unmounted.abort()
+      setState({})
+    }
+  }, [address])
+  return state
+}
+
+/** Other nodes' entities, of one kind if it is given. It renders when one comes or goes, and never for motion. */
+export function useReplicas<K extends Kinds, Kind extends keyof K & string = keyof K & string>(
+  room: Pick<Room<K>, 'replicas'> | undefined,
+  kind?: Kind,
+): readonly EntityOf<K, Kind>[] {
+  const all = (): unknown[] =>
+    [...(room?.replicas.values() ?? NONE)].filter((each) => !kind || each.kind === kind)
+  return useList(room, REPLICA_EVENTS, all, (entity) => [entity]) as EntityOf<K, Kind>[]
+}
+
+/** The other nodes. It renders when one comes or goes, or its name or link changes. */
+export function usePeers(room: Pick<Room, 'peers'> | undefined): readonly Peer[] {
+  const all = (): Peer[] => [...(room?.peers.values() ?? NONE)]
+  return useList(room, PEER_EVENTS, all, (peer) => [peer, peer.name, peer.link, peer.linkReason, peer.silent])
+}
+
+/** An entity's fields, whoever owns it. */
+export function useFields<F>(entity: Entity<string, F>): Readonly<F>
+export function useFields<F>(entity: Entity<string, F> | undefined): Readonly<F> | undefined
+export function useFields<F>(entity: Entity<string, F> | undefined): Readonly<F> | undefined {
+  return useSnapshot(entity?.room, FIELD_EVENTS, () => entity?.fields)
+}
+
+/** A room shares a name once and for good, so components that use the same name use the same state. */
+const SHARED = new WeakMap<object, Map<string, SharedState<unknown>>>()
+
+/** The value of a shared state, which `room.transact` changes. The first `initial` and `reducer` for a name count. */
+export function useShared<State, T extends Transactions = Transactions>(
+  room: { share(name: string, initial: State, reducer: Reducer<State, T>): SharedState<State> } | undefined,
+  name: string,
+  initial: State,
+  reducer: Reducer<State, T>,
+): State {
+  const [first] = useState(initial)
+  const [, setShared] = useState<SharedState<unknown>>()
+  const latest = useLatest({ initial, reducer })
+  useEffect(() => {
+    if (!room) return
+    const states = SHARED.get(room) ?? new Map<string, SharedState<unknown>>()
+    SHARED.set(room, states)
+    if (!states.has(name)) states.set(name, room.share(name, latest.current.initial, latest.current.reducer))
+    setShared(states.get(name))
+  }, [room, name, latest])
+  return useSnapshot(room, STATE_EVENTS, () => {
+    const shared = room && SHARED.get(room)?.get(name)
+    return shared ? (shared.value as State) : first
+  })
+}
+
+/** An entity of this node's own, for as long as the component is mounted. The options are read once. */
+export function useEntity<K extends Kinds, Kind extends keyof K & string = keyof K & string>(
+  room: Pick<Room<K>, 'spawn' | 'replicas'> | undefined,
+  options: SpawnOptionsOf<K, Kind> | Planar<SpawnOptionsOf<K, Kind>>,
+): EntityOf<K, Kind> | undefined {
+  const [entity, setEntity] = useState<EntityOf<K, Kind>>()
+  const latest = useLatest(options)
+  useEffect(() => {
+    const spawned = room?.spawn(latest.current)
+    setEntity(spawned)
+    return () => {
+      spawned?.despawn()
+      setEntity(undefined)
+    }
+  }, [room, latest])
+  return entity
+}
+
+const REPLICA_EVENTS = ['spawn', 'despawn', 'enter', 'exit', 'owner'] as const
+const PEER_EVENTS = ['join', 'leave', 'link'] as const
+const FIELD_EVENTS = ['fields', 'ownFields', 'enter', 'owner'] as const
+const STATE_EVENTS = ['state', 'reset'] as const
+
+function useLatest<Value>(value: Value): { readonly current: Value } {
+  const ref = useRef(value)
+  useEffect(() => {
+    ref.current = value
+  })
+  return ref
+}
+
+/** Renders when one of a room's events has changed what `read` returns. */
+function useSnapshot<Value>(
+  room: object | undefined,
+  names: readonly (keyof RoomEvents)[],
+  read: () => Value,
+): Value {
+  const subscribe = useCallback(
+    (onChange: () => void) => {
+      const stops = names.map((name) => (room as Listenable | undefined)?.on(name, onChange))
+      return () => {
+        for (const stop of stops) stop?.()
+      }
+    },
+    [room, names],
+  )
+  return useSyncExternalStore(subscribe, read, read)
+}
+
+/** The list stays the same array for as long as `describe` says the same of its items. */
+function useList<Item>(
+  room: object | undefined,
+  names: readonly (keyof RoomEvents)[],
+  read: () => Item[],
+  describe: (item: Item) => unknown[],
+): readonly Item[] {
+  const known = useRef({ list: NONE as readonly Item[], facts: [] as unknown[] })
+  return useSnapshot(room, names, () => {
+    const list = read()
+    const facts = list.flatMap(describe)
+    const before = known.current.facts
+    if (facts.length !== before.length || facts.some((fact, index) => fact !== before[index]))
+      known.current = { list, facts }
+    return known.current.list
+  })
+}
