@@ -1,4 +1,4 @@
-const PAGE_PATHS = { arena: './', four: 'four/', compare: 'compare/', physics: 'physics/' }
+const PAGE_PATHS = { arena: './', plaza: 'plaza/', four: 'four/', compare: 'compare/', physics: 'physics/' }
 export type Page = keyof typeof PAGE_PATHS
 
 export const query = new URLSearchParams(location.search)

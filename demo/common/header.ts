@@ -3,6 +3,7 @@ import { type Child, element } from './dom.js'
 
 const PAGE_TITLES: [Page, string][] = [
   ['arena', 'Arena'],
+  ['plaza', 'Plaza'],
   ['four', 'Four nodes'],
   ['compare', 'Smoothers'],
   ['physics', 'Physics'],

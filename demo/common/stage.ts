@@ -10,6 +10,7 @@ export interface Stage {
   readonly scene: Scene
   readonly camera: PerspectiveCamera
   readonly canvas: HTMLCanvasElement
+  readonly renderer: WebGLRenderer
   /** Calls `update` before each frame is drawn, which is never while the tab is hidden. */
   onFrame(update: (timeMs: number) => void): void
 }
@@ -57,7 +58,7 @@ export function createStage(container: HTMLElement, description: string): Stage 
     compiled = true
     pacer?.drawn(timeMs)
   })
-  return { scene, camera, canvas, onFrame: (update) => updates.push(update) }
+  return { scene, camera, canvas, renderer, onFrame: (update) => updates.push(update) }
 }
 
 function litScene(): Scene {

@@ -2,13 +2,13 @@ import { element } from '../common/dom.js'
 import type { Action, Hands } from './hands.js'
 
 /** A thumb stick and two buttons, which the stylesheet shows on touch screens and narrow ones. */
-export function touchControls(hands: Hands): HTMLElement {
+export function touchControls(hands: Hands, fireLabel = 'Fire'): HTMLElement {
   return element(
     'div',
     { class: 'touch-controls' },
     thumbStick(hands),
     actionButton('Jump', 'jump', hands),
-    actionButton('Fire', 'fire', hands),
+    actionButton(fireLabel, 'fire', hands),
   )
 }
 

@@ -1,0 +1,159 @@
+import type { Entity, Vec3 } from 'reckon-mesh'
+import { along, distance, easing, type Flat, headingTo, turnBetween } from '../../flight/geometry.js'
+import { inBackground } from '../../game/background.js'
+import { DRIVERS_SEAT, SEATS } from './cart.js'
+import type { Crate } from './crate.js'
+import { Gait } from './gait.js'
+import { facing, headingOf } from './heading.js'
+import { Hop } from './hop.js'
+import { CHARACTER_KIND, type World } from './world.js'
+
+/** The animation that a character plays. On `foot`, its speed chooses between standing, walking and running. */
+export type Clip = 'foot' | 'air' | 'drive' | 'ride'
+/** What its wings do meanwhile. */
+export type Gesture = 'none' | 'carry' | 'throw' | 'wave'
+
+const ON_THE_HEAD: Vec3 = { x: 0, y: 1.42, z: 0 }
+const THROW_M_PER_S = 6
+/** The ledger's answer takes a moment. Whoever has gone this far by then no longer wants the thing. */
+const GIVE_UP_M = 5
+const NOTICE_M = 6
+const MOST_LOOK = 1.2
+
+/** This node's character: on foot, on the lift or in a seat, and perhaps with a crate. */
+export class Character {
+  readonly entity: Entity
+  readonly gait: Gait
+  seat: { readonly index: number; readonly hop: Hop } | undefined
+  load: { readonly crate: Crate; readonly hop: Hop } | undefined
+  /** True while the ledger decides whether it gets a seat or a crate. */
+  isAsking = false
+  private gesture: { readonly name: Gesture; leftS: number } | undefined
+  private look = 0
+
+  constructor(
+    private readonly world: World,
+    position: Vec3,
+  ) {
+    this.gait = new Gait(position)
+    this.entity = world.room.spawn({
+      kind: CHARACTER_KIND,
+      preset: 'character',
+      position,
+      orientation: facing(this.gait.heading),
+      channels: { clip: 'foot', gesture: 'none', look: 0 },
+      channelThresholds: { look: 0.15 },
+      angleThreshold: 0.15,
+    })
+  }
+
+  get isDriving(): boolean {
+    return this.seat?.index === DRIVERS_SEAT
+  }
+
+  step(direction: Flat, jump: boolean, dtS: number): void {
+    const { entity, world } = this
+    // A node that was away for long may find that the room has given its seat or its crate to another.
+    const hasLostCart = entity.parent !== world.cart.entity || (this.isDriving && !world.cart.entity.isMine)
+    if (jump || hasLostCart) this.getOut()
+    if (this.load && !(this.load.crate.entity.isMine && this.load.crate.entity.parent)) this.throw()
+
+    if (this.seat) this.seat.hop.step(dtS)
+    else this.walk(direction, jump, dtS)
+    this.load?.hop.step(dtS)
+    this.animate(dtS)
+  }
+
+  getIn(index: number): void {
+    const { cart } = this.world
+    const place = SEATS[index]
+    if (!place) return
+    this.ask(cart.reserve(index), cart.entity, (isNear) => {
+      if (isNear) this.seat = { index, hop: new Hop(this.entity, cart.entity, place) }
+      else cart.vacate(index)
+    })
+  }
+
+  getOut(): void {
+    const { entity, gait, seat } = this
+    if (!seat) return
+    this.seat = undefined
+    this.world.cart.vacate(seat.index)
+    const side = Math.sign(entity.localPosition.x)
+    entity.detach()
+    Object.assign(gait.position, entity.position)
+    gait.heading = headingOf(entity.orientation)
+    const outward = along(gait.heading - (side * Math.PI) / 2, 5)
+    gait.leap({ x: entity.velocity.x + outward.x, y: 6, z: entity.velocity.z + outward.z })
+  }
+
+  pickUp(crate: Crate): void {
+    this.ask(crate.reserve(), crate.entity, (isNear) => {
+      if (isNear) this.load = { crate, hop: new Hop(crate.entity, this.entity, ON_THE_HEAD) }
+      else crate.letGo()
+    })
+  }
+
+  throw(): void {
+    const { heading, velocity } = this.gait
+    const forward = along(heading, THROW_M_PER_S)
+    this.load?.crate.letGo({ x: forward.x + velocity.x / 2, y: 6, z: forward.z + velocity.z / 2 })
+    this.load = undefined
+    this.gesture = { name: 'throw', leftS: 0.35 }
+  }
+
+  wave(): void {
+    this.gesture = { name: 'wave', leftS: 1.4 }
+  }
+
+  private ask(request: Promise<boolean>, thing: Entity, onGranted: (isNear: boolean) => void): void {
+    this.isAsking = true
+    inBackground(
+      request.then((isGranted) => {
+        this.isAsking = false
+        if (isGranted) onGranted(thing.present && distance(thing.position, this.entity.position) < GIVE_UP_M)
+      }),
+    )
+  }
+
+  private walk(direction: Flat, jump: boolean, dtS: number): void {
+    const { entity, gait, world } = this
+    gait.giveWayTo(world.cart.outline, dtS)
+    for (const { position } of world.others) {
+      const isLevel = Math.abs(position.y - gait.position.y) < 1
+      if (isLevel) gait.giveWayTo({ x: position.x, z: position.z, radius: 0.4, top: position.y + 1 }, dtS)
+    }
+    gait.step(direction, jump, world.solids, dtS)
+
+    // Other nodes draw a character in the past and the lift in the present. Attached, its feet stay on the deck.
+    const lift = gait.floor === world.lift.solid ? world.lift.object : undefined
+    if (lift) entity.attach(lift)
+    else entity.detach()
+    const { x, z } = gait.position
+    const position = lift ? { x: x - lift.position.x, y: 0, z: z - lift.position.z } : gait.position
+    entity.move({ position, velocity: gait.velocity, orientation: facing(gait.heading) })
+  }
+
+  private animate(dtS: number): void {
+    if (this.gesture) this.gesture.leftS -= dtS
+    if (this.gesture && this.gesture.leftS <= 0) this.gesture = undefined
+    const gesture: Gesture = this.load ? 'carry' : (this.gesture?.name ?? 'none')
+    this.look += (this.wantedLook() - this.look) * easing(6, dtS)
+    this.entity.setChannels({ clip: this.clip(), gesture, look: this.look })
+  }
+
+  private clip(): Clip {
+    if (this.seat) return this.isDriving ? 'drive' : 'ride'
+    return this.gait.isGrounded ? 'foot' : 'air'
+  }
+
+  /** The turn of the head toward somebody who is near and not behind. */
+  private wantedLook(): number {
+    const { position, orientation } = this.entity
+    if (this.seat) return 0
+    const turns = this.world.others
+      .filter((other) => distance(other.position, position) < NOTICE_M)
+      .map((other) => turnBetween(headingOf(orientation), headingTo(position, other.position)))
+    return turns.find((turn) => Math.abs(turn) < MOST_LOOK) ?? 0
+  }
+}

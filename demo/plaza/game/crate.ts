@@ -1,0 +1,103 @@
+import type { Entity, Room, Vec3 } from 'reckon-mesh'
+import { along, flatDistance, headingTo } from '../../flight/geometry.js'
+import { inBackground } from '../../game/background.js'
+import type { Cart } from './cart.js'
+import { GARDEN, GRAVITY } from './layout.js'
+import { deflect, floorUnder, isInside, pushOut, type Round, type Solid } from './solids.js'
+
+export const CRATE_SIZE_M = 0.7
+const RADIUS_M = 0.42
+const BOUNCE = 0.35
+const FRICTION = 18
+const GOES_HOME_AFTER_S = 25
+
+/** A crate, simulated by whichever node last held it. Its position is the middle of its base. */
+export class Crate {
+  readonly entity: Entity
+  private strandedS = 0
+
+  constructor(
+    private readonly room: Room,
+    key: string,
+    private readonly home: Vec3,
+  ) {
+    // With its thrower's preset it is drawn as far in the past, and so leaves the hands at the right moment.
+    this.entity = room.declare(key, { kind: 'crate', position: home, preset: 'character' })
+  }
+
+  get isFree(): boolean {
+    const { entity } = this
+    return entity.present && !entity.parent && !this.room.isLocked(entity) && this.speed < 1
+  }
+
+  /** On the ground, where anyone can walk up to it. */
+  get isInTheOpen(): boolean {
+    const { position } = this.entity
+    return position.y < 0.05 && !isInside(position, GARDEN)
+  }
+
+  /** Undefined while it is carried or flying. */
+  get solid(): Round | undefined {
+    const { x, y, z } = this.entity.position
+    return this.entity.parent || this.speed > 1
+      ? undefined
+      : { x, z, radius: RADIUS_M, top: y + CRATE_SIZE_M }
+  }
+
+  private get speed(): number {
+    const { x, y, z } = this.entity.velocity
+    return Math.hypot(x, y, z)
+  }
+
+  /** Of nodes that reach for it at once, one is told true. */
+  reserve(): Promise<boolean> {
+    return this.room.requestOwnership(this.entity, { lock: true })
+  }
+
+  letGo(velocity?: Vec3): void {
+    const { entity } = this
+    if (!entity.isMine) return
+    entity.detach()
+    if (velocity) entity.move({ position: entity.position, velocity })
+    inBackground(this.room.lockOwnership(entity, false))
+  }
+
+  step(solids: readonly Solid[], cart: Cart, dtS: number): void {
+    const { entity } = this
+    if (!entity.isMine || entity.parent) return
+    this.strandedS = this.isInTheOpen ? 0 : this.strandedS + dtS
+    if (this.strandedS > GOES_HOME_AFTER_S) this.goHome()
+    else this.fly(this.kickFrom(cart) ?? { ...entity.velocity }, solids, dtS)
+  }
+
+  /** Otherwise the crates would all end up where the autopilot does not look for them. */
+  private goHome(): void {
+    this.strandedS = 0
+    this.entity.teleport({ position: { ...this.home, y: 3 } })
+  }
+
+  private kickFrom({ outline, speed }: Cart): Vec3 | undefined {
+    const { position } = this.entity
+    if (position.y > 0.05 || flatDistance(position, outline) > outline.radius + RADIUS_M) return undefined
+    return { ...along(headingTo(outline, position), 3 + speed), y: 5 }
+  }
+
+  private fly(velocity: Vec3, solids: readonly Solid[], dtS: number): void {
+    const position = { ...this.entity.position }
+    position.x += velocity.x * dtS
+    position.z += velocity.z * dtS
+    deflect(velocity, pushOut(position, RADIUS_M, solids), BOUNCE)
+
+    const floorY = floorUnder(position, RADIUS_M * 0.9, solids)?.top ?? 0
+    velocity.y -= GRAVITY * dtS
+    position.y += velocity.y * dtS
+    if (position.y <= floorY) {
+      position.y = floorY
+      velocity.y = velocity.y < -4 ? -velocity.y * BOUNCE : 0
+      const kept = Math.max(1 - (FRICTION * dtS) / Math.hypot(velocity.x, velocity.z), 0)
+      velocity.x *= kept
+      velocity.z *= kept
+    }
+    this.entity.move({ position, velocity })
+  }
+}

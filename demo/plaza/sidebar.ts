@@ -1,0 +1,54 @@
+import { type Child, element, refreshWhileVisible, setText } from '../common/dom.js'
+import { checkboxField } from '../common/fields.js'
+import { formatMs } from '../common/format.js'
+import type { Plaza } from './game/plaza.js'
+import { trafficCard } from './traffic.js'
+
+const THINGS: readonly [thing: string, builtOn: string][] = [
+  ['Cart', 'Riders are attached to it. They keep their seats even if the driver’s tab reloads.'],
+  ['Crates', 'One node wins each grab, attaches the crate to its bird, and simulates the throw.'],
+  ['Lift, door', 'World objects: one transaction moves them alike on every node.'],
+  ['Birds', 'Channels carry the animation and the turn of the head along with the pose.'],
+]
+
+export function mountSidebar(sidebar: HTMLElement, plaza: Plaza): void {
+  sidebar.append(switchesCard(plaza), trafficCard(plaza.room), thingsCard())
+}
+
+function card(...children: Child[]): HTMLElement {
+  return element('section', { class: 'card' }, ...children)
+}
+
+function toggle(label: string, isOn: boolean, onChange: (isOn: boolean) => void): HTMLElement {
+  const field = checkboxField(label, onChange)
+  field.show(isOn)
+  field.element.classList.add('switch')
+  return field.element
+}
+
+function switchesCard(plaza: Plaza): HTMLElement {
+  const explanation = element('p', { class: 'hint' })
+  refreshWhileVisible(() => setText(explanation, explainPreset(plaza)), 500)
+  return card(
+    toggle('Autopilot plays while nobody steers', plaza.usesAutopilot, (isOn) => {
+      plaza.usesAutopilot = isOn
+    }),
+    toggle('Draw the others as vehicles', false, (isOn) => plaza.drawOthersAsVehicles(isOn)),
+    explanation,
+  )
+}
+
+function explainPreset({ world }: Plaza): string {
+  const [other] = world.others
+  if (!other) return 'Nobody else is here yet. Open another node, and its bird joins you in the plaza.'
+  return other.settings.preset === 'vehicle'
+    ? 'As vehicles they are predicted. Watch them overshoot each stop and turn, and hang in the air.'
+    : `As characters they are drawn ${formatMs(other.delayMs)} in the past, on the path that they really took.`
+}
+
+function thingsCard(): HTMLElement {
+  const things = THINGS.map(([thing, builtOn]) =>
+    element('div', {}, element('dt', {}, thing), element('dd', { class: 'hint' }, builtOn)),
+  )
+  return card(element('h2', {}, 'What it is built on'), element('dl', { class: 'things' }, ...things))
+}
