@@ -3,8 +3,8 @@ import { BitReader, BitWriter } from './bits.js'
 import { isJson, type Json } from './json.js'
 import { MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH, MAX_PINNED_PARENTS } from './limits.js'
 import { MalformedError } from './malformed.js'
-import { type Pdu, readPdu, writePdu } from './pdu.js'
-import { channelNamesSchema, channelStepSchema } from './pdu-channels.js'
+import { MAX_COORDINATE_M, type Pdu, readPdu, writePdu } from './pdu.js'
+import { channelNamesSchema, channelStepSchema, channelValuesSchema } from './pdu-channels.js'
 import { decodeJson, encodeText } from './text.js'
 
 const TIME_ORDER = 20
@@ -35,6 +35,53 @@ const interestSchema = z.object({
 })
 export type Interest = z.infer<typeof interestSchema>
 
+const entityId = z.string().check(z.maxLength(MAX_ENTITY_ID_LENGTH))
+const coordinate = z.number().check(z.minimum(-MAX_COORDINATE_M), z.maximum(MAX_COORDINATE_M))
+const vector = z.object({ x: coordinate, y: coordinate, z: coordinate })
+
+/** All that an owner has set on an entity. The pose is in the parent's frame, and counts only if the parent is news. */
+const writesSchema = z.object({
+  fields,
+  given,
+  channels: z.optional(channelValuesSchema),
+  parent: z.optional(parentId),
+  position: vector,
+  orientation: z.extend(vector, { w: coordinate }),
+})
+export type Writes = z.infer<typeof writesSchema>
+
+/** An owner took over without the release of these epochs, and went on from `base`. */
+const missedSchema = z.object({ least: counter, most: counter, base: writesSchema })
+export type Missed = z.infer<typeof missedSchema>
+export const MAX_MISSED = 3
+
+/** What the owner in an epoch had set when it let go of an entity, and which earlier releases are still to come. */
+const releaseSchema = z.object({
+  id: entityId,
+  epoch: counter,
+  writes: writesSchema,
+  /** Its sender is leaving, and knew of no next owner. */
+  isUnasked: flag,
+  missed: z.optional(z.array(missedSchema).check(z.maxLength(MAX_MISSED))),
+})
+export type Release = z.infer<typeof releaseSchema>
+
+/** What a leaver cannot be sure that its links have delivered. An id that starts with a dot is one of its own. */
+const lastWordsSchema = z.object({
+  /** Despawns that belong in the ledger, and are not in it yet. */
+  unrecorded: z.array(entityId),
+  /** Its other recent despawns. */
+  despawned: z.array(entityId),
+  releases: z.array(releaseSchema),
+})
+export type LastWords = z.infer<typeof lastWordsSchema>
+
+export function decodeLastWords(text: string): LastWords {
+  const parsed = lastWordsSchema.safeParse(decodeJson(encodeText(text)))
+  if (!parsed.success) throw new MalformedError("a leaver's last words do not fit their schema")
+  return parsed.data
+}
+
 const entityMessageSchema = z.discriminatedUnion('type', [
   /** First on every link, and as the viewpoint moves. No `within` means the whole world. */
   z.object({ type: z.literal('interest'), within: z.optional(interestSchema) }),
@@ -47,7 +94,7 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     /** The entity's id is `<sender>.<serial>`, and the serial is the slot unless given. */
     serial: z.optional(counter),
     /** For an entity that the ledger gave to the sender. */
-    taken: z.optional(z.object({ id: z.string().check(z.maxLength(MAX_ENTITY_ID_LENGTH)), epoch: counter })),
+    taken: z.optional(z.object({ id: entityId, epoch: counter })),
     kind: z.optional(z.string().check(z.maxLength(MAX_KIND_LENGTH))),
     fields: z.optional(fields),
     given,
@@ -89,6 +136,9 @@ const entityMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('exit'), slot }),
   /** It has another owner, who will announce it. */
   z.object({ type: z.literal('handover'), slot }),
+  /** To the new owner, which waits for it. It is sent again, to whoever owns the entity, until `applied` answers it. */
+  z.object({ type: z.literal('release'), release: releaseSchema }),
+  z.object({ type: z.literal('applied'), id: entityId, epoch: counter }),
 ])
 export type EntityMessage = z.infer<typeof entityMessageSchema>
 

@@ -50,8 +50,8 @@ export const operationSchema = z.discriminatedUnion('op', [
   z.object({ op: z.literal('adopt'), id: key, epoch: counter }),
   z.object({ op: z.literal('give'), id: key, to: nodeIdSchema }),
   z.object({ op: z.literal('lock'), id: key, lock: z.boolean() }),
-  /** The owner despawned it. */
-  z.object({ op: z.literal('drop'), id: key, epoch: counter }),
+  /** Its owner of the time despawned it. That stands whoever owns it by now, and any node that knows may say so. */
+  z.object({ op: z.literal('drop'), id: key }),
   /** The owner never got its state. */
   z.object({ op: z.literal('decline'), id: key, epoch: counter }),
 

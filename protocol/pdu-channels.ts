@@ -21,6 +21,11 @@ const text = z.string().check(z.maxLength(MAX_CHANNEL_TEXT_LENGTH))
 const name = text.check(z.refine((each) => each !== '__proto__'))
 /** The numeric channels, in the order in which PDUs hold them. The list only grows. */
 export const channelNamesSchema = z.array(name).check(z.maxLength(MAX_NUMBERS))
+const bounded = z.number().check(z.minimum(-MAX_CHANNEL_VALUE), z.maximum(MAX_CHANNEL_VALUE))
+/** The values of all channels, and of the scale. */
+export const channelValuesSchema = z
+  .record(name, z.union([bounded, text, z.boolean()]))
+  .check(z.refine((values) => Object.keys(values).length <= MAX_NUMBERS))
 export const channelStepSchema = z.object({
   /** Counts an owner's steps, so that one that comes by both lanes is taken once, and none out of turn. */
   serial: z.int().check(z.nonnegative()),

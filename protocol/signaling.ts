@@ -13,6 +13,8 @@ export const MAX_HANDOFF_LENGTH = 32_768
 /** A larger one follows it in parts. It has room for every table full, and 8 MiB of shared states. */
 export const MAX_LARGE_HANDOFF_BYTES = 32 * 1024 * 1024
 export const MAX_HANDOFF_PART_BYTES = 64 * 1024
+/** What a leaver has the server tell every member. With a hand-off it still fits a frame. */
+export const MAX_LAST_WORDS_LENGTH = 8192
 /** A view lists no more gaps than this, and forgets the oldest. */
 export const MAX_GAPS = 8
 
@@ -26,6 +28,7 @@ const nodeIds = z.array(nodeIdSchema).check(z.maxLength(MAX_MEMBERS))
 const bytes = (maxLength: number) =>
   z.custom<Uint8Array>((value) => value instanceof Uint8Array && value.length <= maxLength)
 const payload = bytes(MAX_RELAY_PAYLOAD_BYTES)
+const lastWords = z.optional(text(MAX_LAST_WORDS_LENGTH))
 const handoffPart = { offset: counter, payload: bytes(MAX_HANDOFF_PART_BYTES), isLast: z.boolean() }
 
 /**
@@ -112,6 +115,8 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('leave'),
     bequest: z.optional(sealedHandoffSchema),
+    /** Opaque to the server, which passes it on in `left`. */
+    lastWords,
     partsFollow: z.optional(z.boolean()),
   }),
 ])
@@ -153,7 +158,7 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   /** Fresh TURN credentials, before the last ones expire. */
   z.object({ type: z.literal('ice'), iceServers: z.array(iceServerSchema) }),
   /** This node said goodbye. One that only lost its socket just drops out of the view. */
-  z.object({ type: z.literal('left'), node: nodeIdSchema }),
+  z.object({ type: z.literal('left'), node: nodeIdSchema, lastWords }),
   /** From a leaver, to the members that would be promoted if no voter were left, and before that view. */
   z.extend(sealedHandoffSchema, { type: z.literal('bequest') }),
   z.object({ type: z.literal('handoff-part'), from: nodeIdSchema, ...handoffPart }),

@@ -20,7 +20,7 @@ export class ChannelValues {
   readonly channels: Record<string, ChannelValue>
   readonly scale = createVector({ x: 1, y: 1, z: 1 })
 
-  constructor(declared: Channels | undefined) {
+  constructor(private readonly declared: Channels | undefined) {
     this.channels = { ...declared }
   }
 
@@ -28,6 +28,16 @@ export class ChannelValues {
     const axis = scaleAxisOf(name)
     if (axis) this.scale[axis] = value as number
     else this.channels[name] = value
+  }
+
+  /** Puts all other channels back as they were before any owner set them. */
+  keepOnly(names: readonly string[]): void {
+    const others = Object.keys(this.all()).filter((name) => !names.includes(name))
+    for (const name of others) {
+      const initial = scaleAxisOf(name) ? 1 : this.declared?.[name]
+      if (initial === undefined) delete this.channels[name]
+      else this.set(name, initial)
+    }
   }
 
   /** Everything that peers must be told. They take the scale to be 1 until they are. */

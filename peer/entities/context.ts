@@ -28,6 +28,11 @@ export interface Ownership {
   epoch: number
 }
 
+/** An ownership as the ledger has it, with the node that owned the entity in the epoch before. */
+export interface Tenure extends Ownership {
+  previousId?: NodeId | undefined
+}
+
 /** What a node knows of an entity, whoever owns it. */
 export interface EntityData extends Identity, Ownership {
   /** What users are given. */
@@ -59,13 +64,17 @@ export interface EntityTree {
 /** The ledger, as the entities know it: it says who owns what, and is told what becomes of them. */
 export interface EntityLedger {
   /** Undefined means the entity's creator, at epoch 0. */
-  ownerOf(id: EntityId): Ownership | undefined
+  ownerOf(id: EntityId): Tenure | undefined
   /** A world object, as something to attach to. */
   frameOf(key: string): Frame | undefined
   /** A PDU was issued or received, also for an entity that is held and not shown. */
   onPdu(id: EntityId, pdu: Pdu): void
-  /** This node despawned it. */
-  onDespawned(id: EntityId, epoch: number, persistent: boolean): void
+  /** Its owner despawned it: this node, or one that said so. */
+  onDespawned(id: EntityId, persistent: boolean, isOwn: boolean): void
+  /** Whether it is known to be despawned, for an entity that is about to be shown or taken. */
+  refuses(id: EntityId): boolean
+  /** The despawns that would be lost if this node left now and its links dropped their last messages. */
+  unconfirmedDespawns(): { unrecorded: EntityId[]; despawned: EntityId[] }
   /** This node was named its owner, and never got its state. */
   onMissing(id: EntityId, epoch: number): void
   /** A persistent entity's owner has left. It is kept, frozen, for a new one. */
@@ -95,7 +104,7 @@ export interface EntityContext {
   countsOf(peerId: NodeId): TrafficStats
 }
 
-export function ownershipOf(context: EntityContext, id: EntityId): Ownership {
+export function ownershipOf(context: EntityContext, id: EntityId): Tenure {
   return context.ledger().ownerOf(id) ?? { ownerId: creatorOf(id), epoch: 0 }
 }
 

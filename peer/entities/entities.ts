@@ -14,6 +14,7 @@ import { EntityRecord, type EntitySet } from './entity.js'
 import { EntityHandle } from './entity-handle.js'
 import { changeFields, copyOwnFields, NO_FIELDS } from './fields.js'
 import { Handover } from './handover.js'
+import { readLastWords, writeLastWords } from './last-words.js'
 import { PoseBatch } from './receive/pose-batch.js'
 import { Receiver } from './receive/receiver.js'
 import { SendRule } from './send/send-rule.js'
@@ -54,7 +55,15 @@ export class Entities implements Service, EntitySet {
 
   constructor(readonly context: EntityContext) {
     this.sender = new Sender(context)
-    this.receiver = new Receiver(context, this, (id) => this.handover.onUnbacked(id))
+    this.receiver = new Receiver(
+      context,
+      this,
+      (id) => this.handover.onUnbacked(id),
+      ({ id, persistent }) => {
+        this.handover.cancel(id)
+        context.ledger().onDespawned(id, persistent, false)
+      },
+    )
     this.handover = new Handover(context, this, this.sender, this.receiver)
   }
 
@@ -129,6 +138,10 @@ export class Entities implements Service, EntitySet {
     this.handover.ownerChanged(id)
   }
 
+  whenTaken(id: EntityId, done: (hasArrived: boolean) => void): void {
+    this.handover.whenTaken(id, done)
+  }
+
   /** To be called when a world object has come or gone. */
   objectChanged(key: string, isGone: boolean): void {
     this.tree.parentChanged(OBJECT_PREFIX + key, isGone)
@@ -136,6 +149,7 @@ export class Entities implements Service, EntitySet {
 
   /** The ledger says that the entity is gone. */
   retire(id: EntityId): void {
+    this.handover.cancel(id)
     const entity = this.all.get(id)
     if (!entity) return
     if (entity.owned) this.sender.remove(entity.owned)
@@ -144,7 +158,7 @@ export class Entities implements Service, EntitySet {
 
   despawn(entity: EntityRecord): void {
     this.retire(entity.id)
-    this.context.ledger().onDespawned(entity.id, entity.epoch, entity.persistent)
+    this.context.ledger().onDespawned(entity.id, entity.persistent, true)
   }
 
   takeExited(id: EntityId): EntityRecord | undefined {
@@ -240,6 +254,7 @@ export class Entities implements Service, EntitySet {
   onOpen(peerId: NodeId): void {
     const sender = this.sender.open(peerId)
     const receiver = this.receiver.open(peerId)
+    this.handover.releases.onOpen(peerId)
     this.channels.set(peerId, {
       get isDue() {
         return sender.isDue
@@ -260,17 +275,51 @@ export class Entities implements Service, EntitySet {
     if (message.type === 'interest') this.sender.setInterest(peerId, message.within)
     else if (message.type === 'pin') this.sender.setPins(peerId, message.ids)
     else if (message.type === 'complete') this.receiver.complete(peerId)
+    else if (message.type === 'release') this.handover.onRelease(peerId, message.release)
+    else if (message.type === 'applied') this.handover.releases.onApplied(message.id, message.epoch)
     else this.receiver.peers.get(peerId)?.receive(message, pdu)
   }
 
   onSilence(peerId: NodeId, silent: boolean): void {
     this.receiver.setSilent(peerId, silent)
+    if (silent) this.handover.stopWaitingFor(peerId)
   }
 
   onClose(peerId: NodeId): void {
     this.channels.delete(peerId)
     this.sender.close(peerId)
-    this.receiver.close(peerId)
+    this.handover.stopWaitingFor(peerId)
+    this.receiver.close(peerId, ({ id, epoch }) => {
+      const release = this.handover.releases.find(id, epoch)
+      return release !== undefined && !release.isUnasked
+    })
+  }
+
+  /** Any entity may be about to pass to another node, so each is released: those with the latest changes first. */
+  lastWords(serverRelays: boolean): string | undefined {
+    const { releases } = this.handover
+    for (const peerId of this.channels.keys()) this.sender.flushTo(peerId)
+    const writtenAtMs = ({ owned }: EntityRecord): number => owned?.writtenAtMs ?? 0
+    const unasked = [...this.all.values()]
+      .filter((entity) => entity.owned && (entity.persistent || writtenAtMs(entity) > 0))
+      .sort((a, b) => writtenAtMs(b) - writtenAtMs(a))
+      .map((entity) => ({ ...releases.describe(entity), isUnasked: true as const }))
+    const all = serverRelays ? [...releases.unconfirmed(), ...unasked] : []
+    return writeLastWords(this.context.mesh.id, {
+      ...this.context.ledger().unconfirmedDespawns(),
+      releases: all,
+    })
+  }
+
+  onLastWords(peerId: NodeId, text: string): void {
+    const { unrecorded, despawned, releases } = readLastWords(peerId, text)
+    for (const ids of [unrecorded, despawned]) {
+      for (const id of ids) {
+        this.context.ledger().onDespawned(id, ids === unrecorded, false)
+        this.retire(id)
+      }
+    }
+    for (const release of releases) this.handover.onRelease(peerId, release)
   }
 
   onClockStep(): void {
@@ -278,6 +327,7 @@ export class Entities implements Service, EntitySet {
   }
 
   onLeave(): void {
+    this.handover.onLeave()
     for (const peerId of this.channels.keys()) this.sender.close(peerId)
     this.channels.clear()
     this.receiver.peers.clear()

@@ -75,6 +75,8 @@ export class EntityRecord implements EntityData, Frame {
   /** The earlier owner that users are still shown, until the change is drawn. */
   shownOwnerId: NodeId | undefined
   epoch = 0
+  /** The epoch of the owner whose fields and channels it holds. It is behind `epoch` between two owners. */
+  writesEpoch = 0
   present = false
   frozen = false
   frozenAtMs = 0

@@ -1,39 +1,52 @@
+import type { Release } from '../../protocol/entity-messages.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { EntityId } from '../api/entity.js'
-import { type EntityContext, type Ownership, ownershipOf } from './context.js'
+import { type EntityContext, type Ownership, ownershipOf, type Tenure } from './context.js'
 import type { EntityRecord, EntitySet } from './entity.js'
 import type { Receiver } from './receive/receiver.js'
+import { Releases } from './releases.js'
 import type { Sender } from './send/sender.js'
+import { adoptParent, adoptValues } from './writes.js'
 
 /** How long a new owner waits for the state of an entity that it does not hold: well short of how long others keep it. */
 const AWAIT_STATE_MS = 8000
 
-/** Carries out changes of owner, so that an entity keeps its handle and its motion shows no jump. */
+/** How long it waits for the last owner's release, which as a rule takes one trip. After that, it is merged late. */
+const AWAIT_RELEASE_MS = 5000
+
+/** The first of these tenures is this node's, and waits for its release. The others came meanwhile, and follow it in turn. */
+interface Wait {
+  tenures: Tenure[]
+  untilMs: number
+}
+
+/** Carries out changes of owner, so that an entity keeps its handle and what was set on it, and its motion shows no jump. */
 export class Handover {
+  readonly releases: Releases
   /** Entities that are mine by the ledger, and the time until which their state may still come. */
   private readonly awaited = new Map<EntityId, number>()
+  private readonly waits = new Map<EntityId, Wait>()
+  private readonly callbacks = new Map<EntityId, ((hasArrived: boolean) => void)[]>()
 
   constructor(
     private readonly context: EntityContext,
     private readonly set: EntitySet,
     private readonly sender: Sender,
     private readonly receiver: Receiver,
-  ) {}
+  ) {
+    this.releases = new Releases(set)
+  }
 
   ownerChanged(id: EntityId): void {
-    const { mesh } = this.context
-    const ownership = ownershipOf(this.context, id)
-    const isMine = ownership.ownerId === mesh.id
-    const entity = this.receiver.living(id) ?? (isMine ? this.createFromAnyPeer(id, ownership) : undefined)
-    if (entity || !isMine) this.awaited.delete(id)
-    if (entity && (entity.ownerId !== ownership.ownerId || entity.epoch !== ownership.epoch)) {
-      const isNewOwner = entity.ownerId !== ownership.ownerId
-      const lastOwnerId = entity.ownerId
-      if (isMine) this.take(entity, ownership)
-      else this.pass(entity, ownership)
-      if (isNewOwner) this.reportOwner(entity, lastOwnerId)
-    }
-    if (!isMine) this.receiver.bind(id)
+    const tenure = ownershipOf(this.context, id)
+    const { tenures = [], untilMs } = this.waits.get(id) ?? {}
+    const isNews = tenures.at(-1)?.epoch !== tenure.epoch || tenures.at(-1)?.ownerId !== tenure.ownerId
+    this.advance(id, isNews ? [...tenures, tenure] : tenures, untilMs)
+  }
+
+  whenTaken(id: EntityId, done: (hasArrived: boolean) => void): void {
+    this.callbacks.set(id, [...(this.callbacks.get(id) ?? []), done])
+    this.callBack(id)
   }
 
   /** The last owner's announcement may be the state that this node is waiting for. */
@@ -41,18 +54,92 @@ export class Handover {
     if (this.awaited.has(id)) this.ownerChanged(id)
   }
 
+  onRelease(from: NodeId, release: Release): void {
+    this.releases.receive(from, release)
+    const entity = this.set.all.get(release.id)
+    if (this.waits.has(release.id)) this.ownerChanged(release.id)
+    else if (entity?.owned) this.releases.applyLate(entity)
+  }
+
+  /** No release is to be expected from a peer that has left or fallen silent. */
+  stopWaitingFor(peerId: NodeId): void {
+    for (const [id, { tenures }] of [...this.waits]) {
+      if (tenures[0]?.previousId === peerId) this.advance(id, tenures, -Infinity)
+    }
+  }
+
+  /** The entity was despawned. */
+  cancel(id: EntityId): void {
+    this.waits.delete(id)
+    this.awaited.delete(id)
+    this.releases.forget(id)
+    this.callBack(id, false)
+  }
+
+  /** The ledger rejects the requests that were waiting. */
+  onLeave(): void {
+    this.callbacks.clear()
+  }
+
   poll(localMs: number): number {
     let nextMs = Infinity
+    if (this.waits.size > 0) {
+      for (const [id, { tenures, untilMs }] of [...this.waits])
+        if (untilMs <= localMs) this.advance(id, tenures, untilMs)
+      for (const { untilMs } of this.waits.values()) nextMs = Math.min(nextMs, untilMs)
+    }
     for (const [id, untilMs] of this.awaited) {
       if (untilMs > localMs) {
         nextMs = Math.min(nextMs, untilMs)
         continue
       }
       this.awaited.delete(id)
+      this.callBack(id)
       const { ownerId, epoch } = ownershipOf(this.context, id)
       if (ownerId === this.context.mesh.id) this.context.ledger().onMissing(id, epoch)
     }
-    return nextMs
+    return Math.min(nextMs, this.releases.poll(localMs))
+  }
+
+  /** Goes through the tenures in order, as far as it can. `waitsUntilMs` is for the first, if that is already waiting. */
+  private advance(id: EntityId, tenures: Tenure[], waitsUntilMs: number | undefined): void {
+    const { mesh } = this.context
+    this.waits.delete(id)
+    for (const [index, tenure] of tenures.entries()) {
+      const isMine = tenure.ownerId === mesh.id
+      const entity = this.receiver.living(id) ?? (isMine ? this.createFromAnyPeer(id, tenure) : undefined)
+      if (entity || !isMine) this.awaited.delete(id)
+      const untilMs = (index === 0 ? waitsUntilMs : undefined) ?? mesh.localNow() + AWAIT_RELEASE_MS
+      const isChange = entity && (entity.ownerId !== tenure.ownerId || entity.epoch !== tenure.epoch)
+      if (isChange && isMine && this.expectsRelease(id, tenure) && mesh.localNow() < untilMs) {
+        this.waits.set(id, { tenures: tenures.slice(index), untilMs })
+        mesh.wake()
+        return
+      }
+      this.releases.redirect(id, tenure.ownerId)
+      if (isChange) this.change(entity, tenure)
+    }
+    if (tenures.at(-1)?.ownerId !== mesh.id) this.receiver.bind(id)
+    this.callBack(id)
+  }
+
+  private expectsRelease(id: EntityId, { previousId, epoch }: Tenure): boolean {
+    const isPeer = previousId !== undefined && previousId !== this.context.mesh.id
+    return isPeer && this.receiver.hears(previousId) && !this.releases.find(id, epoch - 1)
+  }
+
+  private change(entity: EntityRecord, tenure: Tenure): void {
+    const lastOwnerId = entity.ownerId
+    if (tenure.ownerId === this.context.mesh.id) this.take(entity, tenure)
+    else this.pass(entity, tenure)
+    if (lastOwnerId !== tenure.ownerId) this.reportOwner(entity, lastOwnerId)
+  }
+
+  private callBack(id: EntityId, mayHaveArrived = true): void {
+    const callbacks = this.callbacks.get(id)
+    if (!callbacks || this.waits.has(id) || this.awaited.has(id)) return
+    this.callbacks.delete(id)
+    for (const done of callbacks) done(mayHaveArrived && this.receiver.living(id) !== undefined)
   }
 
   /** The two nodes concerned must know at once. The others see it when they draw that moment. */
@@ -71,7 +158,7 @@ export class Handover {
   }
 
   private createFromAnyPeer(id: EntityId, ownership: Ownership): EntityRecord | undefined {
-    if (ownership.epoch === 0) return undefined
+    if (ownership.epoch === 0 || this.context.ledger().refuses(id)) return undefined
     const announcement = this.receiver.findAnnouncement(id)
     if (announcement) return this.receiver.create(announcement)
     if (!this.awaited.has(id)) this.awaited.set(id, this.context.mesh.localNow() + AWAIT_STATE_MS)
@@ -79,10 +166,14 @@ export class Handover {
     return undefined
   }
 
-  private take(entity: EntityRecord, ownership: Ownership): void {
+  private take(entity: EntityRecord, ownership: Tenure): void {
     const { owned } = entity
     this.receiver.timeline.flush(entity)
+    // Others may have owned it in between, unknown to this node. Its own writes are then merged with theirs.
+    if (owned) this.releases.release(entity, ownership.ownerId)
+    const release = this.releases.newestFor(entity, ownership)
     const newest = entity.newestPose()
+    if (release) adoptValues(entity, release.writes)
     this.set.setFrozen(entity, false)
     this.receiver.placeholders.delete(entity)
     if (owned) this.sender.remove(owned, '')
@@ -92,12 +183,16 @@ export class Handover {
     entity.own(this.sender.add(entity, newest, entity.pdu, owned?.coast ?? false))
     this.set.list(entity)
     this.set.show(entity, entity.wasReplica ? 'enter' : 'spawn')
+    if (release) adoptParent(entity, release.writes)
+    this.releases.onTaken(entity, ownership, release)
+    entity.writesEpoch = ownership.epoch
   }
 
   private pass(entity: EntityRecord, ownership: Ownership): void {
     const { owned } = entity
     if (owned) {
       this.sender.remove(owned, ownership.ownerId)
+      this.releases.release(entity, ownership.ownerId)
       entity.play(owned.pdu, true)
       if (owned.pdu.channels)
         entity.playChannels().receive(owned.pdu, owned.channelNames, this.context.mesh.roomNow())

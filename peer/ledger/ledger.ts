@@ -36,6 +36,8 @@ export interface RequestSpec<Value> extends Submission {
   /** Called once the request is queued, unless it is rejected first. */
   begin?: () => void
   read: (result: Result) => Value
+  /** Has the last word on the value, and may take its time. */
+  confirm?: (value: Value, resolve: (value: Value) => void) => void
 }
 
 /** The log as a service on the mesh: it feeds final entries to the rules, and their requests to the log. */
@@ -121,6 +123,7 @@ export class Ledger implements Service, ReplicationHost {
         spec.settle?.(result)
         if (result === undefined) return
         if (result === FULL) reject(this.reportFull(spec.operation))
+        else if (spec.confirm) spec.confirm(spec.read(result), resolve)
         else if (!spec.onTick) resolve(spec.read(result))
         else this.afterTick(() => resolve(spec.read(result)))
       }

@@ -52,5 +52,7 @@ export interface EntityAccess {
   declare(key: string, options: SpawnOptions): AnyEntity
   ownerChanged(id: EntityId): void
   objectChanged(key: string, isGone: boolean): void
+  /** Calls back once a hand-over to this node is complete, with whether the entity arrived. */
+  whenTaken(id: EntityId, done: (hasArrived: boolean) => void): void
   retire(id: EntityId): void
 }

@@ -18,6 +18,11 @@ export class Table<Value> {
     return this.length >= MAX_TABLE_LENGTH
   }
 
+  /** Whether the next new row makes an old one give way. */
+  get hasAllRows(): boolean {
+    return this.rows.size >= this.maxRows
+  }
+
   get(key: string): Value | undefined {
     return this.rows.get(key)
   }

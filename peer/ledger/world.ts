@@ -6,6 +6,7 @@ import { checksumOf } from './checksum.js'
 import { Ledger } from './ledger.js'
 import type { Emit, EntityAccess } from './rule.js'
 import { Claims } from './rules/claims.js'
+import { Despawns } from './rules/despawns.js'
 import { Hits } from './rules/hits.js'
 import { History, Judge } from './rules/judge.js'
 import { Objects } from './rules/objects.js'
@@ -45,7 +46,8 @@ export function createWorld(mesh: MeshPort, entities: EntityAccess, emit: Emit, 
   const objects = new Objects(ledger, entities)
   const schedule = new Schedule(ledger)
   const orphans = new Orphans(ledger, entities)
-  const ownership = new Ownership(ledger, entities, (id) => orphans.watch(id))
+  const despawns = new Despawns(ledger, entities)
+  const ownership = new Ownership(ledger, entities, despawns, (id) => orphans.watch(id))
   const history = new History((key) => objects.frameOf(key))
   const hits = new Hits(ledger, entities, new Judge(entities, history, emit, hitRadius, hitRule))
   ledger.rules.push(
@@ -56,6 +58,7 @@ export function createWorld(mesh: MeshPort, entities: EntityAccess, emit: Emit, 
     objects,
     schedule,
     ownership,
+    despawns,
     orphans,
     hits,
   )
@@ -92,7 +95,9 @@ export function createWorld(mesh: MeshPort, entities: EntityAccess, emit: Emit, 
     ownerOf: (id) => recordOf(ledger.tables, id),
     frameOf: (key) => objects.frameOf(key),
     onPdu: (id, pdu) => history.record(id, pdu),
-    onDespawned: (id, epoch, persistent) => ownership.onDespawned(id, epoch, persistent),
+    onDespawned: (id, persistent, isOwn) => despawns.note(id, persistent, isOwn),
+    refuses: (id) => despawns.refuses(id),
+    unconfirmedDespawns: () => despawns.unconfirmed(),
     onMissing: (id, epoch) => ownership.onMissing(id, epoch),
     onRemoved: (id) => {
       history.forget(id)

@@ -237,7 +237,7 @@ export class Mesh implements MeshPort {
     return {
       view: (view, isWelcome) => this.followView(view, isWelcome),
       aboutPeer: (message) => {
-        if (message.type === 'left') return this.links.goodbye(message.node)
+        if (message.type === 'left') return this.takeGoodbye(message.node, message.lastWords)
         this.links.wake(message.from)
         const link = this.links.byId.get(message.from)
         if (message.type === 'signal')
@@ -245,7 +245,7 @@ export class Mesh implements MeshPort {
         link?.meter.countPacket('received', message.payload.length, true)
         link?.receive(message.payload)
       },
-      handoff: (handoff) => this.takeHandoff(handoff),
+      handoff: (handoff) => this.unlessMalformed(() => this.takeHandoff(handoff)),
       state: (state) => {
         this.links.wakeAll()
         events.server(state)
@@ -275,19 +275,31 @@ export class Mesh implements MeshPort {
   private goodbye(): ClientMessage[] {
     const { view, membership } = this
     const [texts] = this.services.flatMap((service) => service.handOff?.(membership.relayAllowed) ?? [])
-    if (!view || !texts) return [{ type: 'leave' }]
+    const [lastWords] = this.services.flatMap((service) => service.lastWords?.(membership.relayAllowed) ?? [])
+    if (!view || !texts) return [{ type: 'leave', lastWords }]
     const { text, large } = texts
     const parts = large ? [...splitHandoff(large.to, large.text)] : []
     const roomMs = this.synced ? Math.max(0, Math.round(this.roomNow())) : 0
     const bequest = { incarnation: view.incarnation, roomMs, text }
-    return [{ type: 'leave', bequest, partsFollow: parts.length > 0 }, ...parts]
+    return [{ type: 'leave', bequest, lastWords, partsFollow: parts.length > 0 }, ...parts]
   }
 
   private takeHandoff(message: Parameters<MembershipEvents['handoff']>[0]): void {
+    const text = message.type === 'bequest' ? message.text : this.handoffParts.add(message)
+    if (text !== undefined) this.tellServices((service) => service.onHandoff?.(text))
+    if (message.type === 'bequest') this.clockSync.inherit(message.roomMs, this.localNow())
+  }
+
+  private takeGoodbye(peerId: NodeId, lastWords: string | undefined): void {
+    if (lastWords)
+      this.unlessMalformed(() => this.tellServices((service) => service.onLastWords?.(peerId, lastWords)))
+    this.links.goodbye(peerId)
+  }
+
+  /** For what a peer sent by way of the server. */
+  private unlessMalformed(take: () => void): void {
     try {
-      const text = message.type === 'bequest' ? message.text : this.handoffParts.add(message)
-      if (text !== undefined) this.tellServices((service) => service.onHandoff?.(text))
-      if (message.type === 'bequest') this.clockSync.inherit(message.roomMs, this.localNow())
+      take()
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error
       this.droppedFromServer += 1

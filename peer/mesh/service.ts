@@ -92,6 +92,10 @@ export interface Service {
   handOff?(serverRelays: boolean): PartingTexts | undefined
   /** What a leaver left to this node. Not yet validated, as for `onMessage`. */
   onHandoff?(text: string): void
+  /** What every member must hear as this node leaves, up to `MAX_LAST_WORDS_LENGTH`. It is asked as `handOff` is. */
+  lastWords?(serverRelays: boolean): string | undefined
+  /** Not yet validated. They come before the peer's `onClose`, unless its own goodbye overtook the server's. */
+  onLastWords?(peerId: NodeId, text: string): void
   /** This node left the room. */
   onLeave?(): void
   /** Runs after every input, before packets leave. Returns the local time it next needs, or `Infinity`. */

@@ -3,7 +3,7 @@
  * while, because the member that will succeed it may be offline just now. The server never reads one.
  */
 import type { SealedHandoff } from '../../protocol/signaling.js'
-import { type Effect, HANDOFF_HOLD_MS, type Room, type Seat, seatOf } from './state.js'
+import { type Effect, HANDOFF_HOLD_MS, type HeldHandoff, type Room, type Seat, seatOf } from './state.js'
 
 /** More than one, since the first may be leaving too; and few, since one message becomes this many. */
 const MAX_RECIPIENTS = 3
@@ -19,11 +19,17 @@ export function passOn(room: Room, handoff: SealedHandoff): Effect[] {
     .map(({ connection }) => ({ connection, message: { type: 'bequest', ...handoff } }))
 }
 
-export function hold(room: Room, leaver: Seat, handoff: SealedHandoff, sent: Effect[], nowMs: number): void {
+export function hold(
+  room: Room,
+  leaver: Seat,
+  goodbye: Pick<HeldHandoff, 'handoff' | 'lastWords'>,
+  sent: Effect[],
+  nowMs: number,
+): void {
   // Nodes of release 0.1.0 do not expect a hand-off when they return.
   if (!leaver.protocols) return
   const sentTo = sent.map(({ connection }) => connection)
-  room.handoffs = [...(room.handoffs ?? []), { from: leaver.id, atMs: nowMs, handoff, sentTo }].slice(
+  room.handoffs = [...(room.handoffs ?? []), { from: leaver.id, atMs: nowMs, ...goodbye, sentTo }].slice(
     -MAX_HELD,
   )
 }
@@ -36,10 +42,11 @@ export function deliverHeld(room: Room, nowMs: number): Effect[] {
   const { connection } = seat
   const effects: Effect[] = []
   room.handoffs = room.handoffs?.map((held) => {
-    const { from, atMs, handoff, sentTo } = held
+    const { from, atMs, handoff, lastWords, sentTo } = held
     const isNeeded = handoff.incarnation === incarnation && gaps.some(({ nodes }) => nodes.includes(from))
     if (!isNeeded || sentTo.includes(connection)) return held
     const roomMs = Math.min(handoff.roomMs + Math.max(0, Math.round(nowMs - atMs)), Number.MAX_SAFE_INTEGER)
+    if (lastWords) effects.push({ connection, message: { type: 'left', node: from, lastWords } })
     effects.push({ connection, message: { type: 'bequest', ...handoff, roomMs } })
     return { ...held, sentTo: [connection] }
   })

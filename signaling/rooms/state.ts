@@ -37,6 +37,7 @@ export interface HeldHandoff {
   from: NodeId
   atMs: number
   handoff: SealedHandoff
+  lastWords?: string
   /** The sockets that it was last sent to. */
   sentTo: ConnectionId[]
 }

@@ -1,4 +1,4 @@
-import type { NodeId, SealedHandoff, View } from '../../protocol/signaling.js'
+import type { NodeId, View } from '../../protocol/signaling.js'
 import { admit } from './admission.js'
 import { deliverHeld, dropExpired, heldUntilMs, hold, nextExpiryMs, passOn } from './handoffs.js'
 import { findMismatches, turnOut } from './protocols.js'
@@ -99,7 +99,7 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       room.droppedAtMs = nowMs
       return announce(room, roster, nowMs)
     case 'leave':
-      return leave(room, seat, event.bequest, nowMs)
+      return leave(room, seat, event, nowMs)
     case 'silent':
       return probe(room, event.node, nowMs)
     case 'alive':
@@ -129,7 +129,8 @@ function unseat(room: Room, seat: Seat): void {
     room.returned = room.view.members.filter((id) => id === seat.id || room.returned?.includes(id))
 }
 
-function leave(room: Room, seat: Seat, handoff: SealedHandoff | undefined, nowMs: number): Effect[] {
+function leave(room: Room, seat: Seat, goodbye: SeatEvent & { type: 'leave' }, nowMs: number): Effect[] {
+  const { bequest: handoff, lastWords } = goodbye
   unseat(room, seat)
   const { voters } = withoutVotes(rosterOf(room.view), [seat.id])
   const wasLastVoter = voters.includes(seat.id)
@@ -138,9 +139,9 @@ function leave(room: Room, seat: Seat, handoff: SealedHandoff | undefined, nowMs
   const members = room.view.members.filter((id) => wasLastVoter || id !== seat.id)
   const isOfThisLedger = handoff?.incarnation === room.view.incarnation
   const passed = isOfThisLedger ? passOn(room, handoff) : []
-  if (isOfThisLedger && wasLastVoter) hold(room, seat, handoff, passed, nowMs)
+  if (isOfThisLedger && wasLastVoter) hold(room, seat, { handoff, lastWords }, passed, nowMs)
   return [
-    ...broadcast(room, { type: 'left', node: seat.id }),
+    ...broadcast(room, { type: 'left', node: seat.id, ...(lastWords && { lastWords }) }),
     ...passed,
     ...announce(room, { members, voters }, nowMs),
     { connection: seat.connection, close: true },

@@ -4,6 +4,7 @@ import { SOCKET_TIMEOUT_MS } from '../sockets.js'
 import type { Dice } from './dice.js'
 import { addPlayer } from './players.js'
 import type { Player, Run } from './run.js'
+import type { Workload } from './workload.js'
 
 const LISTENED_TO = [
   'claim',
@@ -21,6 +22,7 @@ const HEALTHY: LinkOptions = 'typical'
 export class Faults {
   private repairs: { atMs: number; repair: () => void }[] = []
   private isServerUp = true
+  private readonly cutOff = new Set<Player>()
   private readonly kinds: ((victim: Player) => void)[] = [
     this.degradeLink,
     this.slowDown,
@@ -43,6 +45,7 @@ export class Faults {
   constructor(
     private readonly sim: Simulation,
     private readonly run: Run,
+    private readonly workload: Workload,
     private readonly dice: Dice,
     private readonly mostNodes: number,
     private readonly note: (text: string) => void,
@@ -129,7 +132,9 @@ export class Faults {
 
   private sayGoodbye(victim: Player): void {
     this.note(`${victim.name} leaves`)
+    this.workload.actLast(victim)
     victim.state = 'left'
+    victim.leftUnheard = victim.room.server !== 'connected' || this.cutOff.has(victim)
     victim.room.leave()
   }
 
@@ -147,23 +152,21 @@ export class Faults {
     this.sim.sleep(victim.room, durationMs, { stopsClock })
   }
 
-  private cutFromServer(victim: Player): void {
+  private cutFromServer(victim: Player, durationMs?: number): void {
+    const setReachable = (isReachable: boolean): void => {
+      this.sim.setServerReachable(victim.room, isReachable)
+      if (isReachable) this.cutOff.delete(victim)
+      else this.cutOff.add(victim)
+    }
     this.run.hadServerTrouble = true
-    this.sim.setServerReachable(victim.room, false)
-    this.last(`${victim.name} cannot reach the server`, () => this.sim.setServerReachable(victim.room, true))
+    setReachable(false)
+    this.last(`${victim.name} cannot reach the server`, () => setReachable(true), durationMs)
   }
 
   /** It is silent just long enough to be replaced, and then talks to its peers without knowing that. */
   private depose(victim: Player): void {
-    const { sim } = this
     this.changeLinks(`${victim.name} reaches no peer`, victim, this.othersOf(victim), { loss: 1 }, 7500)
-    this.run.hadServerTrouble = true
-    sim.setServerReachable(victim.room, false)
-    this.last(
-      `${victim.name} cannot reach the server`,
-      () => sim.setServerReachable(victim.room, true),
-      18_000,
-    )
+    this.cutFromServer(victim, 18_000)
   }
 
   private restartServer(): void {

@@ -34,6 +34,7 @@ export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
     fired: [],
     waiting: new Set(),
     resets: 0,
+    leftUnheard: false,
   }
   run.players.push(player)
 
@@ -50,5 +51,12 @@ export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
     const ownerHasLeft = run.players.some((other) => other.room.id === ownerId && other.state === 'left')
     if (ownerHasLeft && !persistent && !room.peers.has(ownerId)) run.strays.push({ player, id, ownerId })
   })
+  for (const event of ['spawn', 'enter', 'owner'] as const) {
+    room.on(event, ({ id, isMine }) => {
+      const story = run.entities.get(id)
+      if (story?.despawnedBy?.player === player && !id.startsWith('@')) run.revivals.push({ player, id })
+      if (isMine && story && !story.marks.has(player)) story.marks.set(player, undefined)
+    })
+  }
   return player
 }

@@ -17,18 +17,29 @@ export interface Player {
   /** What it has asked of the ledger and has had no answer to. */
   readonly waiting: Set<{ what: string }>
   resets: number
+  /** It left while it had no way to the server, so its goodbye may have reached nobody. */
+  leftUnheard: boolean
   era: EraStart
   /** Makes its reducer go wrong on the next transaction. */
   slips: boolean
 }
 
+/** Whether it is gone with no goodbye, so that what it did last may have reached no other node. */
+export function isUnheard({ state, leftUnheard }: Player): boolean {
+  return state === 'crashed' || leftUnheard
+}
+
 /** What was done to an entity, by whoever owned it. */
 export interface EntityStory {
+  /** Of a scene object, the first node to declare it. */
   readonly creator: Player
   readonly persistent: boolean
   /** Whether anyone has tried to change its owner. */
   wasContested: boolean
-  wasDespawned: boolean
+  /** The first owner to despawn it. */
+  despawnedBy?: { player: Player; era: EraStart }
+  /** Every node that has owned it, with the mark that it last set as a field and as a channel of its own name. */
+  readonly marks: Map<Player, number | undefined>
 }
 
 /** The record of one seed, which the workload writes and the checkers read. */
@@ -43,6 +54,8 @@ export class Run {
   readonly agreed: Map<number, { era: EraStart; members: Player[] }> = new Map()
   /** Replicas that appeared though their owner was not in the room. */
   readonly strays: { player: Player; id: EntityId; ownerId: NodeId }[] = []
+  /** Entities that appeared on the node that had despawned them. */
+  readonly revivals: { player: Player; id: EntityId }[] = []
   /** Errors that rooms reported, and rejections with any cause but leaving. */
   readonly errors: string[] = []
   /** Every view that reached a node. */

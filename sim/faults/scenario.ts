@@ -50,7 +50,7 @@ export async function playSeed(seed: number): Promise<Outcome> {
   const note = (text: string): void => void story.push(`${(sim.now / 1000).toFixed(3)} s: ${text}`)
   const workload = new Workload(run, dice)
   const isLarge = seed % LARGE_ROOM_EVERY === 1
-  const faults = new Faults(sim, run, dice, isLarge ? LARGE_ROOM : SMALL_ROOM, note)
+  const faults = new Faults(sim, run, workload, dice, isLarge ? LARGE_ROOM : SMALL_ROOM, note)
 
   sim.host.onView = (view) => {
     if (run.views.some((seen) => seen.epoch === view.epoch && seen.incarnation === view.incarnation)) return
@@ -68,6 +68,7 @@ export async function playSeed(seed: number): Promise<Outcome> {
     for (let count = dice.below(4); count > 0; count--) workload.act()
     // Often within a round trip of the last requests, where a fault does the most harm.
     await sim.advance(dice.between(0, STEP_MS))
+    workload.interfere()
     faults.repairDue()
     if (dice.chance(FAULT_CHANCE)) faults.inject()
     await sim.advance(dice.between(0, STEP_MS))

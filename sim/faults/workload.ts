@@ -1,7 +1,7 @@
-import type { Entity } from '../../peer/api/entity.js'
+import type { Entity, EntityId } from '../../peer/api/entity.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Dice } from './dice.js'
-import type { EraStart } from './eras.js'
+import { type EraStart, viewOf } from './eras.js'
 import type { Player, Run } from './run.js'
 
 const KEYS = ['red', 'green', 'blue']
@@ -9,10 +9,12 @@ const KEYS = ['red', 'green', 'blue']
 /** What the users do: a little of everything, often at the same moment. */
 export class Workload {
   private counter = 0
+  private readonly askedFor: EntityId[] = []
   private readonly actions: ((player: Player) => void)[] = [
     this.spawn,
     this.move,
     this.move,
+    this.mark,
     this.despawn,
     this.declare,
     this.transact,
@@ -37,6 +39,23 @@ export class Workload {
     if (player) this.dice.pick(this.actions)?.call(this, player)
   }
 
+  /** The owners of entities that were just asked for write to them or despawn them, with the request in flight. */
+  interfere(): void {
+    for (const id of this.askedFor.splice(0)) {
+      const owner = this.run.awake.find(({ room }) => room.owned.has(id))
+      const entity = owner?.room.owned.get(id)
+      if (!owner || !entity) continue
+      if (this.dice.chance(0.3)) this.despawn(owner, entity)
+      else this.mark(owner, entity)
+    }
+  }
+
+  /** What a node does in the moment before it leaves. */
+  actLast(player: Player): void {
+    this.mark(player)
+    this.despawn(player)
+  }
+
   transact(player: Player): void {
     this.track(player, 'a transaction', player.room.transact('count', ++this.counter))
   }
@@ -44,7 +63,12 @@ export class Workload {
   private spawn(player: Player): void {
     const persistent = this.dice.chance(0.4)
     const { id } = player.room.spawn({ position: this.somewhere(), fields: { hp: 0 }, persistent })
-    this.run.entities.set(id, { creator: player, persistent, wasContested: false, wasDespawned: false })
+    this.run.entities.set(id, {
+      creator: player,
+      persistent,
+      wasContested: false,
+      marks: new Map([[player, undefined]]),
+    })
   }
 
   private move({ room }: Player): void {
@@ -55,17 +79,30 @@ export class Workload {
     if (this.dice.chance(0.5)) entity?.setFields({ hp: ++this.counter })
   }
 
-  private despawn({ room }: Player): void {
-    const entity = this.dice.pick(room.owned.values())
-    if (!entity || this.dice.chance(0.5)) return
+  /** Each node writes under its own name, so no later owner overwrites it, and a lost write shows at the end. */
+  private mark(player: Player, entity = this.dice.pick(player.room.owned.values())): void {
+    const story = entity && this.run.entities.get(entity.id)
+    if (!entity?.isMine || !story) return
+    const mark = ++this.counter
+    entity.setFields({ [player.name]: mark })
+    entity.setChannels({ [player.name]: mark })
+    story.marks.set(player, mark)
+  }
+
+  private despawn(player: Player, entity = this.dice.pick(player.room.owned.values())): void {
+    if (!entity?.isMine || this.dice.chance(0.5)) return
     const story = this.run.entities.get(entity.id)
-    if (story) story.wasDespawned = true
+    if (story) story.despawnedBy ??= { player, era: player.era }
     entity.despawn()
   }
 
   private declare(): void {
     const key = this.key()
-    for (const { room } of this.some()) room.declare(key, { position: this.somewhere() })
+    for (const player of this.some()) {
+      const { id } = player.room.declare(key, { position: this.somewhere() })
+      if (!this.run.entities.has(id))
+        this.run.entities.set(id, { creator: player, persistent: true, wasContested: true, marks: new Map() })
+    }
   }
 
   /** Several nodes touch a new item, or one that an earlier race was for. */
@@ -104,6 +141,7 @@ export class Workload {
     story.wasContested = true
     const winners: { player: Player; era: EraStart }[] = []
     this.run.contests.set(id, winners)
+    this.askedFor.push(id)
     for (const player of this.run.awake) {
       const replica = player.room.replicas.get(id)
       if (!replica) continue
@@ -119,6 +157,7 @@ export class Workload {
     if (!entity) return
     const story = this.run.entities.get(entity.id)
     if (story) story.wasContested = true
+    this.askedFor.push(entity.id)
     const lock = this.dice.chance(0.3)
     const to = this.dice.pick(room.peers.keys())
 
@@ -129,7 +168,9 @@ export class Workload {
 
   private schedule(player: Player): void {
     const id = ++this.counter
-    const members = this.run.survivors.filter(({ room }) => room.ledger.voting)
+    const members = this.run.survivors.filter(
+      ({ room }) => room.ledger.voting && viewOf(room)?.incarnation === viewOf(player.room)?.incarnation,
+    )
     // A node that has only just joined does not know the room's time yet.
     const atMs = player.room.ledger.voting ? player.room.now() + this.dice.between(0, 10_000) : 0
     const request = player.room.schedule({ type: 'strike', atMs, data: id })
@@ -163,7 +204,7 @@ export class Workload {
   /** Any entity but a projectile. */
   private pickEntity({ room }: Player): Entity | undefined {
     const all = [...room.owned.values(), ...room.replicas.values()]
-    return this.dice.pick(all.filter(({ id, persistent }) => persistent || this.run.entities.has(id)))
+    return this.dice.pick(all.filter(({ id }) => this.run.entities.has(id)))
   }
 
   private track<Value>(

@@ -100,6 +100,10 @@ export class ChannelPlayback {
     }
   }
 
+  keepOnly(names: readonly string[]): void {
+    for (const name of this.curves.keys()) if (!names.includes(name)) this.curves.delete(name)
+  }
+
   step(changes: ChannelStep['changes'], atMs: number, shownMs: number): void {
     if (this.steps.push({ changes, dueMs: Math.max(atMs, shownMs) }) > MAX_WAITING_STEPS) this.takeStep()
   }

@@ -1,7 +1,7 @@
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { EntityId } from '../../api/entity.js'
-import { type EntityContext, isSceneObject, ownershipOf } from '../context.js'
+import { type EntityContext, isSceneObject, type Ownership, ownershipOf } from '../context.js'
 import { EntityRecord, type EntitySet } from '../entity.js'
 import { isSame } from '../fields.js'
 import { type Announcement, type AnnouncementEvents, PeerReceiver } from './peer-receiver.js'
@@ -35,6 +35,8 @@ export class Receiver {
     private readonly set: EntitySet,
     /** Told of an announcement that the ledger does not back, or not yet. */
     private readonly onUnbacked: (id: EntityId) => void,
+    /** Told that an entity's owner says that it has despawned it. */
+    private readonly onDespawned: (entity: EntityRecord) => void,
   ) {
     this.timeline = new Timeline(context.mesh)
   }
@@ -55,12 +57,14 @@ export class Receiver {
     for (const entity of this.unconfirmed) if (entity.ownerId === peerId) this.remove(entity, 'despawn')
   }
 
-  close(peerId: NodeId): void {
+  /** `isReleased` is true of an entity that the peer has handed over, to an owner that this node has yet to learn of. */
+  close(peerId: NodeId, isReleased: (entity: EntityRecord) => boolean): void {
     this.peers.delete(peerId)
     this.silentPeers.delete(peerId)
     for (const entity of this.set.all.values()) {
       if (entity.ownerId !== peerId || this.ending.has(entity)) continue
       if (entity.persistent) this.orphan(entity)
+      else if (isReleased(entity)) this.setAdrift(entity)
       else this.remove(entity, 'despawn')
     }
   }
@@ -91,7 +95,7 @@ export class Receiver {
     entity.fields = fields
     entity.frozen = false
     entity.ownerId = announcement.ownerId
-    entity.epoch = announcement.epoch
+    entity.epoch = entity.writesEpoch = announcement.epoch
     entity.ownersPreset = announcement.preset
     entity.refreshSettings()
     entity.nextFrame = entity.channelPlayback = undefined
@@ -168,15 +172,19 @@ export class Receiver {
     return isSceneObject(entity.id) || isOnRecord || !this.hears(entity.ownerId) || !followsLedger
   }
 
-  private hears(node: NodeId): boolean {
+  hears(node: NodeId): boolean {
     return node === this.context.mesh.id || (this.peers.has(node) && !this.silentPeers.has(node))
   }
 
   private readonly announcementEvents: AnnouncementEvents = {
     announced: (announcement) => {
-      const { ownerId, epoch } = ownershipOf(this.context, announcement.id)
-      if (ownerId === announcement.ownerId && epoch === announcement.epoch) this.follow(announcement)
-      else this.onUnbacked(announcement.id)
+      const { id, ownerId, epoch } = announcement
+      if (this.context.ledger().refuses(id)) return
+      const names = (owner: Ownership | undefined): boolean =>
+        owner?.ownerId === ownerId && owner.epoch === epoch
+      // A held entity is behind the ledger while this node waits to take it over.
+      if (names(ownershipOf(this.context, id)) || names(this.set.all.get(id))) this.follow(announcement)
+      else this.onUnbacked(id)
     },
     moved: (entity, pdu, { channelNames }) => {
       const { nextFrame, playback, present } = entity
@@ -205,6 +213,7 @@ export class Receiver {
     withdrawn: (entity, reason, atMs) => {
       if (reason === 'handover') this.setAdrift(entity)
       else this.remove(entity, reason, atMs)
+      if (reason === 'despawn') this.onDespawned(entity)
     },
   }
 
@@ -216,6 +225,7 @@ export class Receiver {
     this.forget(entity)
     this.sources.set(entity, announcement)
     announcement.entity = entity
+    entity.writesEpoch = announcement.epoch
     this.takePreset(entity, announcement)
     if (this.placeholders.delete(entity)) {
       entity.play(announcement.pdu, false)
@@ -226,6 +236,10 @@ export class Receiver {
     } else {
       held?.playback?.restart(announcement.pdu, this.context.mesh.roomNow())
     }
+    // An owner that crashed may have shown this node channels that its successor never heard of.
+    const names = [...announcement.channelNames, ...Object.keys(announcement.stepped.changes)]
+    entity.channelValues?.keepOnly(names)
+    entity.channelPlayback?.keepOnly(names)
     if (held) this.takeChannels(entity, announcement, true)
     if (held && announcement.stepped.serial > 0)
       this.announcementEvents.stepped(entity, announcement.stepped, announcement.sinceMs)

@@ -56,6 +56,8 @@ export class OwnedEntity implements PduSource {
   private timeScale: TimeScale | undefined
   /** The room time of the last change of fields. */
   fieldsAtMs = 0
+  /** The room time of the last change of fields, channels or parent. */
+  writtenAtMs = 0
   private fieldsBehindSinceMs = Infinity
   private sentPreset: Preset | undefined
 
@@ -132,6 +134,7 @@ export class OwnedEntity implements PduSource {
     this.earlierTeleports += teleports
     this.rule = this.createRule(first, localMs, pdu, (pdu.frame ?? 0) + 1)
     this.isInNewFrame = true
+    this.writtenAtMs = this.context.clock.toRoom(localMs)
     for (const subscription of this.subscriptions) subscription.sender.openFrame(subscription)
     this.touch()
     this.reportPdu('key')
@@ -166,6 +169,7 @@ export class OwnedEntity implements PduSource {
       if (this.rule) this.rule.extras.channels = this.channels
     }
     for (const [name, value] of Object.entries(changes)) entity.channelValues?.set(name, value)
+    this.writtenAtMs = context.clock.toRoom(localMs)
     const news = this.channels.observe(changes, localMs, context.frameTime(), isJump)
     if (news.hasNewNames)
       for (const subscription of this.subscriptions) subscription.sender.offerNames(subscription)
@@ -218,6 +222,7 @@ export class OwnedEntity implements PduSource {
     this.entity.fields = fields
     if (!isChange) return
     this.fieldsAtMs = this.context.clock.toRoom(this.context.frameTime())
+    this.writtenAtMs = this.fieldsAtMs
     this.hasNewFields = true
     if (this.context.events.has('ownFields')) this.context.events.emit('ownFields', this.entity.handle)
     this.touch()

@@ -37,7 +37,7 @@ export class MemberHealth {
   private outdoneMs = 0
   private held = 0
   private laggedAtMs = -Infinity
-  private measuredAtMs = -Infinity
+  private nextMeasureMs = -Infinity
   private polledAtMs: number
 
   constructor(
@@ -88,13 +88,13 @@ export class MemberHealth {
     return isLagging || held < last ? localMs + MEASURE_INTERVAL_MS : Infinity
   }
 
-  /** Keeps its round trip up to date. Returns the local time of the next ping. */
+  /** Keeps its round trip up to date, and spares a line that is clogged. Returns the local time of the next ping. */
   measure(localMs: number): number {
-    if (localMs >= this.measuredAtMs + MEASURE_INTERVAL_MS) {
-      this.measuredAtMs = localMs
+    if (localMs >= this.nextMeasureMs) {
+      this.nextMeasureMs = localMs + Math.max(MEASURE_INTERVAL_MS, (this.mesh.rttMs(this.peerId) ?? 0) / 2)
       this.mesh.ping(this.peerId)
     }
-    return this.measuredAtMs + MEASURE_INTERVAL_MS
+    return this.nextMeasureMs
   }
 
   /** A long round trip shows even while the ledger is idle. Loss and a thin line show in the acknowledgements. */

@@ -25,8 +25,8 @@ interface GapsHost {
  */
 export class Gaps implements Rule {
   private readonly farewells = new Map<NodeId, Farewell>()
-  /** Of the first view of this ledger that this node saw. */
-  private firstEpoch = 0
+  /** Those that came before this node joined. */
+  private earlier: readonly Gap[] = []
   /** The gaps that were open at this node's last reset, which has told it of them already. */
   private toldEpochs: number[] = []
 
@@ -38,8 +38,8 @@ export class Gaps implements Rule {
     return mesh.view?.gaps?.filter(({ epoch }) => tables.gaps.get(String(epoch)) === undefined) ?? []
   }
 
-  onFirstView({ epoch }: View): void {
-    this.firstEpoch = epoch
+  onFirstView({ gaps = [] }: View): void {
+    this.earlier = gaps
   }
 
   /** One farewell can come by several ways, and counts as complete if the shared states came with any of them. */
@@ -75,8 +75,12 @@ export class Gaps implements Rule {
   restore({ before, isReset, snapshot }: Restoration): void {
     if (isReset) this.toldEpochs = snapshot ? this.open.map(({ epoch }) => epoch) : []
     const known = new Set(before.gaps.map(([epoch]) => epoch))
+    const isSinceJoining = (epoch: number): boolean => {
+      const lists = (gaps: readonly Gap[] = []): boolean => gaps.some((gap) => gap.epoch === epoch)
+      return lists(this.ledger.mesh.view?.gaps) && !lists(this.earlier)
+    }
     const isNews = ([epoch, isLoss]: [string, boolean]): boolean =>
-      isLoss && !known.has(epoch) && (this.ledger.hasJoined || Number(epoch) >= this.firstEpoch)
+      isLoss && !known.has(epoch) && (this.ledger.hasJoined || isSinceJoining(Number(epoch)))
     if (!isReset && this.ledger.tables.gaps.list().some(isNews)) this.ledger.emit('reset', { reason: LOSS })
   }
 

@@ -43,7 +43,7 @@ export function nextOwner(old: OwnerRecord, { operation, from }: Entry): OwnerRe
     case 'lock':
       return isOwner ? { ...old, locked: operation.lock } : undefined
     case 'drop':
-      return isOwner && old.epoch === operation.epoch ? GONE : undefined
+      return GONE
     case 'decline':
       if (!isOwner || old.epoch !== operation.epoch) return undefined
       return old.previousId ? { ownerId: old.previousId, epoch: old.epoch + 1, locked: false } : GONE

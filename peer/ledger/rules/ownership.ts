@@ -9,6 +9,7 @@ import { checkOptions } from '../arguments.js'
 import type { Ledger } from '../ledger.js'
 import type { EntityAccess, Restoration, Rule } from '../rule.js'
 import { FULL } from '../tables.js'
+import type { Despawns } from './despawns.js'
 import { GONE, isGone, nextOwner, ownerOf, recordOf, writeOwner } from './owners.js'
 
 /** Asks for changes of owner, and tells this node's entities of those that are final. */
@@ -16,6 +17,7 @@ export class Ownership implements Rule {
   constructor(
     private readonly ledger: Ledger,
     private readonly entities: EntityAccess,
+    private readonly despawns: Despawns,
     private readonly onChange: (id: EntityId) => void,
   ) {}
 
@@ -55,12 +57,6 @@ export class Ownership implements Rule {
     return record.locked && !isGone(record)
   }
 
-  /** This node despawned an entity. */
-  onDespawned(id: EntityId, epoch: number, persistent: boolean): void {
-    // A node that misses the despawn of a persistent entity would adopt it, so that goes on record too.
-    if (persistent || recordOf(this.ledger.tables, id)) this.drop(id, epoch)
-  }
-
   /** This node was named the owner of an entity that never reached it. */
   onMissing(id: EntityId, epoch: number): void {
     this.ledger.submit({ operation: { op: 'decline', id, epoch } })
@@ -78,7 +74,9 @@ export class Ownership implements Rule {
 
     const record = nextOwner(ownerOf(tables, operation.id), entry)
     if (!record) return false
-    if (tables.owners.isFull && !tables.owners.get(operation.id)) return FULL
+    const isFirst = !tables.owners.get(operation.id)
+    if (isFirst && tables.owners.isFull && (!isGone(record) || isSceneObject(operation.id))) return FULL
+    if (isFirst && !isGone(record)) this.despawns.onFirstRecord(operation.id)
     this.write(operation.id, record)
     return true
   }
@@ -95,17 +93,20 @@ export class Ownership implements Rule {
     for (const id of ids) this.reconcile(id)
   }
 
-  private drop(id: EntityId, epoch: number): void {
-    this.ledger.submit({ operation: { op: 'drop', id, epoch } })
-  }
-
   private ask(
     operation: Operation & { id: EntityId },
     options: RequestOptions,
     isReady?: () => boolean,
   ): Promise<boolean> {
     if (!this.entities.get(operation.id)) return Promise.resolve(false)
-    return this.ledger.request(options, { operation, isReady, read: (result) => result === true })
+    return this.ledger.request<boolean>(options, {
+      operation,
+      isReady,
+      read: (result) => result === true,
+      // A request has won only once the entity is here: its last owner may have despawned it meanwhile.
+      confirm: (won, resolve) =>
+        won && operation.op === 'take' ? this.entities.whenTaken(operation.id, resolve) : resolve(won),
+    })
   }
 
   private forget(node: NodeId): void {
@@ -128,9 +129,6 @@ export class Ownership implements Rule {
     }
     if (!record && isSceneObject(id) && this.entities.get(id))
       this.ledger.submit({ operation: { op: 'take', id, epoch: 0, lock: false } })
-    // This node locked an entity of its own, and despawned it before that was final.
-    if (record?.epoch === 0 && record.ownerId === this.ledger.mesh.id && !this.entities.get(id))
-      this.drop(id, 0)
     this.entities.ownerChanged(id)
     this.onChange(id)
   }

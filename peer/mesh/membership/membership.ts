@@ -12,7 +12,7 @@ import type { ServerState } from '../../api/events.js'
 import type { Platform, Socket } from '../platform.js'
 
 const JOIN_TIMEOUT_MS = 10_000
-const MAX_EARLY_HANDOFFS = 8
+const MAX_EARLY_MESSAGES = 8
 
 /** What a node tells the server about itself. */
 export interface Credentials {
@@ -46,8 +46,8 @@ export class Membership {
   private socket: Socket | undefined
   private readonly secret: string
   private readonly joinDeadlineMs: number
-  /** Those that the server held for this node come just ahead of its welcome. */
-  private earlyHandoffs: Extract<ServerMessage, { type: 'bequest' }>[] = []
+  /** What the server held for this node comes just ahead of its welcome. */
+  private early: ServerMessage[] = []
   private lastRefusal: string | undefined
   private lastFailure = 'it did not answer'
 
@@ -108,6 +108,10 @@ export class Membership {
       return
     }
     const message = parsed.data
+    if (!this.isConnected && (message.type === 'bequest' || message.type === 'left')) {
+      this.early = [...this.early, message].slice(-MAX_EARLY_MESSAGES)
+      return
+    }
     switch (message.type) {
       case 'welcome':
         this.id ||= message.id
@@ -118,7 +122,7 @@ export class Membership {
         this.view = message.view
         this.setState('connected')
         this.events.view(message.view, true)
-        for (const handoff of this.earlyHandoffs.splice(0)) this.events.handoff(handoff)
+        for (const held of this.early.splice(0)) this.receive(held)
         break
       case 'view':
         this.adopt(message.view)
@@ -127,9 +131,6 @@ export class Membership {
         this.iceServers = message.iceServers
         break
       case 'bequest':
-        if (this.isConnected) this.events.handoff(message)
-        else this.earlyHandoffs = [...this.earlyHandoffs, message].slice(-MAX_EARLY_HANDOFFS)
-        break
       case 'handoff-part':
         this.events.handoff(message)
         break

@@ -183,7 +183,8 @@ export class Session {
       this.pinger.answered()
       this.answeredAtMs = localMs
       // Without a hello, only the low bits of the time are sent, and those need a clock that is nearly right.
-      if (packet.hello || handshake.isOpen) {
+      // They also need a packet that is not so old that those bits have come round since.
+      if (packet.hello || (handshake.isOpen && localMs - echoed.sentAtMs < TIME_RANGE_MS / 4)) {
         const upperMs = sentAtMs - packet.ack.heldMs - echoed.sentAtMs
         const timeline = (packet.hello ?? handshake.peer)?.timeline
         clockSync.observe(peerId, timeline, { localMs, lowerMs: sentAtMs - localMs, upperMs })

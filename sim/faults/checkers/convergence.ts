@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { distance } from '../../../peer/motion/vector.js'
 import type { Run } from '../run.js'
 
@@ -19,7 +20,8 @@ export function* convergence({ survivors }: Run): Iterable<string> {
         const errorM = distance(replica.position, entity.position)
         if (!(errorM <= entity.settings.threshold)) yield `${name} draws ${id} ${errorM} m from where it is`
         if (replica.frozen) yield `${id} is frozen on ${name}`
-        if (replica.fields.hp !== entity.fields.hp) yield `${name} has stale fields of ${id}`
+        if (!isDeepStrictEqual(replica.fields, entity.fields)) yield `${name} has stale fields of ${id}`
+        if (!isDeepStrictEqual(replica.channels, entity.channels)) yield `${name} has stale channels of ${id}`
       }
     }
   }

@@ -4,6 +4,7 @@ import { convergence } from './convergence.js'
 import { equalChecksums } from './equal-checksums.js'
 import { firesOnce } from './fires-once.js'
 import { noGhost } from './no-ghost.js'
+import { noLostWrite } from './no-lost-write.js'
 import { noMissingReplica } from './no-missing-replica.js'
 import { oneOrder } from './one-order.js'
 import { oneOwner, oneOwnerPerContest } from './one-owner.js'
@@ -15,6 +16,7 @@ import { noNeedlessReset, toldOfLoss } from './told-of-loss.js'
 export const CHECKERS: Readonly<Record<string, Checker>> = {
   'no ghost': noGhost,
   'no missing replica': noMissingReplica,
+  'no lost write': noLostWrite,
   convergence,
   'bounded memory': boundedMemory,
   'one owner': oneOwner,

@@ -1,3 +1,4 @@
+import { isSceneObject } from '../../../peer/entities/context.js'
 import type { Run } from '../run.js'
 
 /** Every node sees every other node and all that it owns, and no entity vanishes from under its creator. */
@@ -10,8 +11,9 @@ export function* noMissingReplica({ survivors, entities }: Run): Iterable<string
       }
     }
   }
-  for (const [id, { creator, persistent, wasContested, wasDespawned }] of entities) {
-    const mustExist = survivors.includes(creator) && !wasDespawned && (persistent || !wasContested)
+  for (const [id, { creator, persistent, wasContested, despawnedBy }] of entities) {
+    const mustExist =
+      survivors.includes(creator) && !isSceneObject(id) && !despawnedBy && (persistent || !wasContested)
     if (mustExist && !survivors.some(({ room }) => room.owned.has(id)))
       yield `${id} of ${creator.name} was lost`
   }

@@ -1,0 +1,176 @@
+import { describe, expect, it } from 'vitest'
+import { collect, ORIGIN, settle, startRoom, until } from '../ledger/testing/rooms.js'
+
+const LOSSLESS = { delayMs: 65, jitterMs: 0, loss: 0 }
+const on = (room, { id }) => room.owned.get(id) ?? room.replicas.get(id)
+
+/** The second of the nodes, which is not the arbiter, spawns it. */
+async function startWithCrate(count, options = {}, link = LOSSLESS, seed = 1) {
+  const { sim, rooms } = await startRoom(count, { link, seed })
+  const crate = rooms[1].spawn({ position: ORIGIN, ...options })
+  await until(sim, () => rooms.every((room) => on(room, crate)))
+  return { sim, rooms, crate }
+}
+
+describe('a despawn is final', () => {
+  it.each([false, true])(
+    'whenever it races a request, which is told false (persistent: %s)',
+    async (persistent) => {
+      for (const afterMs of [0, 60, 120, 180, 240]) {
+        const { sim, rooms, crate } = await startWithCrate(3, { persistent })
+        const appearances = rooms.flatMap((room) => ['enter', 'owner'].map((name) => collect(room, name)))
+        const request = rooms[2].requestOwnership(on(rooms[2], crate))
+        await sim.advance(afterMs)
+        expect(crate.isMine).toBe(true)
+        crate.despawn()
+        expect(await settle(sim, request, 2000)).toBe(false)
+        await sim.advance(30_000)
+        expect(rooms.filter((room) => on(room, crate))).toEqual([])
+        expect(appearances.slice(4).flat()).toEqual([])
+      }
+    },
+  )
+
+  it('when the owner leaves at once and its links deliver nothing', async () => {
+    const { sim, rooms, crate } = await startWithCrate(3, { persistent: true })
+    const [a, b, c] = rooms
+    for (const room of [a, c]) sim.setLink(b, room, { loss: 1 })
+    crate.despawn()
+    b.leave()
+    await sim.advance(30_000)
+    expect([on(a, crate), on(c, crate)]).toEqual([undefined, undefined])
+  })
+
+  it('when the last voter despawns and leaves while the other player is offline', async () => {
+    const { sim, rooms } = await startRoom(2)
+    const [a, b] = rooms
+    const loot = a.spawn({ position: ORIGIN, persistent: true })
+    await until(sim, () => on(b, loot))
+    sim.setLink(a, b, { loss: 1 })
+    sim.setServerReachable(b, false)
+    await sim.advance(30_000)
+    loot.despawn()
+    a.leave()
+    await sim.advance(10_000)
+    sim.setServerReachable(b, true)
+    await sim.advance(30_000)
+    expect(on(b, loot)).toBeUndefined()
+  })
+
+  it('when the owner crashes, and only a bystander heard of it', async () => {
+    const { sim, rooms, crate } = await startWithCrate(3, { persistent: true })
+    const [a, b, c] = rooms
+    sim.setLink(a, b, { loss: 1 })
+    crate.despawn()
+    await sim.advance(200)
+    sim.crash(b)
+    await sim.advance(40_000)
+    expect([on(a, crate), on(c, crate)]).toEqual([undefined, undefined])
+  })
+
+  it('for a node that was away for more despawns than the ledger lists, and meets only newcomers', async () => {
+    const { sim, rooms, crate } = await startWithCrate(3, { persistent: true })
+    const [a, b, away] = rooms
+    for (const room of [a, b]) sim.setLink(away, room, { loss: 1 })
+    sim.sleep(away, 90_000)
+    await sim.advance(30_000)
+    crate.despawn()
+    for (let count = 0; count < 1500; count++) b.spawn({ position: ORIGIN, persistent: true }).despawn()
+    await sim.advance(10_000)
+    const newcomer = sim.join()
+    await until(sim, () => newcomer.ledger.voting)
+    for (const room of [a, b]) room.leave()
+    await sim.advance(100_000)
+    expect([away.ledger.voting, on(away, crate), on(newcomer, crate)]).toEqual([true, undefined, undefined])
+  })
+})
+
+describe('what an owner set reaches the next one', () => {
+  it.each([LOSSLESS, 'bad'])(
+    'so a count that each owner adds to is exact, however fast it changes hands (%o)',
+    async (link) => {
+      const { sim, rooms, crate } = await startWithCrate(
+        4,
+        { fields: { count: 0 }, channels: { count: 0 } },
+        link,
+      )
+      const owners = new Set()
+      let count = 0
+      for (let frame = 0; frame < 1500; frame++) {
+        for (const [index, room] of rooms.entries()) {
+          const entity = on(room, crate)
+          if (!entity.isMine && frame % (5 + index) === 0) room.requestOwnership(entity)
+          if (!entity.isMine) continue
+          entity.setFields({ count: entity.fields.count + 1 })
+          entity.setChannels({ count: entity.channels.count + 1 })
+          owners.add(room)
+          count += 1
+        }
+        await sim.advance(16)
+      }
+      await sim.advance(10_000)
+      expect(owners.size).toBeGreaterThan(2)
+      for (const room of rooms)
+        expect(on(room, crate)).toMatchObject({ fields: { count }, channels: { count } })
+    },
+  )
+
+  it('by the time that its request resolves: fields, channels, scale and parent', async () => {
+    const { sim, rooms, crate } = await startWithCrate(3, { fields: { coins: 1, lid: 'shut' } })
+    const cart = rooms[0].spawn({ position: ORIGIN })
+    await until(sim, () => rooms.every((room) => on(room, cart)))
+    const taken = on(rooms[2], crate)
+    const seen = rooms[2].requestOwnership(taken).then(() => taken.toJSON())
+    await sim.advance(250)
+    expect(crate.isMine).toBe(true)
+    crate.setFields({ coins: 2 })
+    crate.deleteFields('lid')
+    crate.attach(on(rooms[1], cart))
+    crate.move({ position: ORIGIN, scale: 3, channels: { glow: 0.5, clip: 'open' } })
+    const state = await settle(sim, seen, 500)
+    expect(state).toMatchObject({
+      isMine: true,
+      parentId: cart.id,
+      scale: { x: 3 },
+      channels: { glow: 0.5, clip: 'open' },
+    })
+    expect(state.fields).toEqual({ coins: 2 })
+  })
+
+  it('late, if it was cut off: even two owners on, and except where they wrote themselves', async () => {
+    const { sim, rooms, crate } = await startWithCrate(4, { fields: { coins: 1, lid: 'shut' } })
+    const [a, b, c, d] = rooms
+    const cart = a.spawn({ position: ORIGIN })
+    await until(sim, () => rooms.every((room) => on(room, cart)))
+    for (const room of [a, c, d]) sim.setLink(b, room, { loss: 1 })
+    expect(await settle(sim, c.requestOwnership(on(c, crate)), 8000)).toBe(true)
+    on(c, crate).setFields({ lid: 'open' })
+    await sim.advance(500)
+    expect(await settle(sim, d.requestOwnership(on(d, crate)))).toBe(true)
+    crate.setFields({ coins: 2, lid: 'broken' })
+    crate.setChannels({ clip: 'shake' })
+    crate.attach(on(b, cart))
+
+    for (const room of [a, c, d]) sim.setLink(b, room, { loss: 0 })
+    await sim.advance(20_000)
+    for (const room of rooms) {
+      const expected = {
+        ownerId: d.id,
+        fields: { coins: 2, lid: 'open' },
+        channels: { clip: 'shake' },
+        parentId: cart.id,
+      }
+      expect(on(room, crate).toJSON()).toMatchObject(expected)
+    }
+  })
+
+  it('if it leaves at once and its links deliver nothing', async () => {
+    const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })
+    const [a, b, c] = rooms
+    for (const room of [a, c]) sim.setLink(b, room, { loss: 1 })
+    crate.setFields({ coins: 2 })
+    b.leave()
+    await sim.advance(5000)
+    expect([on(a, crate).isMine, on(c, crate).fields]).toEqual([true, { coins: 2 }])
+  })
+})

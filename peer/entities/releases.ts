@@ -1,0 +1,186 @@
+import { encodeEntityMessage, MAX_MISSED, type Missed, type Release } from '../../protocol/entity-messages.js'
+import { MAX_ENTITIES_PER_NODE } from '../../protocol/limits.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { EntityId } from '../api/entity.js'
+import { Topic } from '../mesh/service.js'
+import type { Tenure } from './context.js'
+import type { EntityRecord, EntitySet } from './entity.js'
+import { mergeLate, writesOf } from './writes.js'
+
+/** As long as the ledger waits for an absent owner. */
+const KEEP_MS = 10 * 60_000
+const SWEEP_INTERVAL_MS = 10_000
+/** For one entity, and the characters of JSON of all that wait on this node. */
+const MAX_RECEIVED = 4
+const MAX_RECEIVED_LENGTH = 32 * 1024 * 1024
+
+interface Received {
+  release: Release
+  from: NodeId
+  atMs: number
+  length: number
+}
+
+/**
+ * An owner learns that it has lost an entity no sooner than the next one learns that it has won, and may write to it
+ * until then. So it then sends a *release* with all that it has set, and the next owner starts from that. An owner that
+ * had to start without one remembers what it started from, and merges the release when it does come.
+ */
+export class Releases {
+  /** This node's own, until an owner says that it has applied them. */
+  private readonly sent = new Map<EntityId, { release: Release; to: NodeId; atMs: number }>()
+  private readonly received = new Map<EntityId, Received[]>()
+  private readonly missed = new WeakMap<EntityRecord, Missed[]>()
+  private receivedLength = 0
+  private nextSweepMs = 0
+
+  constructor(private readonly set: EntitySet) {}
+
+  private get mesh() {
+    return this.set.context.mesh
+  }
+
+  /** What it would release now. */
+  describe(entity: EntityRecord): Release {
+    const missed = this.missed.get(entity)
+    return {
+      id: entity.id,
+      epoch: entity.epoch,
+      writes: writesOf(entity),
+      missed: missed?.length ? missed : undefined,
+    }
+  }
+
+  unconfirmed(): Release[] {
+    return [...this.sent.values()].map(({ release }) => release).reverse()
+  }
+
+  /** To be called while the entity is still this node's. */
+  release(entity: EntityRecord, to: NodeId): void {
+    this.sent.delete(entity.id)
+    this.sent.set(entity.id, { release: this.describe(entity), to: '', atMs: this.mesh.localNow() })
+    this.missed.delete(entity)
+    const [oldest] = this.sent.keys()
+    if (oldest !== undefined && this.sent.size > MAX_ENTITIES_PER_NODE) this.sent.delete(oldest)
+    this.redirect(entity.id, to)
+  }
+
+  /** The entity has another owner, who may need this node's release if the last one never applied it. */
+  redirect(id: EntityId, to: NodeId): void {
+    const sent = this.sent.get(id)
+    if (!sent || sent.to === to) return
+    sent.to = to
+    if (to === this.mesh.id) this.receive(to, sent.release)
+    else this.mesh.send(to, Topic.entities, encodeEntityMessage({ type: 'release', release: sent.release }))
+  }
+
+  onOpen(peerId: NodeId): void {
+    for (const [id, sent] of this.sent) {
+      if (sent.to !== peerId) continue
+      sent.to = ''
+      this.redirect(id, peerId)
+    }
+  }
+
+  onApplied(id: EntityId, epoch: number): void {
+    if (this.sent.get(id)?.release.epoch === epoch) this.sent.delete(id)
+  }
+
+  receive(from: NodeId, release: Release): void {
+    const length = JSON.stringify(release).length
+    if (this.receivedLength + length > MAX_RECEIVED_LENGTH) return
+    const others = this.take(release.id).filter((other) => other.release.epoch !== release.epoch)
+    this.keep(
+      release.id,
+      [...others, { release, from, atMs: this.mesh.localNow(), length }].slice(-MAX_RECEIVED),
+    )
+  }
+
+  find(id: EntityId, epoch: number): Release | undefined {
+    return this.received.get(id)?.find(({ release }) => release.epoch === epoch)?.release
+  }
+
+  /** The release that a new owner should start from, unless what it holds of the entity is newer than any. */
+  newestFor({ id, writesEpoch }: EntityRecord, { epoch }: Tenure): Release | undefined {
+    const releases = (this.received.get(id) ?? []).map(({ release }) => release)
+    const usable = releases.filter((release) => release.epoch >= writesEpoch && release.epoch < epoch)
+    return usable.sort((a, b) => b.epoch - a.epoch)[0]
+  }
+
+  /** This node has just taken over, from that release or without one. */
+  onTaken(entity: EntityRecord, { epoch, previousId }: Tenure, start: Release | undefined): void {
+    const least = start ? start.epoch + 1 : entity.writesEpoch
+    // With no previous owner, nobody held it in the epoch before: it is a new scene object, or a gift that came back.
+    const most = epoch - (previousId === undefined ? 2 : 1)
+    const own = least <= most ? [{ least, most, base: writesOf(entity) }] : []
+    this.missed.set(entity, [...(start?.missed ?? []), ...own].slice(-MAX_MISSED))
+    this.applyLate(entity, start)
+  }
+
+  /** Merges and answers the releases that have come for an entity of this node's. */
+  applyLate(entity: EntityRecord, start?: Release): void {
+    const all = this.take(entity.id)
+    // This node may be about to lose the entity and win it again, and not know that yet.
+    this.keep(
+      entity.id,
+      all.filter(({ release }) => release.epoch >= entity.epoch),
+    )
+    const earlier = all.filter(({ release }) => release.epoch < entity.epoch)
+    for (const { release, from } of earlier.sort((a, b) => b.release.epoch - a.release.epoch)) {
+      const { id, epoch } = release
+      if (release !== start) this.merge(entity, release)
+      if (from === this.mesh.id) this.onApplied(id, epoch)
+      else this.mesh.send(from, Topic.entities, encodeEntityMessage({ type: 'applied', id, epoch }))
+    }
+  }
+
+  forget(id: EntityId): void {
+    this.sent.delete(id)
+    this.take(id)
+  }
+
+  poll(localMs: number): number {
+    if (this.sent.size + this.received.size === 0) return Infinity
+    if (localMs < this.nextSweepMs) return this.nextSweepMs
+    for (const [id, { atMs }] of this.sent) if (localMs - atMs > KEEP_MS) this.sent.delete(id)
+    for (const id of [...this.received.keys()]) {
+      const heldEpoch = this.set.all.get(id)?.writesEpoch ?? Infinity
+      const isOfUse = ({ release, atMs }: Received): boolean =>
+        localMs - atMs < (release.epoch >= heldEpoch ? KEEP_MS : SWEEP_INTERVAL_MS)
+      this.keep(id, this.take(id).filter(isOfUse))
+    }
+    this.nextSweepMs = localMs + SWEEP_INTERVAL_MS
+    return this.nextSweepMs
+  }
+
+  private merge(entity: EntityRecord, { epoch, writes, missed: itsOwn = [] }: Release): void {
+    const all = this.missed.get(entity) ?? []
+    const missed = all.find(({ least, most }) => least <= epoch && epoch <= most)
+    if (!missed) return
+    // Its sender may itself have gone on without writes that this node has, and has not undone them by that.
+    const lateBase = itsOwn.findLast(({ least }) => least < missed.least)?.base ?? missed.base
+    mergeLate(entity, missed.base, writes, lateBase)
+    // A release accounts for the epochs before it: it holds their writes, or lists them as missed.
+    const rest = epoch < missed.most ? [{ ...missed, least: epoch + 1 }] : []
+    this.missed.set(
+      entity,
+      [
+        ...itsOwn.filter(({ most }) => most >= missed.least),
+        ...all.filter((other) => other !== missed),
+        ...rest,
+      ].slice(-MAX_MISSED),
+    )
+  }
+
+  private take(id: EntityId): Received[] {
+    const all = this.received.get(id) ?? []
+    this.received.delete(id)
+    for (const { length } of all) this.receivedLength -= length
+    return all
+  }
+
+  private keep(id: EntityId, all: Received[]): void {
+    if (all.length > 0) this.received.set(id, all)
+    for (const { length } of all) this.receivedLength += length
+  }
+}
