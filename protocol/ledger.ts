@@ -41,6 +41,8 @@ export type Tip = z.infer<typeof tipSchema>
 
 export const snapshotSchema = z.object({
   index: counter,
+  /** Of that entry. */
+  tick: z.int(),
   epochStarts: z.array(epochStartSchema),
   tables: tablesSchema,
   /** Transactions up to `index` that ran since the receiver joined, by index. */

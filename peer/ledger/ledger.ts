@@ -340,7 +340,7 @@ export class Ledger implements Service, ReplicationHost {
     const isReturning = this.hasJoined && !isReset
     const before = this.saveTables()
     const fromIndex = isReset ? 0 : this.log.final
-    this.log.restore(snapshot?.index ?? 0, snapshot?.epochStarts ?? [], isReset)
+    this.log.restore(snapshot ?? { index: 0, tick: 0, epochStarts: [] }, isReset)
     loadTables(this.tables, snapshot?.tables)
     this.lastTick = snapshot?.missed.at(-1)?.[1].tick ?? 0
 

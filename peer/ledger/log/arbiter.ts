@@ -97,7 +97,7 @@ export class Arbiter {
     const roundTrips = this.view.voters.map((voter) => mesh.rttMs(voter) ?? 0)
     const delayMs = this.delay.current(mesh.localNow(), Math.max(...roundTrips))
     // When the delay falls, ticks still must not run backwards along the log.
-    const tick = Math.max(Math.ceil((atMs + delayMs) / TICK_MS), log.at(log.last)?.tick ?? 0)
+    const tick = Math.max(Math.ceil((atMs + delayMs) / TICK_MS), log.at(log.last)?.tick ?? log.finalTick)
     const refusal = this.host.vet(request, from)
     const entry = { ...request, from, epoch: this.view.epoch, atMs, tick, refusal }
     log.append(entry)

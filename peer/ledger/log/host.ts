@@ -37,5 +37,11 @@ export function takeSnapshot(
       missed.push([index, entry])
     }
   }
-  return { index: log.final, epochStarts: log.epochStarts, tables: host.saveTables(), missed }
+  return {
+    index: log.final,
+    tick: log.finalTick,
+    epochStarts: log.epochStarts,
+    tables: host.saveTables(),
+    missed,
+  }
 }

@@ -1,4 +1,4 @@
-import type { Entry, EpochStart, Tip } from '../../../protocol/ledger.js'
+import type { Entry, EpochStart, Snapshot, Tip } from '../../../protocol/ledger.js'
 
 /** Final entries that are kept, so that a node that was away briefly needs no snapshot. */
 const TAIL_ENTRIES = 1024
@@ -19,6 +19,7 @@ export function isAhead(tip: Tip | undefined, other: Tip | undefined): boolean {
 /** One node's copy of the log. Indexes count from 1. Entries up to `final` never change. */
 export class Log {
   final = 0
+  finalTick = 0
   /** The index before the first entry that is still held. */
   base = 0
   epochStarts: EpochStart[] = []
@@ -76,6 +77,7 @@ export class Log {
       const next = this.held[this.final - this.base]
       if (!next) break
       this.final++
+      this.finalTick = next.entry.tick
       this.tailLength += next.length
       if (this.epochStarts.at(-1)?.[0] !== next.entry.epoch) {
         this.epochStarts = [...this.epochStarts.slice(1 - REMEMBERED_EPOCHS), [next.entry.epoch, this.final]]
@@ -86,11 +88,15 @@ export class Log {
   }
 
   /** Jumps to a snapshot, keeping the entries that continue it. */
-  restore(index: number, epochStarts: EpochStart[], isReset: boolean): void {
+  restore(
+    { index, tick, epochStarts }: Pick<Snapshot, 'index' | 'tick' | 'epochStarts'>,
+    isReset: boolean,
+  ): void {
     const continues = !isReset && this.epochAt(index) === epochOfIndex(epochStarts, index)
     this.held = continues ? this.held.slice(index - this.base) : []
     this.base = index
     this.final = index
+    this.finalTick = tick
     this.epochStarts = epochStarts
     this.tailLength = 0
   }
