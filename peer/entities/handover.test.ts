@@ -1,5 +1,6 @@
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { collect, ORIGIN, settle, startRoom, until } from '../ledger/testing/rooms.js'
+import { Entities } from './entities.js'
 
 const LOSSLESS = { delayMs: 65, jitterMs: 0, loss: 0 }
 const on = (room, { id }) => room.owned.get(id) ?? room.replicas.get(id)
@@ -174,3 +175,15 @@ describe('what an owner set reaches the next one', () => {
     expect([on(a, crate).isMine, on(c, crate).fields]).toEqual([true, { coins: 2 }])
   })
 })
+
+it.each(['not JSON', '{"unrecorded":[1]}', '{"unrecorded":[],"despawned":[],"releases":[{"id":"a.0"}]}'])(
+  'malformed last words are dropped, and the goodbye still counts: %s',
+  async (words) => {
+    const { sim, rooms, crate } = await startWithCrate(2, { persistent: true })
+    const spy = vi.spyOn(Entities.prototype, 'lastWords').mockReturnValueOnce(words)
+    onTestFinished(() => spy.mockRestore())
+    rooms[1].leave()
+    await sim.advance(2000)
+    expect([rooms[0].stats().droppedMessages, on(rooms[0], crate).isMine]).toEqual([1, true])
+  },
+)

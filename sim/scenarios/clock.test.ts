@@ -114,3 +114,16 @@ describe('the ticker', () => {
     expect(errors).toHaveLength(3)
   })
 })
+
+it('takes no sample from a packet that waited in a queue for so long that its time came round', async () => {
+  const sim = createSimulation({ link: 'typical' })
+  const [a, b, c] = [sim.join(), sim.join(), sim.join()]
+  await sim.advance(5000)
+  // The delay grows slowly enough that the link never falls silent.
+  for (let delayMs = 500; delayMs <= 40_000; delayMs += 500) {
+    sim.setLink(b, c, { delayMs }, { oneWay: true })
+    await sim.advance(1000)
+  }
+  await sim.advance(60_000)
+  expect(Math.abs(c.now() - a.now())).toBeLessThan(100)
+})
