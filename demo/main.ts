@@ -2,6 +2,7 @@ import { query, roomName } from './common/address.js'
 import { byId, element } from './common/dom.js'
 import { anotherNodeLink, mountHeader } from './common/header.js'
 import { joinDemoRoom } from './common/join.js'
+import { addInspector } from './common/sidebar.js'
 import { listenToKeyboard } from './flight/keyboard.js'
 import { touchControls } from './flight/touch.js'
 import { cameraControls, farEntitiesPrompt, zoomWithWheel } from './hud/camera-controls.js'
@@ -10,7 +11,6 @@ import { keyHelp, newsLine } from './hud/pilot-status.js'
 import { scoreboard } from './hud/scoreboard.js'
 import { randomName } from './node/names.js'
 import { startNode } from './node/node.js'
-import { mountDashboard } from './panels/dashboard.js'
 import { allLayers } from './scene/layers.js'
 import { showArenaWhenSeen } from './scene/load.js'
 import { Viewpoint } from './scene/viewpoint.js'
@@ -27,9 +27,9 @@ async function main(): Promise<void> {
     anotherNodeLink(),
   )
 
-  const room = await joinDemoRoom('arena', stage, { name, telemetry: true })
+  const room = await joinDemoRoom('arena', stage, { name })
   const node = startNode(room, name)
-  mountDashboard(node)
+  addInspector(room, { angleFollows: true, colourOf: (nodeId) => node.roster.colourOf(nodeId) })
   listenToKeyboard(() => node.pilot.hands)
   const messages = element('div', { class: 'messages' }, newsLine(node))
   stage.append(scoreboard(node), messages, keyHelp(node), touchControls(node.pilot.hands))

@@ -34,8 +34,8 @@ export class Core {
 
   constructor(
     private readonly platform: Platform,
-    private readonly options: RoomOptions,
-    room: () => Room,
+    readonly options: RoomOptions,
+    readonly room: () => Room,
   ) {
     const { events } = this
     this.joined = new Promise((resolve, reject) => {

@@ -12,6 +12,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   'peer/ledger': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/entities', 'peer/deadlines'],
   'peer/recording': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh'],
   'peer/bindings': ['protocol', 'peer/api', 'peer/motion'],
+  'peer/inspector': ['protocol', 'peer', 'sim'],
   'peer/runtime': ['protocol', 'peer'],
   peer: ['protocol', 'peer'],
   signaling: ['protocol'],
@@ -25,7 +26,7 @@ const MAY_IMPORT: Record<string, string[]> = {
 
 /** The same code runs in browsers, in Node and on virtual time. */
 const PURE = ['protocol', 'peer', 'signaling/rooms']
-const IMPURE = ['peer/runtime', 'peer/index', 'peer/node', 'peer/react']
+const IMPURE = ['peer/runtime', 'peer/index', 'peer/node', 'peer/react', 'peer/inspector', 'peer/standalone']
 const IO =
   /\b(Date|setTimeout|setInterval|setImmediate|queueMicrotask|requestAnimationFrame|WebSocket|Worker)\b ?[(.]|\bMath\.random\b|(?<![.\w])(performance|window|document|process|crypto|globalThis)\.\w/
 
@@ -45,7 +46,7 @@ const sources = Object.keys(MAY_IMPORT)
     return {
       path,
       code: code.replace(/'[^'\n]*'/g, "''"),
-      files: local.map((name) => posix.join(posix.dirname(path), name).replace(/\.js$/, '.ts')),
+      files: local.map((name) => posix.join(posix.dirname(path), name).replace(/\.js(\?.*)?$/, '.ts')),
       packages: specifiers.filter((name) => !local.includes(name)),
     }
   })

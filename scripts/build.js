@@ -16,6 +16,8 @@ export function build() {
   step('the library', 'typescript/bin/tsc', '--project', 'tsconfig.build.json')
   chmodSync(join(ROOT, 'dist/cli/main.js'), 0o755)
   bundle('simple-peer', 'scripts/simple-peer/vite.config.ts')
+  keepOnlyTypes('dist/peer/inspector', ['index.d.ts', 'options.d.ts'])
+  bundle('the inspector', 'scripts/inspector.config.ts')
   bundle('the demo', 'demo/vite.config.ts')
   bundle(STANDALONE, 'scripts/standalone.config.ts')
 }
@@ -28,6 +30,11 @@ export function buildIfStale() {
     ...readdirSync(join(ROOT, folder), { recursive: true }).map((path) => join(folder, path)),
   ])
   if ([...SETTINGS, ...sources].some((path) => changedMs(path) >= builtMs)) build()
+}
+
+function keepOnlyTypes(folder, kept) {
+  for (const name of readdirSync(join(ROOT, folder)))
+    if (!kept.includes(name)) rmSync(join(ROOT, folder, name), { recursive: true })
 }
 
 function bundle(name, config) {

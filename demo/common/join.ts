@@ -66,16 +66,25 @@ function explainRefusal(error: unknown): [title: string, detail: string] {
   }
 }
 
+/** One bar for all the nodes of a page. It is above the stage, so it hides nothing. */
+const serverBar = element(
+  'div',
+  { class: 'server-bar', role: 'alert' },
+  element(
+    'p',
+    {},
+    element('strong', {}, 'Lost the server.'),
+    ' Direct links play on, but nobody can join until it is back.',
+  ),
+  button('Dismiss', () => serverBar.remove()),
+)
+
 function reportTrouble(room: Room, stage: HTMLElement): void {
-  let serverNotice: HTMLElement | undefined
+  let wasConnected = true
   room.on('server', (state) => {
-    if (state === 'connected') {
-      serverNotice?.remove()
-      serverNotice = undefined
-    } else if (state === 'lost') {
-      const detail = 'Direct links play on, but nobody can join until it is back. Reconnecting…'
-      serverNotice ??= showNotice(stage, 'Lost the server.', detail)
-    }
+    if (state === 'connected') serverBar.remove()
+    else if (state === 'lost' && wasConnected) document.querySelector('main')?.before(serverBar)
+    if (state !== 'connecting') wasConnected = state === 'connected'
   })
 
   let errorNotice: HTMLElement | undefined

@@ -1,17 +1,11 @@
-import type { Entity, Predictor, Room, Smoother } from 'reckon-mesh'
+import type { Entity, Room, Smoother } from 'reckon-mesh'
 import { createSimulation } from 'reckon-mesh/sim'
-import { SMOOTHERS } from '../common/choices.js'
 import { courseAt } from './course.js'
 import { Path } from './path.js'
 
 export const FRAME_MS = 1000 / 60
 
-export interface Conditions {
-  threshold: number
-  predictor: Predictor
-  blendMs: number
-  delayMs: number
-}
+const SMOOTHERS: readonly Smoother[] = ['snap', 'linear', 'quadratic', 'cubic', 'shadow']
 
 /** One node that draws the owner's entity with one smoother. */
 export interface Receiver {
@@ -32,31 +26,22 @@ export class Comparison {
   private readonly simulation = createSimulation({
     seed: 1,
     clocks: 'perfect',
-    link: { delayMs: 0, jitterMs: 0, loss: 0 },
+    link: { delayMs: 50, jitterMs: 0, loss: 0 },
   })
-  private readonly owner: Room = this.simulation.join()
+  readonly owner: Room = this.simulation.join({ name: 'owner', threshold: 0.5, blendMs: 250 })
   private readonly entity: Entity = this.owner.spawn(courseAt(0))
 
-  constructor(conditions: Conditions) {
-    this.receivers = SMOOTHERS.map(([smoother]) => {
+  constructor() {
+    this.receivers = SMOOTHERS.map((smoother) => {
       const receiver = {
         smoother,
-        room: this.simulation.join({ smoother }),
+        room: this.simulation.join({ name: smoother, smoother }),
         drawn: new Path(),
         pdus: new Path(),
       }
       receiver.room.on('pdu', ({ position }) => receiver.pdus.add(position))
       return receiver
     })
-    this.configure(conditions)
-  }
-
-  configure({ threshold, predictor, blendMs, delayMs }: Conditions): void {
-    this.owner.configure({ threshold, predictor })
-    for (const { room } of this.receivers) {
-      room.configure({ blendMs })
-      this.simulation.setLink(this.owner, room, { delayMs })
-    }
   }
 
   async advanceOneFrame(): Promise<void> {
@@ -65,7 +50,11 @@ export class Comparison {
     const sample = courseAt(this.timeS)
     this.entity.move(sample)
     this.truth.add(sample.position)
+    const { blendMs, drawDelayMs } = this.owner.settings
     for (const { room, drawn } of this.receivers) {
+      // The page's controls are the owner's, and these are the settings that a receiver decides.
+      if (room.settings.blendMs !== blendMs || room.settings.drawDelayMs !== drawDelayMs)
+        room.configure({ blendMs, drawDelayMs })
       room.update()
       const replica = room.replicas.get(this.entity.id)
       if (replica) drawn.add(replica.position)

@@ -1,12 +1,18 @@
 import type { Smoother, Vec3 } from 'reckon-mesh'
 import { fitCanvas, type Surface } from '../common/canvas.js'
-import { SMOOTHERS } from '../common/choices.js'
 import { element } from '../common/dom.js'
 import { formatLength } from '../common/format.js'
 import { createMeter } from '../common/meter.js'
 import type { Comparison, Receiver } from './comparison.js'
 import { cameraXAt } from './course.js'
 
+const NAMES: Record<Smoother, string> = {
+  snap: 'Snap',
+  linear: 'Linear',
+  quadratic: 'Quadratic',
+  cubic: 'Cubic',
+  shadow: 'Shadow following',
+}
 const DESCRIPTIONS: Record<Smoother, string> = {
   snap: 'jumps to each new prediction',
   linear: 'goes there in a straight line',
@@ -31,7 +37,7 @@ export class Lane {
     private readonly comparison: Comparison,
     private readonly receiver: Receiver,
   ) {
-    const name = new Map(SMOOTHERS).get(receiver.smoother) ?? receiver.smoother
+    const name = NAMES[receiver.smoother]
     this.canvas = element('canvas', {
       role: 'img',
       'aria-label': `The path that the ${receiver.smoother} smoother draws`,

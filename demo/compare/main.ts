@@ -1,8 +1,9 @@
-import { BLEND_SCALE, DELAY_SCALE, PREDICTORS } from '../common/choices.js'
 import { byId, element, refreshWhileVisible, swatch } from '../common/dom.js'
-import { type Field, selectField, sliderField, THRESHOLD_SCALE } from '../common/fields.js'
+import { type Scale, selectField, sliderField } from '../common/fields.js'
+import { formatMs } from '../common/format.js'
 import { mountHeader } from '../common/header.js'
-import { Comparison, type Conditions, FRAME_MS } from './comparison.js'
+import { addInspector } from '../common/sidebar.js'
+import { Comparison, FRAME_MS } from './comparison.js'
 import { DRAWN_COLOUR, Lane, PDU_COLOUR, TRUTH_COLOUR } from './lane.js'
 
 const SPEEDS: [number, string][] = [
@@ -15,26 +16,20 @@ const WARM_UP_FRAMES = 700
 /** After a hidden spell the simulation goes on from where it was. */
 const MAX_CATCH_UP_MS = 100
 
-const conditions: Conditions = { threshold: 0.5, predictor: 'auto', blendMs: 250, delayMs: 50 }
-const comparison = new Comparison(conditions)
+const BLEND_SCALE: Scale = {
+  stops: [20, 50, 75, 100, 150, 200, 250, 300, 400, 500, 750, 1000],
+  format: formatMs,
+}
+
+const comparison = new Comparison()
 const lanes = comparison.receivers.map((receiver) => new Lane(comparison, receiver))
 let speed = 1
 
-function control<Name extends keyof Conditions>(
-  name: Name,
-  create: (onChange: (value: Conditions[Name]) => void) => Field<Conditions[Name]>,
-): HTMLElement {
-  const field = create((value) => {
-    conditions[name] = value
-    comparison.configure(conditions)
-  })
-  field.show(conditions[name])
-  return field.element
-}
-
 function sidebarCards(): HTMLElement[] {
-  const threshold = control('threshold', (set) => sliderField('Error threshold', THRESHOLD_SCALE, set))
-  threshold.classList.add('hero')
+  const blend = sliderField('Blend time of all five', BLEND_SCALE, (blendMs) =>
+    comparison.owner.configure({ blendMs }),
+  )
+  refreshWhileVisible(() => blend.show(comparison.owner.settings.blendMs), 500)
   const key = (colour: string, text: string): HTMLElement => element('span', {}, swatch(colour), text)
   return [
     element(
@@ -57,10 +52,7 @@ function sidebarCards(): HTMLElement[] {
     element(
       'section',
       { class: 'card' },
-      threshold,
-      control('blendMs', (set) => sliderField('Blend time', BLEND_SCALE, set)),
-      control('delayMs', (set) => sliderField('Delay', DELAY_SCALE, set)),
-      control('predictor', (set) => selectField('Predictor', PREDICTORS, set)),
+      blend.element,
       selectField('Playback', SPEEDS, (chosen) => {
         speed = chosen
       }).element,
@@ -73,14 +65,20 @@ function sidebarCards(): HTMLElement[] {
         {},
         'Figures cover the last 10 s. Error is the distance from the true position. Smoothness is the true path’s acceleration over the drawn path’s: at 100% they are equally smooth.',
       ),
-      element('p', {}, 'Six real nodes run in this page on the library’s simulator, with no jitter or loss.'),
+      element(
+        'p',
+        {},
+        'Six real nodes run in this page on the library’s simulator, with 50 ms of delay and no jitter or loss.',
+      ),
     ),
   ]
 }
 
 async function main(): Promise<void> {
   mountHeader('compare')
-  byId('sidebar').append(...sidebarCards())
+  const [introduction = '', controls = '', notes = ''] = sidebarCards()
+  byId('sidebar').append(introduction, controls)
+  addInspector(comparison.owner).after(notes)
   byId('lanes').append(...lanes.map((lane) => lane.element))
   for (let frame = 0; frame < WARM_UP_FRAMES; frame++) await comparison.advanceOneFrame()
 

@@ -29,6 +29,25 @@ export function listenToKeyboard(currentHands: () => Hands | undefined): void {
   addEventListener('keyup', (event) => {
     if (held.delete(event.code)) steer()
   })
+  // A control that kept the focus after a click would take the player's next Space or arrow.
+  let isPointing = false
+  const blurAfterPointer = ({ target, type }: Event): void => {
+    if (
+      isPointing &&
+      target instanceof HTMLElement &&
+      target.matches(type === 'click' ? 'button, summary, [type=checkbox], [type=range]' : 'select')
+    )
+      target.blur()
+  }
+  for (const name of ['pointerdown', 'keydown'])
+    addEventListener(
+      name,
+      () => {
+        isPointing = name === 'pointerdown'
+      },
+      { capture: true },
+    )
+  for (const name of ['click', 'change']) addEventListener(name, blurAfterPointer)
   // A key that is let go in another window sends nothing here.
   addEventListener('blur', () => {
     held.clear()
@@ -40,7 +59,7 @@ export function listenToKeyboard(currentHands: () => Hands | undefined): void {
 function belongsToFocusedControl({ target, code }: KeyboardEvent): boolean {
   if (!(target instanceof Element)) return false
   if (target.matches('[type=range]')) return code.startsWith('Arrow')
-  if (target.matches('[type=radio]')) return !code.startsWith('Key')
+  if (target.matches('select')) return !code.startsWith('Key')
   if (target.matches('button, summary, [type=checkbox]')) return code === 'Space'
-  return target.matches('input, select, textarea')
+  return target.matches('input, textarea')
 }

@@ -1,12 +1,12 @@
 import { byId, element, refreshWhileVisible, setText, swatch } from '../common/dom.js'
 import { mountHeader } from '../common/header.js'
 import { joinDemoRoom } from '../common/join.js'
+import { addInspector } from '../common/sidebar.js'
 import { listenToKeyboard } from '../flight/keyboard.js'
 import { touchControls } from '../flight/touch.js'
 import { legend } from '../hud/legend.js'
 import { randomName } from '../node/names.js'
 import { type DemoNode, startNode } from '../node/node.js'
-import { mountDashboard } from '../panels/dashboard.js'
 import { allLayers } from '../scene/layers.js'
 import { showArenaWhenSeen } from '../scene/load.js'
 import { Viewpoint } from '../scene/viewpoint.js'
@@ -16,12 +16,15 @@ const NODE_COUNT = 4
 // Four real nodes with real links between them. They share the window and nothing else.
 const grid = byId('stage')
 const layers = allLayers()
+const inspectors = new Map<DemoNode, HTMLElement>()
 let steered: DemoNode | undefined
 let touch: HTMLElement | undefined
 
 function steer(node: DemoNode): void {
   steered?.pilot.hands.letGo()
   steered = node
+  window.room = node.room
+  for (const [each, inspector] of inspectors) inspector.hidden = each !== node
   touch?.remove()
   touch = grid.appendChild(touchControls(node.pilot.hands))
 }
@@ -41,13 +44,14 @@ function paneTitle(node: DemoNode): HTMLElement {
 
 async function addNode(pane: HTMLElement): Promise<DemoNode> {
   const name = randomName()
-  const node = startNode(await joinDemoRoom('four', pane, { name, telemetry: true }), name)
+  const node = startNode(await joinDemoRoom('four', grid, { name }), name)
+  const colourOf = (nodeId: string): string => node.roster.colourOf(nodeId)
+  inspectors.set(node, addInspector(node.room, { angleFollows: true, colourOf }))
   pane.append(paneTitle(node))
   pane.addEventListener('click', () => steer(node))
   // One framing for all, so that the four pictures can be compared.
   const viewpoint = new Viewpoint(node.pilot.craft)
   viewpoint.lookAt('everything')
-  viewpoint.zoomBy(0.85)
   void showArenaWhenSeen(pane, node, viewpoint, layers)
   return node
 }
@@ -59,10 +63,7 @@ async function main(): Promise<void> {
   grid.append(...panes, legend(layers, false))
   for (const pane of panes) {
     const node = await addNode(pane)
-    if (window.room) continue
-    steer(node)
-    mountDashboard(node)
-    window.room = node.room
+    steer(steered ?? node)
   }
 }
 

@@ -15,7 +15,7 @@ export class Hits {
   /** Every node looks for hits in what it draws and shows them at once. The arbiter's verdict stands. */
   async judge(projectile: Entity, blow: Blow): Promise<void> {
     const { room, roster, happenings } = this.game
-    if (this.judged.has(projectile)) return
+    if (this.judged.has(projectile) || room.isSpent(projectile)) return
     const target = playersOf(roster).find(
       (craft) => craft.ownerId !== blow.by && distance(craft.position, projectile.position) < TOUCH_M,
     )
@@ -26,6 +26,8 @@ export class Hits {
     const verdict = await room.hit(target, { projectile, data: blow })
     if (verdict.confirmed) return
     happenings.flashes.delete(flash)
-    if (blow.by === room.id) happenings.announce(`Hit taken back: ${verdict.reason}`)
+    // A shell is judged by whoever owns it by then, and may still hit after this node's guess has lapsed.
+    const isFinal = !projectile.persistent && !room.isSpent(projectile)
+    if (isFinal && blow.by === room.id) happenings.announce(`Hit taken back: ${verdict.reason}`)
   }
 }

@@ -4,13 +4,13 @@ import type { GameContext } from '../game/context.js'
 import { Game } from '../game/game.js'
 import { Happenings } from '../game/happenings.js'
 import { Roster } from './roster.js'
-import { SharedSettings } from './shared-settings.js'
 
 const STALE_FRAME_MS = 40
+/** Looser and slower than the library's defaults, so that the eye can follow a correction. */
+const SETTINGS = { threshold: 0.5, angleThreshold: 0.55, blendMs: 200 }
 
 /** One member of the room, with its craft. It runs with no screen: in a hidden tab, or without WebGL. */
 export interface DemoNode extends GameContext {
-  readonly settings: SharedSettings
   readonly game: Game
   /** Brings the replicas up to date for a frame that is about to be drawn. */
   beginFrame(timeMs: number): void
@@ -19,7 +19,7 @@ export interface DemoNode extends GameContext {
 }
 
 export function startNode(room: Room, name: string, random = Math.random): DemoNode {
-  const settings = new SharedSettings(room)
+  room.configure(SETTINGS)
   const pilot = new Pilot(room, random)
   const roster = new Roster(room, name, pilot.craft)
   const context = { room, pilot, roster, happenings: new Happenings(room), random }
@@ -38,5 +38,5 @@ export function startNode(room: Room, name: string, random = Math.random): DemoN
     lastFrameMs = timeMs
     room.update(timeMs)
   }
-  return { ...context, settings, game, beginFrame, afterStep: (watcher) => watchers.push(watcher) }
+  return { ...context, game, beginFrame, afterStep: (watcher) => watchers.push(watcher) }
 }

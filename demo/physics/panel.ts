@@ -1,9 +1,9 @@
 import type { NodeId } from 'reckon-mesh'
-import { DELAY_SCALE } from '../common/choices.js'
 import { MUTED_COLOUR } from '../common/colours.js'
-import { button, type Child, element, refreshWhileVisible, setText } from '../common/dom.js'
+import { button, type Child, element, refreshWhileVisible } from '../common/dom.js'
 import { checkboxField, type Field, type Scale, sliderField } from '../common/fields.js'
-import { formatByteRate, formatLength } from '../common/format.js'
+import { formatLength } from '../common/format.js'
+import { addInspector } from '../common/sidebar.js'
 import type { Player } from './player.js'
 import type { Yard } from './yard.js'
 
@@ -17,7 +17,8 @@ const RADII: Scale = {
 const REFRESH_MS = 500
 
 export function mountPanel(sidebar: HTMLElement, yard: Yard, player: Player, ownName: string): void {
-  sidebar.append(nodesCard(yard, player, ownName), gainsCard(yard), radiusCard(yard), linkCard(yard))
+  sidebar.append(nodesCard(yard, player, ownName), gainsCard(yard), radiusCard(yard))
+  addInspector(yard.room, { colourOf: (nodeId) => yard.colourOf(nodeId) })
 }
 
 function card(title: string, ...children: Child[]): HTMLElement {
@@ -36,34 +37,25 @@ function showing<Value>(value: Value, field: Field<Value>): HTMLElement {
 function nodesCard(yard: Yard, player: Player, ownName: string): HTMLElement {
   const { room } = yard
   const rows = element('tbody')
-  const status = hint()
-  let last = { timeMs: room.localTime(), bytes: room.stats().sentWireBytes }
+  const status = hint('Open another node to see bodies change hands and be corrected.')
 
-  function row(nodeId: NodeId, name: string, link: string): HTMLElement {
+  function row(nodeId: NodeId, name: string): HTMLElement {
     const swatch = element('span', { class: 'swatch' })
     swatch.style.setProperty('--swatch', yard.colourOf(nodeId) ?? MUTED_COLOUR)
     const owned = [...yard.pieces.values()].filter(
-      ({ shape, entity }) => shape !== 'pusher' && entity.present && entity.ownerId === nodeId,
+      ({ shape, entity }) => shape !== 'pusher' && entity.ownerId === nodeId,
     )
-    const cells = [
-      element('td', {}, swatch, name),
-      element('td', { class: 'text' }, link),
-      element('td', {}, `${owned.length}`),
-    ]
+    const cells = [element('td', {}, swatch, name), element('td', {}, `${owned.length}`)]
     return element('tr', {}, ...cells)
   }
 
   refreshWhileVisible(() => {
-    const peers = [...room.peers.values()].map((peer) => row(peer.id, peer.name, peer.link))
-    rows.replaceChildren(row(room.id, ownName, 'this tab'), ...peers)
-    const now = { timeMs: room.localTime(), bytes: room.stats().sentWireBytes }
-    const rate = ((now.bytes - last.bytes) * 1000) / Math.max(now.timeMs - last.timeMs, REFRESH_MS)
-    last = now
-    const alone = 'Open another node to see bodies change hands and be corrected.'
-    setText(status, peers.length === 0 ? alone : `This node sends ${formatByteRate(rate)}.`)
+    const peers = [...room.peers.values()].map((peer) => row(peer.id, peer.name))
+    rows.replaceChildren(row(room.id, `${ownName} (this tab)`), ...peers)
+    status.hidden = peers.length > 0
   }, REFRESH_MS)
 
-  let wanderWhenHidden = true
+  let wanderWhenHidden = false
   const updateWandering = (): void => {
     player.wandering = wanderWhenHidden && document.hidden
   }
@@ -73,16 +65,12 @@ function nodesCard(yard: Yard, player: Player, ownName: string): HTMLElement {
     wanderWhenHidden = checked
   })
 
-  const heads = [
-    element('th', {}, 'Node'),
-    element('th', { class: 'text' }, 'Link'),
-    element('th', {}, 'Bodies owned'),
-  ]
+  const heads = [element('th', {}, 'Node'), element('th', {}, 'Bodies owned')]
   return card(
     'Who simulates what',
     element('table', {}, element('thead', {}, element('tr', {}, ...heads)), rows),
     status,
-    showing(true, wander),
+    showing(false, wander),
     element(
       'div',
       { class: 'row' },
@@ -117,15 +105,4 @@ function radiusCard({ room, pusher }: Yard): HTMLElement {
   })
   const text = 'Other nodes send nothing of their bodies beyond it. Your own stay, since you simulate them.'
   return card('Visibility', showing(WHOLE_YARD_M, field), hint(text))
-}
-
-function linkCard({ room }: Yard): HTMLElement {
-  const field = sliderField('Added delay', DELAY_SCALE, (delayMs) =>
-    room.configure({ conditioner: { delayMs } }),
-  )
-  return card(
-    'Link',
-    showing(0, field),
-    hint('On what this node sends. The other nodes then have more to correct.'),
-  )
 }

@@ -2,11 +2,19 @@ import type { RigidBody, World } from '@dimforge/rapier3d-compat'
 import type { Entity, EntityId, NodeId, Room, Vec3 } from 'reckon-mesh'
 import { type ForceGains, type SharedBody, type SharedPhysics, sharePhysics } from 'reckon-mesh/rapier'
 import { NODE_COLOURS } from '../common/colours.js'
+import { flatDistance } from '../flight/geometry.js'
 import { createBody } from './bodies.js'
 import { HOMES, PUSHER, type Shape } from './layout.js'
 
 const STILL = { x: 0, y: 0, z: 0 }
 const UPRIGHT = { x: 0, y: 0, z: 0, w: 1 }
+
+const STARTS = 20
+const ARRIVING_MS = 10_000
+
+function startAt(index: number): Vec3 {
+  return { x: ((index * 3 + 8) % STARTS) - 10, y: PUSHER.heightM / 2, z: 5.5 }
+}
 
 /** One shared thing in the yard. */
 export interface Piece {
@@ -22,7 +30,8 @@ export class Yard {
   readonly pusher: Piece
   readonly physics: SharedPhysics
   private readonly homes = new Map<Piece, Vec3>()
-  private readonly joinedMs = new Map<NodeId, number>()
+  /** Each node's pusher, also while it is out of sight. */
+  private readonly pushers = new Map<NodeId, Entity>()
   private gains: Partial<ForceGains> = {}
 
   constructor(
@@ -34,23 +43,21 @@ export class Yard {
       this.homes.set(this.add(shape, room.declare(key, { kind: shape, position })), position)
     }
 
-    const position = { x: ((room.peers.size * 3 + 8) % 20) - 10, y: PUSHER.heightM / 2, z: 5.5 }
-    this.pusher = this.addPusher(room.spawn({ kind: 'pusher', position, fields: { joinedMs: room.now() } }))
+    const fields = { joinedMs: room.now(), colour: 0 }
+    this.pusher = this.addPusher(room.spawn({ kind: 'pusher', position: startAt(room.peers.size), fields }))
     for (const event of ['spawn', 'enter'] as const) {
-      room.on(event, (replica) => replica.kind === 'pusher' && this.addPusher(replica))
+      room.on(event, (replica) => replica.kind === 'pusher' && this.meet(replica))
     }
+    room.on('fields', (replica) => replica.kind === 'pusher' && this.meet(replica))
     for (const event of ['despawn', 'exit'] as const) {
       room.on(event, (replica) => replica.kind === 'pusher' && this.remove(replica))
     }
-    room.on('leave', (peer) => this.joinedMs.delete(peer.id))
+    room.on('leave', (peer) => this.pushers.delete(peer.id))
   }
 
-  /** Nodes take the colours in the order of their joining. Undefined for one that has no pusher. */
+  /** Undefined for a node that has no pusher. */
   colourOf(nodeId: NodeId): string | undefined {
-    const ownMs = this.joinedMs.get(nodeId)
-    if (ownMs === undefined) return undefined
-    const earlier = [...this.joinedMs.values()].filter((otherMs) => otherMs < ownMs)
-    return NODE_COLOURS[earlier.length % NODE_COLOURS.length]
+    return NODE_COLOURS[Number(this.pushers.get(nodeId)?.fields.colour)]
   }
 
   /** Throws, and changes nothing, if the library refuses the gains. */
@@ -73,8 +80,26 @@ export class Yard {
     }
   }
 
+  /** A newcomer knows nothing of the others when it starts, so it is the one to change its colour or step aside. */
+  private meet(other: Entity): void {
+    const { entity, body } = this.pusher
+    const joinedMs = Number(entity.fields.joinedMs)
+    this.addPusher(other)
+    if (!(Number(other.fields.joinedMs) < joinedMs)) return
+    const others = [...this.pushers.values()].filter((each) => each !== entity)
+    const free = NODE_COLOURS.findIndex((_, index) => others.every(({ fields }) => fields.colour !== index))
+    if (other.fields.colour === entity.fields.colour && free >= 0) entity.setFields({ colour: free })
+
+    const isFree = (place: Vec3): boolean =>
+      others.every(({ position }) => flatDistance(position, place) > 3 * PUSHER.radiusM)
+    const position = Array.from({ length: STARTS }, (_, index) => startAt(index)).find(isFree)
+    if (!position || isFree(body.translation()) || this.room.now() - joinedMs > ARRIVING_MS) return
+    body.setTranslation(position, true)
+    entity.teleport({ position })
+  }
+
   private addPusher(entity: Entity): Piece {
-    this.joinedMs.set(entity.ownerId, Number(entity.fields.joinedMs) || 0)
+    this.pushers.set(entity.ownerId, entity)
     return this.pieces.get(entity.id) ?? this.add('pusher', entity)
   }
 

@@ -7,6 +7,7 @@ import { rejoinAfterBack, showJoinFailure, showStatus } from '../status.js'
 
 const STEPS_PER_S = 60
 const REACH_M = 1.5
+const GEM_RETURNS_MS = 6000
 
 await RAPIER.init()
 const world = new RAPIER.World({ x: 0, y: -9.81, z: 0 })
@@ -56,6 +57,9 @@ room.on('despawn', (replica) => {
 })
 
 let touchedGem = false
+room.on('claim', ({ taken }) => {
+  touchedGem &&= taken
+})
 room.onStep((dtS) => {
   for (const { follower } of crates.values()) follower?.step(dtS)
   world.step()
@@ -70,7 +74,7 @@ room.onStep((dtS) => {
     if (!touchedGem && gem.position.distanceTo(entity.position) < REACH_M) {
       touchedGem = true
       // However many nodes ask at once, one gets it. The claim rejects only if this node leaves.
-      room.claim('gem').catch(() => {})
+      room.claim('gem', { releaseAfterMs: GEM_RETURNS_MS }).catch(() => {})
     }
   }
 }, STEPS_PER_S)

@@ -2,9 +2,9 @@ import { Canvas, useFrame } from '@react-three/fiber'
 import { type ReactNode, type RefObject, StrictMode, useEffect, useRef } from 'react'
 import { createRoot } from 'react-dom/client'
 import type { Entity, Room } from 'reckon-mesh'
+import { useEntity, useReplicas, useRoom } from 'reckon-mesh/react'
 import { bindObject } from 'reckon-mesh/three'
 import type { Mesh } from 'three'
-import { useReplicas, useRoom } from './use-room.js'
 
 function Ball({ ref, color }: { ref: RefObject<Mesh | null>; color: string }): ReactNode {
   return (
@@ -17,19 +17,13 @@ function Ball({ ref, color }: { ref: RefObject<Mesh | null>; color: string }): R
 
 function OwnBall({ room }: { room: Room }): ReactNode {
   const ref = useRef<Mesh>(null)
+  const entity = useEntity(room, { position: { x: 0, y: 0.5, z: 0 } })
+  useEffect(() => (ref.current && entity ? bindObject(ref.current, entity) : undefined), [entity])
   useEffect(() => {
-    const mesh = ref.current
-    if (!mesh) return
     const radius = 2 + 4 * Math.random()
-    const entity = room.spawn({ position: mesh.position })
-    bindObject(mesh, entity)
-    const stop = room.onStep((_dtS, timeMs) => {
-      mesh.position.set(radius * Math.sin(timeMs / 1000), 0.5, radius * Math.cos(timeMs / 1000))
+    return room.onStep((_dtS, timeMs) => {
+      ref.current?.position.set(radius * Math.sin(timeMs / 1000), 0.5, radius * Math.cos(timeMs / 1000))
     })
-    return () => {
-      stop()
-      entity.despawn()
-    }
   }, [room])
   return <Ball ref={ref} color="orange" />
 }
@@ -72,7 +66,7 @@ function Status({ text }: { text: string }): ReactNode {
 }
 
 function App(): ReactNode {
-  const { room, error } = useRoom('react')
+  const { room, error } = useRoom({ url: '/', room: 'react' })
   return room ? (
     <Game room={room} />
   ) : (

@@ -1,4 +1,6 @@
-import type { NodeId, Room, TelemetryRow } from 'reckon-mesh'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { TelemetryRow } from '../api/recording.js'
+import { estimateWireBytes } from '../mesh/transport/meter.js'
 
 export const HISTORY_S = 60
 export const FIXED_RATE_HZ = 20
@@ -22,15 +24,15 @@ export class History {
   readonly nodes = new Map<NodeId, Map<number, Rates>>()
   latestS = 0
 
-  constructor(room: Room) {
-    room.on('telemetry', (row) => {
-      const second = Math.round(row.timeMs / 1000)
-      if (row.nodeId === room.id) this.advanceTo(second)
-      // A peer's row may come just ahead of this node's own, but no further.
-      else if (Math.abs(second - this.latestS) > HISTORY_S) return
-      const seconds = this.nodes.get(row.nodeId) ?? new Map<number, Rates>()
-      this.nodes.set(row.nodeId, seconds.set(second, ratesOf(row)))
-    })
+  constructor(private readonly ownId: NodeId) {}
+
+  add(row: TelemetryRow): void {
+    const second = Math.round(row.timeMs / 1000)
+    if (row.nodeId === this.ownId) this.advanceTo(second)
+    // A peer's row may come just ahead of this node's own, but no further.
+    else if (Math.abs(second - this.latestS) > HISTORY_S) return
+    const seconds = this.nodes.get(row.nodeId) ?? new Map<number, Rates>()
+    this.nodes.set(row.nodeId, seconds.set(second, ratesOf(row)))
   }
 
   /** How far back a chart should reach: short at first, so that a newcomer's few seconds fill it. */
@@ -109,5 +111,5 @@ function ratesOf(row: TelemetryRow): Rates {
 
 /** The benchmark's baseline: 13 bytes an entity and 3 more, padded, with headers and half an acknowledgement. */
 function snapshotWireBytes(entityCount: number): number {
-  return Math.ceil((3 + 13 * entityCount) / 4) * 4 + 78 + 39
+  return estimateWireBytes(3 + 13 * entityCount)
 }

@@ -1,10 +1,10 @@
-import type { Room } from 'reckon-mesh'
-import { playTrace, type Trace } from 'reckon-mesh/sim'
-import { button } from '../common/dom.js'
+import type { Trace } from '../../../sim/traces/trace.js'
+import { playTrace } from '../../../sim/tuning/play-trace.js'
+import type { Room } from '../../api/room.js'
+import { createVector, scale, ZERO } from '../../motion/vector.js'
+import { button } from '../panel/dom.js'
 
 const PLAY = 'Play it in the room'
-/** In view, and clear of what stands in the middle of the arena. */
-const START = { x: 8, y: 0.6, z: 0 }
 
 /** A button that plays a trace as this node's entities. `load` stops what is playing, and sets what is next. */
 export function playback(room: Room): { element: HTMLElement; load(trace: Trace | undefined): void } {
@@ -13,7 +13,7 @@ export function playback(room: Room): { element: HTMLElement; load(trace: Trace 
 
   function setPlaying(playing: boolean): void {
     stop?.()
-    stop = playing && loaded ? playTrace(room, startInArena(loaded), { kind: 'recording' }) : undefined
+    stop = playing && loaded ? playTrace(room, startInView(loaded, room), { kind: 'recording' }) : undefined
     toggle.textContent = stop ? 'Stop playing' : PLAY
   }
 
@@ -28,15 +28,17 @@ export function playback(room: Room): { element: HTMLElement; load(trace: Trace 
   }
 }
 
-/** Another program's origin may be anywhere, so its motion is moved to start in the arena, above the floor. */
-function startInArena(trace: Trace): Trace {
+/** Another program's origin may be anywhere, so its motion is moved to start at this node's first entity, and not below it. */
+function startInView(trace: Trace, room: Room): Trace {
   if (trace.format === 'recording') return trace
   const [x = 0, , z = 0] = trace.entities[0]?.positions ?? []
   let lowest = Infinity
   for (const { positions } of trace.entities) {
     for (let index = 1; index < positions.length; index += 3) lowest = Math.min(lowest, positions[index] ?? 0)
   }
-  const origin = [x - START.x, lowest - START.y, z - START.z]
+  const [own] = room.owned.values()
+  const start = scale(createVector(), own?.position ?? ZERO, 1 / room.unitsPerMetre)
+  const origin = [x - start.x, lowest - start.y, z - start.z]
   const entities = trace.entities.map((entity) => ({
     ...entity,
     positions: entity.positions.map((value, index) => value - (origin[index % 3] ?? 0)),

@@ -1,9 +1,7 @@
-import type { NodeId } from 'reckon-mesh'
 import UPlot from 'uplot'
-import { LINE_COLOUR, MUTED_COLOUR, THRESHOLD_COLOUR } from '../common/colours.js'
-import { formatLength } from '../common/format.js'
-import { HISTORY_S, type History, type Rates } from '../node/history.js'
-import type { DemoNode } from '../node/node.js'
+import type { NodeId } from '../../../protocol/signaling.js'
+import { HISTORY_S, type Rates } from '../history.js'
+import { MUTED_COLOUR, THRESHOLD_COLOUR, type View } from './view.js'
 
 export interface ChartSpec {
   readonly figure: keyof Rates
@@ -15,6 +13,7 @@ export interface ChartSpec {
 }
 
 const DEPARTED_COLOUR = '#4b5a72'
+const LINE_COLOUR = '#263347'
 const FONT = 'Inter, system-ui, sans-serif'
 const SECONDS_AGO = Array.from({ length: HISTORY_S + 1 }, (_, index) => index - HISTORY_S)
 
@@ -25,10 +24,10 @@ export class Chart {
 
   constructor(
     private readonly container: HTMLElement,
-    private readonly spec: ChartSpec,
-    private readonly node: DemoNode,
-    private readonly history: History,
+    public spec: ChartSpec,
+    private readonly view: View,
   ) {
+    const { history } = view.probe
     const axis = { stroke: MUTED_COLOUR, font: `11px ${FONT}`, ticks: { show: false }, gap: 4 }
     const options: UPlot.Options = {
       ...this.size(),
@@ -37,7 +36,7 @@ export class Chart {
       cursor: { show: false },
       scales: {
         x: { time: false, range: () => [-history.spanS, 0] },
-        y: { range: (_plot, _min, max) => [0, Math.max(max * 1.08, spec.leastTop)] },
+        y: { range: (_plot, _min, max) => [0, Math.max(max * 1.08, this.spec.leastTop)] },
       },
       axes: [
         {
@@ -51,10 +50,10 @@ export class Chart {
         },
         {
           ...axis,
-          size: 56,
+          size: 62,
           space: 24,
           grid: { stroke: LINE_COLOUR, width: 1 },
-          values: (_plot, ticks) => ticks.map(spec.format),
+          values: (_plot, ticks) => ticks.map(this.spec.format),
         },
       ],
       series: [
@@ -64,20 +63,18 @@ export class Chart {
       hooks: { draw: [() => this.markThresholdChanges()] },
     }
     this.plot = new UPlot(options, [SECONDS_AGO, []], container)
-    new ResizeObserver(() => this.plot.setSize(this.size())).observe(container)
+    view.signal.addEventListener('abort', () => this.plot.destroy())
   }
 
   refresh(): void {
-    const { plot, spec, history, node } = this
+    const { plot, spec } = this
+    const { history, room } = this.view.probe
+    if (plot.width !== this.container.clientWidth) plot.setSize(this.size())
     const nodeIds = [...history.nodes.keys()]
     if (nodeIds.join() !== this.nodeIds.join()) this.replaceSeries(nodeIds)
     const line = (nodeId: NodeId, figure?: keyof Rates): (number | null)[] =>
       SECONDS_AGO.map((agoS) => (figure && history.meanAt(nodeId, history.latestS + agoS)?.[figure]) ?? null)
-    plot.setData([
-      SECONDS_AGO,
-      line(node.room.id, spec.reference),
-      ...nodeIds.map((id) => line(id, spec.figure)),
-    ])
+    plot.setData([SECONDS_AGO, line(room.id, spec.reference), ...nodeIds.map((id) => line(id, spec.figure))])
   }
 
   private size(): { width: number; height: number } {
@@ -85,12 +82,12 @@ export class Chart {
   }
 
   private replaceSeries(nodeIds: NodeId[]): void {
-    const { plot, node } = this
+    const { plot, view } = this
     while (plot.series.length > 2) plot.delSeries(2)
     for (const nodeId of nodeIds) {
       const stroke = (): string =>
-        node.roster.nodeIds.includes(nodeId) ? node.roster.colourOf(nodeId) : DEPARTED_COLOUR
-      const width = nodeId === node.room.id ? 2 : 1.25
+        view.probe.nodeIds.includes(nodeId) ? view.colourOf(nodeId) : DEPARTED_COLOUR
+      const width = nodeId === view.probe.room.id ? 2 : 1.25
       plot.addSeries({
         stroke,
         width,
@@ -103,6 +100,9 @@ export class Chart {
 
   private markThresholdChanges(): void {
     const { ctx, bbox } = this.plot
+    const { history, room } = this.view.probe
+    // A budget changes the threshold all the time.
+    if (room.settings.budgetBytesPerS !== undefined) return
     const scale = devicePixelRatio
     let freeUpTo = Number.POSITIVE_INFINITY
     ctx.save()
@@ -111,12 +111,12 @@ export class Chart {
     ctx.textAlign = 'center'
     ctx.textBaseline = 'bottom'
     // Newest first: where labels would collide, the later one has the room.
-    for (const { second, threshold } of this.history.thresholdChanges().reverse()) {
-      const x = this.plot.valToPos(second - 1 - this.history.latestS, 'x', true)
+    for (const { second, threshold } of history.thresholdChanges().reverse()) {
+      const x = this.plot.valToPos(second - 1 - history.latestS, 'x', true)
       if (x < bbox.left) break
       ctx.fillRect(x, bbox.top, scale, bbox.height)
       if (x > freeUpTo) continue
-      ctx.fillText(formatLength(threshold), x, bbox.top - 2 * scale)
+      ctx.fillText(this.view.formatLength(threshold), x, bbox.top - 2 * scale)
       freeUpTo = x - 36 * scale
     }
     ctx.restore()

@@ -1,11 +1,10 @@
-import type { Curve, ReplayResult } from 'reckon-mesh/sim'
-import { button, element } from '../common/dom.js'
-import { formatByteRate, formatLength } from '../common/format.js'
+import { formatByteRate } from '../format.js'
+import { button, element } from '../panel/dom.js'
+import type { View } from '../panel/view.js'
+import type { Curve, Figures, Point } from './messages.js'
 
 /** Keeps something that never moves, whose error is 0, on a logarithmic axis. */
 const LEAST_VALUE = 1e-4
-
-type Figures = Pick<ReplayResult, 'wireBytesPerS' | 'meanErrorM'>
 
 /** Places values from 0 to 100 along an axis. */
 interface LogScale {
@@ -14,7 +13,11 @@ interface LogScale {
 }
 
 /** Error against bytes. Each threshold is a real button, so it works by keyboard and by touch. */
-export function curveChart({ points, fixedRate }: Curve, choose: (point: ReplayResult) => void): HTMLElement {
+export function curveChart(
+  view: View,
+  { points, fixedRate }: Curve,
+  choose: (point: Point) => void,
+): HTMLElement {
   const all: Figures[] = [...points, ...fixedRate]
   const x = logScale(all.map((point) => point.wireBytesPerS))
   const y = logScale(all.map((point) => point.meanErrorM))
@@ -39,7 +42,7 @@ export function curveChart({ points, fixedRate }: Curve, choose: (point: ReplayR
   const label = (className: string, style: string, text: string): HTMLElement =>
     element('span', { class: className, style, 'aria-hidden': 'true' }, text)
   const buttons = points.map((point) => {
-    const title = describePoint(point)
+    const title = describePoint(view, point)
     const attributes = { style: place(point), title, 'aria-label': title, 'data-threshold': point.threshold }
     return button('', () => choose(point), attributes)
   })
@@ -48,15 +51,35 @@ export function curveChart({ points, fixedRate }: Curve, choose: (point: ReplayR
     { class: 'curve', role: 'group', 'aria-label': 'Mean error against bytes sent' },
     drawing,
     ...x.ticks.map((tick) => label('below', at(x.percent(tick), 0), formatByteRate(tick))),
-    ...y.ticks.map((tick) => label('beside', at(0, y.percent(tick)), formatLength(tick))),
+    ...y.ticks.map((tick) => label('beside', at(0, y.percent(tick)), view.formatLength(tick))),
     ...fixedRate.map((point) => label('rate', place(point), `${point.snapshotsPerS} Hz`)),
     ...buttons,
   )
 }
 
-export function describePoint({ threshold, wireBytesPerS, meanErrorM }: ReplayResult): string {
-  const figures = `${formatByteRate(wireBytesPerS)}, mean error ${formatLength(meanErrorM)}`
-  return `Threshold ${formatLength(threshold)}: ${figures}`
+/** The same points with their figures, which on a chart would show only under a mouse. */
+export function pointTable(view: View, { points }: Curve, choose: (point: Point) => void): HTMLElement {
+  const rows = points.map((point) => {
+    const [threshold, ...figures] = figuresOf(view, point)
+    const apply = button(threshold, () => choose(point), { 'data-threshold': point.threshold })
+    return element('tr', {}, element('td', {}, apply), ...figures.map((figure) => element('td', {}, figure)))
+  })
+  const head = element(
+    'tr',
+    {},
+    ...['Threshold', 'Sends', 'Mean error seen'].map((name) => element('th', {}, name)),
+  )
+  return element('table', { class: 'points' }, element('thead', {}, head), element('tbody', {}, ...rows))
+}
+
+export function describePoint(view: View, point: Point): string {
+  const [threshold, bytes, error] = figuresOf(view, point)
+  return `Threshold ${threshold}: ${bytes}, mean error ${error}`
+}
+
+function figuresOf({ probe, formatLength }: View, point: Point): [string, string, string] {
+  const metres = point.threshold / probe.room.unitsPerMetre
+  return [formatLength(metres), formatByteRate(point.wireBytesPerS), formatLength(point.meanErrorM)]
 }
 
 function logScale(values: number[]): LogScale {

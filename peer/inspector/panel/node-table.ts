@@ -1,0 +1,72 @@
+import type { NodeId } from '../../../protocol/signaling.js'
+import type { LinkState, Peer } from '../../api/peer.js'
+import { formatByteRate, formatMs } from '../format.js'
+import { element, type Part, setText } from './dom.js'
+import type { View } from './view.js'
+
+const COLUMNS = ['Node', 'Threshold', 'Sends', 'PDU/s', 'Error', 'Seen']
+const MEANINGS = 'Error is a node’s own. Seen is how far off its entities are drawn, with delay and loss.'
+const LINK_WORDS: Record<LinkState, string> = {
+  connecting: 'connecting',
+  direct: 'direct',
+  turn: 'through TURN',
+  relayed: 'relayed',
+  failed: 'failed',
+}
+
+/** Every node's figures, and the state of the link to it. */
+export function nodeTable(view: View): Part {
+  const { room } = view.probe
+  const body = element('tbody')
+  const footnote = element('p', { class: 'hint' })
+  const head = element(
+    'thead',
+    {},
+    element('tr', {}, ...COLUMNS.map((name) => element('th', { scope: 'col' }, name))),
+  )
+  const table = element('table', { class: 'nodes', 'aria-label': 'Nodes' }, head, body)
+  return {
+    element: element('div', { class: 'stack' }, table, footnote),
+    refresh() {
+      body.replaceChildren(...view.probe.nodeIds.flatMap((nodeId) => rowsOf(view, nodeId)))
+      const isEstimated = [...room.peers.values()].some((peer) => !peer.stats().wireBytesMeasured)
+      setText(
+        footnote,
+        `${isEstimated ? 'Estimated wire' : 'Wire'} bytes, without the inspector’s own. ${MEANINGS}`,
+      )
+    },
+  }
+}
+
+function rowsOf({ probe, colourOf, formatLength }: View, nodeId: NodeId): HTMLElement[] {
+  const peer = probe.room.peers.get(nodeId)
+  const rates = probe.history.recent(nodeId)
+  const seenM = probe.seenErrorOf(nodeId)
+  const figures = [
+    rates && formatLength(rates.threshold),
+    rates && formatByteRate(rates.bytesPerS),
+    rates?.pdusPerS.toFixed(1),
+    rates && formatLength(rates.errorM),
+    seenM === undefined ? undefined : formatLength(seenM),
+  ].map((figure) => figure?.replace(' units', '') ?? '–')
+  const swatch = element('span', { class: 'swatch' })
+  swatch.style.background = colourOf(nodeId)
+  const healthy = !peer || (peer.link === 'direct' && !peer.silent)
+  const name = element(
+    'th',
+    { scope: 'row', title: probe.nameOf(nodeId) },
+    element('div', {}, swatch, probe.nameOf(nodeId)),
+    element('small', { class: healthy ? 'hint' : 'warning' }, peer ? describeLink(peer) : 'this node'),
+  )
+  const row = element('tr', {}, name, ...figures.map((figure) => element('td', {}, figure)))
+  if (!peer?.linkReason) return [row]
+  return [
+    row,
+    element('tr', { class: 'reason' }, element('td', { colspan: COLUMNS.length }, peer.linkReason)),
+  ]
+}
+
+function describeLink({ link, silent, rttMs }: Peer): string {
+  if (silent) return `${LINK_WORDS[link]}, silent`
+  return rttMs === undefined ? LINK_WORDS[link] : `${LINK_WORDS[link]}, ${formatMs(rttMs)}`
+}
