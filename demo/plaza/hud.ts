@@ -42,7 +42,10 @@ function adviceFor({ isOnAutopilot, character, world }: Plaza): string {
   if (character.isAsking) return 'Asking the room…'
   if (character.isDriving) return world.others.length > 0 ? 'Stop, and others can get in.' : 'Steer to drive.'
   if (character.seat) return world.cart.hasDriver ? 'Another node drives.' : 'Nobody is driving.'
-  return 'Try a crate, the cart, the lift or the door.'
+  const { cart } = world
+  if (cart.hasDriver && cart.speed < 0.5 && cart.freeSeat !== undefined)
+    return 'The cart is waiting for riders.'
+  return 'Try a crate, the cart or the lift.'
 }
 
 /** What the action key would do here. Waving is always possible, and would keep the prompt up for ever. */

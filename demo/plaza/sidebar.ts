@@ -23,6 +23,10 @@ function toggle(label: string, isOn: boolean, onChange: (isOn: boolean) => void)
   const field = checkboxField(label, onChange)
   field.show(isOn)
   field.element.classList.add('switch')
+  // After a click the switch would keep the focus, and the next jump would flip it back.
+  field.element.addEventListener('change', ({ target }) => {
+    if (target instanceof HTMLElement && !target.matches(':focus-visible')) target.blur()
+  })
   return field.element
 }
 

@@ -4,7 +4,7 @@ import { inBackground } from '../../game/background.js'
 import { DRIVERS_SEAT, SEATS } from './cart.js'
 import type { Crate } from './crate.js'
 import { Gait } from './gait.js'
-import { facing, headingOf } from './heading.js'
+import { facing, headingOf, NOWHERE } from './heading.js'
 import { Hop } from './hop.js'
 import { CHARACTER_KIND, type World } from './world.js'
 
@@ -58,8 +58,10 @@ export class Character {
     if (jump || hasLostCart) this.getOut()
     if (this.load && !(this.load.crate.entity.isMine && this.load.crate.entity.parent)) this.throw()
 
+    // It stands still to lift a crate, which a turn would otherwise whirl round it.
+    const isLifting = this.load && !this.load.hop.hasArrived
     if (this.seat) this.seat.hop.step(dtS)
-    else this.walk(direction, jump, dtS)
+    else this.walk(isLifting ? NOWHERE : direction, jump, dtS)
     this.load?.hop.step(dtS)
     this.animate(dtS)
   }

@@ -5,6 +5,7 @@ import type { Cart } from './cart.js'
 import { GARDEN, GRAVITY } from './layout.js'
 import { deflect, floorUnder, isInside, pushOut, type Round, type Solid } from './solids.js'
 
+export const CRATE_KIND = 'crate'
 export const CRATE_SIZE_M = 0.7
 const RADIUS_M = 0.42
 const BOUNCE = 0.35
@@ -22,7 +23,7 @@ export class Crate {
     private readonly home: Vec3,
   ) {
     // With its thrower's preset it is drawn as far in the past, and so leaves the hands at the right moment.
-    this.entity = room.declare(key, { kind: 'crate', position: home, preset: 'character' })
+    this.entity = room.declare(key, { kind: CRATE_KIND, position: home, preset: 'character' })
   }
 
   get isFree(): boolean {

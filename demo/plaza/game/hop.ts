@@ -20,9 +20,13 @@ export class Hop {
     this.fromHeading = headingOf(entity.localOrientation)
   }
 
+  get hasArrived(): boolean {
+    return this.progress === 1
+  }
+
   /** Once it has arrived it is moved no more, and costs only heartbeats however the parent moves. */
   step(dtS: number): void {
-    if (this.progress === 1) return
+    if (this.hasArrived) return
     this.progress = Math.min(this.progress + dtS / HOP_S, 1)
     const { from, to, progress } = this
     const left = 1 - progress * progress * (3 - 2 * progress)
@@ -31,7 +35,7 @@ export class Hop {
       y: to.y + (from.y - to.y) * left + 4 * left * (1 - left) * HOP_HEIGHT_M,
       z: to.z + (from.z - to.z) * left,
     }
-    const velocity = progress === 1 ? { x: 0, y: 0, z: 0 } : undefined
+    const velocity = this.hasArrived ? { x: 0, y: 0, z: 0 } : undefined
     this.entity.move({ position, velocity, orientation: facing(this.fromHeading * left) })
   }
 }

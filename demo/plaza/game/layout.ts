@@ -39,6 +39,15 @@ export const TREES: readonly Round[] = [
   { x: 14.2, z: -12 },
 ].map((place) => ({ ...place, radius: 0.7, top: 9 }))
 
+export const FLOWER_BEDS: readonly Round[] = [-11.5, 11.5].map((x) => ({ x, z: 9, radius: 1.3, top: 0.45 }))
+export const BENCHES: readonly Block[] = [-7, -1.2, 4.6].map((west) => ({
+  west,
+  east: west + 2.4,
+  north: 10.2,
+  south: 11.1,
+  top: 0.45,
+}))
+
 export const CART_HOME: Vec3 = { x: ROAD_RADIUS_M, y: 0, z: FOUNTAIN.z }
 export const CRATE_HOMES: readonly Vec3[] = [
   { x: -10.4, y: 0, z: 2.2 },
@@ -65,5 +74,7 @@ export const FIXED_SOLIDS: readonly Solid[] = [
   FOUNTAIN,
   FOUNTAIN_STEM,
   ...TREES,
+  ...FLOWER_BEDS,
+  ...BENCHES,
   ...EDGES,
 ]

@@ -1,7 +1,7 @@
-import type { Entity, Room } from 'reckon-mesh'
+import type { Entity, Pose, Room } from 'reckon-mesh'
 import type { Flat } from '../../flight/geometry.js'
 import { Cart } from './cart.js'
-import { Crate } from './crate.js'
+import { CRATE_KIND, Crate } from './crate.js'
 import { Door } from './door.js'
 import { CRATE_HOMES, DOORWAY, FIXED_SOLIDS } from './layout.js'
 import { Lift } from './lift.js'
@@ -17,6 +17,7 @@ export class World {
   readonly crates: readonly Crate[]
 
   constructor(readonly room: Room) {
+    for (const kind of [CHARACTER_KIND, CRATE_KIND]) room.configureKind(kind, { constrain: keepAboveGround })
     this.lift = new Lift(room)
     this.door = new Door(room)
     this.cart = new Cart(room)
@@ -52,4 +53,9 @@ export class World {
     const door = this.door.isOpen ? [] : [DOORWAY]
     return [...crates.flatMap(({ solid }) => solid ?? []), ...door, this.lift.solid, ...FIXED_SOLIDS]
   }
+}
+
+/** When the PDU of a landing is lost, the replica falls on until the next one comes. */
+function keepAboveGround({ position }: Pose): void {
+  position.y = Math.max(position.y, 0)
 }

@@ -86,7 +86,7 @@ export class BirdAnimation {
       let forward = -0.7 * side * swing * Math.sin(stride) + 1.35 * clips.drive
       raised = lerp(raised, 3.05, gestures.carry) * (1 - gestures.throw)
       forward = lerp(forward * (1 - gestures.carry), 2, gestures.throw)
-      if (side > 0) raised = lerp(raised, 2.3 + 0.45 * Math.sin(14 * timeS), gestures.wave)
+      if (side > 0) raised = lerp(raised, 2.4 + 0.35 * Math.sin(14 * timeS), gestures.wave)
       wing.rotation.set(forward, 0, side * raised)
     }
   }

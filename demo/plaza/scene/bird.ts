@@ -1,5 +1,6 @@
-import { Color, ConeGeometry, Group, Mesh, SphereGeometry, TorusGeometry } from 'three'
+import { Color, ConeGeometry, Group, type Material, Mesh, SphereGeometry, TorusGeometry } from 'three'
 import { Model, PALETTE } from './model.js'
+import { addSilhouette } from './silhouette.js'
 
 const BEAK = '#ff9a2e'
 
@@ -12,6 +13,7 @@ export class Bird extends Group {
   /** The left one first. */
   readonly wings: readonly Mesh[]
   readonly feet: readonly Mesh[] = [createFoot(), createFoot()]
+  private readonly silhouette: Material
 
   constructor(readonly colour: string) {
     super()
@@ -28,11 +30,13 @@ export class Bird extends Group {
     this.head.add(createHead(plumage, darker), this.eyes)
     this.body.add(createTrunk(plumage, darker), this.head, this.scarfEnd, ...this.wings)
     this.add(this.body, ...this.feet)
+    this.silhouette = addSilhouette(this, darker)
   }
 
   override dispose(): void {
     super.dispose()
     this.removeFromParent()
+    this.silhouette.dispose()
     this.traverse((part) => part instanceof Mesh && part.geometry.dispose())
   }
 }

@@ -19,10 +19,11 @@ export class FollowCamera {
 
   update(character: Vector3, isSeated: boolean, dtS: number): void {
     const { camera } = this
-    // Near the sides of a wide picture, it shows more of the plaza and less of the sea.
-    const marginM = Math.min(3 * camera.aspect ** 2, 5)
-    const x = clamp(character.x, SQUARE.west + marginM / 2, SQUARE.east - marginM / 2)
-    const wanted = new Vector3(x, 0.8 * character.y + 1.3, character.z - 1.5)
+    // Near the edges it stops following, to show more of the plaza and less of the sea.
+    const marginM = Math.min(3.2 * camera.aspect, 5)
+    const x = clamp(character.x, SQUARE.west + marginM, SQUARE.east - marginM)
+    const z = Math.min(character.z - 1.5, SQUARE.south - 4)
+    const wanted = new Vector3(x, 0.8 * character.y + 1.3, z)
     this.focus ??= wanted
     const { y } = this.focus
     // Height is followed more slowly, so that a jump does not shake the picture.

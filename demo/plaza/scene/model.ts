@@ -34,6 +34,8 @@ export const PALETTE = {
   ink: '#2b2f42',
 } as const
 
+const FLOWER_COLOURS = [PALETTE.red, PALETTE.yellow, PALETTE.cream, '#f28fb5']
+
 const MATERIAL = new MeshLambertMaterial({ vertexColors: true })
 
 /** Gathers coloured shapes into one mesh, which is drawn in one call however many they are. */
@@ -58,7 +60,8 @@ export class Model {
   }
 
   ball(colour: string | Color, radii: Triple, at: Triple): this {
-    return this.add(colour, new SphereGeometry(1, 24, 16).scale(...radii), at)
+    const segments = Math.max(...radii) > 0.25 ? 20 : 12
+    return this.add(colour, new SphereGeometry(1, segments, 0.75 * segments).scale(...radii), at)
   }
 
   /** Stands on `base`. */
@@ -89,4 +92,8 @@ export function scatter(a: number, b = 0): number {
 /** A colour made a little lighter or darker, so that a row of like things does not look printed. */
 export function vary(colour: string, share: number, range = 0.05): Color {
   return new Color(colour).offsetHSL(0, 0, (share - 0.5) * range)
+}
+
+export function flowerColour(index: number): string {
+  return FLOWER_COLOURS[index % FLOWER_COLOURS.length] ?? PALETTE.red
 }

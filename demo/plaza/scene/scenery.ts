@@ -1,8 +1,11 @@
-import { BoxGeometry, ConeGeometry, IcosahedronGeometry, type Mesh, TorusGeometry } from 'three'
+import { ConeGeometry, IcosahedronGeometry, type Mesh, TorusGeometry } from 'three'
+import { along } from '../../flight/geometry.js'
 import {
   BEHIND_LIFT,
+  BENCHES,
   DOOR_POSTS,
   DOORWAY,
+  FLOWER_BEDS,
   FOUNTAIN,
   FOUNTAIN_STEM,
   GARDEN,
@@ -14,10 +17,9 @@ import {
   TREES,
 } from '../game/layout.js'
 import { type Block, centreOf, type Round } from '../game/solids.js'
-import { Model, PALETTE, scatter, type Triple, vary } from './model.js'
-
-const HOUSE_COLOURS = ['#f2b880', '#f6e3b4', '#ec9a8a', '#a9d3c8', '#fbf0dc', '#f3c969', '#b9c4e6', '#f0a98c']
-const FLOWER_COLOURS = [PALETTE.red, PALETTE.yellow, PALETTE.cream, '#f28fb5']
+import { addHouses } from './houses.js'
+import { flowerColour, Model, PALETTE, scatter, type Triple, vary } from './model.js'
+import { SCENERY_ORDER } from './silhouette.js'
 
 /** All that stands in the plaza and never moves. */
 export function createScenery(): Mesh {
@@ -25,12 +27,16 @@ export function createScenery(): Mesh {
   for (const block of [LOW_LEDGE, HIGH_LEDGE, TERRACE, BEHIND_LIFT, ...GARDEN_WALLS]) addWall(model, block)
   for (const block of [LOW_LEDGE, HIGH_LEDGE, TERRACE, BEHIND_LIFT]) addTiles(model, block)
   for (const tree of TREES) addTree(model, tree)
-  for (const [index, colour] of HOUSE_COLOURS.entries()) addHouse(model, index, colour)
+  for (const bed of FLOWER_BEDS) addFlowerBed(model, bed)
+  for (const bench of BENCHES) addBench(model, bench)
+  addHouses(model)
   addArcade(model)
   addGarden(model)
   addFountain(model)
   addParapet(model)
-  return model.toMesh()
+  const mesh = model.toMesh()
+  mesh.renderOrder = SCENERY_ORDER
+  return mesh
 }
 
 function addWall(model: Model, block: Block): void {
@@ -65,11 +71,7 @@ function addArcade(model: Model): void {
   for (let flag = 0; flag < 24; flag++) {
     const sag = 0.22 * Math.sin((((flag % 6) + 0.5) / 6) * Math.PI)
     const shape = new ConeGeometry(0.2, 0.36, 4).rotateX(Math.PI).scale(1, 1, 0.1)
-    model.add(FLOWER_COLOURS[flag % 4] ?? PALETTE.red, shape, [
-      TERRACE.west + 0.25 + flag / 2,
-      2.7 - sag,
-      z + 0.1,
-    ])
+    model.add(flowerColour(flag), shape, [TERRACE.west + 0.25 + flag / 2, 2.7 - sag, z + 0.1])
   }
 }
 
@@ -85,42 +87,6 @@ function addTree(model: Model, { x, z, radius }: Round): void {
   }
 }
 
-function addHouse(model: Model, index: number, colour: string): void {
-  const width = (SQUARE.east - SQUARE.west + 1.2) / HOUSE_COLOURS.length
-  const x = SQUARE.west - 0.6 + (index + 0.5) * width
-  const floorY = x < BEHIND_LIFT.east ? Math.min(index + 1, TERRACE.top) : 0
-  const height = floorY + 3.6 + 1.2 * scatter(index)
-  const front = SQUARE.north
-  model.box(colour, [width, height + 1.6, 5], [x, height / 2 - 0.8, front - 2.5])
-  const roof = new ConeGeometry(Math.SQRT1_2, 1.5, 4)
-    .rotateY(Math.PI / 4)
-    .scale(width + 0.5, 1, 5.7)
-    .toNonIndexed()
-  roof.computeVertexNormals()
-  model.add(vary(PALETTE.roof, scatter(index, 4), 0.1), roof, [x, height + 0.75, front - 2.5])
-
-  if (index % 2 === 0) addAwning(model, index % 4 ? PALETTE.teal : PALETTE.red, [x, floorY + 2.75, front])
-  for (const side of [-1, 1]) {
-    const [windowX, y] = [x + side * 0.95, floorY + 1.9]
-    model
-      .box(PALETTE.cream, [0.8, 1.2, 0.08], [windowX, y, front])
-      .box('#4a6580', [0.6, 1, 0.1], [windowX, y, front])
-    model.box(index % 2 ? PALETTE.teal : PALETTE.roof, [0.95, 0.2, 0.3], [windowX, y - 0.7, front + 0.1])
-    for (const along of [-0.3, 0, 0.3]) {
-      const flower = along === 0 ? (FLOWER_COLOURS[index % 4] ?? PALETTE.red) : PALETTE.leaf
-      model.add(flower, new IcosahedronGeometry(0.16), [windowX + along, y - 0.52, front + 0.14])
-    }
-  }
-}
-
-/** A striped awning, high enough that a character is not hidden under it. */
-function addAwning(model: Model, colour: string, [x, y, z]: Triple): void {
-  for (let stripe = -4; stripe <= 4; stripe++) {
-    const cloth = new BoxGeometry(0.36, 0.04, 0.85).rotateX(0.55)
-    model.add(stripe % 2 ? PALETTE.cream : colour, cloth, [x + 0.36 * stripe, y, z + 0.36])
-  }
-}
-
 function addGarden(model: Model): void {
   const door = centreOf(DOORWAY)
   for (const post of DOOR_POSTS) {
@@ -132,10 +98,33 @@ function addGarden(model: Model): void {
   for (let flower = 0; flower < 70; flower++) {
     const x = GARDEN.west + 0.8 + (GARDEN.east - GARDEN.west - 1.2) * scatter(flower, 5)
     const z = GARDEN.north + 0.3 + (GARDEN.south - GARDEN.north - 1) * scatter(flower, 6)
-    if (Math.abs(x - door.x) < 1.2) continue
-    model.add(PALETTE.leaf, new ConeGeometry(0.1, 0.3, 4), [x, 0.15, z])
-    model.add(FLOWER_COLOURS[flower % 4] ?? PALETTE.red, new IcosahedronGeometry(0.11), [x, 0.33, z])
+    if (Math.abs(x - door.x) > 1.2) addFlower(model, flower, [x, 0, z])
   }
+}
+
+function addFlower(model: Model, index: number, [x, y, z]: Triple): void {
+  model.add(PALETTE.leaf, new ConeGeometry(0.1, 0.3, 4), [x, y + 0.15, z])
+  model.add(flowerColour(index), new IcosahedronGeometry(0.11), [x, y + 0.33, z])
+}
+
+function addFlowerBed(model: Model, { x, z, radius, top }: Round): void {
+  model
+    .column(PALETTE.stone, radius, top, [x, 0, z])
+    .column(PALETTE.grass, radius - 0.18, top + 0.02, [x, 0, z])
+  // Turning by the golden angle spreads them evenly, as in a sunflower.
+  const flowers = 23
+  for (let flower = 0; flower < flowers; flower++) {
+    const out = along(2.4 * flower, (radius - 0.3) * Math.sqrt(flower / flowers))
+    addFlower(model, flower, [x + out.x, top, z + out.z])
+  }
+}
+
+function addBench(model: Model, bench: Block): void {
+  const { west, east, north, top } = bench
+  for (const x of [west + 0.2, east - 0.4])
+    model.block(PALETTE.stone, { ...bench, west: x, east: x + 0.2, top: top - 0.08 })
+  for (const z of [north, north + 0.33, north + 0.66])
+    model.block(PALETTE.teal, { ...bench, north: z, south: z + 0.24 }, top - 0.08)
 }
 
 function addFountain(model: Model): void {
