@@ -1,5 +1,5 @@
 import { afterEach, expect, test } from 'vitest'
-import { chooseOption, closeTabs, openDemo, pressButton, slideToEnd, textOf } from './demo/tabs.js'
+import { chooseOption, closeTabs, openCards, openDemo, pressButton, slideToEnd, textOf } from './demo/tabs.js'
 import { launchChromium, linksOf, startServer, until } from './testing/index.js'
 
 const PHONE = { width: 390, height: 844, isMobile: true, hasTouch: true }
@@ -41,13 +41,13 @@ test('the arena draws, labels, frames and follows unknown entities kilometres aw
     }),
   )
 
-  await page.$$eval('.sidebar > details', (cards) => cards.map((card) => card.toggleAttribute('open')))
+  await openCards(page)
   expect(await unnamedControls(page)).toEqual([])
 })
 
 test('on a phone the threshold is on the first screen, nothing spills sideways, and the stick steers', async () => {
   const page = await openDemo(browser, server, '?room=phone', { viewport: PHONE })
-  const slider = await (await page.$('[aria-label="Error threshold"]')).boundingBox()
+  const slider = await (await page.$('>>> [aria-label="Error threshold"]')).boundingBox()
   expect(slider.y + slider.height).toBeLessThan(PHONE.height)
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width)
 
@@ -69,6 +69,15 @@ test('the four-node view is four nodes with direct links, each with its own pict
 
   await slideToEnd(page, 'Error threshold', 'End')
   await expect.poll(async () => (await textOf(page, '.nodes')).match(/\t5 m\t/g)?.length).toBe(4)
+  const firstId = await page.evaluate(() => window.room.id)
+  await page.click('.panes .stage:nth-of-type(2) .pane-title')
+  expect(await page.evaluate(() => window.room.id)).not.toBe(firstId)
+  expect(await page.$$eval('.sidebar > div', (all) => all.map((each) => each.hidden))).toEqual([
+    true,
+    false,
+    true,
+    true,
+  ])
   expect(await unnamedControls(page)).toEqual([])
 })
 

@@ -4,6 +4,7 @@ import {
   chooseOption,
   closeTabs,
   downloadFrom,
+  openCards,
   openDemo,
   pressButton,
   slideToEnd,
@@ -79,9 +80,7 @@ test('the slider at least doubles what every node sends, and the recording shows
 
 test('the controls change the whole room, a late joiner too, or this node alone', async () => {
   const first = await openDemo(browser, server, '?room=controls')
-  await first.$$eval('.sidebar > details', (cards) =>
-    cards.slice(0, 2).map((card) => card.toggleAttribute('open')),
-  )
+  await openCards(first)
   await chooseOption(first, 'Predictor', 'DIS 4, RVW')
   await chooseOption(first, 'Smoother', 'Linear')
   await chooseOption(first, 'Byte budget', '30 kB/s')
@@ -101,7 +100,7 @@ test('the controls change the whole room, a late joiner too, or this node alone'
       conditioner: { jitterMs: 100 },
     })
 
-  await late.click('input[value=node]')
+  await late.click('>>> input[value=node]')
   await slideToEnd(late, 'Error threshold', 'End')
   // Its telemetry has come over the same link as a change for the whole room would have.
   await first.bringToFront()
@@ -124,6 +123,37 @@ test('the keys take over from the autopilot, which returns when they rest', asyn
   await page.keyboard.up('ArrowLeft')
   await expect.poll(() => textOf(page, '.keys')).toContain('Autopilot is flying')
   await until('the autopilot to get going', async () => (await craft()).speed > 4)
+})
+
+test('after a click on the panel the keys are the game’s, and a recording is not lost without a question', async () => {
+  const page = await openDemo(browser, server, '?room=focus')
+  await openCards(page)
+  await page.click('>>> .record')
+  await expect.poll(() => textOf(page, '.record + .hint')).toMatch(/^[1-9].* so far/)
+  await page.keyboard.press('Space')
+  const height = () => page.evaluate(() => [...window.room.owned.values()][0].position.y)
+  await until('a take-off', async () => (await height()) > 0.7)
+  expect(await textOf(page, '.record')).toBe('Stop')
+
+  await page.focus('>>> select[aria-label="Smoother"]')
+  await page.keyboard.down('KeyS')
+  await expect.poll(() => textOf(page, '.keys')).toContain('You are flying')
+  await page.keyboard.up('KeyS')
+  expect(await page.evaluate(() => window.room.settings.smoother)).toBe('cubic')
+  await page.keyboard.press('Home')
+  expect(await page.evaluate(() => window.room.settings.smoother)).toBe('snap')
+  expect(await page.$eval('>>> input[aria-label="Blend time"]', (input) => input.disabled)).toBe(true)
+
+  await pressButton(page, 'Stop')
+  await pressButton(page, 'Record')
+  await expect.poll(() => textOf(page, '.record + .hint')).toMatch(/^[1-9].* not saved yet/)
+  const asked = new Promise((resolve) =>
+    page.once('dialog', (dialog) => dialog.dismiss().then(() => resolve(dialog.type()))),
+  )
+  await page.evaluate(() => void setTimeout(() => location.reload()))
+  expect(await asked).toBe('beforeunload')
+  await pressButton(page, 'Discard it and record')
+  await expect.poll(() => textOf(page, '.record')).toBe('Stop')
 })
 
 test('ten reloads leave one craft', async () => {
@@ -185,7 +215,9 @@ test('missing WebGL, a full room and a lost server each get a plain message', as
   })
 
   await small.stop()
-  await expect.poll(() => textOf(refused, '.notices')).toContain('Lost the server')
+  await expect.poll(() => textOf(refused, '.server-bar')).toContain('Lost the server')
+  await pressButton(refused, 'Dismiss')
+  expect(await refused.$('.server-bar')).toBeNull()
   // The browser itself logs each connection that fails.
   refused.allowedErrors = /WebSocket|ERR_CONNECTION/
 })

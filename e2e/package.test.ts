@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import type { Browser, Page } from 'puppeteer-core'
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { downloadFrom, pressButton, slideToEnd, textOf } from './demo/tabs.js'
 import { joinHeadless } from './testing/headless.js'
 import {
   collectErrors,
@@ -14,6 +15,7 @@ import {
   runProgram,
   startProgram,
   temporaryFolder,
+  until,
   untilLinked,
 } from './testing/index.js'
 
@@ -54,6 +56,8 @@ beforeAll(async () => {
   tarball = join(project, readdirSync(project)[0])
   write('package.json', '{ "private": true, "type": "module" }')
   await run('npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', tarball)
+  // An optional peer, which a project that imports reckon-mesh/react has.
+  symlinkSync(join(ROOT, 'node_modules/react'), join(project, 'node_modules/react'))
   browser = await launchChromium({ webGl: true })
 }, 180_000)
 
@@ -136,6 +140,105 @@ describe('the tarball, installed in an empty folder', () => {
     const server = await listening(startProgram(command, flags, { cwd: project }))
     const { pages, errors } = await openWindows(server.url)
     await untilLinked(pages, 'direct')
+    expect(errors()).toEqual([])
+  })
+})
+
+describe('a page with one line for the inspector', () => {
+  const game = `
+    const room = await joinRoom({ url: '/', room: location.pathname, name: location.hash.slice(1) })
+    const at = (t) => ({ x: 6 * Math.sin(1.3 * t) + Math.sin(4.1 * t), y: 0, z: 5 * Math.sin(2.3 * t) })
+    const ball = room.spawn({ kind: 'ball', position: at(room.localTime() / 1000) })
+    room.onStep((_, timeMs) => ball.move({ position: at(timeMs / 1000) }))
+    Object.assign(window, { room, closeInspector: inspect(room) })`
+  const page =
+    '<link rel="icon" href="data:,"><style>* { color: red !important; font-size: 40px; display: inline }</style>'
+
+  async function openTwo(url: string) {
+    const pages = [await openTab(browser, `${url}#Ada`), await openTab(browser, `${url}#Bo`)]
+    const errors = pages.map(collectErrors)
+    await pages[1].setViewport({ width: 800, height: 900 })
+    await untilLinked(pages, 'direct')
+    return { pages, errors: () => errors.flat() }
+  }
+
+  /** What the panel calls a node's bandwidth, over some seconds of its own clock. */
+  const rateOf = (tab: Page, seconds: number) =>
+    tab.evaluate(async (seconds) => {
+      const rows = []
+      await new Promise((resolve) => {
+        const stop = window.room.on('telemetry', (row) => {
+          if (row.nodeId === window.room.id && rows.push(row) > seconds + 1) resolve(stop())
+        })
+      })
+      const total = (figure) => rows.slice(2).reduce((sum, row) => sum + figure(row), 0)
+      return (
+        (1000 * total((row) => row.sentWireBytes - row.sentTelemetryBytes)) / total((row) => row.durationMs)
+      )
+    }, seconds)
+
+  test('in a bare Vite app tunes both tabs, records both, and keeps to what it quotes for a budget', async () => {
+    write('game/index.html', `${page}<script type="module" src="main.js"></script>`)
+    write(
+      'game/main.js',
+      `import { joinRoom } from 'reckon-mesh'\nimport { inspect } from 'reckon-mesh/inspector'\n${game}`,
+    )
+    await runProgram(tool('vite'), ['build', 'game'], { cwd: project, env: { NODE_ENV: 'production' } })
+    const flags = ['serve', '--port', '0', '--static', 'game/dist']
+    const server = await listening(
+      startProgram(join(project, 'node_modules/.bin/reckon'), flags, { cwd: project }),
+    )
+    const { pages, errors } = await openTwo(server.url)
+    const front = pages[1]
+
+    await pressButton(front, 'Record')
+    await slideToEnd(front, 'Error threshold', 'End')
+    const loose = await Promise.all(pages.map((tab) => rateOf(tab, 3)))
+    await slideToEnd(front, 'Error threshold', 'Home')
+    const tight = await Promise.all(pages.map((tab) => rateOf(tab, 5)))
+    for (const [index, rate] of tight.entries()) expect(rate).toBeGreaterThan(2 * loose[index])
+    const { rows } = JSON.parse(await downloadFrom(front, 'Download JSON'))
+    expect(new Set(rows.map(({ name }) => name))).toEqual(new Set(['Ada', 'Bo']))
+
+    await pressButton(front, 'Find a threshold')
+    await (
+      await front.waitForSelector('>>> [aria-label="Budget in kB/s"]', { visible: true, timeout: 50_000 })
+    ).type('0.9\n')
+    await pressButton(front, 'Apply', 50_000)
+    const quoted = Number((await textOf(front, '.answer')).match(/(\d+) B\/s/)[1])
+    expect(quoted).toBeLessThanOrEqual(900)
+    expect(Math.abs((await rateOf(front, 10)) / quoted - 1)).toBeLessThan(0.2)
+    expect(errors()).toEqual([])
+  }, 120_000)
+
+  test('with no bundler has styles of its own, and leaves nothing when it closes', async () => {
+    const { unpkg } = readJson('package.json')
+    const script = `import { bindObject, inspect, joinRoom } from './${unpkg}'\nwindow.bindObject = bindObject\n${game}`
+    write(
+      'node_modules/reckon-mesh/plain.html',
+      `${page}<body><script type="module">${script}</script></body>`,
+    )
+    const flags = ['serve', '--port', '0', '--static', 'node_modules/reckon-mesh']
+    const server = await listening(
+      startProgram(join(project, 'node_modules/.bin/reckon'), flags, { cwd: project }),
+    )
+    const { pages, errors } = await openTwo(`${server.url}plain.html`)
+    await until('both nodes in the table', async () =>
+      /Bo.*B\/s.*Ada.*B\/s/s.test(await textOf(pages[1], '.nodes')),
+    )
+    const style = await pages[1].$eval('>>> h2', (heading) =>
+      ['color', 'fontSize'].map((name) => getComputedStyle(heading)[name]),
+    )
+    expect(style).toEqual(['rgb(233, 238, 246)', '14px'])
+
+    await pages[1].evaluate(() => window.closeInspector())
+    const left = () =>
+      pages[1].evaluate(() => [
+        document.body.children.length,
+        document.styleSheets.length,
+        window.room.settings.telemetry,
+      ])
+    await expect.poll(left).toEqual([1, 1, false])
     expect(errors()).toEqual([])
   })
 })

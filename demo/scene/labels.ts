@@ -21,7 +21,7 @@ interface Place {
 
 const MAX_LABELS = 40
 const HEIGHT_PX = 18
-const CHARACTER_PX = 7
+const CHARACTER_PX = 9
 const MAX_WIDTH_PX = 180
 
 /** Names over the scene, as page text. Where two would overlap, the earlier in the list is shown. */

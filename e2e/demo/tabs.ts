@@ -33,9 +33,10 @@ export async function closeTabs(): Promise<void> {
   ).toEqual([])
 }
 
+/** Also within the inspector's shadow root. */
 export function textOf(page: Page, selector: string): Promise<string> {
   // biome-ignore lint/performance/useDomNodeTextContent: tests read what a visitor can see
-  return page.$eval(selector, (found) => (found as HTMLElement).innerText)
+  return page.$eval(`>>> ${selector}`, (found) => (found as HTMLElement).innerText)
 }
 
 /** By keyboard, which cannot miss a button that is moving. */
@@ -46,14 +47,14 @@ export async function pressButton(page: Page, name: string, timeoutMs = 20_000):
 
 /** Moves a slider as a keyboard user would. */
 export async function slideToEnd(page: Page, label: string, key: 'Home' | 'End'): Promise<void> {
-  await page.focus(`input[aria-label="${label}"]`)
+  await page.focus(`>>> input[aria-label="${label}"]`)
   await page.keyboard.press(key)
 }
 
 export async function chooseOption(page: Page, label: string, option: string): Promise<void> {
   await until(
     `the option ${option}`,
-    async () => (await page.select(`select[aria-label="${label}"]`, option)).length,
+    async () => (await page.select(`>>> select[aria-label="${label}"]`, option)).length,
   )
 }
 
@@ -67,4 +68,12 @@ export async function downloadFrom(page: Page, buttonName: string): Promise<stri
     readdirSync(downloadPath).find((name) => /\.(csv|json)$/.test(name)),
   )
   return readFileSync(join(downloadPath, file), 'utf8')
+}
+
+/** Opens every card of the inspector, and waits until their controls show the values in force. */
+export async function openCards(page: Page): Promise<void> {
+  await page.$$eval('>>> .cards > details:not(:has(.tuning))', (cards) => {
+    for (const card of cards) card.setAttribute('open', '')
+    return Promise.all(cards.map((card) => new Promise((done) => card.addEventListener('toggle', done))))
+  })
 }

@@ -56,7 +56,11 @@ function rowsOf({ probe, colourOf, formatLength }: View, nodeId: NodeId): HTMLEl
     'th',
     { scope: 'row', title: probe.nameOf(nodeId) },
     element('div', {}, swatch, probe.nameOf(nodeId)),
-    element('small', { class: healthy ? 'hint' : 'warning' }, peer ? describeLink(peer) : 'this node'),
+    element(
+      'small',
+      { class: healthy ? 'hint' : 'warning', title: peer && describeLink(peer) },
+      peer ? describeLink(peer) : 'this node',
+    ),
   )
   const row = element('tr', {}, name, ...figures.map((figure) => element('td', {}, figure)))
   if (!peer?.linkReason) return [row]

@@ -13,7 +13,7 @@ export function tunerCard(view: View, host: HTMLElement): TunerCard {
   const body = element('div', { class: 'stack tuning' })
   let tuner: Tuner | undefined
   let waiting: Recording | File | undefined
-  const card = folded('Find a threshold', { element: body, refresh: () => tuner?.refresh?.() })
+  const card = folded('Tune from a recording', { element: body, refresh: () => tuner?.refresh?.() })
 
   async function load(): Promise<void> {
     try {
