@@ -13,6 +13,7 @@ const EVENT_NAMES: Readonly<Record<keyof RoomEvents, true>> = {
   freeze: true,
   pdu: true,
   move: true,
+  channel: true,
   join: true,
   leave: true,
   link: true,

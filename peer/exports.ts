@@ -30,7 +30,15 @@ export type {
 } from './api/motion.js'
 export type { RoomOptions, RoomSettings, Visibility } from './api/options.js'
 export type { LinkConditions, LinkState, Peer } from './api/peer.js'
-export type { RecordedMotion, Recorder, Recording, RecordOptions, TelemetryRow } from './api/recording.js'
+export type {
+  RecordedChannel,
+  RecordedMotion,
+  RecordedRide,
+  Recorder,
+  Recording,
+  RecordOptions,
+  TelemetryRow,
+} from './api/recording.js'
 export type { Room, RoomEvents } from './api/room.js'
 export type { BudgetStatus, PeerStats, RoomStats, TrafficStats } from './api/stats.js'
 export type * from './api/world.js'

@@ -1,5 +1,5 @@
 import type { NodeId } from '../../protocol/signaling.js'
-import type { Entity, EntityId } from './entity.js'
+import type { Channels, Entity, EntityId } from './entity.js'
 import type { MotionSample, Preset } from './motion.js'
 import type { TrafficStats } from './stats.js'
 
@@ -29,12 +29,43 @@ export interface RecordingEvents {
   move: {
     entity: Entity<string, unknown>
     sample: Readonly<MotionSample & { coast?: boolean }>
+    /** Whose frame the sample is in, if it is attached: an entity's id, or `#` and a world object's key. */
+    parentId?: string
     timeMs: number
     teleport: boolean
   }
+  /** A channel of an owned entity was set, at this room time. The scale is `scale.x`, `scale.y` and `scale.z`. */
+  channel: {
+    entity: Entity<string, unknown>
+    name: string
+    value: Channels[string]
+    threshold: number
+    timeMs: number
+  }
 }
 
-/** The true motion of one owned entity, in metres. The arrays are flat: x, y, z (and w) for each sample in turn. */
+/** A stretch of samples in which an entity was attached, with its motion in the parent's frame. */
+export interface RecordedRide {
+  /** An entity's id, or `#` and a world object's key. */
+  parentId: string
+  /** The index of its first sample. */
+  start: number
+  positions: number[]
+  velocities: number[]
+  orientations: number[]
+}
+
+/** The changes of one channel. The scale is `scale.x`, `scale.y` and `scale.z`. */
+export interface RecordedChannel {
+  name: string
+  /** Of a number that was set while it was recorded. */
+  threshold?: number
+  /** Room time, rising. */
+  timesMs: number[]
+  values: Channels[string][]
+}
+
+/** The true motion of one owned entity, in metres and in the world. The arrays are flat: x, y, z (and w) for each sample in turn. */
 export interface RecordedMotion {
   id: EntityId
   kind: string
@@ -51,6 +82,9 @@ export interface RecordedMotion {
   teleports: number[]
   /** True if it was spawned to coast between moves. Otherwise a pause in the samples is a rest. */
   coast?: boolean
+  /** In order, if it was ever attached. */
+  rides?: RecordedRide[]
+  channels?: RecordedChannel[]
   /** The last room time at which the entity was known to exist. */
   endMs: number
 }

@@ -31,6 +31,7 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
   const clock = new RecordingClock(room)
   const startMs = clock.now()
   let markedMs = startMs
+  let carriedMs = startMs
   let rowsFull = false
 
   function markMotion(): void {
@@ -44,9 +45,16 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
     if (clock.now() - markedMs >= MARK_INTERVAL_MS) markMotion()
   }
 
+  function carry(localMs: number): void {
+    carriedMs = clock.timeOf(room.toRoomTime(localMs))
+    motion.carry(carriedMs, undefined, localMs)
+  }
+
   function addRow(given: TelemetryRow): void {
     const row = { ...given, timeMs: Math.round(clock.timeOf(given.timeMs) / 1000) * 1000 }
     if (row.nodeId === room.id) markMotion()
+    // A node with no frames and no steps has only this to tell where its riders are taken.
+    if (row.nodeId === room.id && clock.now() - carriedMs > SETTLE_MS) motion.carry(clock.now())
     if (lastRowMs.get(row.nodeId) === row.timeMs) return
     if (rows.length >= maxRows) rowsFull = true
     if (rowsFull) return
@@ -55,7 +63,10 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
   }
 
   const listeners = [room.on('telemetry', addRow)]
-  if (options.motion) listeners.push(room.on('move', addMove))
+  if (options.motion) {
+    listeners.push(room.on('move', addMove), room.on('update', carry), room.on('step', carry))
+    listeners.push(room.on('channel', (change) => motion.addChannel({ ...change, timeMs: clock.timeOf(change.timeMs) })))
+  }
 
   const recorder: Recorder = {
     rows,

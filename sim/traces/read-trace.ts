@@ -46,6 +46,8 @@ function readRecorded(file: TextFile, options: ReadOptions, assumptions: string[
   const { motion, full, unitsPerMetre } = parseRecording(file)
   if (motion.length === 0) throw fileError(file.name, undefined, `it holds no motion; ${RECORD_MOTION}`)
   if (full) assumptions.push('the recorder reached a limit, so the recording may end early')
+  if (motion.some(({ rides }) => rides?.length))
+    assumptions.push("while an entity is attached, its bytes and its error are those in its parent's frame")
   if (options.units || options.timeUnit || options.up || options.rate) {
     assumptions.push('a recording has its own units, axes and times, so those given are not used')
   }

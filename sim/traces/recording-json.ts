@@ -1,9 +1,11 @@
 import * as z from 'zod/mini'
 import type { RecordedMotion, Recording } from '../../peer/api/recording.js'
+import { ChannelValues, scaleAxisOf } from '../../peer/entities/channels.js'
 import { PRESET_NAMES } from '../../peer/entities/settings.js'
 import { FIGURE_COLUMNS } from '../../peer/recording/csv.js'
 import { TELEMETRY_CAUSES } from '../../protocol/telemetry.js'
 import { fileError, printable, quote } from './file-error.js'
+import { WIDTHS } from './recorded-motion.js'
 import { lineAt, type TextFile } from './text.js'
 
 const FORMAT: Recording['format'] = 'reckon-mesh-recording'
@@ -24,6 +26,19 @@ function recordingSchema(): z.ZodMiniType<Recording> {
     durationMs: z.number().check(z.positive()),
     sentPdus: z.object(figures(TELEMETRY_CAUSES)),
   })
+  const ride = z.object({
+    parentId: z.string(),
+    start: z.int(),
+    positions: numbers,
+    velocities: numbers,
+    orientations: numbers,
+  })
+  const channel = z.object({
+    name: z.string(),
+    threshold: z.optional(z.number().check(z.positive())),
+    timesMs: numbers,
+    values: z.array(z.union([z.number(), z.string(), z.boolean()])),
+  })
   const motion = z.object({
     id: z.string(),
     kind: z.string(),
@@ -34,6 +49,8 @@ function recordingSchema(): z.ZodMiniType<Recording> {
     orientations: z.optional(numbers),
     teleports: z.array(z.int()),
     coast: z.optional(z.boolean()),
+    rides: z.optional(z.array(ride)),
+    channels: z.optional(z.array(channel)),
     endMs: z.number(),
   })
   return z.object({
@@ -70,7 +87,7 @@ export function parseRecording(file: TextFile): Recording {
   const result = recordingSchema().safeParse(json, { reportInput: true })
   if (!result.success) throw refuse(describeIssue(result.error.issues[0]))
   for (const [index, motion] of result.data.motion.entries()) {
-    const problem = motionProblem(motion)
+    const problem = motionProblem(motion) ?? ridesProblem(motion) ?? channelsProblem(motion)
     if (problem) throw refuse(`motion[${index}].${problem}`)
   }
   return result.data
@@ -88,20 +105,56 @@ function describeIssue(issue: z.core.$ZodIssue | undefined): string {
 function motionProblem(motion: RecordedMotion): string | undefined {
   const { timesMs } = motion
   if (timesMs.length === 0) return 'timesMs is empty'
-  const widths = [
-    ['positions', 3],
-    ['velocities', 3],
-    ['orientations', 4],
-  ] as const
-  for (const [name, width] of widths) {
+  for (const [name, width] of WIDTHS) {
     const needed = timesMs.length * width
     const found = motion[name]?.length ?? needed
     if (found !== needed) return `${name} has ${found} numbers, but ${timesMs.length} times need ${needed}`
   }
-  const backward = timesMs.findIndex((timeMs, index) => timeMs <= (timesMs[index - 1] ?? -Infinity))
+  const backward = firstBackward(timesMs)
   if (backward >= 0) return `timesMs[${backward}] is not later than the time before it`
   const stray = motion.teleports.find((index) => index < 0 || index >= timesMs.length)
   return stray === undefined ? undefined : `teleports names sample ${stray}, which does not exist`
+}
+
+function ridesProblem({ rides = [], timesMs }: RecordedMotion): string | undefined {
+  let end = 0
+  for (const [index, { start, positions, velocities, orientations }] of rides.entries()) {
+    const count = orientations.length / 4
+    if (
+      !Number.isInteger(count) ||
+      count === 0 ||
+      [positions, velocities].some(({ length }) => length !== 3 * count)
+    )
+      return `rides[${index}] needs a position, a velocity and an orientation for each of one or more samples`
+    if (start < end) return `rides[${index}] starts at sample ${start}, before sample ${end}`
+    end = start + count
+    if (end > timesMs.length) return `rides[${index}] runs to sample ${end - 1}, which does not exist`
+  }
+  return undefined
+}
+
+/** A replay passes them to a room, so they must be what a room takes. */
+function channelsProblem({ channels = [] }: RecordedMotion): string | undefined {
+  const held = new ChannelValues(undefined)
+  for (const [index, { name, timesMs, values }] of channels.entries()) {
+    if (values.length !== timesMs.length)
+      return `channels[${index}] has ${values.length} values for ${timesMs.length} times`
+    const backward = firstBackward(timesMs)
+    if (backward >= 0) return `channels[${index}].timesMs[${backward}] is not later than the time before it`
+    try {
+      for (const value of values) {
+        held.check(scaleAxisOf(name) ? { scale: value as number } : { channels: { [name]: value } })
+        held.set(name, value)
+      }
+    } catch (error) {
+      return `channels[${index}] cannot be played: ${printable((error as Error).message)}`
+    }
+  }
+  return undefined
+}
+
+function firstBackward(timesMs: number[]): number {
+  return timesMs.findIndex((timeMs, index) => timeMs <= (timesMs[index - 1] ?? -Infinity))
 }
 
 function parseJson({ name, text }: TextFile): unknown {

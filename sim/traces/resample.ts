@@ -22,6 +22,8 @@ export interface EntityFrames {
   orientations: Float64Array | undefined
   /** Indices into its own frames. */
   teleports: Set<number>
+  /** Those in which it was attached or detached. */
+  reframes: Set<number>
   /** 1 at each frame that is the first to follow a sample of the file. A feed is moved only in those. */
   sampled: Uint8Array
   /** The trace's own entity, which says what its owner passed and which preset it had. */
@@ -79,6 +81,7 @@ export function quaternionAt(out: Quat, values: ArrayLike<number>, index: number
 function resampleEntity(entity: TraceEntity, firstFrame: number, frameCount: number): EntityFrames {
   const { timesS } = entity
   const jumps = new Set(entity.teleports)
+  const reframes = new Set(entity.sent?.reframes)
   const slopes = entity.velocities ?? centredSlopes(entity, jumps)
   const frames: EntityFrames = {
     id: entity.id,
@@ -88,6 +91,7 @@ function resampleEntity(entity: TraceEntity, firstFrame: number, frameCount: num
     velocities: new Float64Array(frameCount * 3),
     orientations: entity.orientations && new Float64Array(frameCount * 4),
     teleports: new Set(),
+    reframes: new Set(),
     sampled: new Uint8Array(frameCount),
     source: entity,
   }
@@ -99,6 +103,7 @@ function resampleEntity(entity: TraceEntity, firstFrame: number, frameCount: num
       from += 1
       frames.sampled[frame] = 1
       if (jumps.has(from) && frame > 0) frames.teleports.add(frame)
+      if (reframes.has(from)) frames.reframes.add(frame)
     }
     // Before a teleport there is nothing to head for, so the entity waits at its last sample.
     const to = from + 1 < timesS.length && !jumps.has(from + 1) ? from + 1 : from

@@ -1,4 +1,14 @@
+import type { Channels } from '../../peer/api/entity.js'
 import type { Preset } from '../../peer/api/motion.js'
+
+/** The changes of one channel. The scale is `scale.x`, `scale.y` and `scale.z`. */
+export interface TraceChannel {
+  name: string
+  threshold?: number
+  /** Seconds since the entity's first sample, rising. */
+  afterS: number[]
+  values: Channels[string][]
+}
 
 /** One entity's true motion, from its spawn to its despawn. The arrays are flat: x, y, z (and w) in turn. */
 export interface TraceEntity {
@@ -17,6 +27,12 @@ export interface TraceEntity {
   positionsOnly?: boolean
   /** The preset that it was recorded with. */
   preset?: Preset
+  channels?: TraceChannel[]
+  /**
+   * If it was ever attached, the motion that its owner had to send, which is what a replay measures: each stretch in its
+   * parent's frame, moved to start where the one before ends. `reframes` are the indices at which the frame changes.
+   */
+  sent?: Pick<TraceEntity, 'positions' | 'velocities' | 'orientations'> & { reframes: number[] }
 }
 
 /** Motion read from a file. It starts at 0 s. */

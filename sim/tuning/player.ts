@@ -1,11 +1,13 @@
-import type { Entity } from '../../peer/api/entity.js'
+import type { ChannelSample, Entity } from '../../peer/api/entity.js'
 import type { MotionSample, Preset } from '../../peer/api/motion.js'
 import type { Room } from '../../peer/api/room.js'
+import { ChannelValues, scaleAxisOf } from '../../peer/entities/channels.js'
 import { createQuaternion } from '../../peer/motion/quaternion.js'
-import { createVector, scale } from '../../peer/motion/vector.js'
+import { createVector, equals, scale } from '../../peer/motion/vector.js'
 import type { Vec3 } from '../../protocol/geometry.js'
-import { type EntityFrames, type Frames, quaternionAt, vectorAt } from '../traces/resample.js'
-import type { TraceEntity } from '../traces/trace.js'
+import { ChannelReader } from '../traces/channel-reader.js'
+import { type EntityFrames, FRAMES_PER_S, type Frames, quaternionAt, vectorAt } from '../traces/resample.js'
+import type { TraceChannel, TraceEntity } from '../traces/trace.js'
 
 /** What the owner passes besides the position. */
 export interface PassOptions {
@@ -27,6 +29,7 @@ export function passesVelocity(entity: TraceEntity, options: PassOptions): boole
 export class Player {
   /** The entities that exist at the frame last played. */
   readonly live: Map<EntityFrames, Entity> = new Map()
+  private readonly channels = new WeakMap<EntityFrames, ChannelReader>()
   private nextEntity = 0
   private readonly position = createVector()
   private readonly velocity = createVector()
@@ -45,13 +48,16 @@ export class Player {
       if (index >= truth.frameCount) {
         entity.despawn()
         this.live.delete(truth)
-      } else if (truth.teleports.has(index)) entity.teleport(this.sample(truth, index, timeMs))
-      else if (this.isMoved(truth, index)) entity.move(this.sample(truth, index, timeMs))
+      } else this.move(entity, truth, index, timeMs)
     }
     let truth = this.frames.entities[this.nextEntity]
     while (truth?.firstFrame === frame) {
       const { kind, preset = truth.source.preset } = this.options
-      this.live.set(truth, this.room.spawn({ kind, preset, ...this.sample(truth, 0, timeMs) }))
+      const { channels } = truth.source
+      if (channels) this.channels.set(truth, new ChannelReader(channels))
+      const first = { ...this.sample(truth, 0, timeMs), ...this.channelsAt(truth, 0) }
+      const channelThresholds = channels && thresholdsOf(channels)
+      this.live.set(truth, this.room.spawn({ kind, preset, channelThresholds, ...first }))
       truth = this.frames.entities[++this.nextEntity]
     }
   }
@@ -61,6 +67,32 @@ export class Player {
     for (const entity of this.live.values()) entity.despawn()
     this.live.clear()
     this.nextEntity = 0
+  }
+
+  private move(entity: Entity, truth: EntityFrames, index: number, timeMs: number): void {
+    const extras = this.channelsAt(truth, index)
+    const sample = extras
+      ? { ...this.sample(truth, index, timeMs), ...extras }
+      : this.sample(truth, index, timeMs)
+    const isRescaled = extras?.scale !== undefined && !equals(extras.scale, entity.scale)
+    if (truth.teleports.has(index)) entity.teleport(sample)
+    // A change of parent is one reliable message with a PDU in it, and so is a key state.
+    else if (truth.reframes.has(index)) entity.move({ ...sample, key: true })
+    else if (isRescaled || this.isMoved(truth, index)) entity.move(sample)
+    else if (extras?.channels) entity.setChannels(extras.channels, timeMs)
+  }
+
+  private channelsAt(truth: EntityFrames, index: number): (ChannelSample & { scale?: Vec3 }) | undefined {
+    const reader = this.channels.get(truth)
+    if (!reader) return undefined
+    const afterS = (truth.firstFrame + index) / FRAMES_PER_S - (truth.source.timesS[0] ?? 0)
+    const given = Object.entries(reader.valuesAt(Math.max(afterS, 0)))
+    const values = new ChannelValues(undefined)
+    for (const [name, value] of given) values.set(name, value)
+    return {
+      channels: values.channels,
+      scale: given.some(([name]) => scaleAxisOf(name)) ? values.scale : undefined,
+    }
   }
 
   /** A browser reports a pointer only when it moves, and a feed gives nothing between its fixes. */
@@ -85,6 +117,14 @@ export class Player {
       timeMs,
     }
   }
+}
+
+function thresholdsOf(channels: TraceChannel[]): Record<string, number> {
+  return Object.fromEntries(
+    channels.flatMap(({ name, threshold }) =>
+      threshold ? [[scaleAxisOf(name) ? 'scale' : name, threshold]] : [],
+    ),
+  )
 }
 
 function hasChanged(values: Float64Array | undefined, index: number, width: number): boolean {

@@ -3,7 +3,7 @@ import type { MotionSettings, PduCause, Preset } from '../../peer/api/motion.js'
 import type { SimulationOptions } from '../simulation.js'
 import { fileError } from '../traces/file-error.js'
 import { FRAMES_PER_S, type Frames, resample } from '../traces/resample.js'
-import type { Trace } from '../traces/trace.js'
+import type { Trace, TraceEntity } from '../traces/trace.js'
 import { type Accuracy, measureAccuracy, SETTLING_FRAMES } from './accuracy.js'
 import { playFixedRate } from './baseline.js'
 import { type Outcome, type PlayOptions, playFrames } from './play.js'
@@ -99,7 +99,7 @@ export class Replayer {
     settings.preset ??= sharedPreset(trace)
     if (!Number.isInteger(nodes) || nodes < 2) throw invalid('nodes', 'a whole number, 2 or more', nodes)
     if (seconds !== undefined) positive('seconds')('seconds', seconds)
-    this.frames = resample(trace, seconds)
+    this.frames = resample({ ...trace, entities: trace.entities.map(asSent) }, seconds)
     if (!this.frames.entities.some((entity) => entity.frameCount > SETTLING_FRAMES)) {
       throw this.error(
         'no entity lasts over a second, which is when error begins to count; record for longer',
@@ -177,6 +177,10 @@ export class Replayer {
   private error(cause: string): Error {
     return fileError(this.trace.name, undefined, cause)
   }
+}
+
+function asSent(entity: TraceEntity): TraceEntity {
+  return { ...entity, ...entity.sent }
 }
 
 /** The preset of a recording whose entities all have the same, unless that is the default. */

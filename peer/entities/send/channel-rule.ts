@@ -156,7 +156,7 @@ export class ChannelRule {
     }
   }
 
-  private thresholdFor({ name }: NumericChannel): number {
+  thresholdFor({ name }: { name: string }): number {
     return this.thresholdOf(scaleAxisOf(name) ? 'scale' : name)
   }
 }

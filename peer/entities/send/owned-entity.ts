@@ -168,8 +168,13 @@ export class OwnedEntity implements PduSource {
       // There is no rule yet while the entity is being made.
       if (this.rule) this.rule.extras.channels = this.channels
     }
-    for (const [name, value] of Object.entries(changes)) entity.channelValues?.set(name, value)
     this.writtenAtMs = context.clock.toRoom(localMs)
+    for (const [name, value] of Object.entries(changes)) {
+      entity.channelValues?.set(name, value)
+      if (!context.events.has('channel')) continue
+      const threshold = this.channels.thresholdFor({ name })
+      context.events.emit('channel', { entity: entity.handle, name, value, threshold, timeMs: this.writtenAtMs })
+    }
     const news = this.channels.observe(changes, localMs, context.frameTime(), isJump)
     if (news.hasNewNames)
       for (const subscription of this.subscriptions) subscription.sender.offerNames(subscription)
@@ -335,6 +340,7 @@ export class OwnedEntity implements PduSource {
     events.emit('move', {
       entity: this.entity.handle,
       sample: copySample(sample),
+      parentId: this.entity.parentId,
       timeMs: clock.toRoom(localMs),
       teleport,
     })
