@@ -42,6 +42,22 @@ test('a turning craft goes out within the DIS threshold, in few PDUs', async () 
   expect(pdus().length).toBeLessThan(30)
 })
 
+test('a rider goes out in the world, on its vehicle, also if that is drawn in the past', async () => {
+  const { sim, host, player, pdus } = await setUp()
+  host.configure({ drawDelayMs: 400 })
+  const craft = player.spawn({ position: TURNING.positionAt(0), velocity: TURNING.velocityAt(0) })
+  player.spawn({ parent: craft, position: { x: 0, y: 3, z: 0 }, fields: { marking: 'rider' } })
+  for (let frame = 1; frame <= 600; frame++) {
+    await sim.advance(1000 / 60)
+    const position = TURNING.positionAt(frame / 60)
+    craft.move({ position, velocity: TURNING.velocityAt(frame / 60) })
+    if (frame < 60) continue
+    const last = pdus().findLast(({ marking }) => marking === 'rider')
+    const seat = earthFromLocal({ ...position, y: position.y + 3 })
+    expect(separation(reckonRvw(last, host.localTime() / 1000), seat)).toBeLessThan(1 + 0.15)
+  }
+})
+
 test('a turn on the spot goes out once it passes 3°', async () => {
   const { sim, player, pdus } = await setUp()
   const craft = player.spawn({ position: HOME, angleThreshold: 0.001, predictor: 'hold' })

@@ -8,6 +8,7 @@ import {
   replicaOf,
   stage,
 } from '../../sim/scenarios/testing/stage.js'
+import { CORES } from '../../sim/simulation.js'
 import { apart, degreesApart, vec, yaw } from './testing/scene.js'
 
 const SEAT = vec(0.5, 1, -0.25)
@@ -168,6 +169,18 @@ test.each(['despawns', 'leaves'])('children stay where they were when the parent
     }
   }
   expect(events).toEqual(['parent', 'parent'])
+})
+
+test('a parent that despawns after it changed parent itself is gone for good on a node without frames', () => {
+  const { sim, rooms } = stage(2)
+  const [deck, cart] = [ORIGIN, vec(1)].map((position) => rooms[0].spawn({ position }))
+  const rider = rooms[0].spawn({ parent: cart, position: SEAT })
+  sim.run(1000)
+  cart.attach(deck)
+  sim.run(2000)
+  cart.despawn()
+  sim.run(1000)
+  expect([...CORES.get(rooms[1]).entities.ids()]).toEqual([deck.id, rider.id])
 })
 
 test('a child stays attached through changes of its own owner and of its parent’s', async () => {

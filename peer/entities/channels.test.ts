@@ -115,6 +115,27 @@ test('a late joiner and a new owner get the channels and the scale, and a declar
   }
 })
 
+test('channels and a scale that never reached the next owner go back to how they start', async () => {
+  const kinds = { hero: { channels: { pitch: 0 } } }
+  const { sim, rooms } = stage(3, {}, { kinds })
+  const [arbiter, viewer, owner] = rooms
+  const hero = owner.spawn({ kind: 'hero', position: ORIGIN, persistent: true })
+  await sim.advance(1000)
+  sim.setLink(owner, arbiter, { loss: 1 })
+  hero.move({ position: ORIGIN, scale: 2, channels: { pitch: 1, clip: 'run' } })
+  await sim.advance(500)
+  const seen = replicaOf(viewer, hero)
+  expect([seen.channels, seen.scale.x]).toEqual([{ pitch: 1, clip: 'run' }, 2])
+  // Nothing draws this step before the change of owner.
+  viewer.update()
+  hero.setChannels({ clip: 'jump' })
+  await sim.advance(500)
+  sim.crash(owner)
+  await sim.advance(40_000)
+  viewer.update()
+  expect([seen.ownerId, seen.channels, seen.scale.x]).toEqual([arbiter.id, { pitch: 0 }, 1])
+})
+
 test('bad channels throw at the call, and change nothing', () => {
   const { entity } = createScene({ position: ORIGIN, channels: { pitch: 0 } })
   const many = Object.fromEntries(Array.from({ length: 32 }, (_, index) => [`c${index}`, index]))

@@ -346,8 +346,7 @@ export class Entities implements Service, EntitySet {
     )
   }
 
-  /** Puts it on the lists that users read and that frames draw, or takes it off them. */
-  private index(entity: EntityRecord): void {
+  index(entity: EntityRecord): void {
     const { id, present, isPlain } = entity
     const playback = present ? entity.playback : undefined
     this.batch.list(entity, isPlain ? playback : undefined)

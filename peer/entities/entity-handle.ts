@@ -209,7 +209,8 @@ export class EntityHandle implements Entity {
     if (playback) playback.shadowAt(roomMs, out)
     else if (pdu) predict(pdu, roomMs, out)
     else copyPose(out, localPose)
-    const frame = attachment?.frameAt(roomMs)
+    const { parent } = this
+    const frame = parent instanceof EntityHandle ? parent.shadowAt(timeMs) : attachment?.frameAt(roomMs)
     return frame ? toWorld(out, out, frame) : out
   }
 

@@ -40,6 +40,8 @@ export interface EntitySet {
   createHandle(entity: EntityRecord): Entity
   /** Lists it under its present owner and parent. */
   list(entity: EntityRecord): void
+  /** Puts it on the lists that users read and that frames draw, or takes it off them. */
+  index(entity: EntityRecord): void
   show(entity: EntityRecord, event: 'spawn' | 'enter'): void
   /** With an event, only until its parent is shown. */
   hide(entity: EntityRecord, awaitedEvent?: 'enter'): void
@@ -354,6 +356,7 @@ export class EntityRecord implements EntityData, Frame {
   private endSlide(): void {
     if (!this.slide) return
     this.slide = undefined
-    if (this.present) this.set.list(this)
+    // Reading a pose can get here, also while the entity is being removed, so it must not be listed anew.
+    this.set.index(this)
   }
 }

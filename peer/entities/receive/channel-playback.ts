@@ -102,6 +102,9 @@ export class ChannelPlayback {
 
   keepOnly(names: readonly string[]): void {
     for (const name of this.curves.keys()) if (!names.includes(name)) this.curves.delete(name)
+    // A step that is not drawn yet would bring its channel back.
+    for (const step of this.steps)
+      step.changes = Object.fromEntries(Object.entries(step.changes).filter(([name]) => names.includes(name)))
   }
 
   step(changes: ChannelStep['changes'], atMs: number, shownMs: number): void {
