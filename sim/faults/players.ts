@@ -47,7 +47,11 @@ export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
   })
   room.on('scheduled', ({ data }) => player.fired.push({ era: player.era, id: Number(data) }))
   room.on('error', ({ message }) => run.errors.push(`${name} reported: ${message}`))
-  room.on('spawn', ({ id, ownerId, persistent }) => {
+  const leftMs = new Map<string, number>()
+  room.on('leave', ({ id }) => leftMs.set(id, room.now()))
+  room.on('spawn', ({ id, ownerId, persistent, delayMs }) => {
+    // A replica that is drawn in the past appears as of that time, when its owner may still have been there.
+    if (room.now() - delayMs < (leftMs.get(ownerId) ?? -Infinity)) return
     const ownerHasLeft = run.players.some((other) => other.room.id === ownerId && other.state === 'left')
     if (ownerHasLeft && !persistent && !room.peers.has(ownerId)) run.strays.push({ player, id, ownerId })
   })

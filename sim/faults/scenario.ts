@@ -1,4 +1,5 @@
 import { VirtualWorld } from '../simulation.js'
+import { AttachmentWorkload } from './attachment-workload.js'
 import { CHECKERS } from './checkers/index.js'
 import { requestsSettle } from './checkers/requests-settle.js'
 import { Dice } from './dice.js'
@@ -49,6 +50,7 @@ export async function playSeed(seed: number): Promise<Outcome> {
   const story: string[] = []
   const note = (text: string): void => void story.push(`${(sim.now / 1000).toFixed(3)} s: ${text}`)
   const workload = new Workload(run, dice)
+  const attachments = new AttachmentWorkload(run, new Dice(`attachments:${seed}`))
   const isLarge = seed % LARGE_ROOM_EVERY === 1
   const faults = new Faults(sim, run, workload, dice, isLarge ? LARGE_ROOM : SMALL_ROOM, note)
 
@@ -66,6 +68,7 @@ export async function playSeed(seed: number): Promise<Outcome> {
 
   while (sim.now < FAULTY_MS) {
     for (let count = dice.below(4); count > 0; count--) workload.act()
+    attachments.act()
     // Often within a round trip of the last requests, where a fault does the most harm.
     await sim.advance(dice.between(0, STEP_MS))
     workload.interfere()

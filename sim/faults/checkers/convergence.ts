@@ -17,7 +17,8 @@ export function* convergence({ survivors }: Run): Iterable<string> {
       for (const [id, entity] of other.room.owned) {
         const replica = room.replicas.get(id)
         if (!replica) continue
-        const errorM = distance(replica.position, entity.position)
+        // A threshold holds in the parent's frame. In the world, the parent's own errors add to it.
+        const errorM = distance(replica.localPosition, entity.localPosition)
         if (!(errorM <= entity.settings.threshold)) yield `${name} draws ${id} ${errorM} m from where it is`
         if (replica.frozen) yield `${id} is frozen on ${name}`
         if (!isDeepStrictEqual(replica.fields, entity.fields)) yield `${name} has stale fields of ${id}`

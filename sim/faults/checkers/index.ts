@@ -10,6 +10,7 @@ import { oneOrder } from './one-order.js'
 import { oneOwner, oneOwnerPerContest } from './one-owner.js'
 import { oneWinner } from './one-winner.js'
 import { requestsSettle } from './requests-settle.js'
+import { sameTree } from './same-tree.js'
 import { noNeedlessReset, toldOfLoss } from './told-of-loss.js'
 
 /** Every seed must pass all of them. */
@@ -18,6 +19,7 @@ export const CHECKERS: Readonly<Record<string, Checker>> = {
   'no missing replica': noMissingReplica,
   'no lost write': noLostWrite,
   convergence,
+  'same tree': sameTree,
   'bounded memory': boundedMemory,
   'one owner': oneOwner,
   'equal checksums': equalChecksums,
