@@ -65,7 +65,9 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
   const listeners = [room.on('telemetry', addRow)]
   if (options.motion) {
     listeners.push(room.on('move', addMove), room.on('update', carry), room.on('step', carry))
-    listeners.push(room.on('channel', (change) => motion.addChannel({ ...change, timeMs: clock.timeOf(change.timeMs) })))
+    listeners.push(
+      room.on('channel', (change) => motion.addChannel({ ...change, timeMs: clock.timeOf(change.timeMs) })),
+    )
   }
 
   const recorder: Recorder = {

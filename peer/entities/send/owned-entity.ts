@@ -173,7 +173,13 @@ export class OwnedEntity implements PduSource {
       entity.channelValues?.set(name, value)
       if (!context.events.has('channel')) continue
       const threshold = this.channels.thresholdFor({ name })
-      context.events.emit('channel', { entity: entity.handle, name, value, threshold, timeMs: this.writtenAtMs })
+      context.events.emit('channel', {
+        entity: entity.handle,
+        name,
+        value,
+        threshold,
+        timeMs: this.writtenAtMs,
+      })
     }
     const news = this.channels.observe(changes, localMs, context.frameTime(), isJump)
     if (news.hasNewNames)

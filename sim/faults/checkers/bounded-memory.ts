@@ -8,6 +8,8 @@ const SIMULATED = ['platform', 'socket', 'connection']
 const BASE_ALLOWANCE = 600
 const ALLOWANCE_PER_PEER = 100
 const ALLOWANCE_PER_ENTITY = 80
+/** A number has its tracker, its last few samples and its shadow. */
+const ALLOWANCE_PER_CHANNEL = 8
 /** The log keeps its last 1,024 entries. */
 const ALLOWANCE_PER_ENTRY = 5
 
@@ -29,6 +31,10 @@ function childrenOf(object: object): unknown[] {
   return Object.entries(object).map(([name, value]) => (SIMULATED.includes(name) ? undefined : value))
 }
 
+function channelCount({ owned, replicas }: Room): number {
+  return [...owned.values(), ...replicas.values()].flatMap(({ channels }) => Object.keys(channels)).length
+}
+
 /** What a node holds depends on what is in the room now, not on what has happened in it. */
 export function* boundedMemory({ survivors }: Run): Iterable<string> {
   for (const { name, room } of survivors) {
@@ -37,6 +43,7 @@ export function* boundedMemory({ survivors }: Run): Iterable<string> {
       BASE_ALLOWANCE +
       ALLOWANCE_PER_PEER * room.peers.size +
       ALLOWANCE_PER_ENTITY * (room.owned.size + room.replicas.size) +
+      ALLOWANCE_PER_CHANNEL * channelCount(room) +
       ALLOWANCE_PER_ENTRY * Math.min(room.ledger.entries, 1024)
     if (held.size > allowance) yield `${name} holds ${held.size} objects, and ${allowance} should do`
 
