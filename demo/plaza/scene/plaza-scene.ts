@@ -54,7 +54,9 @@ export function showPlaza(container: HTMLElement, plaza: Plaza): void {
     const own = birds.get(character.entity)?.bird
     if (own) camera.update(own.position, character.seat !== undefined, dtS)
     stage.camera.updateMatrixWorld()
-    labels.show([...birds].map(([entity, { bird }]) => labelOf(entity, bird)))
+    // Of two labels that overlap the first is shown, and that should be the visitor's own.
+    const ownFirst = [...birds].sort(([a], [b]) => Number(b.isMine) - Number(a.isMine))
+    labels.show(ownFirst.map(([entity, { bird }]) => labelOf(entity, bird)))
   })
 }
 
