@@ -39,14 +39,14 @@ const entityId = z.string().check(z.maxLength(MAX_ENTITY_ID_LENGTH))
 const coordinate = z.number().check(z.minimum(-MAX_COORDINATE_M), z.maximum(MAX_COORDINATE_M))
 const vector = z.object({ x: coordinate, y: coordinate, z: coordinate })
 
-/** All that an owner has set on an entity. The pose is in the parent's frame, and counts only if the parent is news. */
+/** All that an owner has set on an entity. */
 const writesSchema = z.object({
   fields,
   given,
   channels: z.optional(channelValuesSchema),
   parent: z.optional(parentId),
-  position: vector,
-  orientation: z.extend(vector, { w: coordinate }),
+  /** In the parent's frame, of an entity that this owner has attached or detached. It counts only if the parent is news. */
+  pose: z.optional(z.object({ position: vector, orientation: z.extend(vector, { w: coordinate }) })),
 })
 export type Writes = z.infer<typeof writesSchema>
 

@@ -9,7 +9,7 @@ import type { StateChannel } from '../mesh/link-context.js'
 import { type Service, Topic } from '../mesh/service.js'
 import { ZERO } from '../motion/vector.js'
 import { OBJECT_PREFIX } from './attachment.js'
-import type { EntityContext } from './context.js'
+import { type EntityContext, ownershipOf } from './context.js'
 import { EntityRecord, type EntitySet } from './entity.js'
 import { EntityHandle } from './entity-handle.js'
 import { changeFields, copyOwnFields, NO_FIELDS } from './fields.js'
@@ -319,7 +319,10 @@ export class Entities implements Service, EntitySet {
         this.retire(id)
       }
     }
-    for (const release of releases) this.handover.onRelease(peerId, release)
+    for (const release of releases) {
+      this.handover.releases.standIn(release, ownershipOf(this.context, release.id).ownerId)
+      this.handover.onRelease(this.context.mesh.id, release)
+    }
   }
 
   onClockStep(): void {

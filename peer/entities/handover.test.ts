@@ -165,6 +165,21 @@ describe('what an owner set reaches the next one', () => {
     }
   })
 
+  it('by way of a bystander, if it leaves while the next owner is offline', async () => {
+    const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })
+    const [a, b, c] = rooms
+    for (const room of [a, b]) sim.setLink(c, room, { loss: 1 })
+    sim.setServerReachable(c, false)
+    crate.setFields({ coins: 2 })
+    await settle(sim, b.giveOwnership(crate, c.id))
+    b.leave()
+    await sim.advance(5000)
+    sim.setLink(c, a, { loss: 0 })
+    sim.setServerReachable(c, true)
+    await sim.advance(20_000)
+    expect(on(c, crate)).toMatchObject({ isMine: true, fields: { coins: 2 } })
+  })
+
   it('if it leaves at once and its links deliver nothing', async () => {
     const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })
     const [a, b, c] = rooms

@@ -27,7 +27,7 @@ interface Received {
  * had to start without one remembers what it started from, and merges the release when it does come.
  */
 export class Releases {
-  /** This node's own, until an owner says that it has applied them. */
+  /** This node's own and those of leavers, until an owner says that it has applied them. */
   private readonly sent = new Map<EntityId, { release: Release; to: NodeId; atMs: number }>()
   private readonly received = new Map<EntityId, Received[]>()
   private readonly missed = new WeakMap<EntityRecord, Missed[]>()
@@ -57,12 +57,13 @@ export class Releases {
 
   /** To be called while the entity is still this node's. */
   release(entity: EntityRecord, to: NodeId): void {
-    this.sent.delete(entity.id)
-    this.sent.set(entity.id, { release: this.describe(entity), to: '', atMs: this.mesh.localNow() })
+    this.send(this.describe(entity), to)
     this.missed.delete(entity)
-    const [oldest] = this.sent.keys()
-    if (oldest !== undefined && this.sent.size > MAX_ENTITIES_PER_NODE) this.sent.delete(oldest)
-    this.redirect(entity.id, to)
+  }
+
+  /** The next owner may have been offline for a leaver's last words, so every node that heard them stands in for it. */
+  standIn(release: Release, ownerId: NodeId): void {
+    if (!this.sent.has(release.id)) this.send(release, ownerId)
   }
 
   /** The entity has another owner, who may need this node's release if the last one never applied it. */
@@ -151,6 +152,14 @@ export class Releases {
     }
     this.nextSweepMs = localMs + SWEEP_INTERVAL_MS
     return this.nextSweepMs
+  }
+
+  private send(release: Release, to: NodeId): void {
+    this.sent.delete(release.id)
+    this.sent.set(release.id, { release, to: '', atMs: this.mesh.localNow() })
+    const [oldest] = this.sent.keys()
+    if (oldest !== undefined && this.sent.size > MAX_ENTITIES_PER_NODE) this.sent.delete(oldest)
+    this.redirect(release.id, to)
   }
 
   private merge(entity: EntityRecord, { epoch, writes, missed: itsOwn = [] }: Release): void {

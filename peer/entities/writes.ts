@@ -11,14 +11,17 @@ import { acceptPeerFields, changeFields, type FieldState, isSame } from './field
 /** A scale of 1 is left out of an entity's channels. */
 const UNSCALED = { 'scale.x': 1, 'scale.y': 1, 'scale.z': 1 }
 
-export function writesOf({ fields, channelValues, parentId, localPose }: EntityRecord): Writes {
+export function writesOf({ fields, channelValues, parentId, localPose, pdu }: EntityRecord): Writes {
+  const pose = {
+    position: createVector(localPose.position),
+    orientation: createQuaternion(localPose.orientation),
+  }
   return {
     fields: fields.values,
     given: fields.given,
     channels: channelValues?.all(),
     parent: parentId,
-    position: createVector(localPose.position),
-    orientation: createQuaternion(localPose.orientation),
+    pose: pdu?.frame ? pose : undefined,
   }
 }
 
@@ -36,12 +39,13 @@ export function adoptValues(entity: EntityRecord, { fields, given, channels }: W
 }
 
 /** For an entity that is this node's. It does nothing if the last owner's own messages brought the change. */
-export function adoptParent(entity: EntityRecord, { parent, position, orientation }: Writes): void {
+export function adoptParent(entity: EntityRecord, { parent, pose }: Writes): void {
   const isGone = parent !== undefined && !entity.set.tree.find(parent)
   if (parent === entity.parentId || parent === entity.id || isGone) return
   entity.reparent(parent)
   // The tree detaches it again at once if that made a cycle.
-  if (parent !== entity.parentId) return
+  if (parent !== entity.parentId || !pose) return
+  const { position, orientation } = pose
   entity.owned?.teleport({ position, orientation: normalize(createQuaternion(), orientation) }, undefined)
 }
 
