@@ -27,11 +27,11 @@ interface ActionLike {
 }
 
 /** The part of three.js's `AnimationMixer` that the binding uses. Any `AnimationMixer` fits. */
-export interface MixerLike {
+export interface MixerLike<Clip extends ClipLike = ClipLike> {
   readonly time: number
   update(dtS: number): unknown
-  clipAction(clip: ClipLike): ActionLike | null
-  existingAction(clip: ClipLike): ActionLike | null
+  clipAction(clip: Clip): ActionLike | null
+  existingAction(clip: Clip): ActionLike | null
 }
 
 /** The values of three.js's constants. */
@@ -70,7 +70,11 @@ interface Slot {
  * order. The owner plays, fades and updates its mixer as usual. On other nodes each `room.update()` poses the model.
  * The binding lasts through changes of owner, and ends on despawn or when the returned function is called.
  */
-export function bindMixer(mixer: MixerLike, entity: AnyEntity, clips: readonly ClipLike[]): () => void {
+export function bindMixer<Clip extends ClipLike>(
+  mixer: MixerLike<Clip>,
+  entity: AnyEntity,
+  clips: readonly Clip[],
+): () => void {
   if (typeof mixer?.existingAction !== 'function') throw invalid('mixer', 'a three.js AnimationMixer', mixer)
   checkBoundEntity(entity)
   if (!Array.isArray(clips) || !clips.every((clip) => typeof clip?.duration === 'number'))
