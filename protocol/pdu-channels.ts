@@ -47,7 +47,7 @@ export interface PduChannels {
   /** Whole room time. It is not the PDU's own if channels were set since the entity was last moved. */
   readonly timeMs: number
   readonly numbers: readonly ChannelState[]
-  /** The step for which the PDU was issued, so that it is seen with the motion that it belongs to. */
+  /** The last step, if that was just now, so that it is seen with the motion that it belongs to. */
   readonly step?: ChannelStep
 }
 

@@ -13,6 +13,8 @@ const SETTLE_AFTER_MS = 600
 /** A moving value is rounded to at most this share of its threshold. */
 const STEP_SHARE = 1 / 4
 const RATE_DIGITS = 5
+/** PDUs repeat a step for this long. If both its packets were lost, the next would show its motion without it. */
+const STEP_REPEAT_MS = 400
 
 interface NumericChannel {
   readonly name: string
@@ -40,8 +42,9 @@ export class ChannelRule {
   /** The time of the last sample, and how old it was when it came. */
   private timeMs = -Infinity
   private ageMs = 0
-  /** For the next PDU. */
+  /** The last step while PDUs still carry it, and the time of the first that did. */
   private step: ChannelStep | undefined
+  private stepSentMs = Infinity
   /** The room time of the last PDU that brought a channel to rest. */
   private settledMs = -Infinity
 
@@ -77,6 +80,7 @@ export class ChannelRule {
       }
     }
     this.step = step ?? this.step
+    if (step) this.stepSentMs = Infinity
     this.error = this.errorOver((channel) => channel.shadow)
     return { hasNewNames: numbers.size > size, step }
   }
@@ -95,6 +99,8 @@ export class ChannelRule {
       this.timeMs,
       isAnyAtRest ? nowMs - this.ageMs : Math.min(poseMs, nowMs - this.ageMs),
     )
+    this.stepSentMs = Math.min(this.stepSentMs, nowMs)
+    if (nowMs - this.stepSentMs > STEP_REPEAT_MS) this.step = undefined
     const { timeMs, step } = this
     const roomMs = Math.round(this.clock.toRoom(timeMs))
     const numbers = [...this.numbers.values()].map((channel) => {
@@ -104,7 +110,6 @@ export class ChannelRule {
       if (!wasExact && isExact(channel)) this.settledMs = roomMs
       return state
     })
-    this.step = undefined
     this.error = 0
     return { timeMs: roomMs, numbers, step }
   }
