@@ -8,6 +8,7 @@ import { blend } from './tables/blend.js'
 import { conditions } from './tables/conditions.js'
 import { isPredicted, type Table } from './tables/layout.js'
 import { character, feed, pointer } from './tables/presets.js'
+import { riders } from './tables/riders.js'
 import { details, orientation, rivals } from './tables/rivals.js'
 import { impacts, noise } from './tables/scenes.js'
 
@@ -21,7 +22,7 @@ const RECORDED_TABLES = {
   pointer,
   feed,
 }
-const TABLES: Record<string, Table> = { ...RECORDED_TABLES, impacts, noise }
+const TABLES: Record<string, Table> = { ...RECORDED_TABLES, impacts, noise, riders }
 /** The synthetic motions are a check on the recordings' figures, so the page shows less of them. */
 const SYNTHETIC_TABLES = ['rivals', 'conditions', 'character', 'impacts', 'noise']
 const FULL_SECONDS = 60
@@ -56,11 +57,17 @@ function bench(options: Options): void {
     const table = TABLES[name]
     const covered = comparisons.filter((comparison) => table?.covers(comparison))
     if (!table || covered.length === 0) return []
-    console.error(`Measuring ${name} on ${covered.map(({ subject }) => subject.name).join(', ')}`)
+    const motions =
+      table === riders ? 'its own scenes' : covered.map(({ subject }) => subject.name).join(', ')
+    console.error(`Measuring ${name} on ${motions}`)
     return [table.caption, table.render(covered)]
   })
   if (parts.length === 0) throw new Error(`none of these motions belongs in ${names.join(' or ')}`)
 
+  if (options.table?.join() === 'riders') {
+    publish('riders', parts.join('\n\n'), options)
+    return
+  }
   // A part of the benchmark must not take the place of the whole on the page.
   const write = options.write && !options.table && !options.only && options.seconds === FULL_SECONDS
   if (write) {
