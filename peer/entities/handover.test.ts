@@ -180,6 +180,21 @@ describe('what an owner set reaches the next one', () => {
     expect(on(c, crate)).toMatchObject({ isMine: true, fields: { coins: 2 } })
   })
 
+  it('by way of the server, if it leaves while all the others are offline', async () => {
+    const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })
+    const [a, b, c] = rooms
+    for (const room of [a, c]) {
+      sim.setLink(b, room, { loss: 1 })
+      sim.setServerReachable(room, false)
+    }
+    crate.setFields({ coins: 2 })
+    b.leave()
+    await sim.advance(3000)
+    for (const room of [a, c]) sim.setServerReachable(room, true)
+    await sim.advance(10_000)
+    expect([on(a, crate).fields, on(c, crate).fields]).toEqual([{ coins: 2 }, { coins: 2 }])
+  })
+
   it('if it leaves at once and its links deliver nothing', async () => {
     const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })
     const [a, b, c] = rooms

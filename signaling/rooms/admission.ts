@@ -1,4 +1,5 @@
 import type { NodeId, View } from '../../protocol/signaling.js'
+import { repeatLastWords } from './handoffs.js'
 import { findMismatches, refuseMismatch, turnOut } from './protocols.js'
 import { isPlausible, reconcile, restoredState, takesOver } from './recovery.js'
 import {
@@ -92,6 +93,7 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
 
   if (previous) effects.push({ connection: previous.connection, close: true })
   effects.push({ connection, message: { type: 'welcome', id, view, iceServers, relay } })
+  if (presented) effects.push(...repeatLastWords(room, connection))
   if (view === announced) return effects
   const news = broadcast(room, { type: 'view', view }).filter((effect) => effect.connection !== connection)
   return [...effects, ...news]

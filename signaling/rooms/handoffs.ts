@@ -1,13 +1,15 @@
 /**
  * A leaver's hand-off is passed to the members that could succeed it. That of a last voter is also held for a
- * while, because the member that will succeed it may be offline just now. The server never reads one.
+ * while, because the member that will succeed it may be offline just now. So are any leaver's last
+ * words. The server reads neither.
  */
-import type { SealedHandoff } from '../../protocol/signaling.js'
-import { type Effect, HANDOFF_HOLD_MS, type HeldHandoff, type Room, type Seat, seatOf } from './state.js'
+import type { NodeId, SealedHandoff } from '../../protocol/signaling.js'
+import { type ConnectionId, type Effect, HANDOFF_HOLD_MS, type Room, type Seat, seatOf } from './state.js'
 
 /** More than one, since the first may be leaving too; and few, since one message becomes this many. */
 const MAX_RECIPIENTS = 3
 const MAX_HELD = 3
+const MAX_HELD_LAST_WORDS = 8
 
 /** To the members that are first in line for promotion. Any voters that remain may be dead, unnoticed as yet. */
 export function passOn(room: Room, handoff: SealedHandoff): Effect[] {
@@ -19,17 +21,11 @@ export function passOn(room: Room, handoff: SealedHandoff): Effect[] {
     .map(({ connection }) => ({ connection, message: { type: 'bequest', ...handoff } }))
 }
 
-export function hold(
-  room: Room,
-  leaver: Seat,
-  goodbye: Pick<HeldHandoff, 'handoff' | 'lastWords'>,
-  sent: Effect[],
-  nowMs: number,
-): void {
+export function hold(room: Room, leaver: Seat, handoff: SealedHandoff, sent: Effect[], nowMs: number): void {
   // Nodes of release 0.1.0 do not expect a hand-off when they return.
   if (!leaver.protocols) return
   const sentTo = sent.map(({ connection }) => connection)
-  room.handoffs = [...(room.handoffs ?? []), { from: leaver.id, atMs: nowMs, ...goodbye, sentTo }].slice(
+  room.handoffs = [...(room.handoffs ?? []), { from: leaver.id, atMs: nowMs, handoff, sentTo }].slice(
     -MAX_HELD,
   )
 }
@@ -42,24 +38,36 @@ export function deliverHeld(room: Room, nowMs: number): Effect[] {
   const { connection } = seat
   const effects: Effect[] = []
   room.handoffs = room.handoffs?.map((held) => {
-    const { from, atMs, handoff, lastWords, sentTo } = held
+    const { from, atMs, handoff, sentTo } = held
     const isNeeded = handoff.incarnation === incarnation && gaps.some(({ nodes }) => nodes.includes(from))
     if (!isNeeded || sentTo.includes(connection)) return held
     const roomMs = Math.min(handoff.roomMs + Math.max(0, Math.round(nowMs - atMs)), Number.MAX_SAFE_INTEGER)
-    if (lastWords) effects.push({ connection, message: { type: 'left', node: from, lastWords } })
     effects.push({ connection, message: { type: 'bequest', ...handoff, roomMs } })
     return { ...held, sentTo: [connection] }
   })
   return effects
 }
 
-export function dropExpired(room: Room, nowMs: number): void {
-  const kept = room.handoffs?.filter(({ atMs }) => nowMs < atMs + HANDOFF_HOLD_MS)
-  room.handoffs = kept?.length ? kept : undefined
+export function holdLastWords(room: Room, node: NodeId, text: string, nowMs: number): void {
+  room.lastWords = [...(room.lastWords ?? []), { node, text, atMs: nowMs }].slice(-MAX_HELD_LAST_WORDS)
 }
 
-export function nextExpiryMs({ handoffs }: Room): number {
-  return (handoffs?.[0]?.atMs ?? Infinity) + HANDOFF_HOLD_MS
+/** For a member that is back on a new socket. It may have heard some before, which does no harm. */
+export function repeatLastWords({ lastWords = [] }: Room, connection: ConnectionId): Effect[] {
+  return lastWords.map(({ node, text }) => ({ connection, message: { type: 'left', node, lastWords: text } }))
+}
+
+export function dropExpired(room: Room, nowMs: number): void {
+  const unexpired = <Held extends { atMs: number }>(all: Held[] = []): Held[] | undefined => {
+    const kept = all.filter(({ atMs }) => nowMs < atMs + HANDOFF_HOLD_MS)
+    return kept.length > 0 ? kept : undefined
+  }
+  room.handoffs = unexpired(room.handoffs)
+  room.lastWords = unexpired(room.lastWords)
+}
+
+export function nextExpiryMs({ handoffs, lastWords }: Room): number {
+  return Math.min(handoffs?.[0]?.atMs ?? Infinity, lastWords?.[0]?.atMs ?? Infinity) + HANDOFF_HOLD_MS
 }
 
 /** Until then a room with nobody in it is kept, since it holds a hand-off and a member may return for it. */

@@ -37,7 +37,6 @@ export interface HeldHandoff {
   from: NodeId
   atMs: number
   handoff: SealedHandoff
-  lastWords?: string
   /** The sockets that it was last sent to. */
   sentTo: ConnectionId[]
 }
@@ -64,6 +63,8 @@ export interface Room {
   returned?: NodeId[]
   /** From the last voters that said goodbye, oldest first. */
   handoffs?: HeldHandoff[]
+  /** Of the latest leavers, oldest first, for members that were offline. */
+  lastWords?: { node: NodeId; text: string; atMs: number }[]
   /** When a member last lost its socket without a goodbye. */
   droppedAtMs?: number
 }

@@ -1,6 +1,14 @@
 import type { NodeId, View } from '../../protocol/signaling.js'
 import { admit } from './admission.js'
-import { deliverHeld, dropExpired, heldUntilMs, hold, nextExpiryMs, passOn } from './handoffs.js'
+import {
+  deliverHeld,
+  dropExpired,
+  heldUntilMs,
+  hold,
+  holdLastWords,
+  nextExpiryMs,
+  passOn,
+} from './handoffs.js'
 import { findMismatches, turnOut } from './protocols.js'
 import { endRecovery } from './recovery.js'
 import {
@@ -139,7 +147,8 @@ function leave(room: Room, seat: Seat, goodbye: SeatEvent & { type: 'leave' }, n
   const members = room.view.members.filter((id) => wasLastVoter || id !== seat.id)
   const isOfThisLedger = handoff?.incarnation === room.view.incarnation
   const passed = isOfThisLedger ? passOn(room, handoff) : []
-  if (isOfThisLedger && wasLastVoter) hold(room, seat, { handoff, lastWords }, passed, nowMs)
+  if (isOfThisLedger && wasLastVoter) hold(room, seat, handoff, passed, nowMs)
+  if (lastWords) holdLastWords(room, seat.id, lastWords, nowMs)
   return [
     ...broadcast(room, { type: 'left', node: seat.id, ...(lastWords && { lastWords }) }),
     ...passed,

@@ -20,7 +20,8 @@ const CHANGE_OF_GUARD_EVERY = 10
 const SMALL_ROOM = 5
 const LARGE_ROOM = 12
 const LARGE_ROOM_EVERY = 25
-const CLOSING_MS = 8000
+/** A reducer may slip on a closing transaction, and mending that takes three entries at the longest distribution delay. */
+const CLOSING_MS = 15_000
 
 export interface Violation {
   checker: string

@@ -12,7 +12,7 @@ import type { ServerState } from '../../api/events.js'
 import type { Platform, Socket } from '../platform.js'
 
 const JOIN_TIMEOUT_MS = 10_000
-const MAX_EARLY_MESSAGES = 8
+const MAX_EARLY_HANDOFFS = 8
 
 /** What a node tells the server about itself. */
 export interface Credentials {
@@ -46,7 +46,7 @@ export class Membership {
   private socket: Socket | undefined
   private readonly secret: string
   private readonly joinDeadlineMs: number
-  /** What the server held for this node comes just ahead of its welcome. */
+  /** The hand-offs that the server held for this node come just ahead of its welcome. */
   private early: ServerMessage[] = []
   private lastRefusal: string | undefined
   private lastFailure = 'it did not answer'
@@ -108,10 +108,6 @@ export class Membership {
       return
     }
     const message = parsed.data
-    if (!this.isConnected && (message.type === 'bequest' || message.type === 'left')) {
-      this.early = [...this.early, message].slice(-MAX_EARLY_MESSAGES)
-      return
-    }
     switch (message.type) {
       case 'welcome':
         this.id ||= message.id
@@ -131,6 +127,9 @@ export class Membership {
         this.iceServers = message.iceServers
         break
       case 'bequest':
+        if (this.isConnected) this.events.handoff(message)
+        else this.early = [...this.early, message].slice(-MAX_EARLY_HANDOFFS)
+        break
       case 'handoff-part':
         this.events.handoff(message)
         break
