@@ -27,11 +27,11 @@ interface ActionLike {
 }
 
 /** The part of three.js's `AnimationMixer` that the binding uses. Any `AnimationMixer` fits. */
-export interface MixerLike<Clip extends ClipLike = ClipLike> {
+export interface MixerLike {
   readonly time: number
   update(dtS: number): unknown
-  clipAction(clip: Clip): ActionLike | null
-  existingAction(clip: Clip): ActionLike | null
+  clipAction(clip: ClipLike | string): ActionLike | null
+  existingAction(clip: ClipLike | string): ActionLike | null
 }
 
 /** The values of three.js's constants. */
@@ -70,11 +70,7 @@ interface Slot {
  * order. The owner plays, fades and updates its mixer as usual. On other nodes each `room.update()` poses the model.
  * The binding lasts through changes of owner, and ends on despawn or when the returned function is called.
  */
-export function bindMixer<Clip extends ClipLike>(
-  mixer: MixerLike<Clip>,
-  entity: AnyEntity,
-  clips: readonly Clip[],
-): () => void {
+export function bindMixer(mixer: MixerLike, entity: AnyEntity, clips: readonly ClipLike[]): () => void {
   if (typeof mixer?.existingAction !== 'function') throw invalid('mixer', 'a three.js AnimationMixer', mixer)
   checkBoundEntity(entity)
   if (!Array.isArray(clips) || !clips.every((clip) => typeof clip?.duration === 'number'))
