@@ -202,6 +202,28 @@ test('a child stays attached through changes of its own owner and of its parentâ
   expect(events.flat()).toEqual([])
 })
 
+test('a child that is taken over goes on from its newest state, whatever reads it meanwhile', async () => {
+  const { sim, rooms } = stage(3)
+  // To hold the child against this node's radius, its next owner reads its pose. Without frames, that draws it.
+  rooms[2].configure({ visibility: { viewpoint: ORIGIN, radius: 50 } })
+  rooms[1].configure({ drawDelayMs: 2000 })
+  rooms[0].addObject('lift')
+  await sim.advance(1000)
+  const crate = rooms[0].spawn({
+    parent: rooms[0].objects.get('lift'),
+    position: ORIGIN,
+    channels: { load: 0 },
+  })
+  await sim.advance(3000)
+  crate.teleport({ position: SEAT, channels: { load: 1 } })
+  rooms[0].giveOwnership(crate, rooms[1].id)
+  await sim.advance(10_000)
+  for (const room of rooms) {
+    expect(on(room, crate)).toMatchObject({ ownerId: rooms[1].id, channels: { load: 1 } })
+    expect(apart(on(room, crate).position, SEAT)).toBeLessThan(0.01)
+  }
+})
+
 test('a child waits unseen for its parent, comes and goes with it, and its owner never loses sight of it', () => {
   const { sim, rooms } = stage(3)
   const [first, driver, loader] = rooms

@@ -96,8 +96,7 @@ export class Entities implements Service, EntitySet {
     entity.ownerId = this.context.mesh.id
     entity.present = true
     entity.shownParent = entity.parentId === undefined ? undefined : this.tree.find(entity.parentId)
-    const owned = this.sender.add(entity, options, undefined, options.coast ?? false)
-    entity.own(owned)
+    const owned = entity.own(() => this.sender.add(entity, options, undefined, options.coast ?? false))
     this.list(entity)
     owned.reportMove(options, owned.timeOf(options), false)
     owned.reportPdu('spawn')

@@ -273,11 +273,13 @@ export class EntityRecord implements EntityData, Frame {
     return !this.frozen && this.settings.preset !== 'feed' ? pose : stop(pose)
   }
 
-  own(owned: OwnedEntity): void {
+  /** The playbacks end first. Sending starts by reading the entity, which would otherwise draw over its newest state. */
+  own(startSending: () => OwnedEntity): OwnedEntity {
     this.earlierTeleports = this.teleports
     this.playback = this.channelPlayback = this.slide = this.awaitedEvent = undefined
-    this.owned = owned
+    this.owned = startSending()
     this.wasMine = true
+    return this.owned
   }
 
   /** Starts drawing from PDUs: from its present pose if `blend`, else right where the PDU puts it. */

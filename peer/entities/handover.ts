@@ -180,7 +180,8 @@ export class Handover {
     this.receiver.forget(entity)
     entity.ownerId = ownership.ownerId
     entity.epoch = ownership.epoch
-    entity.own(this.sender.add(entity, newest, entity.pdu, owned?.coast ?? false))
+    const { pdu } = entity
+    entity.own(() => this.sender.add(entity, newest, pdu, owned?.coast ?? false))
     this.set.list(entity)
     this.set.show(entity, entity.wasReplica ? 'enter' : 'spawn')
     if (release) adoptParent(entity, release.writes)
