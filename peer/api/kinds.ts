@@ -31,6 +31,7 @@ type ChannelType<Value, Whole = Value> = Value extends number
       ? string
       : Value
 
+/** The channels that a kind declares, or any if it declares none. */
 type ChannelsOf<Options> = Options extends { channels: infer C extends Channels }
   ? { -readonly [Name in keyof C]: ChannelType<C[Name]> }
   : Channels
