@@ -42,6 +42,7 @@ test('a shell passes to its target on the way, and takes two hit points', async 
 
   expect(owners).toEqual([['shell', target.room.id]])
   expect(hitPoints()).toEqual([1, 1, 1])
+  expect(shooter.happenings.news).not.toMatch(/taken back/)
   expect([...shooter.room.replicas.values()].map(({ kind }) => kind)).toEqual(['craft', 'craft'])
   expect(errors).toEqual([])
 })
@@ -64,6 +65,23 @@ test('the pad opens the vault, whose box strikes the leader three seconds after 
   await sim.advance(5000)
   expect(nodes.map(({ game }) => game.vault.heightM)).toEqual([2, 2, 2])
   expect(errors).toEqual([])
+})
+
+test('a strike that is jumped takes nothing, and is told as a miss on every node', async () => {
+  const { sim, nodes, shooter, target, hitPoints } = await duel()
+  const strike = (afterMs) =>
+    shooter.room.schedule({ type: 'strike', atMs: shooter.room.now() + afterMs, target: target.room.id })
+  const news = () => nodes.map(({ happenings }) => happenings.news)
+  void strike(1000)
+  await sim.advance(800)
+  target.pilot.hands.press('jump')
+  await sim.advance(1500)
+  expect(hitPoints()).toEqual([3, 3, 3])
+  expect(news()).toEqual(Array(3).fill(expect.stringContaining('jumped clear')))
+
+  void strike(1000)
+  await sim.advance(2000)
+  expect(news()).toEqual(Array(3).fill(expect.stringContaining('strike hit')))
 })
 
 test('autopilots score by themselves, and a late joiner sees the same standings', async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { createSimulation } from '../../sim/index.js'
 import { createWorld } from './bodies.js'
-import { HOMES } from './layout.js'
+import { HOMES, PUSHER } from './layout.js'
 import { Player } from './player.js'
 import { Yard } from './yard.js'
 
@@ -73,4 +73,22 @@ test('a late joiner finds the crates where they were pushed to, at once', async 
   for (let tries = 0; tries < 60 && !looseOf(late).every(hasHeard); tries++) await sim.advance(50)
   await sim.advance(200)
   expect(worstGap(first, late)).toBeLessThan(0.05)
+})
+
+test('a joiner does not start inside another pusher, and nobody changes colour when a node leaves', async () => {
+  const { sim, join } = createRoom()
+  const [first, second, third] = [await join(), await join(), await join()]
+  await sim.advance(2000)
+  const colours = () => [second, third].map(({ room }) => second.yard.colourOf(room.id))
+  const before = colours()
+  first.room.leave()
+  await sim.advance(2000)
+  expect(colours()).toEqual(before)
+
+  // It finds as many peers as the third node did, and so is given the same place to start.
+  const late = await join()
+  await sim.advance(2000)
+  const placeOf = ({ yard }) => yard.pusher.shared.position
+  expect(apart(placeOf(late), placeOf(third))).toBeGreaterThan(3 * PUSHER.radiusM)
+  expect(before).not.toContain(second.yard.colourOf(late.room.id))
 })
