@@ -19,10 +19,6 @@ export const THRESHOLD_SCALE: Scale = {
   format: formatLength,
 }
 
-export function linearScale(max: number, step: number, format: Scale['format']): Scale {
-  return { stops: Array.from({ length: max / step + 1 }, (_, stop) => stop * step), format }
-}
-
 export function sliderField(label: string, scale: Scale, onChange: (value: number) => void): Field<number> {
   const input = element('input', { type: 'range', min: 0, max: scale.stops.length - 1, 'aria-label': label })
   // The input already announces its value.

@@ -1,10 +1,10 @@
 import type { Smoother, Vec3 } from 'reckon-mesh'
-import { fitCanvas, type Surface } from '../common/canvas.js'
 import { element } from '../common/dom.js'
 import { formatLength } from '../common/format.js'
-import { createMeter } from '../common/meter.js'
+import { fitCanvas, type Surface } from './canvas.js'
 import type { Comparison, Receiver } from './comparison.js'
 import { cameraXAt } from './course.js'
+import { createMeter } from './meter.js'
 
 const NAMES: Record<Smoother, string> = {
   snap: 'Snap',

@@ -1,6 +1,6 @@
 import type { NodeId } from 'reckon-mesh'
 import { MUTED_COLOUR } from '../common/colours.js'
-import { button, type Child, element, refreshWhileVisible } from '../common/dom.js'
+import { button, type Child, element, refreshWhileVisible, swatch } from '../common/dom.js'
 import { checkboxField, type Field, type Scale, sliderField } from '../common/fields.js'
 import { formatLength } from '../common/format.js'
 import { addInspector } from '../common/sidebar.js'
@@ -40,12 +40,11 @@ function nodesCard(yard: Yard, player: Player, ownName: string): HTMLElement {
   const status = hint('Open another node to see bodies change hands and be corrected.')
 
   function row(nodeId: NodeId, name: string): HTMLElement {
-    const swatch = element('span', { class: 'swatch' })
-    swatch.style.setProperty('--swatch', yard.colourOf(nodeId) ?? MUTED_COLOUR)
+    const dot = swatch(yard.colourOf(nodeId) ?? MUTED_COLOUR)
     const owned = [...yard.pieces.values()].filter(
       ({ shape, entity }) => shape !== 'pusher' && entity.ownerId === nodeId,
     )
-    const cells = [element('td', {}, swatch, name), element('td', {}, `${owned.length}`)]
+    const cells = [element('td', {}, dot, name), element('td', {}, `${owned.length}`)]
     return element('tr', {}, ...cells)
   }
 
@@ -60,7 +59,6 @@ function nodesCard(yard: Yard, player: Player, ownName: string): HTMLElement {
     player.wandering = wanderWhenHidden && document.hidden
   }
   document.addEventListener('visibilitychange', updateWandering)
-  updateWandering()
   const wander = checkboxField('Keep pushing while this tab is hidden', (checked) => {
     wanderWhenHidden = checked
   })

@@ -13,7 +13,7 @@ export async function showArenaWhenSeen(...parameters: Parameters<typeof showAre
       const notice = showNotice(
         parameters[0],
         'The scene could not be loaded.',
-        'This node still runs.',
+        'This node still runs. If trying again does not help, reload the page.',
         retry,
       )
     })

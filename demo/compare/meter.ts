@@ -1,4 +1,4 @@
-import { element, setText } from './dom.js'
+import { element, setText } from '../common/dom.js'
 
 /** A named figure with a bar beneath it. */
 export interface Meter {
