@@ -80,7 +80,10 @@ export function addReplayFlags(command: Command): Command {
       new Option('--json', 'print only JSON'),
     ],
   }
-  command.argument('<file>', 'a recording, a CSV of positions, or a TUM, EuRoC or KITTI pose file')
+  command.argument(
+    '<file>',
+    'a recording, a CSV of positions, a GPX track, or a TUM, EuRoC or KITTI pose file',
+  )
   for (const [heading, options] of Object.entries(groups)) {
     for (const option of options) command.addOption(option.helpGroup(heading))
   }

@@ -50,3 +50,22 @@ export function geodeticFromLocation({ x, y, z }: Vec3): Geodetic {
     heightM: fromAxis * Math.cos(latitude) + z * Math.sin(latitude) - surface,
   }
 }
+
+/** Gives a function that measures places from `origin`, in metres along the level and the vertical there. */
+export function eastNorthUp(
+  origin: Geodetic,
+): (place: Geodetic) => [east: number, north: number, up: number] {
+  const centre = locationFromGeodetic(origin)
+  const latitude = origin.latitudeDeg * RADIANS_PER_DEGREE
+  const longitude = origin.longitudeDeg * RADIANS_PER_DEGREE
+  return (place) => {
+    const location = locationFromGeodetic(place)
+    const [x, y, z] = [location.x - centre.x, location.y - centre.y, location.z - centre.z]
+    const outward = x * Math.cos(longitude) + y * Math.sin(longitude)
+    return [
+      y * Math.cos(longitude) - x * Math.sin(longitude),
+      z * Math.cos(latitude) - outward * Math.sin(latitude),
+      z * Math.sin(latitude) + outward * Math.cos(latitude),
+    ]
+  }
+}

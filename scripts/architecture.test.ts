@@ -16,7 +16,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   'peer/runtime': ['protocol', 'peer'],
   peer: ['protocol', 'peer'],
   signaling: ['protocol'],
-  sim: ['protocol', 'peer', 'signaling/rooms'],
+  sim: ['protocol', 'peer', 'signaling/rooms', 'dis/geodesy'],
   dis: ['protocol', 'peer'],
   bots: ['protocol', 'peer'],
   cli: ['protocol', 'peer', 'signaling', 'sim', 'dis', 'bots'],

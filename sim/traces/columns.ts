@@ -33,12 +33,18 @@ const NAMES: Record<ColumnRole, RegExp[]> = {
   qy: orientationNames('y'),
   qz: orientationNames('z'),
   qw: orientationNames('w'),
+  lat: [/^(lat|latitude)(deg|degrees)?$/],
+  lon: [/^(lon|long|lng|longitude)(deg|degrees)?$/],
 }
+
+/** As in `gps_time` or `header.stamp`. Such a column may also be a lap time, so it is the last resort. */
+const DECORATED_TIME = /^time|(time|stamp)$/
+const SHARED_ROLES: readonly ColumnRole[] = ['time', 'frame', 'id']
 
 /** Without a w beside them, these are Euler angles. */
 const MAYBE_EULER = /^(rot|rotation|r)[xyzw]$/
 
-const HEIGHT = /^(height|alt|altitude|elevation)$/
+const HEIGHT = /^(height|alt|altitude|ele|elevation)$/
 
 /** Whether a column's name says that it points up. */
 export function isHeight(name = ''): boolean {
@@ -47,23 +53,29 @@ export function isHeight(name = ''): boolean {
 
 /** Whether a line names at least two axes of a position. */
 export function namesAPosition(names: string[], options: ReadOptions): boolean {
-  return (['x', 'y', 'z'] as const).filter((role) => candidates(names, role, options).length > 0).length >= 2
+  const { lat, lon } = options.columns ?? {}
+  const roles: ColumnRole[] = lat || lon ? ['lat', 'lon'] : ['x', 'y', 'z']
+  return roles.filter((role) => candidates(names, role, options).length > 0).length >= 2
 }
 
-/** Says which column plays which role. Throws where that is in doubt. */
-export function findColumns(table: Table, options: ReadOptions): Columns {
+/** Says which column plays which role, besides those of a `pose` that is known already. Throws where that is in doubt. */
+export function findColumns(table: Table, options: ReadOptions, pose?: Columns): Columns {
   const { names } = table
-  const refuse = (cause: string): Error => fileError(table.file.name, table.headerLine, cause)
-  const columns: Columns = {}
+  const refuse = (cause: string): Error => fileError(table.file.name, table.headerLine || undefined, cause)
+  const columns: Columns = { ...pose }
   for (const role of COLUMN_ROLES) {
-    const named = candidates(names, role, options)
-    const [first, second] = named.length > 0 ? named : heights(names, role, options)
     const chosen = options.columns?.[role]
+    const isWanted = pose
+      ? SHARED_ROLES.includes(role) || (role === 'z' && pose.lat !== undefined && pose.z === undefined)
+      : (role !== 'lat' && role !== 'lon') || options.columns?.lat || options.columns?.lon
+    if (!isWanted && !chosen) continue
+    const named = candidates(names, role, options)
+    const [first, second] = named.length > 0 ? named : standIns(names, role, options)
     if (chosen && first === undefined) throw refuse(`no column is named ${quote(chosen)}`)
     if (first === undefined || (role === 'frame' && columns.time !== undefined)) continue
     if (second !== undefined) {
       const both = `${quote(names[first] ?? '')} and ${quote(names[second] ?? '')} could both be ${role}`
-      throw refuse(`${both}; rename one, or choose with --columns ${role}=NAME`)
+      throw refuse(`${both}; choose by name or by place, as in --columns ${role}=${first + 1}`)
     }
     columns[role] = first
   }
@@ -75,8 +87,20 @@ export function findColumns(table: Table, options: ReadOptions): Columns {
   if (missing.length > 0 && missing.length < parts.length) {
     throw refuse(`the orientation lacks ${missing.join(' and ')}; it needs all of qx, qy, qz and qw, or none`)
   }
-  if (columns.x === undefined) throw refuse('no column is x; name it with --columns x=NAME')
-  return columns
+  // Degrees that are chosen as x and y are degrees all the same.
+  for (const role of ['lat', 'lon'] as const) {
+    const isRole = (column = -1): boolean =>
+      readHeading(names[column] ?? '').words.some((word) => NAMES[role].some((name) => name.test(word)))
+    columns[role] ??= [columns.x, columns.y, columns.z].find(isRole)
+  }
+  const { x, y, z, lat, lon, ...others } = columns
+  if (lat !== undefined && lon !== undefined) {
+    // Where the degrees were chosen as x and z, the height is y.
+    const height = z === lat || z === lon ? y : z
+    return { ...others, lat, lon, z: height === lat || height === lon ? undefined : height }
+  }
+  if (x === undefined && !pose) throw refuse('no column is x; name it with --columns x=NAME')
+  return { ...others, x, y, z }
 }
 
 /** The columns that fit the first of the patterns that any column fits. */
@@ -89,8 +113,9 @@ export function columnsNamed(names: string[], patterns: RegExp[]): number[] {
   return []
 }
 
-/** A height stands in for the axis that is missing. Beside a width, it is the size of a box. */
-function heights(names: string[], role: ColumnRole, options: ReadOptions): number[] {
+/** For a role that no column is plainly named for. A height is the missing axis; beside a width, it is the size of a box. */
+function standIns(names: string[], role: ColumnRole, options: ReadOptions): number[] {
+  if (role === 'time' && options.rate === undefined) return candidates(names, role, options, [DECORATED_TIME])
   if (role !== 'y' && role !== 'z') return []
   const hasWidth = columnsNamed(names, [/^width$/]).length > 0
   const found = candidates(names, role, options, [HEIGHT])
@@ -103,13 +128,22 @@ function candidates(
   { columns = {} }: ReadOptions,
   patterns = NAMES[role],
 ): number[] {
-  const isNamed = (name: string, chosen: string): boolean =>
-    chosen !== '' && name.toLowerCase() === chosen.trim().toLowerCase()
   const chosen = columns[role]
-  if (chosen !== undefined) return names.flatMap((name, index) => (isNamed(name, chosen) ? [index] : []))
-  const taken = Object.values(columns)
-  const free = names.map((name) => (taken.some((other) => isNamed(name, other)) ? '' : name))
+  if (chosen !== undefined) return chosenColumns(names, chosen)
+  const taken = Object.values(columns).flatMap((other) => chosenColumns(names, other))
+  const free = names.map((name, index) => (taken.includes(index) ? '' : name))
   return columnsNamed(free, patterns)
+}
+
+/** By name, or else by place, counted from 1. */
+function chosenColumns(names: string[], chosen = ''): number[] {
+  const wanted = chosen.trim().toLowerCase()
+  if (wanted === '') return []
+  // A file that is not Unicode has lost its accented letters.
+  const spellings = [wanted, wanted.replace(/[^ -~]/g, '\uFFFD')]
+  const named = names.flatMap((name, index) => (spellings.includes(name.toLowerCase()) ? [index] : []))
+  const place = /^[1-9]\d*$/.test(wanted) ? Number(wanted) : Infinity
+  return named.length === 0 && place <= names.length ? [place - 1] : named
 }
 
 function positionNames(axis: string): RegExp[] {

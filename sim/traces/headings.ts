@@ -5,7 +5,7 @@ import type { LengthUnit, TimeUnit } from './trace.js'
 const UNIT_SPELLINGS: Record<LengthUnit | TimeUnit, RegExp> = {
   s: /^(s|secs?|seconds?)$/,
   ms: /^(ms|msecs?|millis|milliseconds?)$/,
-  us: /^([uμ]s|[uμ]secs?|micros|microseconds?)$/,
+  us: /^([uμ\uFFFD](s|secs?)|micros|microseconds?)$/,
   ns: /^(ns|nsecs?|nanos|nanoseconds?)$/,
   min: /^(mins?|minutes?)$/,
   h: /^(h|hours?)$/,
@@ -20,10 +20,12 @@ const UNIT_SPELLINGS: Record<LengthUnit | TimeUnit, RegExp> = {
 }
 /** Written where a unit would be, but saying nothing of the scale. */
 const NO_UNIT = /^(-*|utc|gmt|iso|iso ?8601|unix|epoch)$/
+export const DEGREES = /^([°\uFFFD]|deg|degrees?)$/
 
 /** A column's name without case, spaces or punctuation, and its unit. */
 export interface Heading {
   key: string
+  words: string[]
   /** As written, in lower case. */
   unit: string | undefined
 }
@@ -36,11 +38,13 @@ export function readHeading(name: string): Heading {
     .slice(0, bracketed?.index)
     .replace(/(\p{Ll}|[XYZ](?=\p{Lu}\p{Ll}))(\p{Lu})/gu, '$1 $2')
     .toLowerCase()
-    .split(/[^\p{L}\p{N}]+/u)
+    .split(/[^\p{L}\p{N}\uFFFD]+/u)
     .filter((word) => word !== '')
   const hasSuffix = !bracketed && words.length > 1 && knownUnit(words.at(-1)) !== undefined
   const unit = hasSuffix ? words.pop() : readUnit(bracketed?.[1] ?? '')
-  return { key: words.join(''), unit }
+  // As in `timeInSeconds`.
+  if (hasSuffix && words.length > 1 && words.at(-1) === 'in') words.pop()
+  return { key: words.join(''), words, unit }
 }
 
 /** A unit on its own, as in a row of units below the header. */
@@ -56,7 +60,10 @@ export function readUnit(text: string): string | undefined {
 /** True for a row such as `s,,m,m,m`: none of the given cells is anything but a unit or a dash. */
 export function isUnitsRow(cells: string[], columns: number[]): boolean {
   const texts = columns.map((column) => cells[column] ?? '')
-  const isUnit = (text: string): boolean => readUnit(text) === undefined || !!knownUnit(readUnit(text))
+  const isUnit = (text: string): boolean => {
+    const unit = readUnit(text)
+    return unit === undefined || knownUnit(unit) !== undefined || DEGREES.test(unit)
+  }
   return texts.some((text) => text !== '') && texts.every(isUnit)
 }
 
@@ -75,6 +82,6 @@ export function unitOf<Unit extends LengthUnit | TimeUnit>(
   throw fileError(table.file.name, table.headerLine, `${cause}; ${fix}`)
 }
 
-function knownUnit(written = ''): string | undefined {
+export function knownUnit(written = ''): string | undefined {
   return Object.entries(UNIT_SPELLINGS).find(([, spelling]) => spelling.test(written))?.[0]
 }

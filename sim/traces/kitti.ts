@@ -1,5 +1,6 @@
 import { fileError } from './file-error.js'
 import { NumberReader } from './numbers.js'
+import { unitStatedAbove } from './preamble.js'
 import { type Sample, Samples } from './samples.js'
 import { forEachRow, type Table } from './table.js'
 import { METRES_PER_UNIT, type ReadOptions, type TraceEntity } from './trace.js'
@@ -12,7 +13,8 @@ type Row = [number, number, number]
 
 /** Reads one 3×4 matrix a row: a rotation, with the position as the fourth column. */
 export function readKitti(table: Table, options: ReadOptions, assumptions: string[]): TraceEntity[] {
-  const { rate = KITTI_RATE, units = 'm', up = '-y' } = options
+  const { rate = KITTI_RATE, up = '-y' } = options
+  const units = options.units ?? unitStatedAbove(table, METRES_PER_UNIT, 'pass --units') ?? 'm'
   const numbers = new NumberReader(table, options.decimal)
   const samples = new Samples(table.file.name)
   let frame = 0
@@ -25,7 +27,11 @@ export function readKitti(table: Table, options: ReadOptions, assumptions: strin
     const rotation: [Row, Row, Row] = [read(0, 1, 2), read(4, 5, 6), read(8, 9, 10)]
     if (!isRotation(...rotation)) {
       const cause = 'twelve numbers that are not a KITTI pose, since they hold no rotation matrix'
-      throw fileError(table.file.name, line, `${cause}; any other table needs a header such as t,id,x,y,z`)
+      throw fileError(
+        table.file.name,
+        line,
+        `${cause}; any other table needs a header such as t,id,x,y,z, or --columns time=1,x=2,y=3`,
+      )
     }
     samples.add('', { line, time: frame++, position: read(3, 7, 11), orientation: toQuaternion(...rotation) })
   })

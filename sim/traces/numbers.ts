@@ -84,6 +84,7 @@ export class NumberReader {
 
 function whyNotANumber(cell: string): string {
   if (cell === '') return 'is empty, and needs a number'
+  if (cell.includes('\uFFFD')) return `is ${quote(cell)}; save the file as UTF-8`
   if (GROUPED.test(cell)) return `is ${quote(cell)}; save the file without thousands separators`
   return `is ${quote(cell)}, which is not a number`
 }

@@ -1,8 +1,10 @@
+import type { ColumnSet } from './column-sets.js'
 import { type Columns, isHeight } from './columns.js'
 import { counted, fileError, quote } from './file-error.js'
-import { isUnitsRow, readHeading, readUnit, unitOf } from './headings.js'
+import { DEGREES, isUnitsRow, readHeading, readUnit, unitOf } from './headings.js'
 import { leapsBackAndForth } from './leaps.js'
 import { isMissing, NumberReader } from './numbers.js'
+import { rateStatedAbove, unitStatedAbove } from './preamble.js'
 import { type Conversion, type Sample, Samples } from './samples.js'
 import { forEachRow, type Table } from './table.js'
 import { TimeReader, type TimeScale } from './times.js'
@@ -10,77 +12,108 @@ import { METRES_PER_UNIT, type ReadOptions, SECONDS_PER_UNIT, type TraceEntity }
 
 /** Rounding to two decimals leaves a unit quaternion within this of its length. */
 const MAX_LENGTH_ERROR = 0.05
-const MAX_NAMED_COLUMNS = 3
+const MAX_NAMED = 3
 
-/** Reads a table with one pose a row: CSV, TUM or EuRoC. What it assumes is added to `assumptions`. */
+/** Where a pose is in a row. */
+interface Pose {
+  id: string
+  /** x, y and z, or longitude, latitude and height. */
+  axes: (number | undefined)[]
+  parts: number[]
+}
+
+/** Reads a table with one time a row: CSV, TUM or EuRoC. What it assumes is added to `assumptions`. */
 export class PoseTable {
+  /** Those of the first set. All sets have the same time, frame and id. */
+  private readonly columns: Columns
+  private readonly poses: Pose[]
+  private readonly inDegrees: boolean
+  private readonly rate: number | undefined
   private readonly numbers: NumberReader
   private readonly times: TimeReader | undefined
   private readonly samples: Samples
-  private readonly axes: number[]
-  private readonly parts: number[]
-  /** Each column's unit as written, in its name or in a row below. */
+  /** Each column's unit as written, in its name or in a row next to it. */
   private readonly units: (string | undefined)[]
+  /** The columns that a row of units would describe. */
+  private readonly measured: number[]
   private readonly rowCounts = new Map<string, number>()
-  private emptyRows = 0
+  private emptyPoses = 0
 
   constructor(
     private readonly table: Table,
-    private readonly columns: Columns,
+    private readonly sets: ColumnSet[],
     private readonly options: ReadOptions,
     private readonly assumptions: string[],
   ) {
-    const { time, x, y, z, qx, qy, qz, qw } = columns
+    this.columns = sets[0]?.columns ?? {}
+    const { time, lat } = this.columns
+    this.inDegrees = lat !== undefined
+    this.poses = sets.map(({ id, columns: { x, y, z, lat, lon, qx, qy, qz, qw } }) => ({
+      id,
+      axes: [lon ?? x, lat ?? y, z],
+      parts: [qx, qy, qz, qw].filter((column) => column !== undefined),
+    }))
+    this.measured = [time, ...this.poses.flatMap((pose) => pose.axes)].filter(
+      (column) => column !== undefined,
+    )
+    this.rate = options.rate ?? (time === undefined ? rateStatedAbove(table) : undefined)
     this.numbers = new NumberReader(table, options.decimal)
     this.times = time === undefined ? undefined : new TimeReader(table, time, this.numbers)
-    this.samples = new Samples(table.file.name)
-    this.axes = [x, y, z].filter((column) => column !== undefined)
-    this.parts = [qx, qy, qz, qw].filter((column) => column !== undefined)
+    this.samples = new Samples(table.file.name, this.sameTimeFix())
     this.units = table.names.map((name) => readHeading(name).unit)
   }
 
   read(): TraceEntity[] {
-    const { columns, options, assumptions } = this
+    const { columns, options, assumptions, inDegrees, table } = this
     this.checkRate()
-    forEachRow(this.table, (cells, line) => this.readRow(cells, line))
+    this.readUnitsRow(table.above.at(-1) ?? [])
+    forEachRow(table, (cells, line) => this.readRow(cells, line))
     this.numbers.finish()
 
     const { secondsPerUnit, assumption } = this.timeScale()
     assumptions.push(assumption)
     const metresPerUnit = this.lengthScale()
-    const up = options.up ?? (columns.z === undefined || isHeight(this.table.names[columns.z]) ? 'z' : 'y')
-    if (this.axes.length === 2) assumptions.push(`2D: ${columns.z === undefined ? 'z' : 'y'} is 0`)
-    assumptions.push(`${up} is up`)
-    this.noteWhatIsUnused()
-    const entities = this.samples.toEntities({ secondsPerUnit, metresPerUnit, up }, assumptions)
-    if (columns.id === undefined && options.columns?.id === undefined && entities.some(leapsBackAndForth)) {
+    const up = inDegrees ? 'z' : (options.up ?? (this.hasZUp() ? 'z' : 'y'))
+    if (this.poses[0]?.axes.includes(undefined))
+      assumptions.push(`2D: ${columns.z === undefined ? 'z' : 'y'} is 0`)
+    if (!inDegrees) assumptions.push(`${up} is up`)
+    this.noteColumns()
+    const entities = this.samples.toEntities({ secondsPerUnit, metresPerUnit, up, inDegrees }, assumptions)
+    const mayBeSeveral =
+      this.poses.length === 1 && columns.id === undefined && options.columns?.id === undefined
+    if (mayBeSeveral && entities.some(leapsBackAndForth)) {
       const cause = 'the position leaps back and forth, as if the rows were of several entities'
       const fix = 'name their column with --columns id=NAME, or pass --columns id= if it is only one'
-      throw this.error(this.table.bodyLine, `${cause}; ${fix}`)
+      throw this.error(table.bodyLine, `${cause}; ${fix}`)
     }
     return entities
   }
 
+  private readUnitsRow(cells: string[]): boolean {
+    if (!isUnitsRow(cells, this.measured)) return false
+    for (const column of this.measured) this.units[column] ??= readUnit(cells[column] ?? '')
+    return true
+  }
+
   private readRow(cells: string[], line: number): void {
     const { columns, numbers } = this
-    const measured = columns.time === undefined ? this.axes : [columns.time, ...this.axes]
-    if (this.rowCounts.size === 0 && isUnitsRow(cells, measured)) {
-      for (const column of measured) this.units[column] ??= readUnit(cells[column] ?? '')
-      return
-    }
+    if (this.rowCounts.size === 0 && this.readUnitsRow(cells)) return
     const id = this.readId(cells, line)
     const rowIndex = this.rowCounts.get(id) ?? 0
     this.rowCounts.set(id, rowIndex + 1)
     const frame = columns.frame === undefined ? rowIndex : numbers.read(cells, columns.frame, line)
     const time = this.times?.read(cells, line) ?? frame
-    if (this.axes.every((column) => isMissing(cells[column] ?? ''))) {
-      this.emptyRows += 1
-      return
+    for (const pose of this.poses) {
+      if (pose.axes.every((column) => isMissing(cells[column ?? -1] ?? ''))) {
+        this.emptyPoses += 1
+        continue
+      }
+      const [x = 0, y = 0, z = 0] = pose.axes.map((column) =>
+        column === undefined ? 0 : numbers.read(cells, column, line),
+      )
+      const orientation = this.readOrientation(pose.parts, cells, line)
+      this.samples.add(id || pose.id, { line, time, position: [x, y, z], orientation })
     }
-    const read = (column: number | undefined): number =>
-      column === undefined ? 0 : numbers.read(cells, column, line)
-    const position: Sample['position'] = [read(columns.x), read(columns.y), read(columns.z)]
-    this.samples.add(id, { line, time, position, orientation: this.readOrientation(cells, line) })
   }
 
   private readId(cells: string[], line: number): string {
@@ -94,9 +127,9 @@ export class PoseTable {
       .replace(/^(\d+)[.,]0$/, '$1')
   }
 
-  private readOrientation(cells: string[], line: number): Sample['orientation'] {
-    if (this.parts.every((column) => isMissing(cells[column] ?? ''))) return undefined
-    const [x = 0, y = 0, z = 0, w = 0] = this.parts.map((column) => this.numbers.read(cells, column, line))
+  private readOrientation(parts: number[], cells: string[], line: number): Sample['orientation'] {
+    if (parts.every((column) => isMissing(cells[column] ?? ''))) return undefined
+    const [x = 0, y = 0, z = 0, w = 0] = parts.map((column) => this.numbers.read(cells, column, line))
     const length = Math.hypot(x, y, z, w)
     if (Math.abs(length - 1) <= MAX_LENGTH_ERROR) return [x, y, z, w]
     throw this.error(line, `the orientation is not a unit quaternion: its length is ${length.toPrecision(3)}`)
@@ -105,12 +138,12 @@ export class PoseTable {
   private checkRate(): void {
     const { time } = this.columns
     const line = this.table.headerLine || undefined
-    if (time === undefined && this.options.rate === undefined) {
+    if (time === undefined && this.rate === undefined) {
       const fix = 'pass --rate with the frames a second, or name the column with --columns time=NAME'
       throw this.error(line, `no column holds times; ${fix}`)
     }
-    if (time !== undefined && this.options.rate !== undefined) {
-      const fix = 'if they count frames, also pass --columns frame=NAME'
+    if (time !== undefined && this.rate !== undefined) {
+      const fix = 'also pass --columns frame=NAME if they count frames, or --columns time= to ignore them'
       throw this.error(
         line,
         `--rate is for a file without times, but ${this.nameOf(time)} holds them; ${fix}`,
@@ -118,36 +151,79 @@ export class PoseTable {
     }
   }
 
+  /** Offers only what this file allows. */
+  private sameTimeFix(): string {
+    const canNameId = this.poses.length === 1 && this.unusedNames().length > 0
+    return [
+      'remove one of the two rows',
+      ...(canNameId ? ['tell entities apart with --columns id=NAME'] : []),
+      'space the rows evenly with --columns time=,frame= --rate HZ',
+    ].join(', or ')
+  }
+
   private timeScale(): TimeScale {
+    const { table, rate = 1 } = this
     const { time } = this.columns
-    const { rate = 1, timeUnit } = this.options
     if (!this.times || time === undefined) {
       return { secondsPerUnit: 1 / rate, assumption: `${rate} frames a second` }
     }
     const fix = `pass --time-unit with one of ${Object.keys(SECONDS_PER_UNIT).join(', ')}`
-    const unit = timeUnit ?? unitOf(this.table, time, this.units[time], SECONDS_PER_UNIT, fix)
+    const unit =
+      this.options.timeUnit ??
+      unitOf(table, time, this.units[time], SECONDS_PER_UNIT, fix) ??
+      unitStatedAbove(table, SECONDS_PER_UNIT, fix)
     return this.times.scale(unit, this.samples.usualStep(), fix)
   }
 
   private lengthScale(): Conversion['metresPerUnit'] {
-    const stated = [this.columns.x, this.columns.y, this.columns.z].map((column) => {
-      if (this.options.units || column === undefined) return this.options.units
-      return unitOf(this.table, column, this.units[column], METRES_PER_UNIT, 'pass --units')
+    const { table, options, inDegrees } = this
+    const stated = [0, 1, 2].map((axis) => {
+      if (inDegrees && axis < 2) return undefined
+      if (options.units) return options.units
+      const units = this.poses.flatMap(({ axes }) => {
+        const column = axes[axis] ?? -1
+        const written = this.units[column]
+        const fix = DEGREES.test(written ?? '')
+          ? 'for a place on Earth, pass --columns lat=NAME,lon=NAME'
+          : 'pass --units'
+        return unitOf(table, column, written, METRES_PER_UNIT, fix) ?? []
+      })
+      if (new Set(units).size <= 1) return units[0]
+      throw this.error(
+        table.headerLine,
+        `the sets of columns are in ${[...new Set(units)].join(' and ')}; use one unit`,
+      )
     })
-    const fallback = stated.find((unit) => unit !== undefined) ?? 'm'
+    const fallback =
+      stated.find((unit) => unit !== undefined) ??
+      unitStatedAbove(table, METRES_PER_UNIT, 'pass --units') ??
+      'm'
     const [x = fallback, y = fallback, z = fallback] = stated
-    this.assumptions.push(`positions are in ${[...new Set([x, y, z])].join(' and ')}`)
+    this.assumptions.push(
+      `${inDegrees ? 'heights' : 'positions'} are in ${[...new Set([x, y, z])].join(' and ')}`,
+    )
     return [METRES_PER_UNIT[x], METRES_PER_UNIT[y], METRES_PER_UNIT[z]]
   }
 
-  private noteWhatIsUnused(): void {
-    const used = new Set(Object.values(this.columns))
-    const unused = this.table.names.filter((name, column) => name !== '' && !used.has(column))
-    const named = unused.slice(0, MAX_NAMED_COLUMNS).map(quote).join(', ')
-    const more = unused.length > MAX_NAMED_COLUMNS ? ` and ${unused.length - MAX_NAMED_COLUMNS} more` : ''
-    if (unused.length > 0) this.assumptions.push(`not used: ${named}${more}`)
-    if (this.emptyRows > 0)
-      this.assumptions.push(`left out ${counted(this.emptyRows, 'row')} with no position`)
+  private hasZUp(): boolean {
+    return this.columns.z === undefined || isHeight(this.table.names[this.columns.z])
+  }
+
+  private noteColumns(): void {
+    const { assumptions, poses, emptyPoses } = this
+    const unused = this.unusedNames()
+    if (poses.length > 1)
+      assumptions.push(`each set of columns is an entity: ${some(poses.map(({ id }) => id))}`)
+    if (unused.length > 0) assumptions.push(`not used: ${some(unused)}`)
+    if (emptyPoses === 0) return
+    const what =
+      poses.length > 1 ? counted(emptyPoses, 'set of cells', 'sets of cells') : counted(emptyPoses, 'row')
+    assumptions.push(`left out ${what} with no position`)
+  }
+
+  private unusedNames(): string[] {
+    const used = new Set(this.sets.flatMap(({ columns }) => Object.values(columns)))
+    return this.table.names.filter((name, column) => name !== '' && !used.has(column))
   }
 
   private nameOf(column: number): string {
@@ -157,4 +233,9 @@ export class PoseTable {
   private error(line: number | undefined, cause: string): Error {
     return fileError(this.table.file.name, line, cause)
   }
+}
+
+function some(names: string[]): string {
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
+  return names.slice(0, MAX_NAMED).map(quote).join(', ') + more
 }

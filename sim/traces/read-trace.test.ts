@@ -13,6 +13,7 @@ const lines = CLEAN.trim().split('\n')
 const withHeader = (header) => [header, ...lines.slice(1)].join('\n')
 const withTimes = (times, name = 't') =>
   lines.map((line, i) => line.replace(/^[^,]*/, [name, ...times][i])).join('\n')
+const inCentimetres = 't,id,x,y,z\n0,a,150,200,-300\n0.25,a,250,200,-325\n0.5,a,350,212.5,-350'
 const decimalCommas = CLEAN.replaceAll(',', ';').replaceAll('.', ',')
 
 describe('gives the same result as a clean file with', () => {
@@ -54,6 +55,20 @@ describe('gives the same result as a clean file with', () => {
         '2024-02-29 19:00:00.250-0500',
       ]),
       'times of day': withTimes(['9:59:59.75', '10:00:00', '10:00:00.25']),
+      'a unit in a title': `Lap one\nLength Units,Centimeters,Speed Units,km/h\n${inCentimetres}`,
+      'a unit in a comment': `# All positions are in cm, and speeds in m/s\n${inCentimetres}`,
+      'a unit below its label': `Rate,Units\n4,cm\n${inCentimetres}`,
+      'a row of units above the header': `s,,cm,cm,cm\n${inCentimetres}`,
+      'a unit in a name, which overrules the title': `Units: mm\n${withHeader('t,id,x (m),y (m),z (m)')}`,
+      'a title that only mentions units': `Units in use at 5 m/s, 3 km from home\n${CLEAN}`,
+      'a time unit in a comment': `# time unit: ms\n${withTimes(['0', '250', '500'])}`,
+      'a rate in the title': `Frame rate: 4 Hz\n${withTimes(['7', '8', '9'], 'frame')}`,
+      'microseconds in Windows-1252': Buffer.from(withTimes(['0', '250000', '500000'], 't (µs)'), 'latin1'),
+      'names from ROS': withHeader(
+        '%time,id,field.pose.pose.position.x,field.pose.pose.position.y,field.pose.pose.position.z',
+      ),
+      'decorated names': withHeader('gps_time,id,CarPosX,CarPosY,CarPosZ'),
+      'units spelled out': withHeader('timeInSeconds,id,x_center,y_center,z_center'),
       'a row of units':
         't,id,x,y,z\nms,,cm,cm,cm\n0,a,150,200,-300\n250,a,250,200,-325\n500,a,350,212.5,-350',
     }),
@@ -103,7 +118,15 @@ describe('stops with the file, the line and the cause at', () => {
     ['ids that number the rows', 'id,t,x,y\n1,0,0,0\n2,1,1,1', /only numbers the rows/],
     ['two columns for x', 't,x,pos_x,y\n0,0,0,0', /line 1: "x" and "pos_x" could both be x/],
     ['pixels', withHeader('t,id,x (px),y (px),z (px)'), /line 1: "x \(px\)" is in "px".*--units/],
-    ['degrees', 't,lat,lon\n0,1,2', /line 1: latitude/],
+    ['degrees times ten million', 't,lat,lon\n0,451000000,137000000\n1,0,0', /line 2: .*decimal degrees/],
+    ['degrees under other names', 't,x (deg),y (deg)\n0,1,2\n1,1,2', /line 1: .*--columns lat=NAME,lon=NAME/],
+    [
+      'two units in the title',
+      `Units: mm\nLengths in cm\n${CLEAN}`,
+      /line 2: .*both mm and cm; pass --units/,
+    ],
+    ['a hole of zeros', CLEAN.replace('2.5', '\0\0\0'), /line 3: a zero byte/],
+    ['a line with no end', `${CLEAN}${','.repeat(1_000_001)}`, /line 5: .*over the limit of 1,000,000/],
     ['no times', 'x,y\n0,0\n1,1', /line 1: no column holds times; pass --rate/],
     ['no header', lines.slice(1).join('\n'), /line 1: no header/],
     [

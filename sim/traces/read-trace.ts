@@ -1,6 +1,8 @@
 import { checkProperties, oneOf, positive, text } from '../../peer/api/check.js'
-import { findColumns, namesAPosition } from './columns.js'
+import { findColumnSets, namesASet } from './column-sets.js'
+import { namesAPosition } from './columns.js'
 import { fileError } from './file-error.js'
+import { looksLikeXml, readGpx } from './gpx.js'
 import { readHeading } from './headings.js'
 import { readKitti } from './kitti.js'
 import { PoseTable } from './pose-table.js'
@@ -26,17 +28,17 @@ const MAX_NAME_LENGTH = 1000
 const MAX_EMPTY_S = 1
 const RECORD_MOTION = 'record with record(room, { motion: true }) and save it as JSON'
 
-type Content = Pick<Trace, 'format' | 'entities' | 'unitsPerMetre'>
+type Content = Pick<Trace, 'format' | 'variant' | 'entities' | 'unitsPerMetre'>
 
 /**
- * Reads a recording, a CSV of positions, or a TUM, EuRoC or KITTI pose file, whichever it is. `name` is for
+ * Reads a recording, a CSV of positions, a GPX track, or a TUM, EuRoC or KITTI pose file, whichever it is. `name` is for
  * messages. Throws a `ReckonError` with the line and the cause if the file is broken or ambiguous.
  */
 export function readTrace(content: Uint8Array | string, name: string, options: ReadOptions = {}): Trace {
   checkOptions(options)
   const file = decodeText(content, name)
   const assumptions: string[] = []
-  const read = looksLikeJson(file) ? readRecorded : readTabular
+  const read = looksLikeJson(file) ? readRecorded : looksLikeXml(file) ? readTracks : readTabular
   const found = read(file, options, assumptions)
   const durationS = closeUp(found.entities, assumptions)
   return { name, ...found, durationS, assumptions }
@@ -58,8 +60,12 @@ function readRecorded(file: TextFile, options: ReadOptions, assumptions: string[
   }
 }
 
+function readTracks(file: TextFile, options: ReadOptions, assumptions: string[]): Content {
+  return { format: 'csv', variant: 'gpx', entities: readGpx(file, options, assumptions) }
+}
+
 function readTabular(file: TextFile, options: ReadOptions, assumptions: string[]): Content {
-  const table = findTable(file, (names) => namesAPosition(names, options)) ?? findPoseFile(file)
+  const table = findPoseTable(file, options)
   // A TUM header is a comment, and may go on with a remark.
   if (
     table.delimiter === ' ' &&
@@ -68,12 +74,12 @@ function readTabular(file: TextFile, options: ReadOptions, assumptions: string[]
   ) {
     table.names = table.names.slice(0, TUM_NAMES.length)
   }
-  const format = formatOf(table)
+  const format = options.columns?.x && table.headerLine === 0 ? 'csv' : formatOf(table)
   const settings = { ...options, up: options.up ?? (format === 'csv' ? undefined : 'z') }
   const entities =
     format === 'kitti'
       ? readKitti(table, options, assumptions)
-      : new PoseTable(table, findColumns(table, options), settings, assumptions).read()
+      : new PoseTable(table, findColumnSets(table, options), settings, assumptions).read()
   if (endsInRow(table)) assumptions.push('the file has no final newline, so its last row may be cut')
   return { format, entities }
 }
@@ -85,27 +91,36 @@ function formatOf({ names, headerLine }: Table): Trace['format'] {
   return TUM_NAMES.every((name) => keys.includes(name)) ? 'tum' : 'csv'
 }
 
-/** Without a header, only the two formats that never have one can be told from their shape. */
-function findPoseFile(file: TextFile): Table {
-  const refuseHeader = (key: RegExp, cause: string): void => {
-    const table = findTable(
-      file,
-      (names) => names.length > 1 && names.some((n) => key.test(readHeading(n).key)),
-    )
-    if (table) throw fileError(file.name, table.headerLine, cause)
-  }
-  refuseHeader(/^sentwirebytes$/, `it holds bandwidth, for reckon report, but no motion; ${RECORD_MOTION}`)
-  refuseHeader(
-    /^(lat|latitude)$/,
-    'latitude and longitude are not lengths; project them to x and y in metres',
-  )
+function findPoseTable(file: TextFile, options: ReadOptions): Table {
+  const chosen = Object.entries(options.columns ?? {})
+  const named = chosen.filter(([, name]) => !/^\d+$/.test(name))
+  const byPlace = named.length < chosen.length
+  // Places would fit any line that is wide enough, so a header that can be known by its names comes first.
+  const byName = { ...options, columns: Object.fromEntries(named) }
+  const hasNumber = (names: string[]): boolean => names.some((name) => /^[-+]?[\d.,]+$/.test(name))
+  const headed =
+    findTable(file, (names) => namesAPosition(names, byName)) ??
+    findTable(file, (names) => namesASet(names, byName)) ??
+    findTable(file, (names) => byPlace && !hasNumber(names) && namesAPosition(names, options))
+  if (headed) return headed
 
+  const bandwidth = findTable(
+    file,
+    (names) => names.length > 1 && names.some((name) => readHeading(name).key === 'sentwirebytes'),
+  )
+  if (bandwidth) {
+    const cause = `it holds bandwidth, for reckon report, but no motion; ${RECORD_MOTION}`
+    throw fileError(file.name, bandwidth.headerLine, cause)
+  }
+
+  // Without a header, only the two formats that never have one can be told from their shape.
   const table = findBareTable(file)
-  if (table?.names.length === KITTI_WIDTH) return table
+  if (table && (byPlace || table.names.length === KITTI_WIDTH)) return table
   if (table?.names.length === TUM_NAMES.length && table.delimiter === ' ')
     return { ...table, names: TUM_NAMES }
   const cause = 'no header names the position, and the rows are not TUM or KITTI poses'
-  const fix = 'use a header such as t,id,x,y,z, or name yours with --columns time=NAME,x=NAME,y=NAME'
+  const fix =
+    'use a header such as t,id,x,y,z, or give the columns by name or by place, as in --columns time=1,x=2,y=3'
   throw fileError(file.name, table?.bodyLine ?? 1, `${cause}; ${fix}`)
 }
 

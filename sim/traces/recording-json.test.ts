@@ -59,6 +59,22 @@ test.each([
     /38 numbers, but 13 times need 39/,
   ],
   ['time that runs backwards', json.replace('2500,2750', '2800,2750'), /timesMs\[1\] is not later/],
+  [
+    'the first of many damaged rows',
+    JSON.stringify({ ...JSON.parse(json), rows: Array(20_000).fill({}) }),
+    /^v1.json: rows\[0\].nodeId is missing/,
+  ],
+  [
+    'lists without end',
+    json.replace('"positions":[0', `"positions":[${'['.repeat(20_000)}${']'.repeat(20_000)}`),
+    /motion\[0\].positions\[0\] is a list/,
+  ],
+  [
+    'a list that is none',
+    JSON.stringify({ ...JSON.parse(json), rows: 7 }),
+    /rows is 7, which is not of type array/,
+  ],
+  ['a list that is missing', JSON.stringify({ ...JSON.parse(json), rows: undefined }), /rows is missing/],
   ['no motion', JSON.stringify({ ...JSON.parse(json), motion: [] }), /no motion.*motion: true/],
   ['the CSV of rows', csv, /line 1: it holds bandwidth, for reckon report/],
 ])('reading motion stops at %s', (_, content, message) => {

@@ -16,8 +16,26 @@ function figures<Name extends string>(names: readonly Name[]): Record<Name, z.Zo
   return Object.fromEntries(entries)
 }
 
+/** A list that stops at its first fault. `z.array` would describe every one, which for a damaged file takes gigabytes. */
+function list<Item>(item: z.ZodMiniType<Item>): z.ZodMiniType<Item[]> {
+  return z.transform((input: unknown, context) => {
+    const items: Item[] = []
+    if (!Array.isArray(input)) context.issues.push({ code: 'invalid_type', expected: 'array', input })
+    for (const [index, value] of Array.isArray(input) ? input.entries() : []) {
+      const result = item.safeParse(value, { reportInput: true })
+      if (result.success) items.push(result.data)
+      else {
+        const [issue] = result.error.issues
+        context.issues.push({ ...issue, path: [index, ...(issue?.path ?? [])] } as z.core.$ZodRawIssue)
+        break
+      }
+    }
+    return items
+  })
+}
+
 function recordingSchema(): z.ZodMiniType<Recording> {
-  const numbers = z.array(z.number())
+  const numbers = list(z.number())
   const row = z.object({
     nodeId: z.string(),
     name: z.string(),
@@ -37,7 +55,7 @@ function recordingSchema(): z.ZodMiniType<Recording> {
     name: z.string(),
     threshold: z.optional(z.number().check(z.positive())),
     timesMs: numbers,
-    values: z.array(z.union([z.number(), z.string(), z.boolean()])),
+    values: list(z.union([z.number(), z.string(), z.boolean()])),
   })
   const motion = z.object({
     id: z.string(),
@@ -47,10 +65,10 @@ function recordingSchema(): z.ZodMiniType<Recording> {
     positions: numbers,
     velocities: z.optional(numbers),
     orientations: z.optional(numbers),
-    teleports: z.array(z.int()),
+    teleports: list(z.int()),
     coast: z.optional(z.boolean()),
-    rides: z.optional(z.array(ride)),
-    channels: z.optional(z.array(channel)),
+    rides: z.optional(list(ride)),
+    channels: z.optional(list(channel)),
     endMs: z.number(),
   })
   return z.object({
@@ -59,8 +77,8 @@ function recordingSchema(): z.ZodMiniType<Recording> {
     nodeId: z.string(),
     full: z.boolean(),
     unitsPerMetre: z.optional(z.number().check(z.positive())),
-    rows: z.array(row),
-    motion: z.array(motion),
+    rows: list(row),
+    motion: list(motion),
   })
 }
 
@@ -96,10 +114,15 @@ export function parseRecording(file: TextFile): Recording {
 function describeIssue(issue: z.core.$ZodIssue | undefined): string {
   const path = z.core.toDotPath(issue?.path ?? [])
   if (issue?.input === undefined) return `${path} is missing`
-  const found =
-    typeof issue.input === 'string' ? quote(issue.input) : JSON.stringify(issue.input).slice(0, 40)
+  const found = describeValue(issue.input)
   const expected = issue.code === 'invalid_type' ? `of type ${issue.expected}` : 'a value that it can have'
   return `${path} is ${found}, which is not ${expected}`
+}
+
+function describeValue(value: unknown): string {
+  if (typeof value === 'string') return quote(value)
+  if (Array.isArray(value)) return 'a list'
+  return typeof value === 'object' && value !== null ? 'an object' : String(value)
 }
 
 function motionProblem(motion: RecordedMotion): string | undefined {

@@ -1,3 +1,4 @@
+import { eastNorthUp } from '../../dis/geodesy.js'
 import { counted, fileError, quote } from './file-error.js'
 import { roundTime, usualStep } from './times.js'
 import type { TraceEntity, UpAxis } from './trace.js'
@@ -7,6 +8,10 @@ const MAX_BRIDGED_GAP_S = 2
 const MAX_BRIDGED_STEPS = 5
 /** Beyond the Moon, a position is a stand-in for "no value" or has the wrong unit. */
 const MAX_COORDINATE_M = 1e9
+/** Rounded times make a logger repeat one now and then. More than this share of the rows is another fault. */
+const MAX_REPEATED_SHARE = 0.01
+/** A row with a repeated time is nearly at the same place if it is within this, or within twice a step beside it. */
+const NEAR_M = 0.01
 
 type Triple = [x: number, y: number, z: number]
 
@@ -25,21 +30,27 @@ export interface Sample {
   line: number
   time: number
   position: Triple
-  orientation: [...Triple, w: number] | undefined
+  orientation?: [...Triple, w: number]
 }
 
 /** How a file's values become seconds, metres and y up. */
 export interface Conversion {
   secondsPerUnit: number
-  metresPerUnit: Triple
+  metresPerUnit: Readonly<Triple>
   up: UpAxis
+  /** x and y are longitude and latitude, and z is a height. */
+  inDegrees?: boolean
 }
 
 /** Gathers a file's rows by entity, in any order, and turns them into entities. */
 export class Samples {
   private readonly byId = new Map<string, Sample[]>()
 
-  constructor(private readonly fileName: string) {}
+  /** `sameTimeFix` is the advice for an entity that is in two places at once. */
+  constructor(
+    private readonly fileName: string,
+    private readonly sameTimeFix = 'remove one of the two rows',
+  ) {}
 
   add(id: string, sample: Sample): void {
     const samples = this.byId.get(id)
@@ -49,7 +60,7 @@ export class Samples {
 
   /** Sorts the rows, and gives the usual time between one entity's rows, in the file's unit. */
   usualStep(): number | undefined {
-    const lists = [...this.byId.values()].map((samples) => samples.sort((a, b) => a.time - b.time))
+    const lists = [...this.byId.values()].map((samples) => samples.sort(inOrder))
     return usualStep(lists.map((samples) => samples.map((sample) => sample.time)))
   }
 
@@ -57,23 +68,35 @@ export class Samples {
   toEntities(conversion: Conversion, assumptions: string[]): TraceEntity[] {
     const stepS = (this.usualStep() ?? 0) * conversion.secondsPerUnit
     const maxGapS = Math.max(MAX_BRIDGED_GAP_S, MAX_BRIDGED_STEPS * stepS)
-    let start = Infinity
-    for (const [first] of this.byId.values()) start = Math.min(start, first?.time ?? Infinity)
+    const [first] = [...this.byId.values()].flatMap((samples) => samples.slice(0, 1)).sort(inOrder)
+    if (!first) throw this.nothingMoves()
+    const start = first.time
+    this.convertToMetres(conversion, first)
+    if (conversion.inDegrees)
+      assumptions.push('latitude and longitude are WGS 84, measured from the first position')
 
     const stays: TraceEntity[] = []
+    let repeats = 0
     for (const [id, samples] of this.byId) {
       let stay: TraceEntity | undefined
       let previous: Sample | undefined
       let previousS = -Infinity
-      for (const sample of samples) {
+      const repeatsBefore = repeats
+      for (const [index, sample] of samples.entries()) {
         const timeS = roundTime((sample.time - start) * conversion.secondsPerUnit)
-        if (previous) this.checkNeighbours(id, previous, sample, timeS === previousS)
-        if (timeS === previousS) continue
+        if (previous) this.checkOrientations(id, previous, sample)
+        if (previous && timeS === previousS) {
+          if (distance(previous, sample) === 0) continue
+          repeats += 1
+          const isRare = repeats - repeatsBefore <= Math.max(1, MAX_REPEATED_SHARE * samples.length)
+          if (!isRare || !isNear(samples, index)) throw this.inTwoPlaces(id, previous, sample)
+          continue
+        }
         if (!stay || timeS - previousS > maxGapS) {
           stay = { id, timesS: [], positions: [], ...(sample.orientation && { orientations: [] }) }
           stays.push(stay)
         }
-        this.append(stay, timeS, sample, conversion)
+        append(stay, timeS, sample, conversion.up)
         previous = sample
         previousS = timeS
       }
@@ -86,50 +109,88 @@ export class Samples {
     if (gaps > 0) {
       assumptions.push(`an entity is away during ${counted(gaps, 'gap')} of over ${roundTime(maxGapS)} s`)
     }
+    if (repeats > 0)
+      assumptions.push(`left out ${counted(repeats, 'row')} with a repeated time, at nearly the same place`)
     if (lone > 0) assumptions.push(`left out ${counted(lone, 'row')} with no other row of that entity near`)
     return entities
   }
 
-  private append(stay: TraceEntity, timeS: number, sample: Sample, conversion: Conversion): void {
-    const turn = TO_Y_UP[conversion.up]
-    const [x, y, z] = sample.position
-    const [scaleX, scaleY, scaleZ] = conversion.metresPerUnit
-    stay.timesS.push(timeS)
-    for (const value of turn(x * scaleX, y * scaleY, z * scaleZ)) {
-      if (Math.abs(value) > MAX_COORDINATE_M) {
-        throw fileError(
-          this.fileName,
-          sample.line,
-          `a coordinate of ${value} m is too large to be a position`,
-        )
+  private convertToMetres(
+    { metresPerUnit: [scaleX, scaleY, scaleZ], inDegrees }: Conversion,
+    origin: Sample,
+  ): void {
+    const placeOf = ([longitudeDeg, latitudeDeg, height]: Triple) => ({
+      latitudeDeg,
+      longitudeDeg,
+      heightM: height * scaleZ,
+    })
+    const fromOrigin = eastNorthUp(placeOf(origin.position))
+    for (const sample of [...this.byId.values()].flat()) {
+      const [x, y, z] = sample.position
+      if (inDegrees && (Math.abs(y) > 90 || Math.abs(x) > 360)) {
+        const cause = `latitude ${y} and longitude ${x} are not a place; write them in decimal degrees`
+        throw fileError(this.fileName, sample.line, cause)
       }
-      // Rounded, so that a file in centimetres gives the very same numbers as one in metres.
-      stay.positions.push(Math.round(value * 1e7) / 1e7 + 0)
-    }
-    if (!sample.orientation) return
-    const [qx, qy, qz, qw] = sample.orientation
-    stay.orientations?.push(...turn(qx, qy, qz), qw)
-  }
-
-  private checkNeighbours(id: string, earlier: Sample, later: Sample, sameTime: boolean): void {
-    const who = id === '' ? 'the entity' : `entity ${quote(id)}`
-    if (!earlier.orientation !== !later.orientation) {
-      const [has, lacks] = earlier.orientation ? [earlier, later] : [later, earlier]
+      sample.position = inDegrees
+        ? fromOrigin(placeOf(sample.position))
+        : [x * scaleX, y * scaleY, z * scaleZ]
+      const tooLarge = sample.position.find((value) => !(Math.abs(value) <= MAX_COORDINATE_M))
+      if (tooLarge === undefined) continue
       throw fileError(
         this.fileName,
-        lacks.line,
-        `${who} has no orientation here, but has one on line ${has.line}`,
+        sample.line,
+        `a coordinate of ${tooLarge} m is too large to be a position`,
       )
     }
-    if (sameTime && later.position.some((value, axis) => value !== earlier.position[axis])) {
-      const cause = `${who} is somewhere else at the same time on line ${earlier.line}`
-      const fix = 'write times with more digits, or tell entities apart with --columns id=NAME'
-      throw fileError(this.fileName, later.line, `${cause}; ${fix}`)
-    }
+  }
+
+  private checkOrientations(id: string, earlier: Sample, later: Sample): void {
+    if (!earlier.orientation === !later.orientation) return
+    const [has, lacks] = earlier.orientation ? [earlier, later] : [later, earlier]
+    const cause = `${nameOf(id)} has no orientation here, but has one on line ${has.line}`
+    throw fileError(this.fileName, lacks.line, cause)
+  }
+
+  private inTwoPlaces(id: string, one: Sample, other: Sample): Error {
+    const cause = `${nameOf(id)} is somewhere else at the same time on line ${Math.min(one.line, other.line)}`
+    return fileError(this.fileName, Math.max(one.line, other.line), `${cause}; ${this.sameTimeFix}`)
   }
 
   private nothingMoves(): Error {
     const hint = this.byId.size > 1 ? '; if the id column only numbers the rows, pass --columns id=' : ''
     return fileError(this.fileName, undefined, `no entity has positions at two different times${hint}`)
   }
+}
+
+/** By place too, so that the order of a file's rows cannot change a result. */
+function inOrder({ time, position: a }: Sample, { time: otherTime, position: b }: Sample): number {
+  return time - otherTime || a[0] - b[0] || a[1] - b[1] || a[2] - b[2]
+}
+
+function distance({ position: a }: Sample, { position: b }: Sample): number {
+  return Math.hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2])
+}
+
+/** Whether the step to the sample at `index` is no larger than the steps on either side lead one to expect. */
+function isNear(samples: Sample[], index: number): boolean {
+  const stepTo = (at: number): number => {
+    const [from, to] = [samples[at - 1], samples[at]]
+    return from && to ? distance(from, to) : 0
+  }
+  // The steps right beside it are skipped, since one of them is as long as a stray row is far.
+  return stepTo(index) <= Math.max(NEAR_M, 2 * stepTo(index - 3), 2 * stepTo(index + 3))
+}
+
+function append(stay: TraceEntity, timeS: number, { position, orientation }: Sample, up: UpAxis): void {
+  const turn = TO_Y_UP[up]
+  stay.timesS.push(timeS)
+  // Rounded, so that a file in centimetres gives the very same numbers as one in metres.
+  for (const value of turn(...position)) stay.positions.push(Math.round(value * 1e7) / 1e7 + 0)
+  if (!orientation) return
+  const [qx, qy, qz, qw] = orientation
+  stay.orientations?.push(...turn(qx, qy, qz), qw)
+}
+
+function nameOf(id: string): string {
+  return id === '' ? 'the entity' : `entity ${quote(id)}`
 }

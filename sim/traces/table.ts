@@ -5,7 +5,11 @@ import type { TextFile } from './text.js'
 /** A space stands for any run of spaces and tabs. */
 const DELIMITERS = [',', ';', '\t', '|', ' '] as const
 const MAX_PREAMBLE_LINES = 500
-const MAX_HEADER_CHARACTERS = 100_000
+const MAX_PREAMBLE_CHARACTERS = 1_000_000
+/** A parsed cell takes far more memory than its text, so longer lines are refused before they are parsed. */
+const MAX_LINE_CHARACTERS = 1_000_000
+/** Above what a spreadsheet holds. */
+const MAX_COLUMNS = 20_000
 const COMMENT_MARK = /^\s*(#+|%+|\/\/)\s*/
 const NUMBER_LIKE = /^[-+\u2212]?[.,]?\d[\d.,:eETZ+\- ]*$/
 
@@ -16,6 +20,8 @@ export interface Table {
   file: TextFile
   delimiter: Delimiter
   names: string[]
+  /** The cells of each line above the header, without any comment mark. */
+  above: string[][]
   /** 0 if the file has no header. */
   headerLine: number
   /** The line and the character at which the rows begin. */
@@ -32,30 +38,44 @@ interface Line {
 /** Finds the header below any title or comments: the last line that `isHeader` takes before the data. */
 export function findTable(file: TextFile, isHeader: (names: string[]) => boolean): Table | undefined {
   let table: Table | undefined
-  const lines = firstLines(file.text)
+  const lines = firstLines(file)
   for (const line of lines) {
     if (table && isNumbers(splitLine(line.text, table.delimiter))) break
     const text = line.text.replace(COMMENT_MARK, '')
-    const delimiter = DELIMITERS.find((candidate) => isHeader(splitLine(text, candidate)))
+    const delimiter = DELIMITERS.find((candidate) => {
+      const cells = splitLine(text, candidate)
+      return cells.length <= MAX_COLUMNS && isHeader(cells)
+    })
     if (!delimiter) continue
     const bodyOffset = line.offset + line.text.length + 1
     const names = splitLine(text, delimiter)
-    table = { file, delimiter, names, headerLine: line.number, bodyLine: line.number + 1, bodyOffset }
+    table = {
+      file,
+      delimiter,
+      names,
+      above: [],
+      headerLine: line.number,
+      bodyLine: line.number + 1,
+      bodyOffset,
+    }
   }
-  if (table) refuseRowsAbove(table, lines)
-  return table
+  if (!table) return undefined
+  refuseRowsAbove(table, lines)
+  return { ...table, above: cellsAbove(table, lines) }
 }
 
 /** Takes the first line of numbers for the first row of a table without a header. */
 export function findBareTable(file: TextFile): Table | undefined {
-  for (const line of firstLines(file.text)) {
+  const lines = firstLines(file)
+  for (const line of lines) {
     if (COMMENT_MARK.test(line.text)) continue
     // The comma comes last, since it may be a decimal comma.
     for (const delimiter of [';', '|', ' ', ','] as const) {
       const cells = splitLine(line.text, delimiter)
       if (!isNumbers(cells) || cells.some((cell) => cell.endsWith(','))) continue
       const names = cells.map((_, index) => `column ${index + 1}`)
-      return { file, delimiter, names, headerLine: 0, bodyLine: line.number, bodyOffset: line.offset }
+      const table = { file, delimiter, names, headerLine: 0, bodyLine: line.number, bodyOffset: line.offset }
+      return { ...table, above: cellsAbove(table, lines) }
     }
   }
   return undefined
@@ -90,15 +110,17 @@ export function endsInRow({ file: { text } }: Table): boolean {
 
 function splitRows(table: Table, visit: (cells: string[], line: number) => void): void {
   const { file, delimiter } = table
-  const body = file.text.slice(table.bodyOffset)
-  let line = table.bodyLine
-  if (delimiter === ' ') {
-    for (const text of body.split('\n')) visit(splitLine(text, delimiter), line++)
-    return
+  // Going through the lines also checks their length, which must be done before the CSV parser sees them.
+  for (const { text, number } of linesOf(file)) {
+    if (delimiter === ' ' && number >= table.bodyLine) visit(splitLine(text, delimiter), number)
   }
-  Papa.parse<string[]>(body, {
+  if (delimiter === ' ') return
+  let line = table.bodyLine
+  Papa.parse<string[]>(file.text.slice(table.bodyOffset), {
     delimiter,
     newline: '\n',
+    // The fast mode splits the whole file before it hands over the first row.
+    fastMode: false,
     step({ data, errors }) {
       if (errors.length > 0) throw fileError(file.name, line, 'a quoted cell is not closed properly')
       visit(data.map(cleanCell), line)
@@ -148,11 +170,29 @@ function refuseRowsAbove(table: Table, lines: Line[]): void {
   }
 }
 
-function firstLines(text: string): Line[] {
-  let offset = 0
-  return text.split('\n', MAX_PREAMBLE_LINES).map((line, index) => {
-    const start = offset
-    offset += line.length + 1
-    return { text: line.slice(0, MAX_HEADER_CHARACTERS), number: index + 1, offset: start }
-  })
+function cellsAbove(table: Omit<Table, 'above'>, lines: Line[]): string[][] {
+  const above = lines.slice(0, (table.headerLine || table.bodyLine) - 1)
+  return above.map(({ text }) => splitLine(text.replace(COMMENT_MARK, ''), table.delimiter))
+}
+
+function firstLines(file: TextFile): Line[] {
+  const lines: Line[] = []
+  for (const line of linesOf(file)) {
+    if (line.number > MAX_PREAMBLE_LINES || line.offset > MAX_PREAMBLE_CHARACTERS) break
+    lines.push(line)
+  }
+  return lines
+}
+
+function* linesOf({ name, text }: TextFile): Generator<Line> {
+  for (let offset = 0, number = 1; offset < text.length; number++) {
+    const newline = text.indexOf('\n', offset)
+    const end = newline < 0 ? text.length : newline
+    if (end - offset > MAX_LINE_CHARACTERS) {
+      const length = `${counted(end - offset, 'character')}, over the limit of ${MAX_LINE_CHARACTERS.toLocaleString('en')}`
+      throw fileError(name, number, `the line has ${length}; a table needs a line for each row`)
+    }
+    yield { text: text.slice(offset, end), number, offset }
+    offset = end + 1
+  }
 }

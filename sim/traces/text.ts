@@ -1,3 +1,4 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { fileError } from './file-error.js'
 
 /** Above the largest recording that `record` can make. */
@@ -23,11 +24,15 @@ export function checkFileSize(name: string, size: number): void {
   throw fileError(name, undefined, `${sizes}; a few minutes of typical motion are enough`)
 }
 
-/** Reads UTF-8, UTF-16 and Windows-1252, with or without a byte-order mark. */
+/** Reads UTF-8, or the Unicode encoding that a byte-order mark names. Any other byte becomes U+FFFD. */
 export function decodeText(content: Uint8Array | string, name: string): TextFile {
   checkFileSize(name, content.length)
-  const decoded = typeof content === 'string' ? content : decodeBytes(content, name)
-  const text = decoded.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n')
+  if (typeof content !== 'string') refuseOtherFormats(content, name)
+  const decoded = typeof content === 'string' ? content : legacyHookDecode(content)
+  // A lone zero is the upper half of a character in UTF-16, and a run of them is a hole in the file.
+  const unpadded = decoded.split(/^\uFEFF+|(?<!\0)\0(?!\0)/).join('')
+  // With millions of matches, `replace` takes several times the memory of splitting and joining.
+  const text = unpadded.split(/\r\n?/).join('\n')
   const zero = text.indexOf('\0')
   if (zero >= 0) throw fileError(name, lineAt(text, zero), 'a zero byte: the file is damaged, or is not text')
   if (!/\S/.test(text)) throw fileError(name, undefined, 'the file is empty')
@@ -41,16 +46,9 @@ export function lineAt(text: string, index: number): number {
   return line
 }
 
-function decodeBytes(bytes: Uint8Array, name: string): string {
+function refuseOtherFormats(bytes: Uint8Array, name: string): void {
   const start = String.fromCharCode(...bytes.subarray(0, 8))
   for (const [signature, advice] of OTHER_FORMATS) {
     if (start.startsWith(signature)) throw fileError(name, undefined, advice)
-  }
-  if (/^(\xff\xfe|[^\0]\0[^\0]\0)/.test(start)) return new TextDecoder('utf-16le').decode(bytes)
-  if (/^(\xfe\xff|\0[^\0]\0[^\0])/.test(start)) return new TextDecoder('utf-16be').decode(bytes)
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-  } catch {
-    return new TextDecoder('windows-1252').decode(bytes)
   }
 }

@@ -85,22 +85,35 @@ export class TimeReader {
     const timeOfDay = TIME_OF_DAY.exec(cell)
     if (timeOfDay) return ['a time of day', toSeconds(timeOfDay[1], timeOfDay[2], timeOfDay[3])]
 
-    const [, year, month, day, hours, minutes, seconds, zone, sign, zoneHours, zoneMinutes] =
-      DATE_TIME.exec(cell) ?? []
-    const midnight = new Date(`${year}-${month}-${day}T00:00:00Z`)
-    if (midnight.getUTCDate() !== Number(day) || Number(hours) > 23) {
-      throw this.error(
-        line,
-        `${quote(cell)} is not a time; write a number or the form 2025-01-31T14:05:09.250Z`,
-      )
-    }
-    const offsetS = (sign === '-' ? -1 : 1) * toSeconds(zoneHours, zoneMinutes)
-    const value = midnight.getTime() / 1000 - offsetS + toSeconds(hours, minutes, seconds)
-    return [zone ? 'a date with a time zone' : 'a date without a time zone', value]
+    const { seconds, hasZone } = readDate(cell, this.table.file.name, line)
+    return [hasZone ? 'a date with a time zone' : 'a date without a time zone', seconds]
   }
 
   private error(line: number | undefined, cause: string): Error {
     return fileError(this.table.file.name, line, cause)
+  }
+}
+
+/** Reads an ISO 8601 date and time as seconds since 1970. `Date.parse` would guess at other forms, and round to milliseconds. */
+export function readDate(
+  text: string,
+  fileName: string,
+  line: number,
+): { seconds: number; hasZone: boolean } {
+  const [, year, month, day, hours, minutes, seconds, zone, sign, zoneHours, zoneMinutes] =
+    DATE_TIME.exec(text) ?? []
+  const midnight = new Date(`${year}-${month}-${day}T00:00:00Z`)
+  if (midnight.getUTCDate() !== Number(day) || Number(hours) > 23) {
+    throw fileError(
+      fileName,
+      line,
+      `${quote(text)} is not a time; write it in the form 2025-01-31T14:05:09.250Z`,
+    )
+  }
+  const offsetS = (sign === '-' ? -1 : 1) * toSeconds(zoneHours, zoneMinutes)
+  return {
+    seconds: midnight.getTime() / 1000 - offsetS + toSeconds(hours, minutes, seconds),
+    hasZone: !!zone,
   }
 }
 

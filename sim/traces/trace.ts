@@ -39,7 +39,9 @@ export interface TraceEntity {
 export interface Trace {
   /** The file's name. */
   name: string
+  /** `csv` stands for any plain list of positions; `variant` says which, if it is not a table. */
   format: 'recording' | 'csv' | 'tum' | 'euroc' | 'kitti'
+  variant?: 'gpx'
   entities: TraceEntity[]
   durationS: number
   /** Of the room that was recorded, if it was not 1. The entities are in metres all the same. */
@@ -58,7 +60,7 @@ export type TimeUnit = 's' | 'ms' | 'us' | 'ns' | 'min' | 'h' | 'd'
 export type UpAxis = 'y' | 'z' | 'x' | '-y' | '-z' | '-x'
 
 /** What a column of a table may hold. */
-export type ColumnRole = 'time' | 'frame' | 'id' | 'x' | 'y' | 'z' | 'qx' | 'qy' | 'qz' | 'qw'
+export type ColumnRole = 'time' | 'frame' | 'id' | 'x' | 'y' | 'z' | 'qx' | 'qy' | 'qz' | 'qw' | 'lat' | 'lon'
 
 export const METRES_PER_UNIT: Record<LengthUnit, number> = {
   m: 1,
@@ -90,6 +92,8 @@ export const COLUMN_ROLES: readonly ColumnRole[] = [
   'qy',
   'qz',
   'qw',
+  'lat',
+  'lon',
 ]
 
 /** What a file does not say for itself. Each has a flag of the same name in `reckon replay` and `tune`. */
@@ -102,7 +106,7 @@ export interface ReadOptions {
   up?: UpAxis
   /** Rows or frames a second, for a file without times. */
   rate?: number
-  /** Header names by role, such as `{ id: 'car_no' }`. An empty name means that there is no such column. */
+  /** Header names by role, such as `{ id: 'car_no' }`, or places counted from `'1'`. An empty name means that there is no such column. */
   columns?: Partial<Record<ColumnRole, string>>
   /** Needed only where every number could be read both ways, like 1,234. */
   decimal?: 'point' | 'comma'

@@ -62,7 +62,7 @@ export function describeInput(
   const { predictor, smoother, blendMs, angleThreshold } = result.settings
   const thresholds = `threshold ${formatLength(result.thresholdM)} and ${formatNumber((angleThreshold * 180) / Math.PI)}°`
   return [
-    ['File', `${trace.name}: ${FORMAT_NAMES[trace.format]}, ${entities}, ${length}`],
+    ['File', `${trace.name}: ${trace.variant ? 'GPX' : FORMAT_NAMES[trace.format]}, ${entities}, ${length}`],
     ['Assumed', assumptionsOf(trace, options).join('; ')],
     [
       'Link',
