@@ -102,6 +102,19 @@ test('a budget that cannot be met is reported, and loosens only as far as that s
   expect(reports).toEqual([false, true])
 })
 
+test('bursts of other traffic, over a budget, do not loosen the threshold beyond any error', () => {
+  const { sim, rooms } = stage(3, {}, { threshold: 0.5, telemetry: true })
+  const { entity } = drive(sim, rooms[0], weaving())
+  rooms[0].onStep(() => rooms[0].send('x'.repeat(1200)), 1)
+  rooms[0].configure({ budgetBytesPerS: 1000 })
+  const thresholds = Array.from({ length: 400 }, () => {
+    sim.run(100)
+    return entity.settings.threshold
+  })
+  expect(rooms[0].budget.isMet).toBe(false)
+  expect(Math.max(...thresholds)).toBeLessThan(50)
+})
+
 test('a recording runs on evenly when the room’s clock jumps', () => {
   const { sim, rooms } = stage(1)
   const [room] = rooms
@@ -114,7 +127,8 @@ test('a recording runs on evenly when the room’s clock jumps', () => {
     unitsPerMetre: 1,
     now: () => room.now() + jumpMs,
     localTime: () => room.localTime(),
-    on: (name, listener) => room.on(name, (event) => listener(shifted(event))),
+    toRoomTime: (localMs) => room.toRoomTime(localMs) + jumpMs,
+    on: (name, listener) => room.on(name, name === 'step' ? listener : (event) => listener(shifted(event))),
   })
   drive(sim, room, circling())
   const recorder = record(jumping, { motion: true })

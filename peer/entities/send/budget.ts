@@ -5,6 +5,8 @@ const STEER_INTERVAL_MS = 50
 /** One second's budget spent too much loosens the thresholds by e to this power. */
 const GAIN = 6
 const MAX_LOOSENESS = 1000
+/** The most by which the thresholds grow in one interval. */
+const MAX_STEP = 2
 /** Measured bytes come late and in steps, so only their slow difference from the estimate is used. */
 const MEASURED_SMOOTHING_MS = 3000
 /** Once thresholds cause less than this share of all bytes, loosening them further buys next to nothing. */
@@ -36,6 +38,8 @@ export class Budget implements Service {
   private fixedPerS = 0
   /** How long that is the mean of. */
   private fixedOverMs = 0
+  /** The looseness that the excess so far calls for. The one in force may lag behind it. */
+  private wanted = 1
   private reportedMs = -Infinity
 
   constructor(private readonly host: BudgetHost) {}
@@ -45,6 +49,7 @@ export class Budget implements Service {
     if (budget === undefined) {
       this.last = undefined
       this.fixedOverMs = 0
+      this.wanted = 1
       this.steer(1, true, localMs)
       return Infinity
     }
@@ -57,16 +62,21 @@ export class Budget implements Service {
       const elapsedMs = localMs - last.localMs
       surplus = last.surplus + (surplus - last.surplus) * Math.min(1, elapsedMs / MEASURED_SMOOTHING_MS)
       const sent = estimated - last.estimated + surplus - last.surplus
-      const fixedPerS = (1000 * (sent - byThresholds + last.byThresholds)) / elapsedMs
+      const savable = byThresholds - last.byThresholds
+      const fixedPerS = (1000 * (sent - savable)) / elapsedMs
       this.fixedOverMs = Math.min(this.fixedOverMs + elapsedMs, FIXED_SMOOTHING_MS)
       this.fixedPerS += (fixedPerS - this.fixedPerS) * Math.min(1, elapsedMs / this.fixedOverMs)
       const leastPerS = this.fixedPerS / (1 - LEAST_THRESHOLD_SHARE)
-      const excessS = sent / Math.max(budget, leastPerS) - elapsedMs / 1000
-      const looseness = Math.min(MAX_LOOSENESS, Math.max(1, status.looseness * Math.exp(GAIN * excessS)))
+      // Out of reach of the budget, no threshold can make up for a burst of other traffic, so only its mean counts.
+      const counted = leastPerS > budget ? savable + (this.fixedPerS * elapsedMs) / 1000 : sent
+      const excessS = counted / Math.max(budget, leastPerS) - elapsedMs / 1000
+      this.wanted = Math.min(MAX_LOOSENESS, Math.max(1, this.wanted * Math.exp(GAIN * excessS)))
+      // Loosening a threshold that nothing has crossed would save nothing.
+      const looseness = Math.min(this.wanted, status.looseness * (savable > 0 ? MAX_STEP : 1))
       const isInReach = leastPerS <= budget * (status.isMet ? MISSED_SHARE : MET_SHARE)
       const isSettled =
         this.fixedOverMs === FIXED_SMOOTHING_MS && localMs - this.reportedMs > REPORT_INTERVAL_MS
-      this.steer(looseness, isSettled ? isInReach && looseness < MAX_LOOSENESS / 2 : status.isMet, localMs)
+      this.steer(looseness, isSettled ? isInReach && this.wanted < MAX_LOOSENESS / 2 : status.isMet, localMs)
     }
     this.last = { localMs, estimated, surplus, byThresholds }
     return localMs + STEER_INTERVAL_MS
