@@ -260,6 +260,13 @@ describe('the examples, on the installed tarball', () => {
       mkdirSync(dirname(join(cwd, 'node_modules', name)), { recursive: true })
       symlinkSync(join(ROOT, 'node_modules', name), join(cwd, 'node_modules', name))
     }
+    for (const name of ['hooks', 'overlay']) {
+      write(
+        `examples/${name}/index.html`,
+        '<link rel="icon" href="data:,"><script type="module" src="main.js"></script>',
+      )
+      cpSync(join(ROOT, `e2e/package/${name}.js`), join(cwd, name, 'main.js'))
+    }
     // Vite's development server, because StrictMode mounts twice only in development.
     const flags = ['--host', '127.0.0.1', '--port', `${await freePort()}`]
     const env = { NODE_ENV: 'development', NO_COLOR: '1' }
@@ -293,6 +300,46 @@ describe('the examples, on the installed tarball', () => {
       watcher.leave()
     },
   )
+
+  test('the React hooks follow peers, fields and shared state, and render nothing for motion', async () => {
+    const page = await openTab(browser, `${url}hooks/`)
+    const errors = collectErrors(page)
+    const shown = () => page.evaluate(() => window.shown)
+    await expect.poll(shown).toEqual({ peers: [], hp: 100, theirHp: null, goals: 0 })
+    const other = await joinHeadless({ url, room: 'hooks', name: 'Ada' })
+    onTestFinished(() => other.leave())
+    const ball = other.spawn({ position: { x: 0, y: 0, z: 0 }, fields: { hp: 3 } })
+    await expect.poll(shown).toMatchObject({ peers: ['Ada direct'], theirHp: 3 })
+    ball.setFields({ hp: 2 })
+    await other.transact('goal')
+    await page.evaluate(() => window.me.setFields({ hp: 99 }))
+    await expect.poll(shown).toEqual({ peers: ['Ada direct'], hp: 99, theirHp: 2, goals: 1 })
+    expect([other.peers.size, other.replicas.size]).toEqual([1, 1])
+
+    const renders = await page.evaluate(() => window.renders)
+    ball.teleport({ position: { x: 50, y: 0, z: 0 } })
+    await until('the ball to move', () =>
+      page.evaluate(() => [...window.me.room.replicas.values()][0].shadowAt().position.x > 49),
+    )
+    expect(await page.evaluate(() => window.renders)).toBe(renders)
+    other.leave()
+    await expect.poll(shown).toMatchObject({ peers: [], theirHp: null })
+    expect(errors).toEqual([])
+  })
+
+  test('the inspector rings an entity in a three.js scene with its threshold, and unhooks when closed', async () => {
+    const page = await openTab(browser, `${url}overlay/`)
+    const isInked = (x: number) =>
+      page.$eval(
+        '>>> canvas.overlay',
+        (canvas, x) => canvas.getContext('2d').getImageData(x, 100, 1, 1).data[3] > 0,
+        x,
+      )
+    // At 10 pixels a metre, the entity is at x = 130 and its threshold is 20 pixels.
+    await until('the ring', () => isInked(150))
+    expect(await Promise.all([110, 140, 160].map(isInked))).toEqual([true, false, false])
+    expect(await page.evaluate(() => window.closeAndIsHooked())).toBe(false)
+  })
 
   /** Where a canvas example last drew each cursor or ship, in CSS pixels, with its labels. */
   async function watchCanvas(page: Page) {
