@@ -1,5 +1,5 @@
 import { afterEach, expect, test } from 'vitest'
-import { closeTabs, openDemo, pressButton, slideToEnd } from './demo/tabs.js'
+import { closeTabs, openDemo, pressButton, slideToEnd, textOf } from './demo/tabs.js'
 import { launchChromium, startServer, until, untilLinked } from './testing/index.js'
 
 const piecesOf = (tab) =>
@@ -21,11 +21,7 @@ afterEach(closeTabs)
 
 test('two tabs share the crates: a push takes them, forces follow, and they come to the same rest', async () => {
   const [server, browser] = await Promise.all([startServer(), launchChromium({ webGl: true })])
-  const open = async () => {
-    const tab = await openDemo(browser, server, 'physics/', { viewport: { width: 900, height: 400 } })
-    await tab.$eval('input[type=checkbox]', (keepPushingWhileHidden) => keepPushingWhileHidden.click())
-    return tab
-  }
+  const open = () => openDemo(browser, server, 'physics/', { viewport: { width: 900, height: 400 } })
   const first = await open()
   await untilPieces('the first tab to own all', first, (pieces) => pieces.every(({ mine }) => mine))
   const second = await open()
@@ -63,6 +59,12 @@ test('two tabs share the crates: a push takes them, forces follow, and they come
   await slideToEnd(second, 'Position gain', 'End')
   await slideToEnd(second, 'Visibility radius', 'Home')
   await untilPieces('far crates to leave', second, (pieces) => pieces.some(({ present }) => !present))
+  const ownedInTable = async () =>
+    [...(await textOf(second, '.card tbody')).matchAll(/\t(\d+)/g)].map(([, count]) => Number(count))
+  const owned = [there, here].map((pieces) => pieces.filter(({ mine }) => mine).length)
+  // The rows are replaced at each refresh, so these are from after the crates left.
+  await second.waitForFunction((row) => !row.isConnected, {}, await second.$('.card tbody tr'))
+  expect(await ownedInTable()).toEqual(owned)
   await slideToEnd(second, 'Visibility radius', 'End')
   await untilPieces('them to return', second, (pieces) => pieces.every(({ present }) => present))
 
