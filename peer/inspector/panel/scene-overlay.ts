@@ -8,6 +8,10 @@ import { THRESHOLD_COLOUR, type View } from './view.js'
 const MAX_ENTITIES = 256
 const MAX_MARKS = 512
 const MARK_MS = 2500
+const LINE_PX = 1.5
+/** The marks are pale, so each gets a dark edge that shows it against a bright scene too. */
+const OUTLINE_COLOUR = 'rgb(11 17 27 / 70%)'
+const OUTLINE_PX = 2
 
 interface Matrix {
   /** Column by column. */
@@ -56,10 +60,11 @@ export function sceneOverlay(
     for (const { position, colour, atMs } of marks) {
       const [spot, freshness] = [spotOf(position), 1 - (room.localTime() - atMs) / MARK_MS]
       if (!spot || freshness <= 0) continue
+      const dot = circle(spot, 3.5 * freshness ** 0.4)
+      stroke(context, dot, OUTLINE_COLOUR, OUTLINE_PX)
       context.fillStyle = colour
-      context.fill(circle(spot, 3.5 * freshness ** 0.4))
+      context.fill(dot)
     }
-    context.lineWidth = 1.5
     const entities: Entity[] = [...room.owned.values(), ...room.replicas.values()].slice(0, MAX_ENTITIES)
     for (const entity of entities) {
       const [drawn, shadow] = [spotOf(entity.position), spotOf(entity.shadowAt().position)]
@@ -67,8 +72,8 @@ export function sceneOverlay(
       const mark = circle(shadow, entity.isMine ? Math.max(entity.settings.threshold * shadow.scale, 2) : 5)
       mark.moveTo(shadow.x, shadow.y)
       mark.lineTo(drawn.x, drawn.y)
-      context.strokeStyle = entity.isMine ? THRESHOLD_COLOUR : colourOf(entity.ownerId)
-      context.stroke(mark)
+      stroke(context, mark, OUTLINE_COLOUR, LINE_PX + OUTLINE_PX)
+      stroke(context, mark, entity.isMine ? THRESHOLD_COLOUR : colourOf(entity.ownerId), LINE_PX)
     }
   }
 
@@ -87,6 +92,12 @@ export function sceneOverlay(
     else Reflect.deleteProperty(scene, 'onAfterRender')
   })
   return checkbox('Draw thresholds, shadows and PDUs in the scene', property(state, 'isShown'))
+}
+
+function stroke(context: CanvasRenderingContext2D, path: Path2D, colour: string, widthPx: number): void {
+  context.strokeStyle = colour
+  context.lineWidth = widthPx
+  context.stroke(path)
 }
 
 function circle({ x, y }: Spot, radius: number): Path2D {
