@@ -26,7 +26,7 @@ const lanes = comparison.receivers.map((receiver) => new Lane(comparison, receiv
 let speed = 1
 
 function sidebarCards(): HTMLElement[] {
-  const blend = sliderField('Blend time of all five', BLEND_SCALE, (blendMs) =>
+  const blend = sliderField('Blend time of the middle three', BLEND_SCALE, (blendMs) =>
     comparison.owner.configure({ blendMs }),
   )
   refreshWhileVisible(() => blend.show(comparison.owner.settings.blendMs), 500)
@@ -68,7 +68,7 @@ function sidebarCards(): HTMLElement[] {
       element(
         'p',
         {},
-        'Six real nodes run in this page on the library’s simulator, with 50 ms of delay and no jitter or loss.',
+        'Six real nodes run in this page on the library’s simulator, with 50 ms of delay and no jitter or loss. The inspector is the owner’s, so its Smoother list changes no lane.',
       ),
     ),
   ]
