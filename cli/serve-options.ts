@@ -32,6 +32,8 @@ export interface ServeFlags {
   tlsKey?: string
   redis?: string
   maxRoomSize: number
+  maxSpectators: number
+  maxListRate: number
   maxRooms: number
   maxConnections: number
   maxConnectRate: number
@@ -86,9 +88,11 @@ export function serveFlags(): Record<string, Option[]> {
       flag('--redis <url>', 'share rooms with other servers through Redis'),
     ],
     'Limits:': [
-      flag('--max-room-size <n>', 'nodes in a room', integerParser(1, MAX_MEMBERS), limits.roomSize),
+      flag('--max-room-size <n>', 'players in a room', integerParser(1, MAX_MEMBERS), limits.roomSize),
+      flag('--max-spectators <n>', 'spectators in a room', integerParser(0, MAX_MEMBERS), limits.spectators),
       limit('--max-rooms <n>', 'rooms', limits.rooms),
       limit('--max-connections <n>', 'open sockets from one address', limits.connectionsPerAddress),
+      limit('--max-list-rate <n>', 'pages of the lobby a second for one address', limits.listsPerAddressPerS),
       limit('--max-connect-rate <n>', 'new sockets a second from one address', limits.connectsPerAddressPerS),
       limit('--max-message-rate <n>', 'messages a second from one node', limits.messagesPerS),
       limit('--max-relay-rate <n>', 'bytes a second relayed for one node', limits.relayBytesPerS),
@@ -120,6 +124,8 @@ export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
     redis: flags.redis || undefined,
     limits: {
       roomSize: flags.maxRoomSize,
+      spectators: flags.maxSpectators,
+      listsPerAddressPerS: flags.maxListRate,
       rooms: flags.maxRooms,
       connectionsPerAddress: flags.maxConnections,
       connectsPerAddressPerS: flags.maxConnectRate,

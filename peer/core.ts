@@ -1,3 +1,4 @@
+import type { SavedRoomContent } from '../protocol/saved-room.js'
 import { ReckonError } from './api/error.js'
 import type { RoomOptions, RoomSettings } from './api/options.js'
 import type { Room, RoomEvents } from './api/room.js'
@@ -6,6 +7,7 @@ import { Entities } from './entities/entities.js'
 import { Budget } from './entities/send/budget.js'
 import { SettingsBook } from './entities/settings.js'
 import { EventQueue } from './event-queue.js'
+import { Host } from './host.js'
 import { createWorld, type World } from './ledger/world.js'
 import { Mesh } from './mesh/mesh.js'
 import type { Platform } from './mesh/platform.js'
@@ -13,6 +15,7 @@ import { emptyStats } from './mesh/transport/meter.js'
 import { Messages } from './messages.js'
 import { createSettings } from './options.js'
 import { Telemetry } from './recording/telemetry.js'
+import { readSavedRoom, restoreRoom } from './saving/restore.js'
 import { Ticker } from './ticker.js'
 import { TypedMessages } from './typed-messages.js'
 
@@ -28,6 +31,9 @@ export class Core {
   readonly typedMessages: TypedMessages
   readonly budget: Budget
   readonly world: World
+  readonly host: Host
+  isRestored = false
+  private saved: SavedRoomContent | undefined
   /** Resolves once room time is known. */
   readonly joined: Promise<void>
   private settleJoin: { resolve(): void; reject(error: ReckonError): void } | undefined
@@ -43,7 +49,9 @@ export class Core {
     })
     this.settingsBook = new SettingsBook(options.unitsPerMetre ?? 1, options.kinds ?? {})
     this.settings = createSettings(options, this.settingsBook)
+    this.saved = readSavedRoom(options, this.settingsBook)
     this.mesh = this.createMesh()
+    this.host = new Host(this.mesh.membership, this.mesh, (hostId) => events.emit('host', hostId))
     this.ticker = new Ticker(this.mesh, (step, timeMs) => {
       events.after(() => this.entities.beforeStep(timeMs))
       events.call('a step of the ticker', step)
@@ -65,6 +73,7 @@ export class Core {
       settings: this.settingsBook,
       ledger: () => this.world,
       tree: () => this.entities.tree,
+      keptFor: (peerId) => this.entities.custody.heldFor(peerId),
       room,
       stepTime: () => this.ticker.stepTimeMs,
       frameTime: () => this.frameTime(),
@@ -85,6 +94,7 @@ export class Core {
       messages,
       messages.wrapped,
       this.typedMessages,
+      this.host,
       this.createTelemetry(),
     ])
   }
@@ -138,23 +148,45 @@ export class Core {
 
   private createMesh(): Mesh {
     const { events, settings } = this
-    const { room = 'default', name = '', password, token, preferArbiter = false } = this.options
+    const {
+      room = 'default',
+      name = '',
+      password,
+      token,
+      preferArbiter = false,
+      playerKey,
+      role,
+    } = this.options
+    const listing = this.options.listed ? { data: this.options.listData ?? null } : undefined
     return new Mesh(this.watchInputs(this.platform), {
       name,
       settings,
-      credentials: { room, password, token, preferArbiter },
+      credentials: { room, password, token, preferArbiter, name, playerKey, role, listing },
+      foundingTimeMs: this.saved?.timeMs,
       stateChannel: (peerId) => this.entities.channels.get(peerId),
       events: {
         synced: () => {
           this.settleJoin?.resolve()
           this.settleJoin = undefined
         },
+        founded: () => this.restore(),
         failed: (error) => this.close(error),
         error: (error) => events.emit('error', error),
         server: (state) => events.emit('server', state),
         peer: (change, peer) => events.emit(change, peer),
       },
     })
+  }
+
+  private restore(): void {
+    const { saved, mesh } = this
+    this.saved = undefined
+    if (!saved) return
+    // Only the server's `authorize` hook can have brought this about.
+    if (mesh.players.isSpectator(mesh.id))
+      this.close(new ReckonError('unauthorized', 'a spectator cannot restore a room'))
+    else restoreRoom(saved, this.world, this.entities)
+    this.isRestored = !mesh.hasLeft
   }
 
   private createWorld(): World {

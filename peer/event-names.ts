@@ -17,6 +17,8 @@ const EVENT_NAMES: Readonly<Record<keyof RoomEvents, true>> = {
   join: true,
   leave: true,
   link: true,
+  host: true,
+  refused: true,
   message: true,
   update: true,
   step: true,

@@ -1,5 +1,6 @@
 import { checkFunction } from './api/check.js'
 import { ReckonError } from './api/error.js'
+import type { Refused } from './api/events.js'
 
 /** Listeners that cause this many events before the queue is next empty are answering each other for ever. */
 const MAX_EVENTS_FROM_LISTENERS = 1_000_000
@@ -102,6 +103,10 @@ export class EventQueue<Events extends { error: ReckonError; close: unknown }> {
 
   private dispatch(name: keyof Events, event: unknown): void {
     if (name === 'error' && !this.has(name)) console.error(event)
+    if (name === 'refused' && !this.has(name))
+      this.warnOnce(
+        `this node refused a peer's ${(event as Refused).what}; listen for 'refused' to see whose, and why`,
+      )
     for (const listener of this.listeners.get(name) ?? []) {
       const run = (): unknown => listener(event as never)
       if (name === 'error') attempt(run, console.error)

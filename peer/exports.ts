@@ -1,6 +1,9 @@
 export type { Quat, Vec3 } from '../protocol/geometry.js'
 export type { Json } from '../protocol/json.js'
-export type { NodeId, RefusalCode } from '../protocol/signaling.js'
+export type { ListedRoom, RoomList } from '../protocol/lobby.js'
+export type { PlayerId, Role } from '../protocol/players.js'
+export type { SavedRoom } from '../protocol/saved-room.js'
+export type { Dismissal, NodeId, RefusalCode } from '../protocol/signaling.js'
 export type {
   ChannelSample,
   Channels,
@@ -14,8 +17,15 @@ export type {
   SpawnOptions,
 } from './api/entity.js'
 export { type ErrorCode, ReckonError } from './api/error.js'
-export type { ServerState } from './api/events.js'
-export type { EntityOf, FieldsSchema, KindOptions, Kinds, SpawnOptionsOf } from './api/kinds.js'
+export type { Refused, ServerState } from './api/events.js'
+export type {
+  EntityOf,
+  FieldsSchema,
+  KindOptions,
+  Kinds,
+  ReportedMotion,
+  SpawnOptionsOf,
+} from './api/kinds.js'
 export type * from './api/messages.js'
 export type {
   MotionSample,

@@ -1,3 +1,5 @@
 export * from './exports.js'
 export { joinRoom } from './runtime/headless.js'
 export type { JoinOptions } from './runtime/join-options.js'
+export { type ListOptions, listRooms } from './runtime/list-rooms.js'
+export { playerKeyOfTab } from './runtime/player-key.js'

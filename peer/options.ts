@@ -9,13 +9,16 @@ import {
   invalid,
   nonNegative,
   numberCheck,
+  oneOf,
   positive,
   text,
 } from './api/check.js'
 import { checkVector } from './api/check-sample.js'
+import { ReckonError } from './api/error.js'
 import type { RoomSettings } from './api/options.js'
 import { checkChannels } from './entities/channels.js'
 import { ENTITY_CHECKS, MOTION_CHECKS, type SettingsBook } from './entities/settings.js'
+import { checkListData } from './host.js'
 
 /** The settings that are the room's alone. */
 const ROOM_DEFAULTS = {
@@ -54,8 +57,18 @@ function checkKinds(name: string, value: unknown): void {
       ...ENTITY_CHECKS,
       fields: checkSchema,
       channels: checkChannels,
+      transferable: checkBoolean,
+      maxSpeed: positive('units a second'),
+      checkMotion: checkFunction,
     })
   }
+}
+
+/** It never quotes the key, which is a secret. */
+function checkPlayerKey(name: string, value: unknown): void {
+  if (typeof value === 'string' && value.length >= 16 && value.length <= 256) return
+  const advice = 'whoever guesses it becomes this player, so use playerKeyOfTab() or crypto.randomUUID()'
+  throw new ReckonError('invalid-argument', `${name} must be a string of 16 to 256 characters: ${advice}`)
 }
 
 function checkMessage(name: string, value: unknown): void {
@@ -92,7 +105,13 @@ export function checkRoomOptions(options: unknown): void {
     name: text(0, MAX_NAME_LENGTH),
     password: text(0, 256),
     token: text(0, 4096),
+    playerKey: checkPlayerKey,
+    role: oneOf(['player', 'spectator']),
+    listed: checkBoolean,
+    listData: checkListData,
     preferArbiter: checkBoolean,
+    // It is read against the kinds and the units.
+    restore: () => {},
     kinds: checkKinds,
     messages: checkTypes(checkMessage),
     transactions: checkTypes(checkSchema),

@@ -1,4 +1,5 @@
 import type { Json } from '../protocol/json.js'
+import type { PlayerId, Role } from '../protocol/players.js'
 import type { NodeId } from '../protocol/signaling.js'
 import { checkFunction, checkProperties, numberCheck } from './api/check.js'
 import { checkTime } from './api/check-sample.js'
@@ -18,6 +19,7 @@ import { ENTITY_CHECKS, MOTION_CHECKS } from './entities/settings.js'
 import { checkEventName } from './event-names.js'
 import type { Platform } from './mesh/platform.js'
 import { applySettings, checkRoomOptions, checkSettings } from './options.js'
+import { saveRoom } from './saving/save.js'
 
 const checkFinite = numberCheck('a finite number of milliseconds', Number.isFinite)
 const checkStepRate = numberCheck('a number above 0 and up to 1000', (rate) => rate > 0 && rate <= 1000)
@@ -62,6 +64,22 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
 
   get id(): NodeId {
     return this.#core.mesh.id
+  }
+
+  get playerId(): PlayerId {
+    return this.#core.mesh.players.playerOf(this.id)
+  }
+
+  get role(): Role {
+    return this.#core.mesh.players.isSpectator(this.id) ? 'spectator' : 'player'
+  }
+
+  get hostId(): PlayerId | undefined {
+    return this.#core.host.id
+  }
+
+  get restored(): boolean {
+    return this.#core.isRestored
   }
 
   get peers(): ReadonlyMap<NodeId, Peer> {
@@ -137,17 +155,24 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
     const { events, mesh, messages } = this.#core
     checkEventName(name)
     const stop = events.on(name, listener)
-    const existing = name === 'spawn' ? this.replicas : name === 'join' ? this.peers : undefined
     const queued = events.pending(name)
-    for (const [id, each] of [...(existing ?? [])]) {
+    for (const each of this.#existing(name)) {
       // The listener itself may have ended some of them by now, and will hear of the newest from the queue.
-      if (existing?.has(id) && !queued.has(each))
+      const isThere = 'present' in each ? each.present : this.peers.has(each.id)
+      if (isThere && !queued.has(each))
         events.call(`a '${name}' listener`, () => listener(each as RoomEvents[Name]))
     }
     if (name === 'message') events.after(() => messages.startDelivering())
     // Telemetry keeps time only while someone listens.
     mesh.wake()
     return stop
+  }
+
+  /** What a new listener is first told of. No code of the user's has spawned what a saved room brought. */
+  #existing(name: keyof RoomEvents): (Entity | Peer)[] {
+    if (name !== 'spawn') return name === 'join' ? [...this.peers.values()] : []
+    const { restored } = this.#core.entities
+    return [...this.replicas.values(), ...[...this.owned.values()].filter((entity) => restored.has(entity))]
   }
 
   onStep(step: (dtS: number, timeMs: number) => void, stepsPerS = 60): () => void {
@@ -180,6 +205,18 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
 
   request: Room['request'] = (to, type, data, options = {}) =>
     this.#core.typedMessages.request(to, type, data, options) as never
+
+  reclaimed: Room['reclaimed'] = () => this.#core.entities.custody.reclaimed() as never
+
+  save: Room['save'] = (options = {}) => saveRoom(this.#core.world, this.#core.entities, options)
+
+  kick(playerId: PlayerId, reason = ''): Promise<void> {
+    return this.#core.host.kick(playerId, reason)
+  }
+
+  setListed(listed: boolean, data: Json = null): void {
+    this.#core.host.setListed(listed, data)
+  }
 
   stats(): RoomStats {
     return this.#core.stats()

@@ -3,6 +3,7 @@ import { MAX_KIND_LENGTH } from '../protocol/limits.js'
 import type { NodeId } from '../protocol/signaling.js'
 import { checkFunction, invalid, positive, text } from './api/check.js'
 import { ReckonError } from './api/error.js'
+import type { Refused } from './api/events.js'
 import type { Messages as Declared, PeerRequestOptions, SendOptions } from './api/messages.js'
 import { declarationOf, parseWith } from './api/schema.js'
 import type { EventQueue } from './event-queue.js'
@@ -48,7 +49,10 @@ export class TypedMessages implements Service {
     private readonly declared: Declared | undefined,
     private readonly mesh: MeshPort,
     private readonly messages: Messages,
-    private readonly events: Pick<EventQueue<{ error: ReckonError; close: unknown }>, 'emit' | 'later'>,
+    private readonly events: Pick<
+      EventQueue<{ error: ReckonError; close: unknown; refused: Refused }>,
+      'emit' | 'later'
+    >,
   ) {}
 
   post(type: string, data: unknown, options: SendOptions, requestId?: number): void {
@@ -107,7 +111,12 @@ export class TypedMessages implements Service {
     } catch (cause) {
       const error = new ReckonError('invalid-argument', `from node ${from}: ${describe(cause)}`, { cause })
       if (request) request.reject(error)
-      else this.events.emit('error', error)
+      this.events.emit('refused', {
+        what: 'message',
+        from,
+        playerId: this.mesh.players.playerOf(from),
+        reason: describe(cause),
+      })
       if (!request) this.reply({ type, requestId, from }, 'failure', describe(cause))
     }
   }

@@ -1,10 +1,12 @@
 import * as z from 'zod/mini'
 import { BitReader, BitWriter } from './bits.js'
 import { isJson, type Json } from './json.js'
-import { MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH, MAX_PINNED_PARENTS } from './limits.js'
+import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH, MAX_PINNED_PARENTS } from './limits.js'
 import { MalformedError } from './malformed.js'
 import { MAX_COORDINATE_M, type Pdu, readPdu, writePdu } from './pdu.js'
 import { channelNamesSchema, channelStepSchema, channelValuesSchema } from './pdu-channels.js'
+import { playerIdSchema } from './players.js'
+import { nodeIdSchema } from './signaling.js'
 import { decodeJson, encodeText } from './text.js'
 
 const TIME_ORDER = 20
@@ -82,6 +84,10 @@ export function decodeLastWords(text: string): LastWords {
   return parsed.data
 }
 
+/** An entity whose node has left waits for that node's player, until a room time. */
+const waitingSchema = z.object({ ownerId: nodeIdSchema, playerId: playerIdSchema, untilMs: z.number() })
+export type Waiting = z.infer<typeof waitingSchema>
+
 const entityMessageSchema = z.discriminatedUnion('type', [
   /** First on every link, and as the viewpoint moves. No `within` means the whole world. */
   z.object({ type: z.literal('interest'), within: z.optional(interestSchema) }),
@@ -104,13 +110,21 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     /** All the channels that step, as of the last step. */
     step: z.optional(channelStepSchema),
     persistent: flag,
+    untransferable: flag,
+    keepForMs: z.optional(z.number().check(z.nonnegative())),
+    /** The sender only keeps it for its player. */
+    waiting: z.optional(waitingSchema),
     /** It existed before, outside the receiver's radius. */
     entering: flag,
     /** To be held and not shown. */
     hidden: flag,
   }),
   /** Ends the first announcements on a link: whatever else the receiver held of the sender is gone. */
-  z.object({ type: z.literal('complete') }),
+  z.object({
+    type: z.literal('complete'),
+    /** The entities that the sender knows to be waiting for the receiver's player, or about to. */
+    kept: z.optional(z.array(entityId).check(z.maxLength(MAX_ENTITIES_PER_NODE))),
+  }),
   z.object({
     type: z.literal('fields'),
     slot,

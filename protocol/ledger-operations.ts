@@ -2,6 +2,7 @@
 import * as z from 'zod/mini'
 import { isJson, type Json } from './json.js'
 import { MAX_COORDINATE_M } from './pdu.js'
+import { playerIdSchema } from './players.js'
 import { nodeIdSchema } from './signaling.js'
 
 /** For keys, types, names and ids. */
@@ -80,6 +81,7 @@ export type Result = z.infer<typeof resultSchema>
 
 const claimSchema = z.object({
   holder: nodeIdSchema,
+  player: z.optional(playerIdSchema),
   /** The index of the entry that granted it. */
   grant: counter,
   untilMs: z.optional(z.number()),
@@ -94,10 +96,12 @@ const ownerSchema = z.object({
   locked: z.boolean(),
   /** Gets it back if the owner declines it. */
   previousId: z.optional(nodeIdSchema),
+  /** Nobody asked for it or gave it: its last owner left. */
+  isAdopted: z.optional(z.boolean()),
 })
 export type OwnerRecord = z.infer<typeof ownerSchema>
 
-const objectSchema = z.object({
+export const objectSchema = z.object({
   position: vector,
   orientation,
   data,
@@ -109,7 +113,12 @@ const objectSchema = z.object({
 })
 export type ObjectRecord = z.infer<typeof objectSchema>
 
-const scheduledSchema = z.object({ ...scheduled, from: nodeIdSchema, orderedAtMs: z.number() })
+const scheduledSchema = z.object({
+  ...scheduled,
+  from: nodeIdSchema,
+  player: z.optional(playerIdSchema),
+  orderedAtMs: z.number(),
+})
 export type ScheduledRecord = z.infer<typeof scheduledSchema>
 
 /** A node's last request to take effect, and the results, up to that one, that it may not have seen. */
@@ -131,6 +140,8 @@ export const tablesSchema = z.object({
   schedule: rows(scheduledSchema),
   /** By the name of a shared state: the nodes that hold it. */
   keepers: rows(z.array(nodeIdSchema)),
+  /** By the name of a shared state that a restored room has yet to share: its saved value, as JSON text. */
+  seeds: rows(z.string()),
   /** The nodes that leave something behind when they go, with the time they left. */
   presence: rows(z.nullable(z.number())),
   /** By the epoch of a recent gap in the views: whether final entries may have been lost in it. */

@@ -2,6 +2,7 @@
 import * as z from 'zod/mini'
 import { counter, key, operationSchema, tablesSchema } from './ledger-operations.js'
 import { MalformedError } from './malformed.js'
+import { playerIdSchema } from './players.js'
 import { nodeIdSchema } from './signaling.js'
 
 export const TICK_MS = 100
@@ -22,6 +23,8 @@ export type Request = z.infer<typeof requestSchema>
 /** The arbiter's own entries have serial 0. */
 const entrySchema = z.extend(requestSchema, {
   from: nodeIdSchema,
+  /** The sender's player, if that has an id of its own. */
+  player: z.optional(playerIdSchema),
   epoch: counter,
   /** The room time at which it was ordered. */
   atMs: z.number(),

@@ -1,4 +1,6 @@
 import * as z from 'zod/mini'
+import { listDataSchema, listRequestSchema, roomListSchema } from './lobby.js'
+import { MAX_KICK_REASON_LENGTH, MAX_KICKED, playerIdSchema, profileSchema, roleSchema } from './players.js'
 
 /** The one socket.io event, in both directions. Its argument is a `ClientMessage` or a `ServerMessage`. */
 export const SIGNALING_EVENT = 'm'
@@ -28,6 +30,8 @@ const nodeIds = z.array(nodeIdSchema).check(z.maxLength(MAX_MEMBERS))
 const bytes = (maxLength: number) =>
   z.custom<Uint8Array>((value) => value instanceof Uint8Array && value.length <= maxLength)
 const payload = bytes(MAX_RELAY_PAYLOAD_BYTES)
+const playerIds = z.array(playerIdSchema).check(z.maxLength(MAX_KICKED))
+const profiles = z.optional(z.array(z.tuple([nodeIdSchema, profileSchema])).check(z.maxLength(MAX_MEMBERS)))
 const lastWords = z.optional(text(MAX_LAST_WORDS_LENGTH))
 const handoffPart = { offset: counter, payload: bytes(MAX_HANDOFF_PART_BYTES), isLast: z.boolean() }
 
@@ -93,7 +97,20 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
     token: z.optional(text(4096)),
     preferArbiter: z.boolean(),
     lastView: z.optional(viewSchema),
+    name: z.optional(profileSchema.shape.name),
+    /** A secret, of which the server keeps only a digest: the player's id. */
+    playerKey: z.optional(text(256).check(z.minLength(1))),
+    role: z.optional(roleSchema),
+    /** Since its first welcome. Of two nodes with one player, the younger stays. */
+    ageMs: z.optional(counter),
+    /** Puts the room in the lobby, if the joiner is its host. */
+    listing: z.optional(z.object({ data: listDataSchema })),
   }),
+  listRequestSchema,
+  /** From the host. Without a listing, the room leaves the lobby. */
+  z.object({ type: z.literal('relist'), listing: z.optional(z.object({ data: listDataSchema })) }),
+  /** From the host. It is answered by `kicked`, or by a warning. */
+  z.object({ type: z.literal('kick'), playerIds, reason: text(MAX_KICK_REASON_LENGTH) }),
   /** `data` is opaque to the server. Empty data asks the lower id to dial again. */
   z.object({ type: z.literal('signal'), to: nodeIdSchema, attempt: counter, data: text(MAX_SIGNAL_LENGTH) }),
   z.object({ type: z.literal('relay'), to: nodeIdSchema, payload }),
@@ -137,6 +154,9 @@ export type RefusalCode =
   | 'relay-limited'
   | 'server-unavailable'
 
+/** Why a player's node was turned out: by the host or the server's operator, or by a newer node with its key. */
+export type Dismissal = 'kicked' | 'replaced'
+
 export interface Refusal {
   code: RefusalCode
   /** For people: the cause, the limit and what to do. */
@@ -153,8 +173,14 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
     view: viewSchema,
     iceServers: z.array(iceServerSchema),
     relay: z.boolean(),
+    /** Of the members that have a socket. The others' follow when they return. */
+    profiles,
+    kicked: z.optional(playerIds),
   }),
-  z.object({ type: z.literal('view'), view: viewSchema }),
+  /** With the profile of a node that has joined or returned, even if the view is as it was. */
+  z.object({ type: z.literal('view'), view: viewSchema, profiles }),
+  z.object({ type: z.literal('kicked'), playerIds }),
+  roomListSchema,
   /** Fresh TURN credentials, before the last ones expire. */
   z.object({ type: z.literal('ice'), iceServers: z.array(iceServerSchema) }),
   /** This node said goodbye. One that only lost its socket just drops out of the view. */
@@ -173,9 +199,14 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('probe') }),
   /**
    * The server closes the socket. A node that was a member tries again, unless `isFinal` says that it has no
-   * place among the room's nodes.
+   * place among the room's nodes. With a `detail`, a member first has a moment to say goodbye.
    */
-  z.object({ type: z.literal('refused'), ...refusal, isFinal: z.optional(z.boolean()) }),
+  z.object({
+    type: z.literal('refused'),
+    ...refusal,
+    isFinal: z.optional(z.boolean()),
+    detail: z.optional(z.enum(['kicked', 'replaced'])),
+  }),
   /** A message was dropped; the node is still a member. */
   z.object({ type: z.literal('warning'), ...refusal }),
 ])

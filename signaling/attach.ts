@@ -2,14 +2,18 @@ import { createServer, type Server as HttpServer, type IncomingMessage } from 'n
 import type { Server as HttpsServer } from 'node:https'
 import type { Duplex } from 'node:stream'
 import { Server } from 'socket.io'
+import { MAX_KICK_REASON_LENGTH, type PlayerId, playerIdSchema } from '../protocol/players.js'
 import { type ServerMessage, SIGNALING_EVENT } from '../protocol/signaling.js'
 import { IceDirectory } from './ice.js'
+import { digest } from './identity.js'
 import { resolveLimits } from './limits.js'
 import { Metrics } from './metrics.js'
 import { SILENT_LOGGER, type SignalingOptions } from './options.js'
+import { type RoomSummary, summarize } from './rooms/summaries.js'
 import { TrustedProxies } from './sockets/addresses.js'
 import { JOIN_TIMEOUT_MS } from './sockets/client-connection.js'
 import { Gateway } from './sockets/gateway.js'
+import { Lobby } from './sockets/lobby.js'
 import { OriginPolicy } from './sockets/origins.js'
 import { Switchboard } from './sockets/switchboard.js'
 import { MAX_FRAME_BYTES } from './sockets/wire.js'
@@ -30,6 +34,10 @@ export interface Signaling {
   ready(): Promise<void>
   /** In Prometheus's text format. */
   metrics(): Promise<string>
+  /** Every room that has a node in it, on all servers that share a Redis. */
+  rooms(): Promise<RoomSummary[]>
+  /** Turns a player out, and keeps it out while the room lasts. The reason is cut to 256 characters. */
+  kick(room: string, playerId: PlayerId, reason?: string): void
   /** Closes every socket and changes no view, so that meshes play on until a server is back. */
   close(): Promise<void>
 }
@@ -74,7 +82,17 @@ export function attachSignaling(server: HttpServer | HttpsServer, options: Attac
     allowRequest: (request, answer) => answer('too many connections', gateway.entertains(request)),
     adapter: store instanceof RedisStore ? store.link.adapter() : undefined,
   })
-  const context = { store, switchboard, ice, limits, relay, authorize, metrics, logger }
+  const context = {
+    store,
+    switchboard,
+    lobby: new Lobby(store, limits),
+    ice,
+    limits,
+    relay,
+    authorize,
+    metrics,
+    logger,
+  }
   const gateway: Gateway = new Gateway(io, context, origins, proxies)
 
   const upgrade = (request: IncomingMessage, socket: Duplex, head: Buffer): void => {
@@ -90,6 +108,17 @@ export function attachSignaling(server: HttpServer | HttpsServer, options: Attac
     },
     ready: () => store.ready(),
     metrics: () => metrics.render(store.roomCount),
+    rooms: async () => (await store.all()).filter(({ seats }) => seats.length > 0).map(summarize),
+    kick(room, playerId, reason = '') {
+      if (typeof room !== 'string' || !playerIdSchema.safeParse(playerId).success)
+        throw new TypeError("kick needs a room's name and a player's id")
+      if (!store.available) throw new Error('cannot kick: the server is closed, or cannot reach its Redis')
+      store.submit(digest('room', room), {
+        type: 'eject',
+        playerId,
+        reason: String(reason).slice(0, MAX_KICK_REASON_LENGTH),
+      })
+    },
     async close() {
       server.off('upgrade', upgrade)
       closing ??= Promise.all([store.close(), gateway.close()])

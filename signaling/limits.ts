@@ -1,9 +1,9 @@
 import { MAX_MEMBERS } from '../protocol/signaling.js'
-import { DEFAULT_MAX_ROOM_SIZE } from './rooms/state.js'
+import { DEFAULT_MAX_ROOM_SIZE, DEFAULT_MAX_SPECTATORS } from './rooms/state.js'
 
 /** What a server allows. Each is a whole number, and a client that passes one is told which. */
 export interface Limits {
-  /** Nodes in a room. Default 32, at most 256. */
+  /** Players' nodes in a room. Default 32, at most 256. */
   roomSize: number
   /** Rooms, on all servers that share a Redis. Default 10,000. */
   rooms: number
@@ -15,28 +15,35 @@ export interface Limits {
   messagesPerS: number
   /** Payload bytes a second relayed for one node, in bursts of two seconds' worth. Default 4,000,000. */
   relayBytesPerS: number
+  /** Spectators in a room, beside its players, up to 256 in all. Default 100. With 0 there are none. */
+  spectators?: number
+  /** Pages of the lobby a second for one address, averaged over 10 s. Default 5. */
+  listsPerAddressPerS?: number
 }
 
 /** A node of a full room that relays 60 full packets a second to every peer uses half of its rates. */
-export const DEFAULT_LIMITS: Readonly<Limits> = {
+export const DEFAULT_LIMITS: Readonly<Required<Limits>> = {
   roomSize: DEFAULT_MAX_ROOM_SIZE,
   rooms: 10_000,
   connectionsPerAddress: 256,
   connectsPerAddressPerS: 100,
   messagesPerS: 4000,
   relayBytesPerS: 4_000_000,
+  spectators: DEFAULT_MAX_SPECTATORS,
+  listsPerAddressPerS: 5,
 }
 
-export function resolveLimits(given: Partial<Limits> = {}): Limits {
+export function resolveLimits(given: Partial<Limits> = {}): Required<Limits> {
   const limits = { ...DEFAULT_LIMITS }
   for (const [name, value] of Object.entries(given)) {
     if (!Object.hasOwn(limits, name)) {
       throw new TypeError(`there is no limit "${name}": use one of ${Object.keys(limits).join(', ')}`)
     }
     if (value === undefined) continue
-    const max = name === 'roomSize' ? MAX_MEMBERS : Number.MAX_SAFE_INTEGER
-    if (!Number.isInteger(value) || value < 1 || value > max) {
-      const range = name === 'roomSize' ? `from 1 to ${max}` : 'above 0'
+    const min = name === 'spectators' ? 0 : 1
+    const max = name === 'roomSize' || name === 'spectators' ? MAX_MEMBERS : Number.MAX_SAFE_INTEGER
+    if (!Number.isInteger(value) || value < min || value > max) {
+      const range = max === MAX_MEMBERS ? `from ${min} to ${max}` : 'above 0'
       throw new RangeError(`limits.${name} must be a whole number ${range}, got ${value}`)
     }
     limits[name as keyof Limits] = value

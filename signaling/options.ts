@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http'
+import type { PlayerId, Role } from '../protocol/players.js'
 import type { NodeId } from '../protocol/signaling.js'
 import type { Limits } from './limits.js'
 
@@ -12,6 +13,20 @@ export interface JoinRequest {
   address: string
   /** Of the WebSocket request, cookies included. */
   headers: IncomingHttpHeaders
+  /** The name and the role that the node asks for. */
+  name?: string
+  role?: Role
+  /** The id that follows from its `playerKey`, or else its node's id. */
+  playerId?: PlayerId
+}
+
+/** Admits a node, and says who it is. Peers can rely on these. It must give at least one, and nothing else. */
+export interface Admission {
+  /** Such as the id of a user's account. Up to 128 characters. */
+  playerId?: PlayerId
+  role?: Role
+  /** With false, it is not the host even as the oldest player. */
+  isHost?: boolean
 }
 
 /** A TURN server, with either coturn's shared secret or one fixed account. */
@@ -43,8 +58,8 @@ export interface SignalingOptions {
   origins?: string[]
   /** Addresses or CIDR ranges of the proxies whose `X-Forwarded-For` is believed. Default none. */
   trustedProxies?: string[]
-  /** Asked at every join and rejoin. Only `true`, within 5 s, admits the node. */
-  authorize?: (request: JoinRequest) => boolean | Promise<boolean>
+  /** Asked at every join and rejoin. Only `true` or an `Admission`, within 5 s, admits the node. */
+  authorize?: (request: Required<JoinRequest>) => boolean | Admission | Promise<boolean | Admission>
   limits?: Partial<Limits>
   /** A `redis://` or `rediss://` URL. Servers that share it share their rooms. Default: rooms in memory. */
   redis?: string

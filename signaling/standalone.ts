@@ -3,7 +3,7 @@ import { statSync } from 'node:fs'
 import { createServer as createHttpServer, type Server } from 'node:http'
 import { createServer as createHttpsServer } from 'node:https'
 import { type AddressInfo, isIPv6 } from 'node:net'
-import { attachSignaling } from './attach.js'
+import { attachSignaling, type Signaling } from './attach.js'
 import { DEFAULT_HOST, DEFAULT_PORT, type SignalingOptions } from './options.js'
 import { createRoutes } from './routes.js'
 
@@ -20,7 +20,7 @@ export interface ServerOptions extends SignalingOptions {
 }
 
 /** A standalone server that is listening. */
-export interface RunningServer {
+export interface RunningServer extends Pick<Signaling, 'rooms' | 'kick'> {
   /** Where this machine reaches it, for a browser or for `joinRoom`. */
   readonly url: string
   readonly port: number
@@ -54,6 +54,8 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
   return {
     url: `${tls ? 'https' : 'http'}://${urlHost(host)}:${bound}`,
     port: bound,
+    rooms: signaling.rooms,
+    kick: signaling.kick,
     async close() {
       server.close()
       await signaling.close()

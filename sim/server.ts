@@ -73,11 +73,17 @@ export class SimulatedServer {
       const { room, secret, password: lock = '', preferArbiter, protocols, lastView } = message
       const id = idOf(secret)
       client.joined = { room, id }
-      const node = { connection, id, lock, preferArbiter, protocols, lastView }
+      const { name = '', role = 'player', playerKey, ageMs, listing } = message
+      const profile = {
+        name,
+        role,
+        playerId: playerKey === undefined ? id : idOf(JSON.stringify([room, playerKey])),
+      }
+      const node = { connection, id, lock, preferArbiter, protocols, lastView, profile, ageMs, listing }
       this.apply(room, { type: 'join', ...node, maxRoomSize, relay, iceServers: [] })
       return
     }
-    if (!client.joined) return
+    if (!client.joined || message.type === 'list') return
     const { room, id } = client.joined
     if ('payload' in message && !relay) {
       client.deliver({ type: 'warning', ...RELAY_OFF })

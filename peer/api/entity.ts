@@ -1,5 +1,6 @@
 import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import type { Json } from '../../protocol/json.js'
+import type { PlayerId } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { MotionSample, MotionSettings, Planar, Pose, Preset } from './motion.js'
 import type { Room } from './room.js'
@@ -49,6 +50,10 @@ export interface SpawnOptions<Kind extends string = string, F = Fields, C = Chan
   coast?: boolean
   /** Outlive the owner, by passing to the arbiter. */
   persistent?: boolean
+  /** When its node leaves, wait this long for the player to return, frozen. Up to 10 minutes. */
+  keepForMs?: number
+  /** Whether other nodes may request it. Default true, except with the presets `character` and `pointer`. */
+  transferable?: boolean
   /** Start attached to this. The pose is then in its frame. */
   parent?: Parent
 }
@@ -70,8 +75,11 @@ export interface Entity<Kind extends string = string, F = Fields, C = Channels> 
   readonly room: Room
   /** Empty for a declared scene object until the ledger has named its first owner. */
   readonly ownerId: NodeId
+  /** The owner's player. */
+  readonly playerId: PlayerId
   readonly isMine: boolean
   readonly persistent: boolean
+  readonly transferable: boolean
   /** False once it has despawned or left this node's visibility radius. */
   readonly present: boolean
   /** True while the owner has been silent for 5 s. */

@@ -1,4 +1,4 @@
-import type { RefusalCode } from '../../protocol/signaling.js'
+import type { Dismissal, RefusalCode } from '../../protocol/signaling.js'
 
 /** What went wrong, for programs; the error's message says it for people. */
 export type ErrorCode =
@@ -14,13 +14,16 @@ export type ErrorCode =
 /** Every error that the library throws, rejects with or reports. */
 export class ReckonError extends Error {
   override readonly name: string = 'ReckonError'
+  /** With the code `unauthorized`: the player was kicked, or has joined again from another node. */
+  declare readonly detail?: Dismissal
 
   constructor(
     readonly code: ErrorCode,
     message: string,
-    options?: { cause?: unknown },
+    options?: { cause?: unknown; detail?: Dismissal },
   ) {
     super(message, options)
+    if (options?.detail) this.detail = options.detail
   }
 }
 

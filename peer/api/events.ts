@@ -1,6 +1,8 @@
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Json } from '../../protocol/json.js'
+import type { PlayerId } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
+import type { Entity } from './entity.js'
 import type { ReckonError } from './error.js'
 import type { EntityOf, Kinds } from './kinds.js'
 import type { PduCause } from './motion.js'
@@ -9,6 +11,17 @@ import type { BudgetStatus } from './stats.js'
 
 /** The state of the signaling socket. The mesh plays on without it, but nobody can join. */
 export type ServerState = 'connecting' | 'connected' | 'lost'
+
+/** Something from a peer that a check or a schema on this node turned down. */
+export interface Refused {
+  what: 'motion' | 'fields' | 'channels' | 'message' | 'transaction'
+  from: NodeId
+  playerId: PlayerId
+  /** For motion, fields and channels, if the entity is held here. */
+  entity?: Entity<string, unknown>
+  /** For people. It may quote the peer, so never treat it as markup. */
+  reason: string
+}
 
 /** What `room.on` reports about nodes and entities. Each event has one argument. */
 export interface MeshEvents<K extends Kinds = Kinds> {
@@ -35,8 +48,12 @@ export interface MeshEvents<K extends Kinds = Kinds> {
   /** A peer is in the room. A new listener is first told of those that are. */
   join: Peer
   leave: Peer
-  /** A peer's `link`, `linkReason`, `silent` or `name` changed. */
+  /** A peer's `link`, `linkReason` or `silent` changed. */
   link: Peer
+  /** `room.hostId` changed. */
+  host: PlayerId | undefined
+  /** Without a listener, the first of each sort is written to the console. */
+  refused: Refused
   /** A peer called `room.send`. The first listener is first told of the last 64 that came before it. */
   message: { from: NodeId; data: Json | Uint8Array }
   /** `room.update()` has brought the replicas up to this local time. */

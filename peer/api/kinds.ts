@@ -1,3 +1,4 @@
+import type { Vec3 } from '../../protocol/geometry.js'
 import type { Channels, Entity, EntitySettings, Fields, SpawnOptions } from './entity.js'
 
 /** The part of a zod schema that the library uses; `zod` and `zod/mini` both fit. */
@@ -14,6 +15,20 @@ export interface KindOptions extends EntitySettings {
   fields?: FieldsSchema
   /** The channels that every entity of the kind starts with. Their values here give them their types. */
   channels?: Channels
+  /** For the entities of the kind that do not say. */
+  transferable?: boolean
+  /** In units a second. A peer's faster motion is refused, teleports included. */
+  maxSpeed?: number
+  /** Sees each of a peer's PDUs, with the last one accepted. Returns false, or a reason, to refuse it. */
+  checkMotion?: (motion: ReportedMotion, last: ReportedMotion) => boolean | string | undefined
+}
+
+/** What a peer says of an entity's motion, in its parent's frame if it has one. */
+export interface ReportedMotion {
+  position: Vec3
+  velocity: Vec3
+  /** Room time. */
+  timeMs: number
 }
 
 /** Kinds by name. Declaring them is optional, and gives typed fields. */

@@ -1,4 +1,7 @@
 import type { Vec3 } from '../../protocol/geometry.js'
+import type { Json } from '../../protocol/json.js'
+import type { Role } from '../../protocol/players.js'
+import type { SavedRoom } from '../../protocol/saved-room.js'
 import type { Constraint } from './entity.js'
 import type { Kinds } from './kinds.js'
 import type { Messages, Transactions } from './messages.js'
@@ -41,6 +44,16 @@ export interface RoomOptions<
   room?: string
   /** Shown to peers as `peer.name`, and in recordings. At most 64 characters. */
   name?: string
+  /** A secret of 16 to 256 characters. The same key gives the same `playerId` in this room; see `playerKeyOfTab`. */
+  playerKey?: string
+  /** Default `'player'`. The server's `authorize` hook has the last word. */
+  role?: Role
+  /** Shows the room in `listRooms`, if this node is its host. */
+  listed?: boolean
+  /** Shown in the list: JSON of up to 512 characters. */
+  listData?: Json
+  /** What `room.save` gave, or its JSON text. It is used only if this node founds the room; see `room.restored`. */
+  restore?: SavedRoom | string
   /** The first node sets the room's password, and later ones must match it. */
   password?: string
   /** Handed to the server's `authorize` hook. */

@@ -1,3 +1,4 @@
+import type { PlayerId, Role } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { PeerStats } from './stats.js'
 
@@ -7,8 +8,11 @@ export type LinkState = 'connecting' | 'direct' | 'turn' | 'relayed' | 'failed'
 /** Another node in the room. */
 export interface Peer {
   readonly id: NodeId
-  /** The name it joined with: its user's text, so never treat it as markup. Empty until the link opens. */
+  /** The name it joined with: its user's text, so never treat it as markup. */
   readonly name: string
+  /** The same for every node of its player. Without a `playerKey` it is the node's id. */
+  readonly playerId: PlayerId
+  readonly role: Role
   readonly link: LinkState
   /** Why the link is not `direct`, in words for a user. */
   readonly linkReason: string | undefined

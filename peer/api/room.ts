@@ -1,4 +1,6 @@
 import type { Json } from '../../protocol/json.js'
+import type { PlayerId, Role } from '../../protocol/players.js'
+import type { SavedRoom } from '../../protocol/saved-room.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { EntityId, EntitySettings } from './entity.js'
 import type { MeshEvents, ServerState } from './events.js'
@@ -18,7 +20,7 @@ import type { RoomSettings } from './options.js'
 import type { Peer } from './peer.js'
 import type { RecordingEvents } from './recording.js'
 import type { BudgetStatus, RoomStats } from './stats.js'
-import type { SharedWorld, WorldEvents } from './world.js'
+import type { RequestOptions, SharedWorld, WorldEvents } from './world.js'
 
 /** What `room.on` reports. */
 export interface RoomEvents<K extends Kinds = Kinds, T extends Transactions = Transactions>
@@ -34,6 +36,13 @@ export interface Room<
 > extends SharedWorld<K, T> {
   /** This node's id. */
   readonly id: NodeId
+  /** This node's player. Without a `playerKey` it is the node's id. */
+  readonly playerId: PlayerId
+  readonly role: Role
+  /** The player who may kick: the oldest, unless the server's `authorize` hook says otherwise. */
+  readonly hostId: PlayerId | undefined
+  /** Whether this node founded the room from its `restore` option. */
+  readonly restored: boolean
   readonly peers: ReadonlyMap<NodeId, Peer>
   /** The entities that other nodes own. */
   readonly replicas: ReadonlyMap<EntityId, EntityOf<K>>
@@ -92,6 +101,14 @@ export interface Room<
     data: DataOf<M[Type]>,
     options?: PeerRequestOptions,
   ): Promise<AnswerOf<M[Type]>>
+  /** Resolves with the entities that waited for this player, as soon as they are its own again or none can be. */
+  reclaimed(): Promise<EntityOf<K>[]>
+  /** The room at one moment, as JSON for `restore`. This node must share every state that the room has. */
+  save(options?: RequestOptions): Promise<SavedRoom>
+  /** For the host: turns a player out, and keeps it out while the room lasts. Resolves once the server has. */
+  kick(playerId: PlayerId, reason?: string): Promise<void>
+  /** For the host: puts the room in the lobby with this data, or takes it out. */
+  setListed(listed: boolean, data?: Json): void
   stats(): RoomStats
   /** Says goodbye and frees everything. Never throws, and may be called twice. */
   leave(): void

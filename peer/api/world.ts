@@ -1,5 +1,6 @@
 import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import type { Json } from '../../protocol/json.js'
+import type { PlayerId } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Entity, EntityId } from './entity.js'
 import type { EntityOf, Kinds, SpawnOptionsOf } from './kinds.js'
@@ -34,6 +35,8 @@ export interface Transaction<Type extends string = string, Data = Json> {
   readonly data: Data
   readonly tick: number
   readonly from: NodeId
+  /** The sender's player: what to keep a score under. */
+  readonly playerId: PlayerId
 }
 
 /** A transaction of one of the declared types. Checking `type` narrows `data`. */
@@ -114,6 +117,7 @@ export interface ScheduledEvent {
   readonly target: string | undefined
   readonly data: Json
   readonly from: NodeId
+  readonly playerId: PlayerId
   /** How long after `atMs` it fired on this node. */
   readonly lateMs: number
 }
@@ -137,6 +141,7 @@ export interface HitOptions extends RequestOptions {
 /** A hit as its shooter claimed it. */
 export interface Hit {
   readonly from: NodeId
+  readonly playerId: PlayerId
   readonly targetId: EntityId
   readonly projectileId: EntityId | undefined
   readonly point: Readonly<Vec3>
@@ -194,7 +199,7 @@ export interface WorldEvents<K extends Kinds = Kinds, T extends Transactions = T
   /** On every node, the sender too, in one order. `lateMs` is 0 unless it arrived after its tick. */
   transaction: TransactionOf<T> & { readonly lateMs: number }
   /** `holderOf(key)` or `isTaken(key)` changed. */
-  claim: { key: string; holder: NodeId | undefined; taken: boolean }
+  claim: { key: string; holder: NodeId | undefined; playerId: PlayerId | undefined; taken: boolean }
   /** A world object changed. Those that come with a snapshot are reported as added. */
   object: { object: WorldObject; change: 'add' | 'remove' | 'place' | 'animate' }
   /** `updateObject` changed a world object's data. */
@@ -224,9 +229,11 @@ export interface SharedWorld<K extends Kinds = Kinds, T extends Transactions = T
 
   /** True for one call on one node, until the key is released. Asking again as the holder gives false. */
   claim(key: string, options?: ClaimOptions): Promise<boolean>
-  /** Frees a key that this node holds, or whose holder has left. False if it did not. */
+  /** Frees a key that this player holds, or whose holder has left. False if it did not. */
   release(key: string, options?: ReleaseOptions): Promise<boolean>
   holderOf(key: string): NodeId | undefined
+  /** The player whose node claimed a key. */
+  playerOf(key: string): PlayerId | undefined
   /** Whether to hide the item: true while the key is held, and from the moment that this node claims it. */
   isTaken(key: string): boolean
 
@@ -257,7 +264,7 @@ export interface SharedWorld<K extends Kinds = Kinds, T extends Transactions = T
     key: string,
     options: SpawnOptionsOf<K, Kind> | Planar<SpawnOptionsOf<K, Kind>>,
   ): EntityOf<K, Kind>
-  /** True if this node now owns it. False if it is locked or gone, or another request came first. */
+  /** True if this node now owns it. False if it is locked, gone or not transferable, or another request came first. */
   requestOwnership(entity: AnyEntity, options?: OwnershipOptions): Promise<boolean>
   /** Hands over an entity that this node owns, and unlocks it. */
   giveOwnership(entity: AnyEntity, to: NodeId, options?: RequestOptions): Promise<boolean>

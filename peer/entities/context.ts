@@ -1,3 +1,4 @@
+import type { Waiting } from '../../protocol/entity-messages.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
@@ -19,7 +20,12 @@ import type { SettingsBook, SettingsInForce } from './settings.js'
 export interface Identity {
   readonly id: EntityId
   readonly kind: string
+  /** It passes to the arbiter when its owner leaves: for good, or to wait for its player. */
   readonly persistent: boolean
+  /** Whether the user asked for it to be persistent, so that it stays when a wait is over. */
+  readonly outlivesWait: boolean
+  readonly keepForMs: number | undefined
+  readonly transferable: boolean
 }
 
 /** Who owns an entity. The epoch rises with each change. */
@@ -31,6 +37,7 @@ export interface Ownership {
 /** An ownership as the ledger has it, with the node that owned the entity in the epoch before. */
 export interface Tenure extends Ownership {
   previousId?: NodeId | undefined
+  isAdopted?: boolean | undefined
 }
 
 /** What a node knows of an entity, whoever owns it. */
@@ -46,6 +53,7 @@ export interface EntityData extends Identity, Ownership {
   /** Undefined until it has any channel, or is asked for them. */
   readonly channelValues: ChannelValues | undefined
   fields: FieldState
+  readonly waiting: Waiting | undefined
   /** The entity at the top of its chain of parents, which may be itself. */
   root(): EntityData
   worldPose(): Readonly<Pose>
@@ -75,6 +83,8 @@ export interface EntityLedger {
   refuses(id: EntityId): boolean
   /** The despawns that would be lost if this node left now and its links dropped their last messages. */
   unconfirmedDespawns(): { unrecorded: EntityId[]; despawned: EntityId[] }
+  /** Hands over an entity of this node's, and calls back once the ledger has answered. */
+  give(id: EntityId, to: NodeId, settle: () => void): void
   /** This node was named its owner, and never got its state. */
   onMissing(id: EntityId, epoch: number): void
   /** A persistent entity's owner has left. It is kept, frozen, for a new one. */
@@ -95,6 +105,8 @@ export interface EntityContext {
   readonly settings: SettingsBook
   ledger(): EntityLedger
   tree(): EntityTree
+  /** The entities that wait for a peer's player, or are about to. */
+  keptFor(peerId: NodeId): EntityId[]
   room(): Room
   /** The time of the ticker's running step, which is exact. */
   stepTime(): number | undefined

@@ -1,15 +1,17 @@
-import { DEFAULT_KIND, decodeEntityMessage } from '../../protocol/entity-messages.js'
+import { DEFAULT_KIND, decodeEntityMessage, type Waiting } from '../../protocol/entity-messages.js'
 import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from '../../protocol/limits.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import { checkBoolean, text } from '../api/check.js'
 import { checkSample, MOVE_OPTIONS, unknownOptions } from '../api/check-sample.js'
 import type { Entity, EntityId, SpawnOptions } from '../api/entity.js'
 import { ReckonError } from '../api/error.js'
+import type { MotionSample } from '../api/motion.js'
 import type { StateChannel } from '../mesh/link-context.js'
 import { type Service, Topic } from '../mesh/service.js'
 import { ZERO } from '../motion/vector.js'
 import { OBJECT_PREFIX } from './attachment.js'
 import { type EntityContext, ownershipOf } from './context.js'
+import { Custody, checkKeepTime } from './custody.js'
 import { EntityRecord, type EntitySet } from './entity.js'
 import { EntityHandle } from './entity-handle.js'
 import { changeFields, copyOwnFields, NO_FIELDS } from './fields.js'
@@ -30,6 +32,8 @@ const SPAWN_OPTIONS = [
   'fields',
   'coast',
   'persistent',
+  'transferable',
+  'keepForMs',
   'parent',
   ...Object.keys(ENTITY_CHECKS),
 ]
@@ -43,6 +47,9 @@ export class Entities implements Service, EntitySet {
   readonly sender: Sender
   readonly tree: Tree = new Tree(this)
   readonly channels = new Map<NodeId, StateChannel>()
+  readonly custody: Custody = new Custody(this, () => this.hasHeardAll())
+  /** This node's own that it did not spawn, but was given by a saved room. */
+  readonly restored = new WeakSet<Entity>()
   private readonly receiver: Receiver
   private readonly handover: Handover
   private readonly batch = new PoseBatch()
@@ -64,7 +71,7 @@ export class Entities implements Service, EntitySet {
         context.ledger().onDespawned(id, persistent, false)
       },
     )
-    this.handover = new Handover(context, this, this.sender, this.receiver)
+    this.handover = new Handover(context, this, this.sender, this.receiver, this.custody)
   }
 
   get hasFrames(): boolean {
@@ -83,7 +90,22 @@ export class Entities implements Service, EntitySet {
     return this.all.keys()
   }
 
+  outlivesOwner(id: EntityId): boolean {
+    return this.all.get(id)?.persistent ?? false
+  }
+
+  isGuarded(id: EntityId): boolean {
+    const entity = this.all.get(id)
+    return entity !== undefined && (!entity.transferable || entity.waiting !== undefined)
+  }
+
+  hasHeardAll(): boolean {
+    return this.receiver.hasHeardAll()
+  }
+
   spawn(given: SpawnOptions): Entity {
+    if (this.context.mesh.players.isSpectator(this.context.mesh.id))
+      throw new ReckonError('unauthorized', 'a spectator cannot spawn; join as a player')
     const options = checkSample(given)
     if (this.owned.size >= MAX_ENTITIES_PER_NODE) {
       throw new ReckonError(
@@ -114,22 +136,43 @@ export class Entities implements Service, EntitySet {
       return known
     }
     const { position, orientation } = options
-    const atRest = { position, orientation, velocity: ZERO }
+    this.place(entity, { position, orientation, velocity: ZERO })
+    return entity.handle
+  }
+
+  /** An entity of a saved room. The ledger names this node its owner, and its parent is there already. */
+  restore(
+    id: EntityId,
+    options: SpawnOptions,
+    parentId: string | undefined,
+    waiting: Waiting | undefined,
+  ): void {
+    const entity = this.createRecord(id, options)
+    entity.setParentId(parentId)
+    entity.waiting = waiting
+    if (waiting?.playerId !== this.context.mesh.players.playerOf(this.context.mesh.id))
+      this.restored.add(entity.handle)
+    this.place(entity, options)
+  }
+
+  /** Shows an entity that no node has announced, and gives it the owner that the ledger names. */
+  private place(entity: EntityRecord, sample: MotionSample): void {
+    const { clock } = this.context
+    const { settings, localPose, parentId } = entity
     const { pdu } = new SendRule(
-      entity.settings,
-      this.context.clock,
+      settings,
+      clock,
       false,
-      atRest,
+      sample,
       this.context.frameTime(),
       undefined,
-      entity.localPose,
-      { parentId: entity.parentId },
+      localPose,
+      { parentId },
     )
     entity.play(pdu, false)
     this.list(entity)
     this.show(entity, 'spawn')
     this.ownerChanged(entity.id)
-    return entity.handle
   }
 
   /** To be called when the ledger's answer for an id has changed. */
@@ -273,8 +316,10 @@ export class Entities implements Service, EntitySet {
     const { message, pdu } = decodeEntityMessage(bytes)
     if (message.type === 'interest') this.sender.setInterest(peerId, message.within)
     else if (message.type === 'pin') this.sender.setPins(peerId, message.ids)
-    else if (message.type === 'complete') this.receiver.complete(peerId)
-    else if (message.type === 'release') this.handover.onRelease(peerId, message.release)
+    else if (message.type === 'complete') {
+      this.custody.expect(message.kept ?? [], MAX_ENTITIES_PER_NODE)
+      this.receiver.complete(peerId)
+    } else if (message.type === 'release') this.handover.onRelease(peerId, message.release)
     else if (message.type === 'applied') this.handover.releases.onApplied(message.id, message.epoch)
     else this.receiver.peers.get(peerId)?.receive(message, pdu)
   }
@@ -330,6 +375,7 @@ export class Entities implements Service, EntitySet {
 
   onLeave(): void {
     this.handover.onLeave()
+    this.custody.onLeave()
     for (const peerId of this.channels.keys()) this.sender.close(peerId)
     this.channels.clear()
     this.receiver.peers.clear()
@@ -342,6 +388,7 @@ export class Entities implements Service, EntitySet {
   poll(localMs: number): number {
     return Math.min(
       this.handover.poll(localMs),
+      this.custody.poll(localMs),
       this.receiver.poll(localMs),
       this.tree.poll(localMs),
       this.sender.poll(localMs),
@@ -354,7 +401,7 @@ export class Entities implements Service, EntitySet {
     this.batch.list(entity, isPlain ? playback : undefined)
     if (playback && !isPlain) this.unbatched.add(entity)
     else this.unbatched.delete(entity)
-    const list = present ? (entity.owned ? this.owned : this.replicas) : undefined
+    const list = present ? (entity.owned && !entity.waiting ? this.owned : this.replicas) : undefined
     // One that is deleted and set again would come round twice in a user's loop over the list.
     for (const other of [this.owned, this.replicas]) if (other !== list) other.delete(id)
     list?.set(id, entity.handle)
@@ -362,7 +409,7 @@ export class Entities implements Service, EntitySet {
   }
 
   private createRecord(id: EntityId, options: SpawnOptions): EntityRecord {
-    const { kind = DEFAULT_KIND, persistent = false, coast = false } = options
+    const { kind = DEFAULT_KIND, persistent = false, coast = false, keepForMs } = options
     text(1, MAX_KIND_LENGTH)('kind', kind)
     checkBoolean('persistent', persistent)
     checkBoolean('coast', coast)
@@ -373,7 +420,19 @@ export class Entities implements Service, EntitySet {
     )
     const warning = unknownOptions('spawn', options, SPAWN_OPTIONS)
     if (warning) this.context.events.warnOnce(warning)
-    const entity = new EntityRecord(this, { id, kind, persistent }, fields, pickSettings(options))
+    const settings = pickSettings(options)
+    const { transferable = this.context.settings.isTransferable(kind, settings) } = options
+    checkBoolean('transferable', transferable)
+    if (keepForMs !== undefined) checkKeepTime('keepForMs', keepForMs)
+    const identity = {
+      id,
+      kind,
+      persistent: persistent || keepForMs !== undefined,
+      outlivesWait: persistent,
+      keepForMs,
+      transferable,
+    }
+    const entity = new EntityRecord(this, identity, fields, settings)
     if (options.parent !== undefined) entity.setParentId(this.tree.check(undefined, options.parent))
     if (this.context.settings.channelsOf(kind)) entity.openChannels()
     for (const [name, value] of Object.entries(entity.checkChannels(options) ?? {}))

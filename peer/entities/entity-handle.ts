@@ -1,5 +1,6 @@
 import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import { copyJson, type Json } from '../../protocol/json.js'
+import type { PlayerId } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import { checkProperties, invalid } from '../api/check.js'
 import {
@@ -37,12 +38,14 @@ export class EntityHandle implements Entity {
   readonly id: EntityId
   readonly kind: string
   readonly persistent: boolean
+  readonly transferable: boolean
 
   constructor(record: EntityRecord) {
     this.#record = record
     this.id = record.id
     this.kind = record.kind
-    this.persistent = record.persistent
+    this.persistent = record.outlivesWait
+    this.transferable = record.transferable
   }
 
   get #context(): EntityContext {
@@ -51,7 +54,7 @@ export class EntityHandle implements Entity {
 
   /** Undefined unless it is mine, and has not despawned. */
   get #owned(): OwnedEntity | undefined {
-    return this.#record.present ? this.#record.owned : undefined
+    return this.#record.present && !this.#record.waiting ? this.#record.owned : undefined
   }
 
   get #pose(): Pose {
@@ -71,11 +74,15 @@ export class EntityHandle implements Entity {
   }
 
   get ownerId(): NodeId {
-    return this.#record.shownOwnerId ?? this.#record.ownerId
+    return this.#record.waiting?.ownerId ?? this.#record.shownOwnerId ?? this.#record.ownerId
+  }
+
+  get playerId(): PlayerId {
+    return this.#record.waiting?.playerId ?? this.#context.mesh.players.playerOf(this.ownerId)
   }
 
   get isMine(): boolean {
-    return this.ownerId === this.#context.mesh.id
+    return this.ownerId === this.#context.mesh.id && !this.#record.waiting
   }
 
   get present(): boolean {

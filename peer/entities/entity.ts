@@ -1,3 +1,4 @@
+import type { Waiting } from '../../protocol/entity-messages.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
@@ -55,6 +56,12 @@ export class EntityRecord implements EntityData, Frame {
   readonly id: EntityId
   readonly kind: string
   readonly persistent: boolean
+  readonly outlivesWait: boolean
+  readonly keepForMs: number | undefined
+  readonly transferable: boolean
+  /** Set while its owner only keeps it for a player who has left; and as that was before the last change of owner. */
+  waiting: Waiting | undefined
+  lastWaiting: Waiting | undefined
   readonly settings: SettingsInForce
   /** The copy of them that users read, once one has. */
   shownSettings: Required<MotionSettings> | undefined
@@ -99,6 +106,9 @@ export class EntityRecord implements EntityData, Frame {
     this.id = identity.id
     this.kind = identity.kind
     this.persistent = identity.persistent
+    this.outlivesWait = identity.outlivesWait
+    this.keepForMs = identity.keepForMs
+    this.transferable = identity.transferable
     this.settings = set.context.settings.resolve(this.kind, ownSettings, undefined)
     this.handle = set.createHandle(this)
   }

@@ -56,6 +56,43 @@ export function acceptPeerFields(sent: FieldState, schema: FieldsSchema | undefi
   }
 }
 
+/**
+ * The same, but a field that does not fit keeps the value that it had, or is left out if it had none. The others
+ * stand, and so does the entity.
+ */
+export function salvagePeerFields(
+  sent: FieldState,
+  schema: FieldsSchema | undefined,
+  before: FieldState,
+): { fields: FieldState; refusal?: string } {
+  try {
+    return { fields: acceptPeerFields(sent, schema) }
+  } catch (error) {
+    const cause = (error as Error).cause
+    const isSchemas = schema && cause instanceof ReckonError && cause.code === 'invalid-argument'
+    if (!isSchemas) throw error
+    return { fields: withoutMisfits(sent.given ?? sent.values, schema, before), refusal: cause.message }
+  }
+}
+
+function withoutMisfits(input: Fields, schema: FieldsSchema, before: FieldState): FieldState {
+  const earlier = before.given ?? before.values
+  try {
+    const parsed = schema.safeParse(copyJson(input))
+    const names = parsed.success ? [] : parsed.error.issues.map(({ path }) => path[0])
+    // A rule about several fields at once does not say which of them is wrong.
+    if (names.includes(undefined) && before !== NO_FIELDS) return before
+    const reverted = names
+      .map(String)
+      .map((name) => [name, Object.hasOwn(earlier, name) ? earlier[name] : undefined])
+    const rest = { values: freezeCopy({ ...input, ...Object.fromEntries(reverted) }) }
+    return schema.safeParse(copyJson(rest.values)).success ? acceptPeerFields(rest, schema) : rest
+  } catch {
+    // The schema itself threw, or the old values made the fields too long.
+    return before
+  }
+}
+
 /** How the fields differ from those last sent, numbers by more than their threshold. */
 export function changedFields(
   fields: Fields,

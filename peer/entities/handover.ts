@@ -1,7 +1,9 @@
 import type { Release } from '../../protocol/entity-messages.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { EntityId } from '../api/entity.js'
+import { stop } from '../motion/pose.js'
 import { type EntityContext, type Ownership, ownershipOf, type Tenure } from './context.js'
+import type { Custody } from './custody.js'
 import type { EntityRecord, EntitySet } from './entity.js'
 import type { Receiver } from './receive/receiver.js'
 import { Releases } from './releases.js'
@@ -33,6 +35,7 @@ export class Handover {
     private readonly set: EntitySet,
     private readonly sender: Sender,
     private readonly receiver: Receiver,
+    private readonly custody: Custody,
   ) {
     this.releases = new Releases(set)
   }
@@ -129,10 +132,16 @@ export class Handover {
   }
 
   private change(entity: EntityRecord, tenure: Tenure): void {
-    const lastOwnerId = entity.ownerId
-    if (tenure.ownerId === this.context.mesh.id) this.take(entity, tenure)
+    const { id } = this.context.mesh
+    const lastOwnerId = entity.waiting?.ownerId ?? entity.ownerId
+    const wasMine = entity.ownerId === id && !entity.waiting
+    this.custody.onChange(entity, tenure)
+    if (tenure.ownerId === id) this.take(entity, tenure)
     else this.pass(entity, tenure)
-    if (lastOwnerId !== tenure.ownerId) this.reportOwner(entity, lastOwnerId)
+    // Users are not told of a custodian, only that an entity has ceased to be theirs or is theirs again.
+    const isMine = tenure.ownerId === id && !entity.waiting
+    if (wasMine !== isMine || (!entity.waiting && lastOwnerId !== tenure.ownerId))
+      this.reportOwner(entity, lastOwnerId)
   }
 
   private callBack(id: EntityId, mayHaveArrived = true): void {
@@ -173,8 +182,9 @@ export class Handover {
     if (owned) this.releases.release(entity, ownership.ownerId)
     const release = this.releases.newestFor(entity, ownership)
     const newest = entity.newestPose()
+    if (entity.waiting) stop(newest)
     if (release) adoptValues(entity, release.writes)
-    this.set.setFrozen(entity, false)
+    this.set.setFrozen(entity, entity.waiting !== undefined)
     this.receiver.placeholders.delete(entity)
     if (owned) this.sender.remove(owned, '')
     this.receiver.forget(entity)
@@ -195,6 +205,7 @@ export class Handover {
       this.sender.remove(owned, ownership.ownerId)
       this.releases.release(entity, ownership.ownerId)
       entity.play(owned.pdu, true)
+      if (entity.frozen) entity.playback?.freeze(this.context.mesh.roomNow())
       if (owned.pdu.channels)
         entity.playChannels().receive(owned.pdu, owned.channelNames, this.context.mesh.roomNow())
     } else if (entity.ownerId === '') {

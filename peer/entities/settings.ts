@@ -9,8 +9,9 @@ import {
   positive,
 } from '../api/check.js'
 import type { Channels, Constraint, EntitySettings } from '../api/entity.js'
-import type { FieldsSchema, Kinds } from '../api/kinds.js'
+import type { FieldsSchema, KindOptions, Kinds } from '../api/kinds.js'
 import type { MotionSettings, Preset } from '../api/motion.js'
+import type { MotionLimits } from './receive/motion-guard.js'
 
 /** Lengths here and in the presets are in metres. */
 const DEFAULTS: Readonly<Required<MotionSettings>> = {
@@ -141,6 +142,7 @@ export class SettingsBook {
   private readonly byKind = new Map<string, EntitySettings>()
   private readonly schemas = new Map<string, FieldsSchema>()
   private readonly channels = new Map<string, Channels>()
+  private readonly guards = new Map<string, Pick<KindOptions, 'transferable'> & MotionLimits>()
 
   constructor(
     readonly metre: number,
@@ -149,6 +151,8 @@ export class SettingsBook {
     for (const [kind, options] of Object.entries(kinds)) {
       this.configureKind(kind, options)
       if (options.fields) this.schemas.set(kind, options.fields)
+      const { transferable, maxSpeed, checkMotion } = options
+      this.guards.set(kind, { transferable, maxSpeed, checkMotion })
       if (options.channels) this.channels.set(kind, { ...options.channels })
     }
   }
@@ -174,6 +178,17 @@ export class SettingsBook {
 
   channelsOf(kind: string): Channels | undefined {
     return this.channels.get(kind)
+  }
+
+  motionLimitsOf(kind: string): MotionLimits | undefined {
+    const limits = this.guards.get(kind)
+    return limits?.maxSpeed || limits?.checkMotion ? limits : undefined
+  }
+
+  /** For an entity that does not say. What stands for a person is that person's alone. */
+  isTransferable(kind: string, own: EntitySettings | undefined): boolean {
+    const preset = own?.preset ?? this.byKind.get(kind)?.preset ?? this.room.preset
+    return this.guards.get(kind)?.transferable ?? (preset !== 'character' && preset !== 'pointer')
   }
 
   channelThreshold(kind: string, own: EntitySettings | undefined, name: string): number {

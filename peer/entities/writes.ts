@@ -6,7 +6,7 @@ import { createQuaternion, normalize } from '../motion/quaternion.js'
 import { createVector } from '../motion/vector.js'
 import type { ChannelValue } from './channels.js'
 import type { EntityRecord } from './entity.js'
-import { acceptPeerFields, changeFields, type FieldState, isSame } from './fields.js'
+import { changeFields, type FieldState, isSame, salvagePeerFields } from './fields.js'
 
 /** A scale of 1 is left out of an entity's channels. */
 const UNSCALED = { 'scale.x': 1, 'scale.y': 1, 'scale.z': 1 }
@@ -28,7 +28,7 @@ export function writesOf({ fields, channelValues, parentId, localPose, pdu }: En
 /** Sets the fields and channels of an entity that is about to be this node's. */
 export function adoptValues(entity: EntityRecord, { fields, given, channels }: Writes): void {
   const schema = entity.set.context.settings.schemaOf(entity.kind)
-  const accepted = ifValid(() => acceptPeerFields({ values: fields, given }, schema))
+  const accepted = ifValid(() => salvagePeerFields({ values: fields, given }, schema, entity.fields).fields)
   if (accepted) {
     reportFields(entity, accepted)
     entity.fields = accepted

@@ -38,7 +38,8 @@ export function writeHandoff(
 function likelySuccessor(host: ReplicationHost, { members, voters }: View): NodeId | undefined {
   if (voters.some((node) => host.hears(node))) return undefined
   const candidates = members.filter((node) => node !== host.mesh.id && !voters.includes(node))
-  return candidates.find((node) => host.hears(node)) ?? candidates[0]
+  const heard = candidates.filter((node) => host.hears(node))
+  return heard.find((node) => !host.mesh.players.isSpectator(node)) ?? heard[0] ?? candidates[0]
 }
 
 export function tipOf({ snapshot, entries }: LedgerCopy): Tip {

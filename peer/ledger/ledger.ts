@@ -96,6 +96,12 @@ export class Ledger implements Service, ReplicationHost {
     if (this.hasLeft) throw new ReckonError('left', `cannot ${action} in a room that was left; join again`)
   }
 
+  /** For a request that has no way to answer no. */
+  checkIsPlayer(action: string): void {
+    if (this.mesh.players.isSpectator(this.mesh.id))
+      throw new ReckonError('unauthorized', `a spectator cannot ${action}; join as a player`)
+  }
+
   /** Has the ledger polled as soon as the running code returns. */
   wake(): void {
     this.polledMs = -Infinity
@@ -159,7 +165,11 @@ export class Ledger implements Service, ReplicationHost {
     return node !== this.mesh.id && !this.mesh.hasPeer(node) && !this.mesh.view?.voters.includes(node)
   }
 
-  vet({ operation }: Request, from: NodeId): string | undefined {
+  vet({ operation, serial }: Request, from: NodeId): string | undefined {
+    const isDuty = serial === 0 && from === this.mesh.id
+    // Waiting for the log and holding a copy of a shared state are all that watching takes.
+    const isWatching = operation.op === 'pass' || operation.op === 'keep'
+    if (this.mesh.players.isSpectator(from) && !isDuty && !isWatching) return 'a spectator only watches'
     for (const rule of this.rules) {
       const refusal = rule.vet?.(operation, from)
       if (refusal !== undefined) return refusal

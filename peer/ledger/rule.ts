@@ -3,11 +3,13 @@ import type { Operation, Result, TableRows } from '../../protocol/ledger-operati
 import type { NodeId } from '../../protocol/signaling.js'
 import type { EntityId, SpawnOptions } from '../api/entity.js'
 import type { ReckonError } from '../api/error.js'
+import type { Refused } from '../api/events.js'
 import type { AnyEntity, WorldEvents } from '../api/world.js'
 
 /** What the shared world reports. */
 export interface LedgerEvents extends WorldEvents {
   error: ReckonError
+  refused: Refused
 }
 export type Emit = <Name extends keyof LedgerEvents>(name: Name, event: LedgerEvents[Name]) => void
 
@@ -50,6 +52,9 @@ export interface EntityAccess {
   ids(): Iterable<EntityId>
   spawn(options: SpawnOptions): AnyEntity
   declare(key: string, options: SpawnOptions): AnyEntity
+  outlivesOwner(id: EntityId): boolean
+  /** Whether it is held here, and nobody may request it. */
+  isGuarded(id: EntityId): boolean
   ownerChanged(id: EntityId): void
   objectChanged(key: string, isGone: boolean): void
   /** Calls back once a hand-over to this node is complete, with whether the entity arrived. */

@@ -77,6 +77,7 @@ export function createTables(): Tables {
     objects: new Table(),
     schedule: new Table(),
     keepers: new Table(),
+    seeds: new Table(),
     presence: new Table(),
     gaps: new Table(2 * MAX_GAPS),
   }

@@ -1,7 +1,7 @@
 import type { RoomOptions } from '../api/options.js'
 import type { LedgerStatus, SharedWorld } from '../api/world.js'
 import type { EntityLedger } from '../entities/context.js'
-import type { MeshPort, Service } from '../mesh/service.js'
+import type { MeshPort } from '../mesh/service.js'
 import { checksumOf } from './checksum.js'
 import { Ledger } from './ledger.js'
 import type { Emit, EntityAccess } from './rule.js'
@@ -23,7 +23,8 @@ const DEFAULT_HIT_RADIUS_M = 2
 /** The ledger and its rules, as the room, the mesh and the entities each see them. */
 export interface World extends EntityLedger {
   readonly api: SharedWorld
-  readonly service: Service
+  readonly service: Ledger
+  readonly states: SharedStates
   /** Runs one effect whose tick has come. Returns false if there is none. */
   runNextTick(): boolean
 }
@@ -69,6 +70,7 @@ export function createWorld(mesh: MeshPort, entities: EntityAccess, emit: Emit, 
     claim: claims.claim.bind(claims),
     release: claims.release.bind(claims),
     holderOf: claims.holderOf.bind(claims),
+    playerOf: claims.playerOf.bind(claims),
     isTaken: claims.isTaken.bind(claims),
     transact: transactions.transact.bind(transactions),
     share: states.share.bind(states),
@@ -91,6 +93,7 @@ export function createWorld(mesh: MeshPort, entities: EntityAccess, emit: Emit, 
   return {
     api,
     service: ledger,
+    states,
     runNextTick: () => ledger.runNextTick(),
     ownerOf: (id) => recordOf(ledger.tables, id),
     frameOf: (key) => objects.frameOf(key),
@@ -98,6 +101,7 @@ export function createWorld(mesh: MeshPort, entities: EntityAccess, emit: Emit, 
     onDespawned: (id, persistent, isOwn) => despawns.note(id, persistent, isOwn),
     refuses: (id) => despawns.refuses(id),
     unconfirmedDespawns: () => despawns.unconfirmed(),
+    give: (id, to, settle) => ledger.submit({ operation: { op: 'give', id, to }, settle }),
     onMissing: (id, epoch) => ownership.onMissing(id, epoch),
     onRemoved: (id) => {
       history.forget(id)
@@ -110,7 +114,7 @@ export function createWorld(mesh: MeshPort, entities: EntityAccess, emit: Emit, 
 function statusOf(ledger: Ledger, transactions: Transactions, states: SharedStates): LedgerStatus {
   return {
     get voting() {
-      return ledger.hasJoined && ledger.isVoter
+      return ledger.hasJoined && ledger.isVoter && !ledger.mesh.players.isSpectator(ledger.mesh.id)
     },
     get tick() {
       return ledger.ticks.tick

@@ -14,6 +14,7 @@ import { HandoffParts, splitHandoff } from './membership/handoff-parts.js'
 import type { Link } from './membership/link.js'
 import { Links } from './membership/links.js'
 import { type Credentials, Membership, type MembershipEvents } from './membership/membership.js'
+import type { Players } from './membership/players.js'
 import type { Platform } from './platform.js'
 import { Scheduler } from './scheduler.js'
 import {
@@ -32,9 +33,13 @@ const STREAM_HEADER_BYTES = 5
 
 export interface MeshOptions extends Pick<LinkContext, 'name' | 'settings' | 'stateChannel'> {
   credentials: Credentials
+  /** The room time that a room starts from if this node founds it. Default 0. */
+  foundingTimeMs?: number
   events: {
     /** Room time is known. */
     synced(): void
+    /** This node's first welcome was to a room that did not exist. */
+    founded(): void
     failed(error: ReckonError): void
     error(error: ReckonError): void
     server(state: ServerState): void
@@ -85,6 +90,10 @@ export class Mesh implements MeshPort {
 
   get view(): View | undefined {
     return this.membership.view
+  }
+
+  get players(): Players {
+    return this.membership.players
   }
 
   get synced(): boolean {
@@ -142,7 +151,7 @@ export class Mesh implements MeshPort {
   }
 
   hasPeer(peerId: NodeId): boolean {
-    return this.links.peers.has(peerId)
+    return this.links.peers.has(peerId) || this.links.unnamed.has(peerId)
   }
 
   rttMs(peerId: NodeId): number | undefined {
@@ -236,6 +245,7 @@ export class Mesh implements MeshPort {
     const { events } = this.options
     return {
       view: (view, isWelcome) => this.followView(view, isWelcome),
+      players: () => this.followPlayers(),
       aboutPeer: (message) => {
         if (message.type === 'left') return this.takeGoodbye(message.node, message.lastWords)
         this.links.wake(message.from)
@@ -264,9 +274,25 @@ export class Mesh implements MeshPort {
     if (timeline !== undefined && timeline !== view.incarnation) {
       for (const link of this.links.byId.values()) link.restart()
     }
-    this.clockSync.followView(view, this.id, this.localNow())
+    const { foundingTimeMs, events } = this.options
+    const localMs = this.localNow()
+    const isFounder = isWelcome && this.membership.welcomes === 1 && view.epoch === 1
+    if (isFounder && foundingTimeMs !== undefined) this.clock.step(foundingTimeMs - localMs, localMs)
+    const isAmongSpectators = view.members.every((node) => this.players.isSpectator(node))
+    this.clockSync.followView(view, this.id, localMs, isAmongSpectators)
     this.links.followView(view, isWelcome)
     this.tellServices((service) => service.onView?.(view))
+    if (isFounder) events.founded()
+    this.tellOfPlayers()
+  }
+
+  private followPlayers(): void {
+    if (this.view) this.links.followView(this.view, false)
+    this.tellOfPlayers()
+  }
+
+  private tellOfPlayers(): void {
+    this.tellServices((service) => service.onPlayers?.())
     this.links.wakeAll()
     this.wake()
   }

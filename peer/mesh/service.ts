@@ -1,5 +1,6 @@
 import type { Body } from '../../protocol/body.js'
 import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
+import type { Players } from './membership/players.js'
 
 /** Names the service that a reliable message is for. */
 export const Topic = { entities: 0, ledger: 1, user: 2, telemetry: 3, wrappedUser: 4, inspector: 64 } as const
@@ -37,6 +38,7 @@ export interface MeshPort {
   /** Empty until the server's welcome. */
   readonly id: NodeId
   readonly view: View | undefined
+  readonly players: Players
   readonly tap: Tap | undefined
   /** Whether room time is known yet. */
   readonly synced: boolean
@@ -83,6 +85,8 @@ export interface Service {
   onClose?(peerId: NodeId): void
   /** Also on every welcome, so a request that the server missed can be made again. */
   onView?(view: View): void
+  /** After every view, and when profiles or kicks come without one. */
+  onPlayers?(): void
   /** Room time jumped by this much: on joining, on waking, or into another incarnation. */
   onClockStep?(stepMs: number): void
   /**

@@ -1,10 +1,10 @@
-import type { NodeId, View } from '../../protocol/signaling.js'
-import { repeatLastWords } from './handoffs.js'
+import { MAX_MEMBERS, type NodeId, type ServerMessage, type View } from '../../protocol/signaling.js'
+import { dismissTwins, findBar, isHost, profileOf, twinsOf } from './players.js'
 import { findMismatches, refuseMismatch, turnOut } from './protocols.js'
 import { isPlausible, reconcile, restoredState, takesOver } from './recovery.js'
 import {
-  broadcast,
   type ConnectionId,
+  DEFAULT_MAX_SPECTATORS,
   type Effect,
   type JoinEvent,
   RECOVERY_MS,
@@ -16,6 +16,8 @@ import {
 import { nextView, rosterOf, withoutMembers } from './views.js'
 
 const MAX_NAMESAKES = 8
+/** A room that is founded again takes nothing over from the one that was deserted. */
+const NO_HISTORY = { kicked: undefined, listing: undefined }
 
 /** Seats a node or refuses it. Changes `rooms` and the rooms in it. */
 export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
@@ -24,7 +26,7 @@ export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
   if (existing) {
     // With nobody left to learn the ledger from, waiting out the grace would only hold a newcomer up.
     const deserted = existing.seats.length === 0 && !presented
-    if (deserted) Object.assign(existing, found(join, nowMs, existing.view.incarnation + 1))
+    if (deserted) Object.assign(existing, found(join, nowMs, existing.view.incarnation + 1), NO_HISTORY)
     return seat(existing, join, presented, nowMs)
   }
   // A room that is kept only for its hand-off does not keep its name from a newcomer.
@@ -66,15 +68,15 @@ function evictSquatters(rooms: Room[], returning: View, nowMs: number): Effect[]
 }
 
 function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: number): Effect[] {
-  const { id, connection, preferArbiter, protocols, iceServers, relay, maxRoomSize } = join
+  const { id, connection, preferArbiter, protocols, profile, ageMs = 0 } = join
   const previous = seatOf(room, id)
-  const taken = room.view.members.includes(id) ? room.seats.length : room.view.members.length
-  if (!previous && taken >= maxRoomSize) {
-    const message = `the room is full: this server allows ${maxRoomSize} nodes in a room`
-    return [refuse(connection, 'room-full', message)]
-  }
+  const bar = findBar(room, join, nowMs)
+  if (bar) return [{ connection, message: bar, close: true }]
+  const fullness = previous ? undefined : findFullness(room, join)
+  if (fullness)
+    return [refuse(connection, 'room-full', `the room is full: this server allows ${fullness} in a room`)]
 
-  const joiner: Seat = { id, connection, preferArbiter, protocols }
+  const joiner: Seat = { id, connection, preferArbiter, protocols, profile, bornAtMs: nowMs - ageMs }
   const others = room.seats.filter((other) => other !== previous)
   const mismatches = findMismatches([...others, joiner], seniority(room, id, presented, nowMs))
   const ownMismatch = mismatches.find((mismatch) => mismatch.seat === joiner)
@@ -91,12 +93,46 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
   const view = nextView(room, roster, nowMs)
   room.view = view
 
+  room.name = join.roomName
+  // A restarted server has forgotten the listing, and the host that gave it may have left.
+  if (join.listing && (isHost(room, joiner) || (room.restoring && presented))) room.listing ??= join.listing
+
   if (previous) effects.push({ connection: previous.connection, close: true })
-  effects.push({ connection, message: { type: 'welcome', id, view, iceServers, relay } })
-  if (presented) effects.push(...repeatLastWords(room, connection))
-  if (view === announced) return effects
-  const news = broadcast(room, { type: 'view', view }).filter((effect) => effect.connection !== connection)
-  return [...effects, ...news]
+  effects.push(...dismissTwins(room, join, nowMs), { connection, message: welcome(room, join) })
+  for (const other of room.seats.filter((each) => each !== joiner)) {
+    const { connection } = other
+    if (profile && other.protocols)
+      effects.push({ connection, message: { type: 'view', view, profiles: [[id, profile]] } })
+    else if (view !== announced) effects.push({ connection, message: { type: 'view', view } })
+  }
+  return effects
+}
+
+function welcome(
+  { view, seats, kicked }: Room,
+  { id, iceServers, relay, protocols, profile }: JoinEvent,
+): ServerMessage {
+  const message = { type: 'welcome', id, view, iceServers, relay } as const
+  // Nodes of release 0.1.0 know nothing of players.
+  if (!protocols || !profile) return message
+  return {
+    ...message,
+    profiles: seats.map((each) => [each.id, profileOf(each)]),
+    ...(kicked && { kicked: kicked.map(({ playerId }) => playerId) }),
+  }
+}
+
+/** The limit that a node without a seat would pass. It takes the place of any other node of its player. */
+function findFullness(room: Room, join: JoinEvent): string | undefined {
+  const { maxRoomSize, maxSpectators = DEFAULT_MAX_SPECTATORS } = join
+  const { seats, view } = room
+  const taken = view.members.includes(join.id) ? seats.length : view.members.length
+  const leaving = new Set([...twinsOf(room, join), ...seats.filter((each) => each.dismissedUntilMs)])
+  const spectators = seats.filter((each) => !leaving.has(each) && profileOf(each).role === 'spectator').length
+  if (profileOf(join).role === 'spectator') {
+    if (spectators >= maxSpectators) return `${maxSpectators} spectators`
+  } else if (taken - spectators - leaving.size >= maxRoomSize) return `${maxRoomSize} nodes`
+  return taken >= MAX_MEMBERS ? `${MAX_MEMBERS} players and spectators` : undefined
 }
 
 /** Who stays if protocols differ, oldest first. A member that was away has its old place in the order. */

@@ -4,6 +4,7 @@
  * words. The server reads neither.
  */
 import type { NodeId, SealedHandoff } from '../../protocol/signaling.js'
+import { isSpectator } from './players.js'
 import { type ConnectionId, type Effect, HANDOFF_HOLD_MS, type Room, type Seat, seatOf } from './state.js'
 
 /** More than one, since the first may be leaving too; and few, since one message becomes this many. */
@@ -17,6 +18,7 @@ export function passOn(room: Room, handoff: SealedHandoff): Effect[] {
   return members
     .flatMap((id) => seatOf(room, id) ?? [])
     .filter(({ id, unresponsive }) => !voters.includes(id) && !unresponsive)
+    .sort((a, b) => Number(isSpectator(room, a.id)) - Number(isSpectator(room, b.id)))
     .slice(0, MAX_RECIPIENTS)
     .map(({ connection }) => ({ connection, message: { type: 'bequest', ...handoff } }))
 }

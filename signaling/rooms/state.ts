@@ -1,3 +1,5 @@
+import type { Json } from '../../protocol/json.js'
+import type { PlayerId, Profile } from '../../protocol/players.js'
 import type {
   ClientMessage,
   IceServer,
@@ -16,7 +18,10 @@ export const LAST_VOTER_GRACE_MS = 15_000
 /** How long a last voter's hand-off is kept, and its room with it, for a member that may return. */
 export const HANDOFF_HOLD_MS = 120_000
 export const PROBE_TIMEOUT_MS = 2000
+/** How long a node that was kicked or replaced has to say goodbye. */
+export const DISMISSAL_MS = 2000
 export const DEFAULT_MAX_ROOM_SIZE = 32
+export const DEFAULT_MAX_SPECTATORS = 100
 
 /** Names one socket, and is never reused. */
 export type ConnectionId = string
@@ -28,6 +33,11 @@ export interface Seat {
   preferArbiter: boolean
   /** The peer protocols that it speaks. Absent for a node of release 0.1.0. */
   protocols?: VersionRange
+  profile?: Profile
+  /** When the node was first welcomed, by this server or another. */
+  bornAtMs?: number
+  /** It was told to leave, and loses its seat at this time. */
+  dismissedUntilMs?: number
   probeUntilMs?: number
   /** It failed a probe, and has not answered since. */
   unresponsive?: boolean
@@ -48,6 +58,11 @@ export interface HeldHandoff {
 export interface Room {
   /** Stands for the password, and is empty without one. */
   lock: string
+  name?: string
+  /** Set if the room is in the lobby. */
+  listing?: { data: Json }
+  /** Earliest first. */
+  kicked?: { playerId: PlayerId; reason: string }[]
   /** As last announced. Replaced, never changed. */
   view: View
   seats: Seat[]
@@ -83,19 +98,29 @@ export interface JoinEvent {
   preferArbiter: boolean
   protocols: VersionRange | undefined
   lastView: View | undefined
+  roomName?: string
+  profile?: Profile
+  ageMs?: number
+  listing?: Room['listing']
   maxRoomSize: number
+  maxSpectators?: number
   iceServers: IceServer[]
   relay: boolean
 }
 
 /** The messages that can change a view. Those for a peer pass the rooms by. */
-export type MembershipMessage = Exclude<ClientMessage, { type: 'join' | 'signal' | 'relay' | 'handoff-part' }>
+export type MembershipMessage = Exclude<
+  ClientMessage,
+  { type: 'join' | 'list' | 'signal' | 'relay' | 'handoff-part' }
+>
 
 export type RoomEvent =
   | JoinEvent
   | (MembershipMessage & { connection: ConnectionId })
   | { type: 'closed'; connection: ConnectionId }
   | { type: 'tick' }
+  /** A kick by the server's operator. */
+  | { type: 'eject'; playerId: PlayerId; reason: string }
 
 /** For the caller to carry out, in order: send the message if there is one, then close if told to. */
 export interface Effect {

@@ -9,6 +9,7 @@ import {
   nextExpiryMs,
   passOn,
 } from './handoffs.js'
+import { isHost, isSpectator, kick, kickFrom } from './players.js'
 import { findMismatches, turnOut } from './protocols.js'
 import { endRecovery } from './recovery.js'
 import {
@@ -30,15 +31,21 @@ export interface Transition {
   effects: Effect[]
 }
 
-type SeatEvent = Exclude<RoomEvent, JoinEvent | { type: 'tick' }>
+type SeatEvent = Exclude<RoomEvent, JoinEvent | { type: 'tick' | 'eject' }>
 
 /** All of the membership rules. Pure: its arguments are left as they were, so a store may retry it. */
 export function transition(before: Namesakes, event: RoomEvent, nowMs: number): Transition {
   const copies = before.map((room) => ({ ...room, seats: room.seats.map((seat) => ({ ...seat })) }))
   const rooms = copies.filter((room) => !isOver(room, nowMs))
-  const effects = rooms.flatMap((room) => [...removeMismatches(room, nowMs), ...expire(room, nowMs)])
+  const effects = rooms.flatMap((room) => [
+    ...removeMismatches(room, nowMs),
+    ...removeDismissed(room, nowMs),
+    ...expire(room, nowMs),
+  ])
   if (event.type === 'join') {
     effects.push(...admit(rooms, event, nowMs))
+  } else if (event.type === 'eject') {
+    effects.push(...rooms.flatMap((room) => kick(room, [event.playerId], event.reason, nowMs)))
   } else if (event.type !== 'tick') {
     for (const room of rooms) {
       const seat = room.seats.find(({ connection }) => connection === event.connection)
@@ -57,7 +64,12 @@ export function nextDeadline(rooms: Namesakes): number {
 
 function deadlinesOf(room: Room): number[] {
   if (findMismatches(room.seats, room.view.members).length > 0) return [0]
-  const timers = [nextExpiryMs(room), ...room.seats.map((seat) => seat.probeUntilMs ?? Infinity)]
+  const timers = [
+    nextExpiryMs(room),
+    ...room.seats.map(({ probeUntilMs = Infinity, dismissedUntilMs = Infinity }) =>
+      Math.min(probeUntilMs, dismissedUntilMs),
+    ),
+  ]
   if (room.restoring) return [...timers, room.contestableUntilMs]
   if (room.seats.length === 0) return [...timers, endMs(room)]
   const nobodyToPromote = room.seats.every((seat) => seat.unresponsive)
@@ -81,6 +93,12 @@ function removeMismatches(room: Room, nowMs: number): Effect[] {
   return [...turnOut(room, mismatches), ...announce(room, withoutMembers(rosterOf(room.view), ids), nowMs)]
 }
 
+function removeDismissed(room: Room, nowMs: number): Effect[] {
+  return room.seats
+    .filter(({ dismissedUntilMs = Infinity }) => nowMs >= dismissedUntilMs)
+    .flatMap((seat) => leave(room, seat, { type: 'leave', connection: seat.connection }, nowMs))
+}
+
 function expire(room: Room, nowMs: number): Effect[] {
   dropExpired(room, nowMs)
   const gap = room.restoring && nowMs >= room.contestableUntilMs ? endRecovery(room) : undefined
@@ -102,7 +120,13 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
   const { view } = room
   const roster = rosterOf(view)
   switch (event.type) {
+    case 'kick':
+      return kickFrom(room, seat, event.playerIds, event.reason, nowMs)
+    case 'relist':
+      if (isHost(room, seat)) room.listing = event.listing
+      return []
     case 'closed':
+      if (seat.dismissedUntilMs) return leave(room, seat, { ...event, type: 'leave' }, nowMs)
       unseat(room, seat)
       room.droppedAtMs = nowMs
       return announce(room, roster, nowMs)
@@ -115,6 +139,7 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       return announce(room, roster, nowMs)
     case 'caught-up':
       if (event.incarnation !== view.incarnation || event.epoch !== view.epoch) return []
+      if (isSpectator(room, seat.id)) return []
       markAlive(seat)
       return announce(room, { ...roster, voters: [...roster.voters, seat.id] }, nowMs)
     case 'stalled':

@@ -1,4 +1,5 @@
 import { type Gap, MAX_GAPS, MAX_MEMBERS, type NodeId, type View } from '../../protocol/signaling.js'
+import { isSpectator } from './players.js'
 import { LAST_VOTER_GRACE_MS, type Room, seatOf } from './state.js'
 
 /** The parts of a view that an event may edit, before `nextView` applies the standing rules. */
@@ -63,13 +64,18 @@ function electVoters(room: Room, { members, voters }: Roster, nowMs: number): No
     const seat = seatOf(room, id)
     return seat !== undefined && !seat.unresponsive
   }
-  const reachable = voters.filter(isReachable)
+  // A view needs a voter, so a spectator keeps the ledger while no player can.
+  const playersIfAny = (ids: NodeId[]): NodeId[] => {
+    const players = ids.filter((id) => !isSpectator(room, id))
+    return players.length > 0 ? players : ids
+  }
+  const reachable = playersIfAny(voters.filter(isReachable))
   if (reachable.length > 0) {
     room.promoteAtMs = undefined
     return room.restoring ? voters : reachable
   }
   room.promoteAtMs ??= nowMs + LAST_VOTER_GRACE_MS
-  const successor = members.find(isReachable)
+  const [successor] = playersIfAny(members.filter(isReachable))
   if (room.restoring || nowMs < room.promoteAtMs || successor === undefined) return voters
   room.promoteAtMs = undefined
   return [successor]

@@ -83,7 +83,7 @@ export class AddressQuotas {
 }
 
 /** An IPv6 subscriber has a whole /64 to pick addresses from. */
-function subscriberOf(address: string): string {
+export function subscriberOf(address: string): string {
   if (!isIPv6(address)) return address
   const [head = [], tail = []] = address.split('::').map((half) => (half === '' ? [] : half.split(':')))
   const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail]

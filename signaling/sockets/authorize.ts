@@ -1,5 +1,7 @@
+import * as z from 'zod/mini'
+import { playerIdSchema, roleSchema } from '../../protocol/players.js'
 import type { Refusal } from '../../protocol/signaling.js'
-import type { JoinRequest, Logger, SignalingOptions } from '../options.js'
+import type { Admission, JoinRequest, Logger, SignalingOptions } from '../options.js'
 
 const TIMEOUT_MS = 5000
 
@@ -13,12 +15,21 @@ const FAILED: Refusal = {
   message: "the server's authorize hook failed or took too long: try again",
 }
 
+/** Strict, so that a hook which returns some other object by mistake, such as `{ ok: false }`, admits nobody. */
+const admissionSchema = z
+  .strictObject({
+    playerId: z.optional(playerIdSchema),
+    role: z.optional(roleSchema),
+    isHost: z.optional(z.boolean()),
+  })
+  .check(z.refine((admission) => Object.values(admission).some((value) => value !== undefined)))
+
 /** Runs the user's hook. One that throws or hangs admits nobody. */
 export async function askAuthorize(
   hook: NonNullable<SignalingOptions['authorize']>,
-  request: JoinRequest,
+  request: Required<JoinRequest>,
   logger: Logger,
-): Promise<Refusal | undefined> {
+): Promise<Refusal | Admission> {
   let timer: NodeJS.Timeout | undefined
   const timeout = new Promise<typeof FAILED>((resolve) => {
     timer = setTimeout(resolve, TIMEOUT_MS, FAILED).unref()
@@ -26,7 +37,14 @@ export async function askAuthorize(
   try {
     const verdict = await Promise.race([hook(request), timeout])
     if (verdict === FAILED) return FAILED
-    return verdict === true ? undefined : DENIED
+    if (verdict === true) return {}
+    const admission = admissionSchema.safeParse(verdict).data
+    if (verdict && !admission)
+      logger.warn(
+        { room: request.room },
+        'authorize returned neither a boolean nor { playerId, role, isHost }',
+      )
+    return admission ?? DENIED
   } catch (error) {
     logger.error({ room: request.room, ...withoutMessage(error) }, 'authorize hook threw')
     return FAILED

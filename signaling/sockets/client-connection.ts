@@ -7,7 +7,7 @@ import {
   SIGNALING_EVENT,
 } from '../../protocol/signaling.js'
 import type { IceDirectory } from '../ice.js'
-import { digest, lockOf, nodeIdOf } from '../identity.js'
+import { digest, lockOf, nodeIdOf, playerIdOf } from '../identity.js'
 import type { Limits } from '../limits.js'
 import type { Metrics } from '../metrics.js'
 import type { Logger, SignalingOptions } from '../options.js'
@@ -16,6 +16,7 @@ import type { ConnectionId, Effect, RoomEvent } from '../rooms/state.js'
 import type { RoomStore } from '../stores/store.js'
 import { Allowance } from './allowance.js'
 import { askAuthorize } from './authorize.js'
+import type { Lobby } from './lobby.js'
 import { parseClientMessage } from './parse.js'
 import type { Switchboard } from './switchboard.js'
 import type { Wire } from './wire.js'
@@ -28,11 +29,16 @@ const JOIN_TIMED_OUT: Refusal = {
   code: 'server-unavailable',
   message: `the join was not completed within ${JOIN_TIMEOUT_MS / 1000} s: try again`,
 }
+const CANNOT_SPECTATE: Refusal = {
+  code: 'unauthorized',
+  message: 'this node may only watch, which its release cannot do: update it',
+}
 const JOINED_TWICE: Refusal = { code: 'bad-message', message: 'a socket joins once: open another' }
 
 export interface ConnectionContext {
   store: RoomStore
   switchboard: Switchboard
+  lobby: Lobby
   ice: IceDirectory
   limits: Limits
   relay: boolean
@@ -113,6 +119,10 @@ export class ClientConnection {
     const refusal = this.allowance.chargeContent(message)
     if (refusal) this.drop(refusal)
     else if (message.type === 'join') this.join(message)
+    else if (message.type === 'list')
+      void this.context.lobby
+        .answer(message, this.address)
+        .then((answer) => this.carryOut({ message: answer, close: !this.node }))
     else if (!node) this.drop(NOT_JOINED)
     else if (isForPeer(message)) this.forward(node, message)
     else if (message.type === 'leave' && message.partsFollow) this.goodbye = { ...message, connection }
@@ -130,16 +140,60 @@ export class ClientConnection {
     this.turn = this.apply(this.node, join)
   }
 
-  private async apply(node: Applicant, { token, preferArbiter, protocols, lastView }: Join): Promise<void> {
+  private async apply(node: Applicant, join: Join): Promise<void> {
+    const {
+      token,
+      preferArbiter,
+      protocols,
+      lastView,
+      name = '',
+      role = 'player',
+      playerKey,
+      ageMs,
+      listing,
+    } = join
     const { authorize, store, ice, limits, relay, logger } = this.context
     const { address, connection } = this
     const { room, id, key, lock } = node
-    const request = { room, token, nodeId: id, address, headers: this.socket.handshake.headers }
-    const refusal = authorize && (await askAuthorize(authorize, request, logger))
-    if (refusal) this.refuse(refusal)
+    const playerId = playerKey === undefined ? id : playerIdOf(room, playerKey)
+    const request = {
+      room,
+      token,
+      nodeId: id,
+      address,
+      headers: this.socket.handshake.headers,
+      name,
+      role,
+      playerId,
+    }
+    const verdict = authorize ? await askAuthorize(authorize, request, logger) : {}
+    if ('code' in verdict) return this.refuse(verdict)
+    const profile = {
+      name,
+      playerId: verdict.playerId ?? playerId,
+      role: verdict.role ?? role,
+      ...(verdict.isHost !== undefined && { isHost: verdict.isHost }),
+    }
+    if (profile.role === 'spectator' && !protocols) this.refuse(CANNOT_SPECTATE)
     if (this.state === 'ended') return
-    const terms = { maxRoomSize: limits.roomSize, iceServers: ice.serversFor(id, Date.now()), relay }
-    store.submit(key, { type: 'join', connection, id, lock, preferArbiter, protocols, lastView, ...terms })
+    const terms = {
+      maxRoomSize: limits.roomSize,
+      maxSpectators: limits.spectators,
+      iceServers: ice.serversFor(id, Date.now()),
+      relay,
+    }
+    const player = { roomName: room, profile, ageMs, listing }
+    store.submit(key, {
+      type: 'join',
+      connection,
+      id,
+      lock,
+      preferArbiter,
+      protocols,
+      lastView,
+      ...player,
+      ...terms,
+    })
   }
 
   private admitted(): void {

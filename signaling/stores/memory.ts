@@ -1,7 +1,8 @@
-import type { ConnectionId, Namesakes, RoomEvent } from '../rooms/state.js'
+import type { ConnectionId, Namesakes, Room, RoomEvent } from '../rooms/state.js'
+import { isListed } from '../rooms/summaries.js'
 import { nextDeadline, transition } from '../rooms/transition.js'
 import { Alarms } from './alarms.js'
-import { type RoomStore, type StoreListener, tooManyRooms } from './store.js'
+import { type Page, type RoomStore, type StoreListener, tooManyRooms } from './store.js'
 
 export class MemoryStore implements RoomStore {
   available = true
@@ -36,6 +37,19 @@ export class MemoryStore implements RoomStore {
     else this.rooms.delete(key)
     this.alarms.set(key, nextDeadline(rooms) - nowMs)
     this.listener.carryOut(effects)
+  }
+
+  async all(): Promise<Room[]> {
+    return [...this.rooms.values()].flat()
+  }
+
+  async listed(after: string, limit: number): Promise<Page> {
+    const keys = [...this.rooms]
+      .filter(([key, rooms]) => key > after && rooms.some(isListed))
+      .map(([key]) => key)
+      .sort()
+    const rooms = keys.slice(0, limit).flatMap((key) => this.rooms.get(key) ?? [])
+    return { rooms, next: keys.length > limit ? keys[limit - 1] : undefined }
   }
 
   async close(): Promise<void> {

@@ -1,15 +1,19 @@
 import type { Redis } from 'ioredis'
-import { type Effect, HANDOFF_HOLD_MS, type Namesakes } from '../rooms/state.js'
+import { type Effect, HANDOFF_HOLD_MS, type Namesakes, type Room } from '../rooms/state.js'
+import { isListed } from '../rooms/summaries.js'
+import type { Page } from './store.js'
 
 export const KEY_PREFIX = 'reckon'
 const ROOM_INDEX = `${KEY_PREFIX}:rooms`
+/** The keys of the rooms in the lobby. All have the score 0, so that Redis can page them in the order of the keys. */
+const LOBBY_INDEX = `${KEY_PREFIX}:lobby`
 const SERVER_INDEX = `${KEY_PREFIX}:servers`
 /** A room outlives the last server that had a node in it by this long. */
 const ROOM_TTL_MS = 30_000
 
 /**
  * Compare and swap. Publishing within the script puts every server's news in the order of the changes.
- * KEYS: room, index. ARGV: before, after, now, time to live, room limit, channel, news.
+ * KEYS: room, index, lobby. ARGV: before, after, now, time to live, room limit, channel, news, whether it is listed.
  */
 const COMMIT = `
 local before, after, now, ttl = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
@@ -22,8 +26,12 @@ else
   redis.call('SET', KEYS[1], after, 'PX', ttl)
   redis.call('ZADD', KEYS[2], now + ttl, KEYS[1])
 end
+if ARGV[8] == '1' then redis.call('ZADD', KEYS[3], 0, KEYS[1]) else redis.call('ZREM', KEYS[3], KEYS[1]) end
 if ARGV[7] ~= '' then redis.call('PUBLISH', ARGV[6], ARGV[7]) end
 return 'done'`
+
+/** A room whose server died has expired without a commit. KEYS: room, lobby. */
+const UNLIST_IF_GONE = `if redis.call('EXISTS', KEYS[1]) == 0 then redis.call('ZREM', KEYS[2], KEYS[1]) end`
 
 export interface Reading {
   rooms: Namesakes
@@ -67,9 +75,34 @@ export class RedisRooms {
     if (after === json && effects.length === 0) return 'done'
     const news = effects.length > 0 ? JSON.stringify(effects) : ''
     const ttlMs = ROOM_TTL_MS + (rooms.some(({ handoffs }) => handoffs) ? HANDOFF_HOLD_MS : 0)
-    const values = [json, after, nowMs, ttlMs, this.maxRooms, this.channel, news]
-    const outcome = await this.redis.eval(COMMIT, 2, roomKey(key), ROOM_INDEX, ...values)
+    const values = [
+      json,
+      after,
+      nowMs,
+      ttlMs,
+      this.maxRooms,
+      this.channel,
+      news,
+      Number(rooms.some(isListed)),
+    ]
+    const outcome = await this.redis.eval(COMMIT, 3, roomKey(key), ROOM_INDEX, LOBBY_INDEX, ...values)
     return outcome as 'done' | 'conflict' | 'full'
+  }
+
+  async all(): Promise<Room[]> {
+    return (await this.readMany(await this.redis.zrange(ROOM_INDEX, 0, -1))).flat()
+  }
+
+  async listed(after: string, limit: number): Promise<Page> {
+    const found = await this.redis.zrangebylex(LOBBY_INDEX, `(${roomKey(after)}`, '+', 'LIMIT', 0, limit + 1)
+    const keys = found.slice(0, limit)
+    const stored = await this.readMany(keys)
+    const expired = keys.filter((_, index) => stored[index]?.length === 0)
+    await Promise.all(expired.map((key) => this.redis.eval(UNLIST_IF_GONE, 2, key, LOBBY_INDEX)))
+    return {
+      rooms: stored.flat(),
+      next: found.length > limit ? keys.at(-1)?.slice(roomKey('').length) : undefined,
+    }
   }
 
   /** Declares this server alive for `leaseMs`, and keeps the rooms that its nodes are in. */
@@ -81,13 +114,18 @@ export class RedisRooms {
       ...keys.map((key) => redis.pexpire(roomKey(key), ROOM_TTL_MS)),
       ...keys.map((key) => redis.zadd(ROOM_INDEX, 'XX', nowMs + ROOM_TTL_MS, roomKey(key))),
       ...[SERVER_INDEX, ROOM_INDEX].map((index) => redis.zremrangebyscore(index, 0, nowMs)),
-      ...[SERVER_INDEX, ROOM_INDEX].map((index) => redis.pexpire(index, ROOM_TTL_MS)),
+      ...[SERVER_INDEX, ROOM_INDEX, LOBBY_INDEX].map((index) => redis.pexpire(index, ROOM_TTL_MS)),
     ])
     const [roomCount, servers] = await Promise.all([
       redis.zcard(ROOM_INDEX),
       redis.zrange(SERVER_INDEX, 0, -1),
     ])
     return { roomCount, liveServers: new Set(servers), wasKnown: added === 0 }
+  }
+
+  private async readMany(keys: string[]): Promise<Namesakes[]> {
+    const stored = keys.length > 0 ? await this.redis.mget(keys) : []
+    return stored.map((json) => (json ? JSON.parse(json) : []))
   }
 
   private async now(): Promise<number> {

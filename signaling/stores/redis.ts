@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import type { Logger } from '../options.js'
-import { type ConnectionId, type Namesakes, RECOVERY_MS, type RoomEvent } from '../rooms/state.js'
+import { type ConnectionId, type Namesakes, RECOVERY_MS, type Room, type RoomEvent } from '../rooms/state.js'
 import { nextDeadline, transition } from '../rooms/transition.js'
 import { Alarms } from './alarms.js'
 import { RedisLink } from './redis-link.js'
 import { RedisRooms } from './redis-rooms.js'
-import { type RoomStore, type StoreListener, tooManyRooms } from './store.js'
+import { type Page, type RoomStore, type StoreListener, tooManyRooms } from './store.js'
 
 const HEARTBEAT_MS = 2000
 /** A dead server's nodes keep their seats for as long as they would after a restart. */
@@ -51,7 +51,15 @@ export class RedisStore implements RoomStore {
   }
 
   submit(key: string, event: RoomEvent): void {
-    if (event.type === 'tick' || serverOf(event.connection) === this.server) this.enqueue(key, event)
+    if (!('connection' in event) || serverOf(event.connection) === this.server) this.enqueue(key, event)
+  }
+
+  all(): Promise<Room[]> {
+    return this.stored.all()
+  }
+
+  listed(after: string, limit: number): Promise<Page> {
+    return this.stored.listed(after, limit)
   }
 
   async close(): Promise<void> {

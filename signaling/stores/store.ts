@@ -1,4 +1,9 @@
-import type { ConnectionId, Effect, RoomEvent } from '../rooms/state.js'
+import type { ConnectionId, Effect, Room, RoomEvent } from '../rooms/state.js'
+
+export interface Page {
+  rooms: Room[]
+  next: string | undefined
+}
 
 /** Keeps rooms, runs each event on them atomically, and wakes them at their deadlines. */
 export interface RoomStore {
@@ -9,6 +14,9 @@ export interface RoomStore {
   newConnectionId(): ConnectionId
   /** Never throws. One room's events run in the order that they were submitted. */
   submit(key: string, event: RoomEvent): void
+  all(): Promise<Room[]>
+  /** The rooms under the first `limit` keys after this one that have a listed room. `next` is the last, if more follow. */
+  listed(after: string, limit: number): Promise<Page>
   /** Later events are ignored, so the sockets that a shutdown closes change no view. */
   close(): Promise<void>
 }

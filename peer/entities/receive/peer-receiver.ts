@@ -1,5 +1,5 @@
 import type { BitReader } from '../../../protocol/bits.js'
-import { DEFAULT_KIND, type EntityMessage } from '../../../protocol/entity-messages.js'
+import { DEFAULT_KIND, type EntityMessage, type Waiting } from '../../../protocol/entity-messages.js'
 import { copyJson } from '../../../protocol/json.js'
 import { MAX_ATTACHMENT_DEPTH, MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
 import { MalformedError } from '../../../protocol/malformed.js'
@@ -8,13 +8,15 @@ import { readPduBatch } from '../../../protocol/pdu-batch.js'
 import type { ChannelStep } from '../../../protocol/pdu-channels.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { EntityId, Fields } from '../../api/entity.js'
+import type { Refused } from '../../api/events.js'
 import type { Preset } from '../../api/motion.js'
 import type { TrafficStats } from '../../api/stats.js'
 import { ChannelValues } from '../channels.js'
 import type { EntityContext, Identity, Ownership } from '../context.js'
 import type { EntityRecord } from '../entity.js'
-import { acceptPeerFields, deletionsOf, type FieldState } from '../fields.js'
+import { deletionsOf, type FieldState, NO_FIELDS, salvagePeerFields } from '../fields.js'
 import { toPreset } from '../settings.js'
+import { MotionGuard } from './motion-guard.js'
 
 /** PDUs that overtook their announcement, or the opening of their frame. Beyond this their packets go unacknowledged, and are repaired. */
 const MAX_EARLY_PDUS = 1024
@@ -34,6 +36,8 @@ export interface Announcement extends Identity, Ownership {
   /** As the peer sent them, and as this node's schema gives them. */
   sentFields: Fields
   fields: FieldState
+  /** Why some of those do not fit the schema, if they do not. */
+  fieldsRefusal?: string | undefined
   /** The newest. It says which frame the entity is in. */
   pdu: Pdu
   /** The numeric channels in its PDUs, and the newest values of the others. */
@@ -44,6 +48,8 @@ export interface Announcement extends Identity, Ownership {
   /** The room time at which it was announced, going by its first PDU. */
   readonly sinceMs: number
   readonly entering: boolean
+  readonly waiting: Waiting | undefined
+  readonly guard: MotionGuard | undefined
   entity: EntityRecord | undefined
 }
 
@@ -65,6 +71,8 @@ export class PeerReceiver {
   private readonly early = new Map<number, Pdu>()
   private readonly counts: TrafficStats
   private nextSlot = 0
+  /** Whether all that the peer owned when the link opened has been announced. */
+  isComplete = false
 
   constructor(
     private readonly peerId: NodeId,
@@ -102,7 +110,7 @@ export class PeerReceiver {
     }
     const announcement = this.bySlot.get(message.slot)
     if (!announcement) throw new MalformedError(`slot ${message.slot} was never announced`)
-    const { entity, kind } = announcement
+    const { entity } = announcement
     const atMs = 'atMs' in message ? message.atMs : pdu?.timeMs
     switch (message.type) {
       case 'key':
@@ -125,8 +133,10 @@ export class PeerReceiver {
       case 'fields': {
         const { fields, deleted = [], given } = message
         const values = copyJson({ ...announcement.sentFields, ...fields, ...deletionsOf(deleted) }) as Fields
-        announcement.fields = acceptPeerFields({ values, given }, this.context.settings.schemaOf(kind))
-        announcement.sentFields = values
+        const refusal = this.takeFields(announcement, { values, given })
+        // A field that still does not fit was reported when it came.
+        if (refusal && refusal !== announcement.fieldsRefusal) this.refuse('fields', announcement, refusal)
+        announcement.fieldsRefusal = refusal
         break
       }
       case 'show':
@@ -152,6 +162,8 @@ export class PeerReceiver {
 
   private announce(message: Extract<EntityMessage, { type: 'announce' }>, sentPdu: Pdu | undefined): void {
     const { slot, serial = slot, taken, kind = DEFAULT_KIND, fields = {}, given } = message
+    if (this.context.mesh.players.isSpectator(this.peerId))
+      throw new MalformedError('a spectator owns nothing')
     if (slot < this.nextSlot || slot > this.nextSlot + MAX_SLOT_GAP) {
       throw new MalformedError(`slot ${slot} was announced out of turn`)
     }
@@ -165,14 +177,20 @@ export class PeerReceiver {
     const pdu = this.takePdu(sentPdu)
     this.checkChain(id, message.parent)
     pdu.parentId = message.parent
+    const limits = this.context.settings.motionLimitsOf(kind)
     const announcement: Announcement = {
       id,
       kind,
-      persistent: message.persistent ?? false,
+      persistent: message.persistent ?? message.keepForMs !== undefined,
+      outlivesWait: message.persistent ?? false,
+      keepForMs: message.keepForMs,
+      transferable: !message.untransferable,
+      waiting: message.waiting,
+      guard: limits && new MotionGuard(limits, (run) => this.context.events.call('checkMotion', run)),
       ownerId: this.peerId,
       epoch: taken?.epoch ?? 0,
       sentFields: fields,
-      fields: acceptPeerFields({ values: fields, given }, this.context.settings.schemaOf(kind)),
+      fields: NO_FIELDS,
       pdu,
       channelNames: message.names ?? [],
       stepped: message.step ?? NO_STEP,
@@ -183,10 +201,34 @@ export class PeerReceiver {
       entity: undefined,
     }
     if (message.names || message.step) this.checkChannels(announcement, announcement.channelNames, undefined)
+    announcement.fieldsRefusal = this.takeFields(announcement, { values: fields, given })
     this.bySlot.set(slot, announcement)
     this.byId.set(id, announcement)
     this.events.announced(announcement)
+    if (announcement.fieldsRefusal) this.refuse('fields', announcement, announcement.fieldsRefusal)
     if (early) this.takeEarly(announcement, slot, early)
+  }
+
+  /** Returns why some of them were refused, if any were. */
+  private takeFields(announcement: Announcement, sent: FieldState): string | undefined {
+    const schema = this.context.settings.schemaOf(announcement.kind)
+    const { fields, refusal } = salvagePeerFields(sent, schema, announcement.fields)
+    announcement.fields = fields
+    announcement.sentFields = sent.values
+    if (refusal) this.counts.droppedMessages += 1
+    return refusal
+  }
+
+  private refuse(what: Refused['what'], { entity }: Announcement, reason: string): void {
+    const { events, mesh } = this.context
+    const from = this.peerId
+    events.emit('refused', {
+      what,
+      from,
+      playerId: mesh.players.playerOf(from),
+      entity: entity?.handle,
+      reason,
+    })
   }
 
   private reframe(announcement: Announcement, slot: number, parentId: string | undefined, pdu: Pdu): void {
@@ -219,10 +261,11 @@ export class PeerReceiver {
 
   /** Channels keep their types, which are those that this node declared if it did, and stay within the limit. */
   private checkChannels(
-    { kind, stepped }: Announcement,
+    announcement: Announcement,
     names: readonly string[],
     step: ChannelStep | undefined,
   ): void {
+    const { kind, stepped } = announcement
     const values = new ChannelValues(this.context.settings.channelsOf(kind))
     for (const changes of [
       Object.fromEntries(names.map((name) => [name, 0])),
@@ -230,6 +273,7 @@ export class PeerReceiver {
       step?.changes ?? {},
     ]) {
       const cause = values.problemWith(changes)
+      if (cause) this.refuse('channels', announcement, cause.message)
       if (cause) throw new MalformedError('channels are too many or do not fit their kind', { cause })
       for (const [name, value] of Object.entries(changes)) values.set(name, value)
     }
@@ -244,6 +288,12 @@ export class PeerReceiver {
   private move(announcement: Announcement, pdu: Pdu): void {
     // The last PDU of an earlier frame has come reliably, so one that was overtaken is of no use.
     if (frameOf(pdu) !== frameOf(announcement.pdu)) return
+    const objection =
+      pdu === announcement.pdu ? undefined : announcement.guard?.objectTo(pdu, announcement.pdu)
+    if (objection !== undefined) {
+      this.refuse('motion', announcement, objection)
+      return
+    }
     pdu.parentId = announcement.pdu.parentId
     if (pdu.timeMs > announcement.pdu.timeMs) announcement.pdu = pdu
     if (announcement.entity) this.events.moved(announcement.entity, pdu, announcement)

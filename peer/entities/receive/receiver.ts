@@ -54,7 +54,20 @@ export class Receiver {
 
   /** The peer's whole live set has arrived, and replaces what was held of it. */
   complete(peerId: NodeId): void {
+    const peer = this.peers.get(peerId)
+    if (peer) peer.isComplete = true
     for (const entity of this.unconfirmed) if (entity.ownerId === peerId) this.remove(entity, 'despawn')
+  }
+
+  /** Whether every player that answers has announced what it owns. */
+  hasHeardAll(): boolean {
+    const { view, players, id } = this.context.mesh
+    const isAwaited = (node: NodeId): boolean =>
+      node !== id &&
+      !players.isSpectator(node) &&
+      this.context.mesh.hasPeer(node) &&
+      !this.silentPeers.has(node)
+    return view?.members.filter(isAwaited).every((node) => this.peers.get(node)?.isComplete) ?? false
   }
 
   /** `isReleased` is true of an entity that the peer has handed over, to an owner that this node has yet to learn of. */
@@ -73,7 +86,7 @@ export class Receiver {
     if (silent) this.silentPeers.add(peerId)
     else this.silentPeers.delete(peerId)
     for (const entity of this.set.all.values()) {
-      if (entity.ownerId === peerId) this.set.setFrozen(entity, silent)
+      if (entity.ownerId === peerId) this.set.setFrozen(entity, silent || entity.waiting !== undefined)
     }
   }
 
@@ -94,6 +107,7 @@ export class Receiver {
     const entity = this.set.takeExited(id) ?? new EntityRecord(this.set, announcement, fields, undefined)
     entity.fields = fields
     entity.frozen = false
+    entity.waiting = announcement.waiting
     entity.ownerId = announcement.ownerId
     entity.epoch = entity.writesEpoch = announcement.epoch
     entity.ownersPreset = announcement.preset
@@ -167,6 +181,8 @@ export class Receiver {
   /** A persistent entity is kept for as long as the ledger may yet give it an owner, or retire it. */
   private mayStillPass(entity: EntityRecord): boolean {
     const { mesh, roomSettings } = this.context
+    // A spectator cannot adopt it, and may have no player left that could. A new owner would announce it again.
+    if (mesh.players.isSpectator(mesh.id) && !mesh.hasPeer(entity.ownerId)) return isSceneObject(entity.id)
     const isOnRecord = entity.epoch > 0 && !roomSettings.visibility
     const followsLedger = mesh.hasServer && this.hears(mesh.view?.arbiter ?? '')
     return isSceneObject(entity.id) || isOnRecord || !this.hears(entity.ownerId) || !followsLedger
@@ -243,7 +259,8 @@ export class Receiver {
     if (held) this.takeChannels(entity, announcement, true)
     if (held && announcement.stepped.serial > 0)
       this.announcementEvents.stepped(entity, announcement.stepped, announcement.sinceMs)
-    this.set.setFrozen(entity, this.silentPeers.has(announcement.ownerId))
+    entity.waiting = announcement.waiting
+    this.set.setFrozen(entity, this.silentPeers.has(announcement.ownerId) || entity.waiting !== undefined)
     this.showAsAnnounced(
       entity,
       announcement,

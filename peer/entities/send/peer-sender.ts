@@ -191,7 +191,8 @@ export class PeerSender {
     }
     if (this.phase === 'catching-up') {
       this.phase = 'live'
-      this.send({ type: 'complete' })
+      const kept = this.context.keptFor(this.peerId)
+      this.send({ type: 'complete', kept: kept.length > 0 ? kept : undefined })
     }
     for (const subscription of this.unsentFields.keys()) {
       if (!isForced && !this.hasRoom()) return false
@@ -331,7 +332,7 @@ export class PeerSender {
     this.subscriptions.set(source, subscription)
     source.subscribe(subscription)
 
-    const { id, epoch, kind, persistent } = entity
+    const { id, epoch, kind, outlivesWait, transferable, keepForMs, waiting } = entity
     const serial = Number(id.slice(id.indexOf('.') + 1))
     const message: EntityMessage = { type: 'announce', slot }
     if (epoch > 0) message.taken = { id, epoch }
@@ -343,7 +344,9 @@ export class PeerSender {
     message.parent = pdu.parentId
     if (pdu.channels?.numbers.length) message.names = source.channelNames
     message.step = source.steppedChannels
-    if (persistent) message.persistent = true
+    if (outlivesWait) message.persistent = true
+    if (!transferable) message.untransferable = true
+    Object.assign(message, { keepForMs, waiting })
     if (entering) message.entering = true
     if (hidden) message.hidden = true
     this.send(message, pdu)

@@ -99,7 +99,16 @@ export class Arbiter {
     // When the delay falls, ticks still must not run backwards along the log.
     const tick = Math.max(Math.ceil((atMs + delayMs) / TICK_MS), log.at(log.last)?.tick ?? log.finalTick)
     const refusal = this.host.vet(request, from)
-    const entry = { ...request, from, epoch: this.view.epoch, atMs, tick, refusal }
+    const playerId = mesh.players.playerOf(from)
+    const entry = {
+      ...request,
+      from,
+      player: playerId === from ? undefined : playerId,
+      epoch: this.view.epoch,
+      atMs,
+      tick,
+      refusal,
+    }
     log.append(entry)
     this.notePending(entry)
   }
@@ -133,7 +142,9 @@ export class Arbiter {
   }
 
   private expect(members: readonly NodeId[]): void {
-    for (const node of members) this.newcomers.set(node, this.host.mesh.localNow() + NEWCOMER_WAIT_MS)
+    const { mesh } = this.host
+    for (const node of members)
+      if (!mesh.players.isSpectator(node)) this.newcomers.set(node, mesh.localNow() + NEWCOMER_WAIT_MS)
   }
 
   private dropNewcomers(): void {
@@ -171,6 +182,7 @@ export class Arbiter {
   private isReadyToVote(node: NodeId, localMs: number): boolean {
     const { voters, members } = this.view
     if (voters.includes(node) || !members.includes(node) || !this.host.hears(node)) return false
+    if (this.host.mesh.players.isSpectator(node)) return false
     const isWanted =
       voters.length === 1 || (this.probation.isOver(node, localMs) && this.watch.isFitToVote(node, localMs))
     return isWanted && this.ackedBy(node) >= Math.max(0, this.host.log.final - MAX_INVITE_GAP)

@@ -25,8 +25,12 @@ export class Succession {
   /** Returns true once this node may lead. */
   advance(view: View, own: Tip | undefined, hellos: ReadonlyMap<NodeId, MessageOf<'hello'>>): boolean {
     const localMs = this.mesh.localNow()
+    const { players, id } = this.mesh
+    const canAnswer = (node: NodeId): boolean => !players.isSpectator(node) || !players.isSpectator(id)
     if (this.offer?.epoch !== view.epoch) {
-      const candidates = view.members.filter((node) => node !== this.mesh.id && !this.offered.has(node))
+      const candidates = view.members.filter(
+        (node) => node !== id && !this.offered.has(node) && canAnswer(node),
+      )
       const answers = [...hellos].filter(
         ([node, { incarnation }]) => candidates.includes(node) && incarnation === view.incarnation,
       )

@@ -1,5 +1,6 @@
 import type { Entry } from '../../../protocol/ledger.js'
 import type { Operation, OperationOf, Result } from '../../../protocol/ledger-operations.js'
+import type { PlayerId } from '../../../protocol/players.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import { checkBoolean } from '../../api/check.js'
 import type { ClaimOptions, ReleaseOptions } from '../../api/world.js'
@@ -44,16 +45,21 @@ export class Claims implements Rule {
     return this.ledger.tables.claims.get(key)?.holder
   }
 
+  playerOf(key: string): PlayerId | undefined {
+    const claim = this.ledger.tables.claims.get(key)
+    return claim && (claim.player ?? claim.holder)
+  }
+
   isTaken(key: string): boolean {
     return this.pending.has(key) || this.holderOf(key) !== undefined
   }
 
   apply(entry: Entry, index: number): Result | undefined {
-    const { operation, from, atMs } = entry
+    const { operation, from, player = from, atMs } = entry
     if (operation.op === 'claim') return this.grant(operation, entry, index)
     if (operation.op === 'release') {
       const claim = this.ledger.tables.claims.get(operation.key)
-      if (!claim || (claim.holder !== from && claim.grant !== operation.grant)) return false
+      if (!claim || (this.playerOf(operation.key) !== player && claim.grant !== operation.grant)) return false
       this.free(operation.key)
       return true
     }
@@ -77,12 +83,16 @@ export class Claims implements Rule {
     }
   }
 
-  private grant({ key, lifeMs, lapses }: OperationOf<'claim'>, { from, atMs }: Entry, index: number): Result {
+  private grant(
+    { key, lifeMs, lapses }: OperationOf<'claim'>,
+    { from, player, atMs }: Entry,
+    index: number,
+  ): Result {
     const { claims, presence } = this.ledger.tables
     if (claims.get(key)) return false
     if (claims.isFull) return FULL
     const untilMs = lifeMs === undefined ? undefined : Math.ceil(atMs + lifeMs)
-    claims.set(key, { holder: from, grant: index, untilMs, lapses })
+    claims.set(key, { holder: from, player, grant: index, untilMs, lapses })
     if (lapses) presence.set(from, null)
     this.expiries.set(key, untilMs ?? Infinity)
     this.report(key)
@@ -116,6 +126,11 @@ export class Claims implements Rule {
   }
 
   private report(key: string): void {
-    this.ledger.emit('claim', { key, holder: this.holderOf(key), taken: this.isTaken(key) })
+    this.ledger.emit('claim', {
+      key,
+      holder: this.holderOf(key),
+      playerId: this.playerOf(key),
+      taken: this.isTaken(key),
+    })
   }
 }

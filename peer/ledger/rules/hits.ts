@@ -1,6 +1,7 @@
 import { copyJson } from '../../../protocol/json.js'
 import type { Entry } from '../../../protocol/ledger.js'
 import type { Operation, OperationOf, Result } from '../../../protocol/ledger-operations.js'
+import type { PlayerId } from '../../../protocol/players.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import { checkEntity, checkObject } from '../../api/check.js'
 import type { EntityId, SpawnOptions } from '../../api/entity.js'
@@ -32,8 +33,12 @@ function delayOf({ parent, delayMs }: AnyEntity): number {
   return 'id' in parent ? delayOf(parent) : 0
 }
 
-function hitOf({ targetId, projectileId, point, atMs, data }: OperationOf<'hit'>, from: NodeId): Hit {
-  return { from, targetId, projectileId, point: { ...point }, atMs, data: copyJson(data) }
+function hitOf(
+  { targetId, projectileId, point, atMs, data }: OperationOf<'hit'>,
+  from: NodeId,
+  playerId: PlayerId,
+): Hit {
+  return { from, playerId, targetId, projectileId, point: { ...point }, atMs, data: copyJson(data) }
 }
 
 /** Hits and projectiles: shown where they are seen, and decided by the arbiter. */
@@ -99,10 +104,14 @@ export class Hits implements Rule {
 
   vet(operation: Operation, from: NodeId): string | undefined {
     if (operation.op !== 'hit') return undefined
-    return this.judge.judge(hitOf(operation, from), this.ledger.mesh.roomNow(), operation.drawDelayMs ?? 0)
+    return this.judge.judge(
+      hitOf(operation, from, this.ledger.mesh.players.playerOf(from)),
+      this.ledger.mesh.roomNow(),
+      operation.drawDelayMs ?? 0,
+    )
   }
 
-  apply({ operation, from }: Entry): Result | undefined {
+  apply({ operation, from, player = from }: Entry): Result | undefined {
     if (operation.op !== 'hit') return undefined
     const { projectileId, targetId } = operation
     if (projectileId !== undefined) {
@@ -111,7 +120,7 @@ export class Hits implements Rule {
       spent.set(projectileId, targetId)
     }
     const target = this.entities.get(targetId) as EntityOf<Kinds> | undefined
-    this.ledger.emit('hit', { ...hitOf(operation, from), target })
+    this.ledger.emit('hit', { ...hitOf(operation, from, player), target })
     return true
   }
 

@@ -19,7 +19,8 @@ export class Orphans implements Rule {
   ) {}
 
   watch(id: EntityId): void {
-    if (!this.entities.get(id)?.persistent) return
+    const { players, id: ownId } = this.ledger.mesh
+    if (!this.entities.outlivesOwner(id) || players.isSpectator(ownId)) return
     this.watched.set(id, Infinity)
     this.ledger.wake()
   }

@@ -37,7 +37,7 @@ export function nextOwner(old: OwnerRecord, { operation, from }: Entry): OwnerRe
       // The compare-and-swap: of the requests that saw one epoch, only the first finds it.
       return old.epoch === operation.epoch && !old.locked ? passTo(from, operation.lock) : undefined
     case 'adopt':
-      return old.epoch === operation.epoch ? passTo(from, false) : undefined
+      return old.epoch === operation.epoch ? { ...passTo(from, false), isAdopted: true } : undefined
     case 'give':
       return isOwner ? passTo(operation.to, false) : undefined
     case 'lock':

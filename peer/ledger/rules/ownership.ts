@@ -31,6 +31,9 @@ export class Ownership implements Rule {
   request(entity: AnyEntity, options: OwnershipOptions = {}): Promise<boolean> {
     checkEntity('entity', entity)
     checkOptions(options, { lock: checkBoolean })
+    // The arbiter checks this again, but may not have heard of the entity yet.
+    if (this.entities.isGuarded(entity.id) && !entity.isMine && entity.ownerId !== '')
+      return Promise.resolve(false)
     const { epoch } = ownerOf(this.ledger.tables, entity.id)
     return this.ask({ op: 'take', id: entity.id, epoch, lock: options.lock ?? false }, options)
   }
@@ -62,8 +65,11 @@ export class Ownership implements Rule {
     this.ledger.submit({ operation: { op: 'decline', id, epoch } })
   }
 
-  vet(operation: Operation): string | undefined {
-    return operation.op === 'give' && this.ledger.isAbsent(operation.to) ? 'no such node' : undefined
+  vet(operation: Operation, from: NodeId): string | undefined {
+    if (operation.op === 'take' && this.isGuardedFrom(from, operation.id)) return 'it is not transferable'
+    if (operation.op !== 'give') return undefined
+    const { to } = operation
+    return this.ledger.isAbsent(to) || this.ledger.mesh.players.isSpectator(to) ? 'no such player' : undefined
   }
 
   apply(entry: Entry): Result | undefined {
@@ -91,6 +97,12 @@ export class Ownership implements Rule {
     const rows = [...before.owners, ...(isReset ? before.dropped : []), ...tables.owners.list()]
     const ids = new Set([...rows.map(([id]) => id), ...this.entities.ids()])
     for (const id of ids) this.reconcile(id)
+  }
+
+  /** A scene object must get its first owner, and an owner may ask again to lock what it has. */
+  private isGuardedFrom(node: NodeId, id: EntityId): boolean {
+    const { ownerId } = ownerOf(this.ledger.tables, id)
+    return ownerId !== '' && ownerId !== node && this.entities.isGuarded(id)
   }
 
   private ask(

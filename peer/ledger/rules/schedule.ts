@@ -30,13 +30,14 @@ export class Schedule implements Rule {
     const { type, atMs, source, target } = options
     checkKey('type', type)
     checkMs('atMs', atMs)
+    this.ledger.checkIsPlayer('schedule')
     return this.ledger.request(options, {
       operation: { op: 'schedule', type, atMs, source, target, data: copyData(options.data) },
       read: () => undefined,
     })
   }
 
-  apply({ operation, from, atMs: orderedAtMs }: Entry, index: number): Result | undefined {
+  apply({ operation, from, player, atMs: orderedAtMs }: Entry, index: number): Result | undefined {
     if (operation.op !== 'schedule') return undefined
     const { schedule } = this.ledger.tables
     if (schedule.isFull) this.sweep(orderedAtMs)
@@ -44,7 +45,7 @@ export class Schedule implements Rule {
     if (schedule.isFull) return FULL
 
     const { type, atMs, source, target, data } = operation
-    const event = { type, atMs, source, target, data, from, orderedAtMs }
+    const event = { type, atMs, source, target, data, from, player, orderedAtMs }
     schedule.set(String(index), event)
     this.insert(event)
     return true
@@ -60,11 +61,20 @@ export class Schedule implements Rule {
 
   poll(roomMs: number): number {
     for (let event = this.unfired.at(-1); event; event = this.unfired.at(-1)) {
-      const { type, atMs, source, target, data, from } = event
+      const { type, atMs, source, target, data, from, player: playerId = from } = event
       if (roomMs < atMs) return atMs
       this.unfired.pop()
       const lateMs = roomMs - atMs
-      this.ledger.emit('scheduled', { type, atMs, source, target, data: copyJson(data), from, lateMs })
+      this.ledger.emit('scheduled', {
+        type,
+        atMs,
+        source,
+        target,
+        data: copyJson(data),
+        from,
+        playerId,
+        lateMs,
+      })
     }
     return Infinity
   }

@@ -26,6 +26,8 @@ interface Share {
   /** By peer: the index as of which it wants the state. */
   readonly wants: Map<NodeId, number>
   isRegistering: boolean
+  /** The saved value, from the moment that this node is chosen to found the state. */
+  seed?: string | undefined
   askedOf?: NodeId | undefined
   checksumDueMs: number
   /** Checksums of entries that have not run here yet. */
@@ -84,6 +86,11 @@ export class SharedStates implements Rule {
   /** The states that this node holds, for the ledger's checksum. */
   texts(): string[] {
     return [...this.shares].map(([name, { copy }]) => name + copy.text).sort()
+  }
+
+  /** Undefined if this node does not share it. */
+  copyOf(name: string): StateCopy | undefined {
+    return this.shares.get(name)?.copy
   }
 
   apply({ operation, from }: Entry): Result | undefined {
@@ -179,6 +186,9 @@ export class SharedStates implements Rule {
     if (others.length > 0 && !holds) return false
     this.ledger.tables.keepers.set(name, [...others, from])
     this.ledger.tables.presence.set(from, null)
+    const share = this.shares.get(name)
+    if (share && from === this.ledger.mesh.id) share.seed = this.ledger.tables.seeds.get(name)
+    this.ledger.tables.seeds.delete(name)
     return others.length === 0
   }
 
@@ -198,7 +208,7 @@ export class SharedStates implements Rule {
       const index = ledger.log.final
       ledger.afterTick(() => {
         share.isRegistering = false
-        if (isOnlyKeeper && !copy.ready && copy.index <= index) copy.found(index)
+        if (isOnlyKeeper && !copy.ready && copy.index <= index) copy.found(index, share.seed)
       })
     }
     ledger.submit({ operation: { op: 'keep', name: copy.name, holds: copy.ready }, settle })

@@ -64,9 +64,9 @@ export class StateCopy implements SharedState<Json> {
     for (const missed of this.backlog.splice(0)) this.run(missed.transaction, missed.index)
   }
 
-  /** Nobody else holds the state, so what this node has becomes the room's. */
-  found(index: number): void {
-    this.adopt(this.text, 0)
+  /** Nobody else holds the state, so what this node has, or what was saved, becomes the room's. */
+  found(index: number, text = this.text): void {
+    this.adopt(text, 0)
     this.index = index
     this.checksums = [{ index, checksum: checksumOf(this.text) }]
   }

@@ -1,6 +1,5 @@
 import { copyJson, type Json } from '../../../protocol/json.js'
 import type { Entry } from '../../../protocol/ledger.js'
-import { ReckonError } from '../../api/error.js'
 import type { Transactions as Schemas } from '../../api/messages.js'
 import { declarationOf, parseWith } from '../../api/schema.js'
 import type { RequestOptions, Transaction } from '../../api/world.js'
@@ -22,6 +21,7 @@ export class Transactions implements Rule {
   transact(type: string, data?: Json, options: RequestOptions = {}): Promise<void> {
     checkKey('type', type)
     checkOptions(options)
+    this.ledger.checkIsPlayer('transact')
     const copy = copyData(data)
     this.parse(type, copy)
     return this.ledger.request(options, {
@@ -31,9 +31,15 @@ export class Transactions implements Rule {
     })
   }
 
-  apply({ operation, tick, from }: Entry, index: number): undefined {
+  apply({ operation, tick, from, player = from }: Entry, index: number): undefined {
     if (operation.op !== 'transact') return
-    const transaction = this.admit({ type: operation.type, data: operation.data, tick, from })
+    const transaction = this.admit({
+      type: operation.type,
+      data: operation.data,
+      tick,
+      from,
+      playerId: player,
+    })
     if (!transaction) return
     this.ledger.ticks.add(index, tick, (lateMs) => {
       this.ran++
@@ -56,8 +62,8 @@ export class Transactions implements Rule {
     try {
       return { ...transaction, data: this.parse(transaction.type, transaction.data) ?? null }
     } catch (cause) {
-      const message = `a transaction from node ${transaction.from} was skipped: ${(cause as Error).message}`
-      this.ledger.emit('error', new ReckonError('invalid-argument', message, { cause }))
+      const { from, playerId } = transaction
+      this.ledger.emit('refused', { what: 'transaction', from, playerId, reason: (cause as Error).message })
       return undefined
     }
   }

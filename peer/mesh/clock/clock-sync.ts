@@ -37,7 +37,8 @@ export class ClockSync {
     private readonly onStep: (stepMs: number) => void,
   ) {}
 
-  followView(view: View, selfId: NodeId, localMs: number): void {
+  /** `hasNoSource`: this node will have no link until another joins. */
+  followView(view: View, selfId: NodeId, localMs: number, hasNoSource = false): void {
     if (view.incarnation !== this.incarnation) {
       this.incarnation = view.incarnation
       this.timeline = undefined
@@ -52,7 +53,8 @@ export class ClockSync {
       if (view.arbiter === selfId) this.clock.slew(this.clock.offsetAt(localMs), localMs)
     }
     // An arbiter that does not know the time has nobody to learn it from, or will be stepped forward by them.
-    if (this.timeline === undefined && view.arbiter === selfId) this.goOnWithEstimate(localMs)
+    if (this.timeline === undefined && (view.arbiter === selfId || hasNoSource))
+      this.goOnWithEstimate(localMs)
   }
 
   /** Whether this peer should be pinged in quick succession. */

@@ -1,6 +1,7 @@
 import { BODY_HEADER_BYTES, type Body } from '../../../protocol/body.js'
 import { MalformedError } from '../../../protocol/malformed.js'
 import { decodePacket, encodeGoodbye, GENERATION_RANGE, type Packet } from '../../../protocol/packet.js'
+import type { Profile } from '../../../protocol/players.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { LinkState, Peer } from '../../api/peer.js'
 import type { PeerStats } from '../../api/stats.js'
@@ -34,6 +35,7 @@ export class Link {
   /** What users are given. */
   readonly peer: Peer
   session: Session
+  profile: Profile | undefined
   /** Undefined until the peer has first answered. */
   heardAtMs: number | undefined
   private readonly shown = { name: '', link: 'connecting' as LinkState, reason: '' as string | undefined }
@@ -57,7 +59,13 @@ export class Link {
     this.peer = {
       id,
       get name() {
-        return self.shown.name
+        return self.profile?.name ?? self.shown.name
+      },
+      get playerId() {
+        return self.profile?.playerId ?? id
+      },
+      get role() {
+        return self.profile?.role ?? 'player'
       },
       get link() {
         return self.shown.link
@@ -77,6 +85,11 @@ export class Link {
 
   get isOpen(): boolean {
     return this.session.handshake.isOpen
+  }
+
+  /** It has said goodbye to the server, and its last messages may still come. */
+  get isLeaving(): boolean {
+    return this.leftAtMs < Infinity && this.heardAtMs !== undefined
   }
 
   stats(): PeerStats {
@@ -188,7 +201,7 @@ export class Link {
   /** Returns whether anything changed. */
   refreshShown(): boolean {
     const { shown, selector } = this
-    const name = this.session.handshake.peer?.name ?? shown.name
+    const name = this.profile ? shown.name : (this.session.handshake.peer?.name ?? shown.name)
     const isMute = selector.state === 'relayed' && this.heardAtMs === undefined
     const link = isMute ? 'failed' : selector.state
     const reason = isMute ? 'the other node does not answer, not even through the server' : selector.reason

@@ -28,6 +28,8 @@ export class Links {
   readonly byId = new Map<NodeId, Link>()
   /** A member that timed out is still dialled, but is not listed again until it answers. */
   readonly peers = new Map<NodeId, Peer>()
+  /** Members that are dialled, and are listed as soon as the server says who they are. */
+  readonly unnamed = new Set<NodeId>()
   /** Links on which reliable bytes have arrived since their messages were last read. */
   readonly unread = new Set<Link>()
   /** A poll touches only the links that were woken, and those whose own deadline has come. */
@@ -102,11 +104,19 @@ export class Links {
 
   followView(view: View, isWelcome: boolean): void {
     const isReturn = isWelcome && this.context.membership.welcomes > 1
-    this.members = new Set(view.members)
-    this.members.delete(this.context.membership.id)
+    const { players, id: ownId } = this.context.membership
+    const isWanted = (id: NodeId): boolean =>
+      id !== ownId && !players.isKicked(id) && !(players.isSpectator(id) && players.isSpectator(ownId))
+    this.members = new Set(view.members.filter(isWanted))
+    const seatedPlayers = new Set(view.members.map((id) => players.playerOf(id)))
     for (const link of this.byId.values()) {
-      if (!this.members.has(link.id) && link.heardAtMs === undefined)
+      link.profile = players.profileOf(link.id) ?? link.profile
+      // A node that has lost the server plays on, unless its player is back with another.
+      const playsOn = link.heardAtMs !== undefined && !seatedPlayers.has(link.peer.playerId)
+      if (players.kicked.has(link.peer.playerId)) this.remove(link, SAID_GOODBYE)
+      else if (!this.members.has(link.id) && !playsOn && !link.isLeaving)
         this.remove(link, link.session.generation)
+      else if (link.profile && this.unnamed.has(link.id)) this.list(link)
     }
     for (const id of this.members) {
       if (!this.byId.has(id)) this.add(id)
@@ -143,11 +153,14 @@ export class Links {
     if (lastGeneration === SAID_GOODBYE) return
     const link = new Link(id, (lastGeneration ?? 0) + 1, this.context, this.linkEvents)
     this.byId.set(id, link)
-    if (lastGeneration === undefined) this.list(link)
+    link.profile = this.context.membership.players.profileOf(id)
+    if (lastGeneration === undefined && link.profile) this.list(link)
+    else if (lastGeneration === undefined) this.unnamed.add(id)
     this.wake(id)
   }
 
   private list(link: Link): void {
+    this.unnamed.delete(link.id)
     if (this.peers.has(link.id)) return
     this.peers.set(link.id, link.peer)
     this.events.joined(link.peer)
@@ -156,6 +169,7 @@ export class Links {
   private remove(link: Link, generation: number): void {
     link.close()
     this.byId.delete(link.id)
+    this.unnamed.delete(link.id)
     this.awake.delete(link)
     this.deadlines.set(link, Infinity)
     this.remember(link.id, generation)

@@ -1,3 +1,5 @@
+import type { Json } from '../../../protocol/json.js'
+import type { PlayerId, Role } from '../../../protocol/players.js'
 import {
   type ClientMessage,
   type IceServer,
@@ -10,6 +12,7 @@ import { PROTOCOL_VERSIONS, SIGNALING_VERSION } from '../../../protocol/version.
 import { ReckonError } from '../../api/error.js'
 import type { ServerState } from '../../api/events.js'
 import type { Platform, Socket } from '../platform.js'
+import { Players } from './players.js'
 
 const JOIN_TIMEOUT_MS = 10_000
 const MAX_EARLY_HANDOFFS = 8
@@ -20,10 +23,16 @@ export interface Credentials {
   password: string | undefined
   token: string | undefined
   preferArbiter: boolean
+  name?: string
+  playerKey?: string
+  role?: Role
+  listing?: { data: Json }
 }
 
 export interface MembershipEvents {
   view(view: View, isWelcome: boolean): void
+  /** Profiles or kicks have come, and no new view with them. */
+  players(): void
   /** Signals, relayed packets and goodbyes. */
   aboutPeer(message: Extract<ServerMessage, { type: 'signal' | 'relay' | 'left' }>): void
   handoff(message: Extract<ServerMessage, { type: 'bequest' | 'handoff-part' }>): void
@@ -43,6 +52,10 @@ export class Membership {
   relayAllowed = false
   /** Counts welcomes. What was sent under an earlier one may be lost. */
   welcomes = 0
+  readonly players = new Players()
+  /** Kicks that this node knows of, and the server did not when it last welcomed it. */
+  forgottenKicks: PlayerId[] = []
+  private welcomedAtMs: number | undefined
   private socket: Socket | undefined
   private readonly secret: string
   private readonly joinDeadlineMs: number
@@ -79,6 +92,11 @@ export class Membership {
     if (this.isConnected) this.socket?.send(message)
   }
 
+  relist(listing: Credentials['listing']): void {
+    this.credentials.listing = listing
+    this.send({ type: 'relist', listing })
+  }
+
   close(goodbye: ClientMessage[]): void {
     for (const message of goodbye) this.send(message)
     this.socket?.close()
@@ -97,7 +115,9 @@ export class Membership {
   private join(): void {
     const { secret, view: lastView } = this
     const versions = { version: SIGNALING_VERSION, protocols: PROTOCOL_VERSIONS }
-    this.socket?.send({ type: 'join', ...versions, secret, lastView, ...this.credentials })
+    const ageMs =
+      this.welcomedAtMs === undefined ? undefined : Math.ceil(this.platform.now() - this.welcomedAtMs)
+    this.socket?.send({ type: 'join', ...versions, secret, lastView, ageMs, ...this.credentials })
   }
 
   private receive(unchecked: unknown): void {
@@ -115,13 +135,22 @@ export class Membership {
         this.relayAllowed = message.relay
         this.welcomes += 1
         this.lastRefusal = undefined
+        this.welcomedAtMs ??= this.platform.now()
+        this.meetPlayers(message)
         this.view = message.view
         this.setState('connected')
         this.events.view(message.view, true)
         for (const held of this.early.splice(0)) this.receive(held)
         break
       case 'view':
-        this.adopt(message.view)
+        this.players.learn(message.profiles ?? [], message.view.members)
+        if (!this.adopt(message.view) && message.profiles) this.events.players()
+        break
+      case 'kicked':
+        this.players.noteKicked(message.playerIds)
+        this.events.players()
+        break
+      case 'rooms':
         break
       case 'ice':
         this.iceServers = message.iceServers
@@ -138,7 +167,9 @@ export class Membership {
         break
       case 'refused':
       case 'warning': {
-        const error = new ReckonError(message.code, message.message)
+        const error = new ReckonError(message.code, message.message, {
+          detail: 'detail' in message ? message.detail : undefined,
+        })
         // A member plays on and keeps trying, so that no fault of the server's ends a room.
         const isOver = message.type === 'refused' && (message.isFinal || this.state === 'connecting')
         if (isOver) this.events.failed(error)
@@ -151,12 +182,25 @@ export class Membership {
     }
   }
 
-  /** With several servers, views can overtake each other. */
-  private adopt(view: View): void {
-    if (!this.view || !this.isConnected) return
-    if (view.incarnation === this.view.incarnation && view.epoch <= this.view.epoch) return
+  private meetPlayers({
+    view,
+    profiles = [],
+    kicked = [],
+  }: Extract<ServerMessage, { type: 'welcome' }>): void {
+    const { players } = this
+    if (view.incarnation !== this.view?.incarnation) players.kicked.clear()
+    players.learn(profiles, view.members)
+    this.forgottenKicks = [...players.kicked].filter((playerId) => !kicked.includes(playerId))
+    players.noteKicked(kicked)
+  }
+
+  /** With several servers, views can overtake each other. Returns whether this one is news. */
+  private adopt(view: View): boolean {
+    if (!this.view || !this.isConnected) return false
+    if (view.incarnation === this.view.incarnation && view.epoch <= this.view.epoch) return false
     this.view = view
     this.events.view(view, false)
+    return true
   }
 
   private setState(state: ServerState): void {

@@ -1,0 +1,108 @@
+/**
+ * Players, as opposed to their nodes: who the host is, and who must go. A node that must go is told so, and has a
+ * moment to say goodbye, because it may be the only one that holds the ledger.
+ */
+import { hostOf, MAX_KICKED, type PlayerId, type Profile } from '../../protocol/players.js'
+import type { Dismissal, NodeId, ServerMessage } from '../../protocol/signaling.js'
+import {
+  broadcast,
+  DISMISSAL_MS,
+  type Effect,
+  type JoinEvent,
+  type Room,
+  type Seat,
+  seatOf,
+} from './state.js'
+
+const REPLACED = 'this player has joined the room again from another tab or device'
+
+/** A seat that a 0.1.0 server gave out has no profile. */
+export function profileOf({ id, profile }: Pick<Seat, 'id' | 'profile'>): Profile {
+  return profile ?? { name: '', playerId: id, role: 'player' }
+}
+
+export function isSpectator(room: Room, id: NodeId): boolean {
+  return seatOf(room, id)?.profile?.role === 'spectator'
+}
+
+/** The seats of those who are not on their way out, oldest first. */
+export function stayers(room: Room): Seat[] {
+  return room.view.members.flatMap((id) => seatOf(room, id) ?? []).filter((seat) => !seat.dismissedUntilMs)
+}
+
+export function hostIdOf(room: Room): PlayerId | undefined {
+  return hostOf(stayers(room).map(profileOf))
+}
+
+/** While an older member is away, it may be the host. */
+export function isHost(room: Room, seat: Seat): boolean {
+  const { playerId, isHost: isNamed } = profileOf(seat)
+  const { members } = room.view
+  const older = members.slice(0, members.indexOf(seat.id))
+  return isNamed ?? (hostIdOf(room) === playerId && older.every((id) => seatOf(room, id)))
+}
+
+/** The other nodes of a joiner's player. */
+export function twinsOf(room: Room, join: JoinEvent): Seat[] {
+  const { playerId } = profileOf(join)
+  return room.seats.filter((seat) => seat.id !== join.id && profileOf(seat).playerId === playerId)
+}
+
+/** Why a joiner's player has no place here, if it has none. */
+export function findBar(room: Room, join: JoinEvent, nowMs: number): ServerMessage | undefined {
+  const kick = room.kicked?.find(({ playerId }) => playerId === profileOf(join).playerId)
+  if (kick) return dismissal('kicked', kickMessage(kick.reason))
+  const isNewer = ({ bornAtMs = 0, dismissedUntilMs }: Seat): boolean =>
+    !dismissedUntilMs && bornAtMs > nowMs - (join.ageMs ?? 0)
+  return join.ageMs && twinsOf(room, join).some(isNewer) ? dismissal('replaced', REPLACED) : undefined
+}
+
+export function dismissTwins(room: Room, join: JoinEvent, nowMs: number): Effect[] {
+  return dismiss(twinsOf(room, join), dismissal('replaced', REPLACED), nowMs)
+}
+
+export function kick(room: Room, playerIds: PlayerId[], reason: string, nowMs: number): Effect[] {
+  const earlier = room.kicked?.filter(({ playerId }) => !playerIds.includes(playerId)) ?? []
+  room.kicked = [...earlier, ...playerIds.map((playerId) => ({ playerId, reason }))].slice(-MAX_KICKED)
+  const seats = room.seats.filter((seat) => playerIds.includes(profileOf(seat).playerId))
+  return [
+    ...dismiss(seats, dismissal('kicked', kickMessage(reason)), nowMs),
+    ...tellCurrent(room, { type: 'kicked', playerIds }),
+  ]
+}
+
+/** A kick that a node asks for. */
+export function kickFrom(
+  room: Room,
+  seat: Seat,
+  playerIds: PlayerId[],
+  reason: string,
+  nowMs: number,
+): Effect[] {
+  const hosts = room.seats.filter((other) => other === seat || other.profile?.isHost)
+  const isAllowed =
+    !seat.dismissedUntilMs &&
+    isHost(room, seat) &&
+    !hosts.some((host) => playerIds.includes(profileOf(host).playerId))
+  if (isAllowed) return kick(room, playerIds, reason, nowMs)
+  const message = 'only the host can kick, and not a host'
+  return [{ connection: seat.connection, message: { type: 'warning', code: 'unauthorized', message } }]
+}
+
+/** For a message that nodes of release 0.1.0 would count as malformed. */
+function tellCurrent(room: Room, message: ServerMessage): Effect[] {
+  return broadcast({ ...room, seats: room.seats.filter(({ protocols }) => protocols) }, message)
+}
+
+function dismiss(seats: Seat[], message: ServerMessage, nowMs: number): Effect[] {
+  for (const seat of seats) seat.dismissedUntilMs ??= nowMs + DISMISSAL_MS
+  return seats.map(({ connection }) => ({ connection, message }))
+}
+
+function dismissal(detail: Dismissal, message: string): ServerMessage {
+  return { type: 'refused', code: 'unauthorized', message, isFinal: true, detail }
+}
+
+function kickMessage(reason: string): string {
+  return `this player was kicked from the room${reason && `: ${reason}`}`
+}

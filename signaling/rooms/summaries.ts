@@ -1,0 +1,42 @@
+// What the lobby and the server's own operator are told of a room.
+import type { ListedRoom } from '../../protocol/lobby.js'
+import type { PlayerId, Role } from '../../protocol/players.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import { hostIdOf, profileOf, stayers } from './players.js'
+import type { Room } from './state.js'
+
+/** A room that has nodes in it, listed or not. */
+export interface RoomSummary {
+  /** Empty for a room that only servers of release 0.1.0 have served. */
+  name: string
+  locked: boolean
+  listed: boolean
+  hostId: PlayerId | undefined
+  /** Oldest first. */
+  nodes: { id: NodeId; name: string; playerId: PlayerId; role: Role }[]
+}
+
+export function isListed(room: Room): boolean {
+  return room.listing !== undefined && room.seats.length > 0
+}
+
+export function summarize(room: Room): RoomSummary {
+  const nodes = stayers(room).map((seat) => {
+    const { name, playerId, role } = profileOf(seat)
+    return { id: seat.id, name, playerId, role }
+  })
+  return {
+    name: room.name ?? '',
+    locked: room.lock !== '',
+    listed: isListed(room),
+    hostId: hostIdOf(room),
+    nodes,
+  }
+}
+
+export function toListedRoom(room: Room, maxPlayers: number): ListedRoom {
+  const { name, locked, nodes } = summarize(room)
+  const players = nodes.filter(({ role }) => role === 'player').length
+  const data = room.listing?.data ?? null
+  return { name, players, spectators: nodes.length - players, maxPlayers, locked, data }
+}
