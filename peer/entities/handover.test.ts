@@ -165,6 +165,23 @@ describe('what an owner set reaches the next one', () => {
     }
   })
 
+  it('except a late attachment that would now make a cycle', async () => {
+    const { sim, rooms, crate } = await startWithCrate(3)
+    const [a, b, c] = rooms
+    const cart = c.spawn({ position: ORIGIN })
+    await until(sim, () => rooms.every((room) => on(room, cart)))
+    for (const room of [a, c]) sim.setLink(b, room, { loss: 1 })
+    await settle(sim, c.requestOwnership(on(c, crate)))
+    cart.attach(on(c, crate))
+    crate.attach(on(b, cart))
+    for (const room of [a, c]) sim.setLink(b, room, { loss: 0 })
+    await sim.advance(20_000)
+    for (const room of rooms) {
+      expect([on(room, crate).parent, on(room, cart).parent?.id]).toEqual([undefined, crate.id])
+      expect(room.stats().droppedMessages).toBe(0)
+    }
+  })
+
   it('by way of a bystander, if it leaves while the next owner is offline', async () => {
     const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })
     const [a, b, c] = rooms

@@ -40,11 +40,13 @@ export function adoptValues(entity: EntityRecord, { fields, given, channels }: W
 
 /** For an entity that is this node's. It does nothing if the last owner's own messages brought the change. */
 export function adoptParent(entity: EntityRecord, { parent, pose }: Writes): void {
-  const isGone = parent !== undefined && !entity.set.tree.find(parent)
-  if (parent === entity.parentId || parent === entity.id || isGone) return
+  if (parent === entity.parentId) return
+  const { tree } = entity.set
+  const frame = parent === undefined ? undefined : tree.find(parent)
+  // The parent may be gone by now, or have been attached to this entity meanwhile.
+  if (parent !== undefined && !(frame && ifValid(() => tree.check(entity, frame.handle)))) return
   entity.reparent(parent)
-  // The tree detaches it again at once if that made a cycle.
-  if (parent !== entity.parentId || !pose) return
+  if (!pose) return
   const { position, orientation } = pose
   entity.owned?.teleport({ position, orientation: normalize(createQuaternion(), orientation) }, undefined)
 }
@@ -91,8 +93,8 @@ function reportFields(entity: EntityRecord, next: FieldState): void {
     entity.set.context.events.emit('fields', entity.handle)
 }
 
-/** Fields that are too long or break this node's schema are refused here, as they are in any other message. */
-function ifValid(check: () => FieldState): FieldState | undefined {
+/** What this node's own user could not set, such as fields that break its schema, is not taken from a release either. */
+function ifValid<Value>(check: () => Value): Value | undefined {
   try {
     return check()
   } catch (error) {

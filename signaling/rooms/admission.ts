@@ -1,4 +1,5 @@
 import { MAX_MEMBERS, type NodeId, type ServerMessage, type View } from '../../protocol/signaling.js'
+import { repeatLastWords } from './handoffs.js'
 import { dismissTwins, findBar, isHost, profileOf, twinsOf } from './players.js'
 import { findMismatches, refuseMismatch, turnOut } from './protocols.js'
 import { isPlausible, reconcile, restoredState, takesOver } from './recovery.js'
@@ -99,6 +100,7 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
 
   if (previous) effects.push({ connection: previous.connection, close: true })
   effects.push(...dismissTwins(room, join, nowMs), { connection, message: welcome(room, join) })
+  if (presented) effects.push(...repeatLastWords(room, connection))
   for (const other of room.seats.filter((each) => each !== joiner)) {
     const { connection } = other
     if (profile && other.protocols)

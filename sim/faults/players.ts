@@ -56,9 +56,11 @@ export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
     if (ownerHasLeft && !persistent && !room.peers.has(ownerId)) run.strays.push({ player, id, ownerId })
   })
   for (const event of ['spawn', 'enter', 'owner'] as const) {
-    room.on(event, ({ id, isMine }) => {
+    room.on(event, ({ id, isMine, present }) => {
       const story = run.entities.get(id)
-      if (story?.despawnedBy?.player === player && !id.startsWith('@')) run.revivals.push({ player, id })
+      // An event that was queued before the despawn is about an entity that is no longer present.
+      if (present && story?.despawnedBy?.player === player && !id.startsWith('@'))
+        run.revivals.push({ player, id })
       if (isMine && story && !story.marks.has(player)) story.marks.set(player, undefined)
     })
   }
