@@ -27,3 +27,22 @@ describe('the code in the docs', () => {
     expect(typeCheck(files)).toBe('')
   })
 })
+
+it('the React hooks take their types from the room’s schemas', () => {
+  const code = `
+    import { useEntity, useFields, useReplicas, useRoom, useShared } from 'reckon-mesh/react'
+    import * as z from 'zod/mini'
+    const { room } = useRoom({
+      kinds: { car: { fields: z.object({ hp: z.number() }) }, sign: { fields: z.object({ hp: z.string() }) } },
+      transactions: { goal: z.object({ points: z.number() }) },
+    })
+    const own = useEntity(room, { kind: 'car', position: { x: 0, y: 0 }, fields: { hp: 1 } })
+    export const figures: (number | undefined)[] = [
+      useFields(own)?.hp,
+      useFields(useReplicas(room, 'car')[0])?.hp,
+      useShared(room, 'score', 0, (score, { data }) => score + data.points),
+    ]
+    // @ts-expect-error
+    useReplicas(room, 'boat')`
+  expect(typeCheck({ 'hooks.ts': code })).toBe('')
+})

@@ -66,7 +66,7 @@ export function useRoom<
 
 /** Other nodes' entities, of one kind if it is given. It renders when one comes or goes, and never for motion. */
 export function useReplicas<K extends Kinds, Kind extends keyof K & string = keyof K & string>(
-  room: Pick<Room<K>, 'replicas'> | undefined,
+  room: Pick<Room<K>, 'spawn' | 'replicas'> | undefined,
   kind?: Kind,
 ): readonly EntityOf<K, Kind>[] {
   const all = (): unknown[] =>
@@ -82,6 +82,7 @@ export function usePeers(room: Pick<Room, 'peers'> | undefined): readonly Peer[]
 
 /** An entity's fields, whoever owns it. */
 export function useFields<F>(entity: Entity<string, F>): Readonly<F>
+/** The same, for an entity that may not be there yet. */
 export function useFields<F>(entity: Entity<string, F> | undefined): Readonly<F> | undefined
 export function useFields<F>(entity: Entity<string, F> | undefined): Readonly<F> | undefined {
   return useSnapshot(entity?.room, FIELD_EVENTS, () => entity?.fields)
@@ -92,7 +93,7 @@ const SHARED = new WeakMap<object, Map<string, SharedState<unknown>>>()
 
 /** The value of a shared state, which `room.transact` changes. The first `initial` and `reducer` for a name count. */
 export function useShared<State, T extends Transactions = Transactions>(
-  room: { share(name: string, initial: State, reducer: Reducer<State, T>): SharedState<State> } | undefined,
+  room: Pick<Room<Kinds, Messages, T>, 'share'> | undefined,
   name: string,
   initial: State,
   reducer: Reducer<State, T>,
