@@ -107,7 +107,8 @@ function labelsAbove({ names, above }: Table): Label[] {
   const first = keys.indexOf('x')
   const last = keys.lastIndexOf('x')
   // A row of labels leaves a cell empty above the times or names itself there; a title does not reach the last set.
-  const block = above.slice(above.findLastIndex((cells) => !cells[first] || !cells[last]) + 1)
+  const filled = above.filter((cells) => cells.some((cell) => cell !== ''))
+  const block = filled.slice(filled.findLastIndex((cells) => !cells[first] || !cells[last]) + 1)
   const rows = block.map((cells) => {
     let label = ''
     return names.map((_, column) => {

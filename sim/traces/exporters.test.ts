@@ -30,6 +30,10 @@ describe('a set of columns for each entity', () => {
     expect(trace.assumptions.join()).toMatch(/positions are in mm.*each set of columns is an entity: "Box"/)
   })
 
+  test('also with empty rows between its rows of names', () => {
+    expect(read(MOTIVE.flatMap((line) => [line, ',,,'])).entities).toEqual(read(MOTIVE).entities)
+  })
+
   test('of which one can be chosen by its places', () => {
     const trace = read(MOTIVE, { columns: { x: '11', y: '12', z: '13' } })
     expect(positionsById(trace)).toEqual({ '': [0.01, 0.02, 0.03, 0.02, 0.02, 0.03, 0.03, 0.02, 0.03] })
