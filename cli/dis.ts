@@ -18,13 +18,15 @@ interface DisFlags {
   host: string
   port?: number
   send?: Address
+  interface?: string
+  ttl?: number
   play?: string
   speed?: number
   loop?: boolean
   exercise?: number
   origin?: Geodetic
   maxEntities?: number
-  timeout: number
+  timeout?: number
   site?: number
   application?: number
   disVersion?: number
@@ -52,6 +54,8 @@ export function disCommand(): Command {
     .option('--host <address>', 'where to listen: 0.0.0.0 for broadcasts, or a multicast group', '127.0.0.1')
     .option('--port <number>', `the UDP port (default: ${DIS_PORT}; with --play, every port)`, parsePort)
     .option('--send <host:port>', "where to send the room's entities (default: nowhere)", parseAddress)
+    .option('--interface <address>', "for multicast: this machine's address on the exercise's network")
+    .option('--ttl <hops>', 'for multicast: how far what is sent may go (default: 1)', integerParser(0, 255))
     .addOption(
       new Option('--play <file>', 'play a pcap or pcapng file instead of listening').conflicts('host'),
     )
@@ -60,7 +64,11 @@ export function disCommand(): Command {
     .option('--exercise <id>', "the exercise (default: 1, or a capture's first)", integerParser(0, 255))
     .option('--origin <lat,lon[,height]>', "the room's origin (default: the first DIS entity)", parseOrigin)
     .option('--max-entities <count>', 'the most DIS entities to hold (default: 1000)', parseIdNumber)
-    .option('--timeout <seconds>', 'remove a DIS entity after this silence', parsePositiveNumber, 12)
+    .option(
+      '--timeout <seconds>',
+      'remove a DIS entity after this silence (default: 12 to 144, by kind)',
+      parsePositiveNumber,
+    )
     .option('--site <number>', 'the site number to send (default: 1)', parseIdNumber)
     .option('--application <number>', 'the application number to send (default: random)', parseIdNumber)
     .option('--dis-version <5|6|7>', 'the version to send (default: 7)', integerParser(5, 7))
@@ -99,7 +107,7 @@ async function bridge(flags: DisFlags): Promise<void> {
       origin: flags.origin,
       speed: flags.speed,
       maxEntities: flags.maxEntities,
-      timeoutMs: flags.timeout * 1000,
+      timeoutMs: flags.timeout && flags.timeout * 1000,
       site: flags.site,
       application: flags.application,
       protocolVersion: flags.disVersion,
@@ -113,6 +121,7 @@ async function bridge(flags: DisFlags): Promise<void> {
       ? { path: flags.play, port: flags.port, loop: flags.loop ?? false }
       : { host: flags.host, port: flags.port ?? DIS_PORT },
     sendTo: flags.send,
+    multicast: { interface: flags.interface, ttl: flags.ttl },
     signal: stop.signal,
     onError: (error) => warnOnce(error.message, error.message),
     onReady: (gateway, listening) => {

@@ -123,8 +123,15 @@ describe('the Entity State codec', () => {
     expect(decode(changed(change), TANK_BYTES)).toEqual({ pdus: [TANK], skipped: [reason] })
   })
 
-  test('stops at a length of zero', () => {
-    const broken = changed((bytes) => bytes.writeUInt16BE(0, 8))
+  test('works out a length of zero, also within a bundle', () => {
+    const unsized = changed((bytes) => bytes.writeUInt16BE(0, 8))
+    expect(decode(unsized, unsized, TANK_BYTES)).toEqual({ pdus: [TANK, TANK, TANK], skipped: [] })
+    expect(decode(unsized.subarray(0, 150))).toEqual({ pdus: [], skipped: ['truncated'] })
+    expect(decode(otherPdu(40).fill(0, 8, 10))).toEqual({ pdus: [], skipped: ['other-type'] })
+  })
+
+  test('stops at a length that is shorter than a header', () => {
+    const broken = changed((bytes) => bytes.writeUInt16BE(4, 8))
     expect(decode(TANK_BYTES, broken)).toEqual({ pdus: [TANK], skipped: ['nonsensical'] })
   })
 

@@ -2,9 +2,12 @@ import { invalid } from '../peer/api/check.js'
 import type { Vec3 } from '../protocol/geometry.js'
 import {
   AT,
+  type DisEntityId,
   type DisEntityType,
+  type DisOrientation,
   ENTITY_STATE_TYPE,
   type EntityStatePdu,
+  type EntityStateUpdate,
   FIXED_BYTES,
   HEADER_BYTES,
   MARKING_BYTES,
@@ -12,6 +15,9 @@ import {
   OLDEST_VERSION,
   OTHER_PARAMETER_BYTES,
   RECORD_BYTES,
+  UPDATE_AT,
+  UPDATE_FIXED_BYTES,
+  UPDATE_TYPE,
 } from './entity-state.js'
 
 /** Why part of a datagram gave no Entity State PDU. Only `other-type` is normal. */
@@ -28,9 +34,29 @@ export function decodeEntityStates(
   datagram: ArrayBufferLike | ArrayBufferView,
   onSkip?: (reason: SkipReason) => void,
 ): EntityStatePdu[] {
+  return decodeBundle(datagram, readState, onSkip)
+}
+
+/** The same, with the Entity State Update PDUs in their places among them. */
+export function decodeStatesAndUpdates(
+  datagram: Uint8Array,
+  onSkip?: (reason: SkipReason) => void,
+): (EntityStatePdu | EntityStateUpdate)[] {
+  const read: Reader<EntityStatePdu | EntityStateUpdate> = (bytes, view, start, length) =>
+    (bytes[start + AT.pduType] === UPDATE_TYPE ? readUpdate : readState)(bytes, view, start, length)
+  return decodeBundle(datagram, read, onSkip)
+}
+
+type Reader<Pdu> = (datagram: Uint8Array, view: DataView, start: number, length: number) => Pdu | SkipReason
+
+function decodeBundle<Pdu extends object>(
+  datagram: ArrayBufferLike | ArrayBufferView,
+  read: Reader<Pdu>,
+  onSkip: ((reason: SkipReason) => void) | undefined,
+): Pdu[] {
   const bytes = bytesOf(datagram)
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength)
-  const pdus: EntityStatePdu[] = []
+  const pdus: Pdu[] = []
   let start = 0
   do {
     const fault = framingFault(view, start)
@@ -38,8 +64,8 @@ export function decodeEntityStates(
       onSkip?.(fault)
       break
     }
-    const length = view.getUint16(start + AT.length)
-    const result = readPdu(bytes, view, start, length)
+    const length = lengthOf(view, start)
+    const result = read(bytes, view, start, length)
     if (typeof result === 'string') onSkip?.(result)
     else pdus.push(result)
     start = skipPadding(bytes, start + length)
@@ -60,9 +86,20 @@ function bytesOf(datagram: ArrayBufferLike | ArrayBufferView): Uint8Array {
 function framingFault(view: DataView, start: number): SkipReason | undefined {
   if (view.byteLength - start < HEADER_BYTES) return 'truncated'
   const version = view.getUint8(start + AT.protocolVersion)
-  const length = view.getUint16(start + AT.length)
+  const length = lengthOf(view, start)
   if (version === 0 || version > NEWEST_VERSION || length < HEADER_BYTES) return 'nonsensical'
   return start + length > view.byteLength ? 'truncated' : undefined
+}
+
+/** open-dis for JavaScript leaves the length at 0 unless its user fills it in. The PDU's own layout then gives it. */
+function lengthOf(view: DataView, start: number): number {
+  const stated = view.getUint16(start + AT.length)
+  if (stated > 0) return stated
+  const rest = view.byteLength - start
+  const type = view.getUint8(start + AT.pduType)
+  if ((type !== ENTITY_STATE_TYPE && type !== UPDATE_TYPE) || rest <= AT.recordCount) return rest
+  const fixedBytes = type === UPDATE_TYPE ? UPDATE_FIXED_BYTES : FIXED_BYTES
+  return fixedBytes + RECORD_BYTES * view.getUint8(start + AT.recordCount)
 }
 
 function skipPadding(datagram: Uint8Array, end: number): number {
@@ -71,7 +108,7 @@ function skipPadding(datagram: Uint8Array, end: number): number {
   return next
 }
 
-function readPdu(
+function readState(
   datagram: Uint8Array,
   view: DataView,
   start: number,
@@ -84,10 +121,9 @@ function readPdu(
   if (length < recordsEnd) return 'truncated'
 
   const pdu = readFixedPart(datagram, view, start)
-  if (!isFinitePdu(pdu)) return 'not-finite'
-  for (let offset = FIXED_BYTES; offset < recordsEnd; offset += RECORD_BYTES) {
-    pdu.variableRecords.push(readBytes(datagram, start + offset, RECORD_BYTES))
-  }
+  const hasFiniteRates = isFiniteVector(pdu.acceleration) && isFiniteVector(pdu.angularVelocity)
+  if (!isFiniteUpdate(pdu) || !hasFiniteRates) return 'not-finite'
+  pdu.variableRecords = readRecords(datagram, start + FIXED_BYTES, start + recordsEnd)
 
   const headerPadding = view.getUint8(start + AT.headerPadding)
   const afterMarking = readAfterMarking(datagram, start + AT.marking, pdu.marking.length)
@@ -98,6 +134,29 @@ function readPdu(
   return pdu
 }
 
+function readUpdate(
+  datagram: Uint8Array,
+  view: DataView,
+  start: number,
+  length: number,
+): EntityStateUpdate | SkipReason {
+  if (view.getUint8(start + AT.protocolVersion) < OLDEST_VERSION) return 'other-version'
+  if (length < UPDATE_FIXED_BYTES) return 'truncated'
+  const recordsEnd = UPDATE_FIXED_BYTES + RECORD_BYTES * view.getUint8(start + AT.recordCount)
+  if (length < recordsEnd) return 'truncated'
+  const update = {
+    exerciseId: view.getUint8(start + AT.exerciseId),
+    timestamp: view.getUint32(start + AT.timestamp),
+    entityId: readEntityId(view, start + AT.entityId),
+    velocity: readVector(view, start + UPDATE_AT.velocity),
+    location: readLocation(view, start + UPDATE_AT.location),
+    orientation: readOrientation(view, start + UPDATE_AT.orientation),
+    appearance: view.getUint32(start + UPDATE_AT.appearance),
+    variableRecords: readRecords(datagram, start + UPDATE_FIXED_BYTES, start + recordsEnd),
+  }
+  return isFiniteUpdate(update) ? update : 'not-finite'
+}
+
 function readFixedPart(datagram: Uint8Array, view: DataView, start: number): EntityStatePdu {
   return {
     protocolVersion: view.getUint8(start + AT.protocolVersion),
@@ -105,25 +164,13 @@ function readFixedPart(datagram: Uint8Array, view: DataView, start: number): Ent
     protocolFamily: view.getUint8(start + AT.protocolFamily),
     timestamp: view.getUint32(start + AT.timestamp),
     status: view.getUint8(start + AT.status),
-    entityId: {
-      site: view.getUint16(start + AT.entityId),
-      application: view.getUint16(start + AT.entityId + 2),
-      entity: view.getUint16(start + AT.entityId + 4),
-    },
+    entityId: readEntityId(view, start + AT.entityId),
     forceId: view.getUint8(start + AT.forceId),
     entityType: readType(view, start + AT.entityType),
     alternativeType: readType(view, start + AT.alternativeType),
     velocity: readVector(view, start + AT.velocity),
-    location: {
-      x: view.getFloat64(start + AT.location),
-      y: view.getFloat64(start + AT.location + 8),
-      z: view.getFloat64(start + AT.location + 16),
-    },
-    orientation: {
-      psi: view.getFloat32(start + AT.orientation),
-      theta: view.getFloat32(start + AT.orientation + 4),
-      phi: view.getFloat32(start + AT.orientation + 8),
-    },
+    location: readLocation(view, start + AT.location),
+    orientation: readOrientation(view, start + AT.orientation),
     appearance: view.getUint32(start + AT.appearance),
     algorithm: view.getUint8(start + AT.algorithm),
     otherParameters: readBytes(datagram, start + AT.otherParameters, OTHER_PARAMETER_BYTES),
@@ -134,6 +181,24 @@ function readFixedPart(datagram: Uint8Array, view: DataView, start: number): Ent
     capabilities: view.getUint32(start + AT.capabilities),
     variableRecords: [],
   }
+}
+
+function readEntityId(view: DataView, at: number): DisEntityId {
+  return { site: view.getUint16(at), application: view.getUint16(at + 2), entity: view.getUint16(at + 4) }
+}
+
+function readLocation(view: DataView, at: number): Vec3 {
+  return { x: view.getFloat64(at), y: view.getFloat64(at + 8), z: view.getFloat64(at + 16) }
+}
+
+function readOrientation(view: DataView, at: number): DisOrientation {
+  return { psi: view.getFloat32(at), theta: view.getFloat32(at + 4), phi: view.getFloat32(at + 8) }
+}
+
+function readRecords(datagram: Uint8Array, from: number, to: number): number[][] {
+  const records: number[][] = []
+  for (let at = from; at < to; at += RECORD_BYTES) records.push(readBytes(datagram, at, RECORD_BYTES))
+  return records
 }
 
 function readType(view: DataView, at: number): DisEntityType {
@@ -177,15 +242,12 @@ function readAfterMarking(datagram: Uint8Array, at: number, markingLength: numbe
   return end > first ? String.fromCharCode(...readBytes(datagram, at + first, end - first)) : ''
 }
 
-function isFinitePdu(pdu: EntityStatePdu): boolean {
-  const { psi, theta, phi } = pdu.orientation
-  return (
-    Number.isFinite(psi + theta + phi) &&
-    isFiniteVector(pdu.location) &&
-    isFiniteVector(pdu.velocity) &&
-    isFiniteVector(pdu.acceleration) &&
-    isFiniteVector(pdu.angularVelocity)
-  )
+function isFiniteUpdate({
+  orientation: { psi, theta, phi },
+  location,
+  velocity,
+}: EntityStateUpdate): boolean {
+  return Number.isFinite(psi + theta + phi) && isFiniteVector(location) && isFiniteVector(velocity)
 }
 
 function isFiniteVector({ x, y, z }: Vec3): boolean {

@@ -14,7 +14,7 @@ import {
 } from './entity-state.js'
 import { requireInteger } from './validation.js'
 
-/** Writes one PDU. A value that does not fit its field throws. What was decoded gives the same bytes. */
+/** Writes one PDU. A value that does not fit its field throws. What was decoded gives the same bytes, with a length of 0 filled in. */
 export function encodeEntityState(pdu: EntityStatePdu): Uint8Array {
   requireInteger('protocolVersion', pdu.protocolVersion, OLDEST_VERSION, NEWEST_VERSION)
   const recordsEnd = FIXED_BYTES + RECORD_BYTES * pdu.variableRecords.length

@@ -65,7 +65,22 @@ export interface EntityStatePdu {
   stray?: { headerPadding: number; afterMarking: string; afterRecords: number[] }
 }
 
+/** An Entity State Update PDU: what changes often, for an entity that an Entity State PDU has described. */
+export type EntityStateUpdate = Pick<
+  EntityStatePdu,
+  | 'exerciseId'
+  | 'timestamp'
+  | 'entityId'
+  | 'velocity'
+  | 'location'
+  | 'orientation'
+  | 'appearance'
+  | 'variableRecords'
+>
+
 export const ENTITY_STATE_TYPE = 1
+export const UPDATE_TYPE = 67
+export const UPDATE_FIXED_BYTES = 72
 export const HEADER_BYTES = 12
 export const FIXED_BYTES = 144
 export const RECORD_BYTES = 16
@@ -101,6 +116,9 @@ export const AT = {
   marking: 129,
   capabilities: 140,
 } as const
+
+/** The same for an Entity State Update PDU, which is laid out alike up to its count of records. */
+export const UPDATE_AT = { velocity: 20, location: 32, orientation: 56, appearance: 68 } as const
 
 /** The appearance bit by which a simulation says that an entity is gone. */
 export const DEACTIVATED = 1 << 23

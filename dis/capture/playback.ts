@@ -1,5 +1,5 @@
-import { decodeEntityStates } from '../decode.js'
-import type { EntityStatePdu } from '../entity-state.js'
+import { decodeStatesAndUpdates } from '../decode.js'
+import type { EntityStateUpdate } from '../entity-state.js'
 import type { Gateway } from '../gateway/gateway.js'
 import { simulationKey } from '../notation.js'
 import { timestampToSeconds } from '../timestamp.js'
@@ -24,11 +24,11 @@ export async function playDatagrams(
   let previous: { capturedMs: number; dueMs: number } | undefined
 
   for await (const { timeMs, payload } of datagrams) {
-    const [pdu] = decodeEntityStates(payload)
+    const [pdu] = decodeStatesAndUpdates(payload)
     if (pdu) {
       const capturedMs = times.refine(timeMs, pdu)
       const gapMs = previous ? capturedMs - previous.capturedMs : 0
-      // After a silence longer than the timeout nothing is left to watch; a step back is a spliced file.
+      // A silence longer than the shortest timeout is not worth watching; a step back is a spliced file.
       const waitMs = gapMs < -1000 ? 0 : Math.min(gapMs, timeoutMs + 1000)
       previous = { capturedMs, dueMs: (previous?.dueMs ?? clock.now()) + waitMs / speed }
       if (previous.dueMs > clock.now()) await clock.wait(previous.dueMs - clock.now())
@@ -41,7 +41,7 @@ export async function playDatagrams(
 class FineTimes {
   private readonly senders = new Map<string, { seconds: number; timeMs: number }>()
 
-  refine(capturedMs: number, pdu: EntityStatePdu): number {
+  refine(capturedMs: number, pdu: EntityStateUpdate): number {
     if (Math.round(capturedMs * 100) % 100_000 !== 0) return capturedMs
     const key = simulationKey(pdu.entityId)
     const last = this.senders.get(key)

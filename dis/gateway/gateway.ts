@@ -1,8 +1,8 @@
 import type { Kinds } from '../../peer/api/kinds.js'
 import type { Room } from '../../peer/api/room.js'
 import { length } from '../../peer/motion/vector.js'
-import { decodeEntityStates } from '../decode.js'
-import type { EntityStatePdu } from '../entity-state.js'
+import { decodeStatesAndUpdates } from '../decode.js'
+import type { EntityStatePdu, EntityStateUpdate } from '../entity-state.js'
 import { geodeticFromLocation } from '../geodesy.js'
 import { LocalFrame, MAX_DISTANCE_M } from '../local-frame.js'
 import { formatEntityId } from '../notation.js'
@@ -21,7 +21,7 @@ const LAST_ALGORITHM = 9
 
 /** Counts since a gateway was created. */
 export interface GatewayStats {
-  /** Entity State PDUs that were applied. */
+  /** Entity State and Entity State Update PDUs that were applied. */
   receivedPdus: number
   sentPdus: number
   /** DIS entities that are in the room now. */
@@ -66,14 +66,14 @@ class RoomGateway implements Gateway {
   ) {
     this.settings = resolveSettings(options, room.id)
     this.frame = options.origin && new LocalFrame(options.origin)
-    this.inbound = new Inbound(room, this.settings)
+    this.inbound = new Inbound(room, this.settings, options.timeoutMs)
     this.outbound = options.send && new Outbound(room, this.settings, options.send)
     this.stopTicker = room.onStep(() => this.step(room.localTime()), CHECKS_PER_S)
   }
 
   receive(datagram: Uint8Array, arrivalMs = this.room.localTime()): void {
     if (this.closed) return
-    for (const pdu of decodeEntityStates(datagram, (reason) => this.skip(reason, undefined))) {
+    for (const pdu of decodeStatesAndUpdates(datagram, (reason) => this.skip(reason, undefined))) {
       if (pdu.exerciseId !== this.settings.exerciseId) {
         this.skip('other-exercise', String(pdu.exerciseId))
         continue
@@ -105,7 +105,13 @@ class RoomGateway implements Gateway {
     if (this.frame) this.outbound?.deactivateAll(this.frame, this.room.localTime())
   }
 
-  private accept(pdu: EntityStatePdu, arrivalMs: number): GatewaySkipReason | undefined {
+  private accept(
+    heard: EntityStatePdu | EntityStateUpdate,
+    arrivalMs: number,
+  ): GatewaySkipReason | undefined {
+    const pdu = 'entityType' in heard ? heard : this.inbound.completed(heard)
+    // An update says nothing of what its entity is, so it is of no use before an Entity State PDU.
+    if (!pdu) return 'other-type'
     const { site, application } = pdu.entityId
     if (this.outbound && site === this.settings.site && application === this.settings.application)
       return 'echo'
@@ -116,6 +122,7 @@ class RoomGateway implements Gateway {
 
   private step(nowMs: number): void {
     this.inbound.expire(nowMs)
+    this.inbound.moveParts(nowMs)
     if (this.frame) this.outbound?.check(this.frame, nowMs)
   }
 

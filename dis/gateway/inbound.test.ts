@@ -1,3 +1,4 @@
+import openDis from 'open-dis'
 import { Quaternion, Vector3 } from 'three'
 import { describe, expect, test } from 'vitest'
 import { createSimulation } from '../../sim/index.js'
@@ -140,6 +141,164 @@ test('entities go when deactivated, and after 12 s of silence', async () => {
   expect(replicas().map(({ fields }) => fields.disId)).toEqual(['7:8:2'])
   await sim.advance(300)
   expect(replicas()).toEqual([])
+})
+
+describe('a silent entity stays for 2.4 of its heartbeats', () => {
+  const typed = (kind, domain) => ({
+    entityType: { kind, domain, country: 0, category: 0, subcategory: 0, specific: 0, extra: 0 },
+    algorithm: 2,
+  })
+  const KINDS = [
+    typed(1, 2),
+    { ...typed(1, 1), protocolVersion: 6 },
+    typed(1, 1),
+    typed(1, 3),
+    typed(3, 1),
+    { velocity: STILL, algorithm: 2 },
+  ]
+
+  test.each([
+    ['of the standard', {}, [12, 12, 132, 132, 144, 144]],
+    ['unless a timeout is given', { timeoutMs: 20_000 }, [20, 20, 20, 20, 20, 20]],
+  ])('%s', async (_, options, expected) => {
+    const { sim, host, hear } = await setUp(options)
+    for (const [index, values] of KINDS.entries()) hear({ ...idOf(index + 1), ...values })
+    const entities = [...host.owned.values()]
+    const presentS = entities.map(() => 0)
+    await sim.advance(500)
+    while (host.owned.size > 0) {
+      for (const [index, entity] of entities.entries()) presentS[index] += Number(entity.present)
+      await sim.advance(1000)
+    }
+    expect(presentS).toEqual(expected)
+  })
+})
+
+test('a missile’s impact, stamped with the frame before it, is no teleport, and a real jump is one', async () => {
+  const { sim, hear, replicas } = await setUp()
+  const fly = (t, metres) =>
+    hear(
+      {
+        algorithm: 2,
+        location: earthFromLocal({ x: 0, y: 0, z: -metres }),
+        velocity: { x: 0, y: 0, z: 330 },
+      },
+      t,
+    )
+  fly(0, 0)
+  await sim.advance(1000)
+  fly(1, 330)
+  await sim.advance(1)
+  fly(1.0005, 339)
+  await sim.advance(300)
+  expect(replicas()[0].teleports).toBe(0)
+  fly(1.3, 5000)
+  await sim.advance(300)
+  expect(replicas()[0].teleports).toBe(1)
+})
+
+describe('articulated parts', () => {
+  const part = (type, value, designator = 0) => {
+    const record = Buffer.alloc(16)
+    record.writeUInt8(designator)
+    record.writeUInt32BE(type, 4)
+    record.writeFloatBE(value, 8)
+    return [...record]
+  }
+  const [TURRET_AZIMUTH, TURRET_AZIMUTH_RATE, GUN_ELEVATION, GEAR_POSITION] = [4107, 4108, 4429, 3073]
+
+  test('become channels, without what is no part or no number', async () => {
+    const { sim, hear, replicas } = await setUp()
+    const junk = [part(4139, 1, 1), part(4141, Number.NaN), part(4143, 1e30)]
+    hear({
+      variableRecords: [
+        part(TURRET_AZIMUTH, 1.5),
+        part(GUN_ELEVATION, 0.25),
+        part(GEAR_POSITION, 1),
+        ...junk,
+      ],
+    })
+    await sim.advance(1000)
+    expect(replicas()[0].channels).toEqual({
+      'turret1.azimuth': 1.5,
+      'gun1.elevation': 0.25,
+      'part3072.position': 1,
+    })
+  })
+
+  test('turn at their rate between PDUs, the short way past a half turn, and stop where they are told', async () => {
+    const { sim, hear, replicas } = await setUp()
+    const aim = (t, azimuth, rate) =>
+      hear({ variableRecords: [part(TURRET_AZIMUTH, azimuth), part(TURRET_AZIMUTH_RATE, rate)] }, t)
+    aim(0, 2, 0.5)
+    for (let tenth = 1; tenth <= 60; tenth++) {
+      await sim.advance(100)
+      if (tenth === 30) aim(3, 3.5 - 2 * Math.PI, 0.5)
+      if (tenth === 40) aim(4, 4 - 2 * Math.PI, 0)
+      expect(Math.abs(replicas()[0].channels['turret1.azimuth'] - Math.min(4, 2 + tenth / 20))).toBeLessThan(
+        0.06,
+      )
+    }
+    expect(replicas()[0].channels['turret1.azimuth']).toBeCloseTo(4, 5)
+  })
+
+  test('that have no rate stay where each PDU puts them', async () => {
+    const { sim, hear, replicas } = await setUp()
+    for (let second = 0; second < 4; second++) {
+      hear({ variableRecords: [part(TURRET_AZIMUTH, second / 2)] }, second)
+      await sim.advance(1000)
+      expect(replicas()[0].channels['turret1.azimuth']).toBeCloseTo(second / 2, 1)
+    }
+  })
+
+  test('beyond the limit of channels are left out', async () => {
+    const { sim, hear, replicas } = await setUp()
+    hear({ variableRecords: Array.from({ length: 40 }, (_, index) => part(TURRET_AZIMUTH + 32 * index, 1)) })
+    await sim.advance(500)
+    expect(Object.keys(replicas()[0].channels)).toHaveLength(32)
+  })
+})
+
+describe('what open-dis writes, with its default length of 0', () => {
+  function written(Pdu, position, change = () => {}) {
+    const pdu = Object.assign(new Pdu(), { exerciseID: 1 })
+    Object.assign(pdu.entityID, { site: 7, application: 8, entity: 9 })
+    Object.assign(pdu.entityLocation, earthFromLocal(position))
+    change(pdu)
+    const stream = new openDis.OutputStream(new ArrayBuffer(1500))
+    pdu.encodeToBinary(stream)
+    return new Uint8Array(stream.toByteArray())
+  }
+  const state = written(openDis.EntityStatePdu, { x: 1, y: 2, z: 3 }, (pdu) => {
+    pdu.marking.setMarking('Jeep')
+    pdu.deadReckoningParameters.deadReckoningAlgorithm = 2
+  })
+  const update = (entityAppearance) =>
+    written(openDis.EntityStateUpdatePdu, { x: 5, y: 2, z: 3 }, (pdu) => {
+      Object.assign(pdu, { entityAppearance, timestamp: timestampFromSeconds(1) })
+      pdu.entityLinearVelocity.y = 2
+    })
+
+  test('makes an entity, which updates move and remove', async () => {
+    const { sim, gateway, replicas } = await setUp()
+    gateway.receive(state)
+    await sim.advance(1000)
+    expect(separation(replicas()[0].position, { x: 1, y: 2, z: 3 })).toBeLessThan(0.01)
+    gateway.receive(update(8))
+    await sim.advance(2000)
+    expect(separation(replicas()[0].position, { x: 9, y: 2, z: 3 })).toBeLessThan(0.1)
+    expect(replicas()[0].fields).toMatchObject({ marking: 'Jeep', appearance: 8 })
+    gateway.receive(update(1 << 23))
+    await sim.advance(200)
+    expect([replicas(), gateway.stats().skipped]).toEqual([[], {}])
+  })
+
+  test('is skipped if it updates an unknown entity, or is cut', async () => {
+    const { gateway } = await setUp()
+    gateway.receive(update(0))
+    gateway.receive(update(0).subarray(0, 60))
+    expect(gateway.stats()).toMatchObject({ importedEntities: 0, skipped: { 'other-type': 1, truncated: 1 } })
+  })
 })
 
 test('a PDU that a deactivation overtook does not bring its entity back, and a later one does', async () => {

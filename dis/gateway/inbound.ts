@@ -3,12 +3,14 @@ import { ReckonError } from '../../peer/api/error.js'
 import type { MotionSample, Predictor } from '../../peer/api/motion.js'
 import type { Room } from '../../peer/api/room.js'
 import { equals, scale } from '../../peer/motion/vector.js'
-import { DEACTIVATED, type EntityStatePdu, FROZEN } from '../entity-state.js'
+import { DEACTIVATED, type EntityStatePdu, type EntityStateUpdate, FROZEN } from '../entity-state.js'
 import type { LocalFrame } from '../local-frame.js'
 import { formatEntityId, formatEntityType, simulationKey } from '../notation.js'
 import { timestampToSeconds } from '../timestamp.js'
+import { MovingParts } from './moving-parts.js'
 import { DIS_KIND, type GatewaySettings, type GatewaySkipReason } from './options.js'
 import { SenderClock } from './sender-clock.js'
+import { LONGEST_TIMEOUT_MS, standardTimeoutMs } from './timeouts.js'
 
 /** A timestamp further back than this is no overtaken PDU: its simulation has started again. */
 const MAX_REORDERING_S = 2
@@ -22,6 +24,8 @@ interface Heard {
 
 interface Imported extends Heard {
   readonly entity: Entity
+  readonly parts: MovingParts
+  readonly timeoutMs: number
 }
 
 /** Keeps an entity of the room for each DIS entity. */
@@ -34,10 +38,18 @@ export class Inbound {
   constructor(
     private readonly room: Room,
     private readonly settings: GatewaySettings,
+    /** For every entity, in place of the standard's timeout for its kind. */
+    private readonly fixedTimeoutMs: number | undefined,
   ) {}
 
   get size(): number {
     return this.imported.size
+  }
+
+  /** An update, with all that it leaves out taken from its entity's last PDU. */
+  completed(update: EntityStateUpdate): EntityStatePdu | undefined {
+    const known = this.imported.get(formatEntityId(update.entityId))
+    return known && { ...known.pdu, ...update }
   }
 
   /** Applies a PDU, or says why not. */
@@ -59,7 +71,11 @@ export class Inbound {
     const timeMs = unstamped ? arrivalMs : this.clockOf(pdu).localTimeOf(pdu.timestamp, arrivalMs)
     try {
       const entity = this.apply(pdu, this.sampleOf(pdu, frame, timeMs), known)
-      this.imported.set(id, { entity, pdu, heardAtMs: arrivalMs })
+      const parts = known?.parts ?? new MovingParts()
+      const timeoutMs = this.fixedTimeoutMs ?? standardTimeoutMs(pdu)
+      this.imported.set(id, { entity, parts, timeoutMs, pdu, heardAtMs: arrivalMs })
+      parts.hear(pdu.variableRecords, timeMs, pdu.appearance & FROZEN ? 0 : this.settings.speed)
+      entity.setChannels(parts.channelsAt(this.room.localTime()))
       return undefined
     } catch (error) {
       if (!(error instanceof ReckonError)) throw error
@@ -67,12 +83,24 @@ export class Inbound {
     }
   }
 
-  /** Removes what has not been heard of within the timeout. */
+  /** Removes what has not been heard of within its timeout. */
   expire(nowMs: number): void {
-    const oldestMs = nowMs - this.settings.timeoutMs / this.settings.speed
-    for (const [id, { heardAtMs }] of this.imported) if (heardAtMs < oldestMs) this.remove(id)
-    for (const [id, { heardAtMs }] of this.deactivated) if (heardAtMs < oldestMs) this.deactivated.delete(id)
-    for (const [key, clock] of this.clocks) if (clock.lastArrivalMs < oldestMs) this.clocks.delete(key)
+    const { speed, timeoutMs: shortestMs } = this.settings
+    const isOver = (sinceMs: number, timeoutMs: number): boolean => (nowMs - sinceMs) * speed > timeoutMs
+    for (const [id, { heardAtMs, timeoutMs }] of this.imported)
+      if (isOver(heardAtMs, timeoutMs)) this.remove(id)
+    for (const [id, { heardAtMs }] of this.deactivated)
+      if (isOver(heardAtMs, shortestMs)) this.deactivated.delete(id)
+    for (const [key, { lastArrivalMs }] of this.clocks) {
+      if (isOver(lastArrivalMs, this.fixedTimeoutMs ?? LONGEST_TIMEOUT_MS)) this.clocks.delete(key)
+    }
+  }
+
+  /** Keeps the parts that have a rate moving between their entities' PDUs. */
+  moveParts(nowMs: number): void {
+    for (const { entity, parts } of this.imported.values()) {
+      if (parts.isMoving && entity.present) entity.setChannels(parts.channelsAt(nowMs))
+    }
   }
 
   clear(): void {

@@ -11,6 +11,7 @@ import { NEWEST_VERSION, OLDEST_VERSION } from '../entity-state.js'
 import { type Geodetic, RADIANS_PER_DEGREE } from '../geodesy.js'
 import { parseEntityType } from '../notation.js'
 import { requireInteger, requireWithin } from '../validation.js'
+import { SHORTEST_TIMEOUT_MS } from './timeouts.js'
 
 /** The kind of the room's entities that stand for DIS entities. They are never sent out again. */
 export const DIS_KIND = 'dis'
@@ -28,7 +29,10 @@ export interface GatewaySettings {
   exerciseId: number
   /** How many DIS entities the room may hold. Default 1000. */
   maxEntities: number
-  /** A DIS entity that is not heard of for this long is removed. Default 12000. */
+  /**
+   * A DIS entity that is not heard of for this long is removed. Unless it is given, it is 12000, and DIS 7 entities that
+   * may report less often stay for up to 144 s.
+   */
   timeoutMs: number
   /** How much faster than real time the received traffic runs, as in a replay. Default 1. */
   speed: number
@@ -89,7 +93,7 @@ export function resolveSettings(options: GatewayOptions, nodeId: string): Gatewa
   return {
     exerciseId: options.exerciseId ?? 1,
     maxEntities: options.maxEntities ?? 1000,
-    timeoutMs: options.timeoutMs ?? 12_000,
+    timeoutMs: options.timeoutMs ?? SHORTEST_TIMEOUT_MS,
     speed: options.speed ?? 1,
     site: options.site ?? 1,
     application: options.application ?? applicationOf(nodeId),

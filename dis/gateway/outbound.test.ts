@@ -1,3 +1,4 @@
+import openDis from 'open-dis'
 import { expect, test } from 'vitest'
 import { createSimulation } from '../../sim/index.js'
 import { createGateway, decodeEntityStates, encodeEntityState, timestampToSeconds } from '../index.js'
@@ -56,6 +57,42 @@ test('a rider goes out in the world, on its vehicle, also if that is drawn in th
     const seat = earthFromLocal({ ...position, y: position.y + 3 })
     expect(separation(reckonRvw(last, host.localTime() / 1000), seat)).toBeLessThan(1 + 0.15)
   }
+})
+
+test('open-dis reads what goes out', async () => {
+  const { sim, player, datagrams } = await setUp()
+  player.spawn({ position: { x: 1, y: 2, z: 3 }, fields: { marking: 'Jeep' } })
+  await sim.advance(500)
+  const read = new openDis.PduFactory().createPdu(datagrams[0].buffer)
+  expect(separation(read.entityLocation, earthFromLocal({ x: 1, y: 2, z: 3 }))).toBeLessThan(0.01)
+  expect(read.marking.getMarking()).toMatch(/^Jeep\0*$/)
+})
+
+test('channels that are named after parts go out as such, as Wireshark reads them', async () => {
+  const { sim, player, datagrams, pdus } = await setUp()
+  const channels = {
+    'gun1.elevation': 0.25,
+    'turret1.azimuth': 0,
+    'turret11.azimuth': 1,
+    'gun2.x': 'text',
+    health: 3,
+  }
+  const tank = player.spawn({ position: HOME, channels })
+  await sim.advance(1000)
+  tank.setChannels({ 'turret1.azimuth': 0.02 })
+  await sim.advance(1000)
+  expect(datagrams).toHaveLength(1)
+  tank.setChannels({ 'turret1.azimuth': 2 * Math.PI + 1 })
+  await sim.advance(1000)
+
+  const [turret, gun, ...others] = pdus()
+    .at(-1)
+    .variableRecords.map((record) => Buffer.from(record))
+  expect([gun.toString('hex'), others]).toEqual(['000000010000114d3e80000000000000', []])
+  expect(turret[1]).toBe(datagrams.length - 1)
+  const fields = ['dis.vp.artic_param_type', 'dis.vp.parameter_value']
+  const [read] = dissect(captureOf([{ timeMs: 0, bytes: datagrams.at(-1) }]), fields)
+  expect(Object.values(read).map(Number)).toEqual([4107, expect.closeTo(1, 1)])
 })
 
 test('a turn on the spot goes out once it passes 3°', async () => {

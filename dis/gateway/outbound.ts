@@ -5,6 +5,7 @@ import { angleBetween } from '../../peer/motion/quaternion.js'
 import { predict } from '../../peer/motion/shadow.js'
 import { createVector, distance, scale, subtract } from '../../peer/motion/vector.js'
 import type { MotionState } from '../../protocol/pdu.js'
+import { type Articulation, articulationsOf, isAngle, writeArticulations } from '../articulation.js'
 import { encodeEntityState } from '../encode.js'
 import {
   createEntityState,
@@ -25,11 +26,15 @@ const CHECK_MS = 1000 / CHECKS_PER_S
 /** Second order with rotation, in world axes: the one that every DIS receiver knows. */
 const RVW = 4
 
+/** For a part that slides, in metres or as a share of its travel. One that turns is held to the angle threshold. */
+const PART_THRESHOLD = 0.05
+
 type Description = Pick<EntityStatePdu, 'marking' | 'forceId' | 'entityType' | 'appearance'>
 
 interface Sent {
   readonly pdu: EntityStatePdu
   readonly state: MotionState
+  readonly parts: Articulation[]
   /** What the description was made from: a change is sent at once. */
   readonly source: string
 }
@@ -73,7 +78,9 @@ export class Outbound {
     const source = JSON.stringify([marking, name, force, entityType, ownerName, entity.frozen])
     // Judged at the next check's time, so that the threshold also holds between checks.
     entity.shadowAt(nowMs + CHECK_MS, this.next)
-    if (last?.source === source && !this.isDue(last, nowMs + CHECK_MS)) return
+    const parts = articulationsOf(entity.channels)
+    if (last?.source === source && !this.isDue(last, nowMs + CHECK_MS) && !this.haveMoved(parts, last.parts))
+      return
 
     const number = last?.pdu.entityId.entity ?? this.takeNumber()
     if (number === undefined) return
@@ -89,8 +96,9 @@ export class Outbound {
       entityId: { site, application, entity: number },
       ...describe(entity, ownerName, this.settings.entityType),
       ...frame.toDis(state, RVW),
+      variableRecords: writeArticulations(parts, last?.pdu.variableRecords),
     })
-    this.sent.set(entity.id, { pdu, state, source })
+    this.sent.set(entity.id, { pdu, state, parts, source })
     this.issue(pdu)
   }
 
@@ -101,6 +109,14 @@ export class Outbound {
       distance(this.reckoned.position, this.next.position) > this.settings.threshold ||
       angleBetween(this.reckoned.orientation, this.next.orientation) > this.settings.angleThreshold
     )
+  }
+
+  private haveMoved(parts: Articulation[], sent: Articulation[]): boolean {
+    return parts.some(({ name, value }, index) => {
+      const last = sent[index]
+      const threshold = isAngle(name) ? this.settings.angleThreshold : PART_THRESHOLD
+      return last?.name !== name || Math.abs(value - last.value) > threshold
+    })
   }
 
   private deactivate(id: EntityId, frame: LocalFrame, nowMs: number): void {

@@ -6,7 +6,7 @@ import { playDatagrams } from '../capture/playback.js'
 import { createGateway, type Gateway } from '../gateway/gateway.js'
 import type { GatewayOptions } from '../gateway/options.js'
 import { firstEntityState, readCaptureFile } from './capture-file.js'
-import { type Address, listenUdp, openUdpSender } from './udp.js'
+import { type Address, listenUdp, type MulticastOptions, openUdpSender } from './udp.js'
 
 /** The longest that playback waits for links to the nodes that are in the room already. */
 const LINK_WAIT_MS = 10_000
@@ -25,6 +25,7 @@ export interface BridgeOptions {
   gateway: Omit<GatewayOptions, 'send'>
   source: Address | CaptureSource
   sendTo: Address | undefined
+  multicast: MulticastOptions
   /** Ends the bridge. */
   signal: AbortSignal
   /** `listening` has the port that was really bound; it is undefined for a capture. */
@@ -41,9 +42,9 @@ export async function runBridge(options: BridgeOptions): Promise<void> {
     let { exerciseId } = options.gateway
     if ('path' in source)
       exerciseId = (await firstEntityState(source.path, source.port, exerciseId)).exerciseId
-    const socket = 'host' in source ? await listenUdp(source) : undefined
+    const socket = 'host' in source ? await listenUdp(source, options.multicast) : undefined
     cleanUps.push(() => socket?.close())
-    const sender = options.sendTo && (await openUdpSender(options.sendTo, onError))
+    const sender = options.sendTo && (await openUdpSender(options.sendTo, onError, options.multicast))
     cleanUps.push(() => sender?.close())
 
     const room = await joinRoom({ ...options.join, signal })

@@ -4,10 +4,18 @@ import { once } from 'node:events'
 
 /** Enough for a heartbeat of some thousands of entities that arrives at once. */
 const RECEIVE_BUFFER_BYTES = 4 * 1024 * 1024
+const GROUP = /^(22[4-9]\.|23\d\.|ff..:)/i
 
 export interface Address {
   host: string
   port: number
+}
+
+export interface MulticastOptions {
+  /** This machine's address on the network to use, or `::%name` for IPv6. Default: the system's choice. */
+  interface?: string
+  /** How many hops a datagram may make. Default 1, which is the local network. */
+  ttl?: number
 }
 
 export interface UdpSender {
@@ -21,14 +29,14 @@ export function formatAddress({ host, port }: Address): string {
 }
 
 /** Binds a socket to an address of this machine, or joins a multicast group. */
-export async function listenUdp({ host, port }: Address): Promise<Socket> {
+export async function listenUdp({ host, port }: Address, multicast: MulticastOptions = {}): Promise<Socket> {
   const { address, type, any } = await resolve(host)
-  const isGroup = /^(22[4-9]\.|23\d\.|ff..:)/i.test(address)
+  const isGroup = GROUP.test(address)
   // Simulators on one machine share the port on which broadcasts and groups arrive.
   const socket = createSocket({ type, reuseAddr: isGroup || address === any })
   try {
     await once(socket.bind(port, isGroup ? any : address), 'listening')
-    if (isGroup) socket.addMembership(address)
+    if (isGroup) socket.addMembership(address, multicast.interface)
   } catch (cause) {
     socket.close()
     throw new Error(`cannot listen on UDP ${formatAddress({ host, port })}: ${explain(cause)}`, { cause })
@@ -42,13 +50,24 @@ export async function listenUdp({ host, port }: Address): Promise<Socket> {
 }
 
 /** Sends to one address, from a socket that reads nothing. */
-export async function openUdpSender(target: Address, onError: (error: Error) => void): Promise<UdpSender> {
+export async function openUdpSender(
+  target: Address,
+  onError: (error: Error) => void,
+  multicast: MulticastOptions = {},
+): Promise<UdpSender> {
   const { address, type, any } = await resolve(target.host)
   const isLoopback = address.startsWith('127.') || address === '::1'
   const socket = createSocket(type)
   await once(socket.bind(0, isLoopback ? address : any), 'listening')
   // Only a permission: a subnet's broadcast address cannot be told from any other.
   if (type === 'udp4' && !isLoopback) socket.setBroadcast(true)
+  try {
+    if (multicast.interface && GROUP.test(address)) socket.setMulticastInterface(multicast.interface)
+    if (multicast.ttl !== undefined) socket.setMulticastTTL(multicast.ttl)
+  } catch (cause) {
+    socket.close()
+    throw new Error(`cannot send to UDP ${formatAddress(target)}: ${explain(cause)}`, { cause })
+  }
   socket.on('error', onError)
 
   let lastSent = Promise.resolve()
@@ -77,7 +96,9 @@ async function resolve(host: string): Promise<{ address: string; type: 'udp4' | 
 }
 
 function explain(error: unknown): string {
-  const { code, message } = error as NodeJS.ErrnoException
+  const { code, syscall, message } = error as NodeJS.ErrnoException
+  if (syscall === 'addMembership' || syscall === 'setMulticastInterface')
+    return `no such interface for multicast (${code}); give --interface one of this machine's IP addresses`
   if (code === 'EADDRINUSE') return 'the port is in use; choose another with --port'
   if (code === 'EADDRNOTAVAIL') return 'that is not an address of this machine; change --host'
   if (code === 'EACCES') return 'permission denied; choose a --port above 1023'

@@ -51,6 +51,7 @@ const LEAST_STEP_MS = 0.5
 /** No motion changes its speed by this much, plus twice what it was, from one sample to the next. */
 const JUMP_SPEED = 50
 const LEAST_JUMP_M = 0.5
+const TWO_FRAMES_S = 1 / 30
 /** Staying within these of one pose is being still. */
 const STILL_M = 0.002
 const STILL_RAD = 0.003
@@ -300,7 +301,9 @@ export class SampleTracker {
     // A pointer goes wherever the hand puts it, and a feed's fixes are too far apart to tell.
     if (preset === 'pointer' || (preset === 'feed' && this.moveIntervalMs === 0)) return false
     const surpriseM = length(addScaled(scratch, displacement, meanVelocity, -seconds))
-    if (surpriseM < LEAST_JUMP_M * metre || surpriseM < this.greatestSpeedChange(sample) * seconds) {
+    // A missile's impact may be stamped with the frame in which it was foreseen, so no step within two frames' travel is a jump.
+    const leastM = Math.max(LEAST_JUMP_M * metre, length(meanVelocity) * TWO_FRAMES_S)
+    if (surpriseM < leastM || surpriseM < this.greatestSpeedChange(sample) * seconds) {
       this.jumpVelocity = undefined
       return false
     }
