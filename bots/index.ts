@@ -27,7 +27,14 @@ export interface Bots {
 export async function startBots({ count, room = DEMO_ROOM, ...options }: BotsOptions): Promise<Bots> {
   const joins = await Promise.allSettled(
     Array.from({ length: count }, (_, index) =>
-      joinRoom({ telemetry: true, ...options, room, name: `Bot ${index + 1}` }),
+      joinRoom({
+        telemetry: true,
+        listed: room === DEMO_ROOM,
+        listData: 'arena',
+        ...options,
+        room,
+        name: `Bot ${index + 1}`,
+      }),
     ),
   )
   const rooms = joins.flatMap((join) => (join.status === 'fulfilled' ? join.value : []))

@@ -1,3 +1,4 @@
+import { playerKeyOfTab } from 'reckon-mesh'
 import { query, roomName } from './common/address.js'
 import { byId, element } from './common/dom.js'
 import { anotherNodeLink, mountHeader } from './common/header.js'
@@ -7,8 +8,10 @@ import { listenToKeyboard } from './flight/keyboard.js'
 import { touchControls } from './flight/touch.js'
 import { cameraControls, farEntitiesPrompt, zoomWithWheel } from './hud/camera-controls.js'
 import { legend } from './hud/legend.js'
+import { lobbyMenu } from './hud/lobby.js'
 import { keyHelp, newsLine } from './hud/pilot-status.js'
 import { scoreboard } from './hud/scoreboard.js'
+import { type Memory, recall, remember } from './node/memory.js'
 import { randomName } from './node/names.js'
 import { startNode } from './node/node.js'
 import { allLayers } from './scene/layers.js'
@@ -18,17 +21,34 @@ import { Viewpoint } from './scene/viewpoint.js'
 const MAX_NAME_LENGTH = 64
 
 async function main(): Promise<void> {
-  const name = query.get('name')?.slice(0, MAX_NAME_LENGTH) || randomName()
+  const memory = recall(roomName)
+  const name = query.get('name')?.slice(0, MAX_NAME_LENGTH) || memory?.name || randomName()
   const stage = byId('stage')
   document.title = `${name} · reckon-mesh`
   mountHeader(
     'arena',
     element('span', { class: 'whereabouts hint' }, `${name} in room “${roomName}”`),
+    ...lobbyMenu(),
     anotherNodeLink(),
   )
 
-  const room = await joinDemoRoom('arena', stage, { name })
-  const node = startNode(room, name)
+  const room = await joinDemoRoom('arena', stage, {
+    name,
+    playerKey: playerKeyOfTab(),
+    listed: true,
+    listData: 'arena',
+  })
+  if (memory) await room.reclaimed()
+  const node = startNode(room, name, Math.random, memory)
+  addEventListener('pagehide', () => {
+    const { position, fields } = node.pilot.craft
+    remember(roomName, {
+      name,
+      position,
+      fields: fields as Memory['fields'],
+      scores: [...node.game.scores.value],
+    })
+  })
   addInspector(room, { angleFollows: true, colourOf: (nodeId) => node.roster.colourOf(nodeId) })
   listenToKeyboard(() => node.pilot.hands)
   const messages = element('div', { class: 'messages' }, newsLine(node))

@@ -90,3 +90,35 @@ test('the game goes on when the arbiter’s tab closes, and the scoreboards agre
     return boards[0].reduce((sum, [, points]) => sum + Number(points), 0) >= 2
   })
 })
+
+test('a reload keeps name, colour, craft and score, and the room is in the list', async () => {
+  const [witness] = await openPlayers('reload', ['Witness'])
+  const tab = await openDemo(browser, server, '?room=reload')
+  await untilLinked([witness, tab])
+  await tab.evaluate(() => Promise.all([1, 2, 3, 4, 5, 6, 7].map(() => room.transact('box', 'a gift'))))
+  const ownRow = async () => (await textOf(tab, '.scoreboard [aria-current]')).split('\n')
+  const identity = () =>
+    tab.evaluate(() => {
+      const { id, fields } = [...room.owned.values()].find(({ kind }) => kind === 'craft')
+      return { id, colour: fields.colour, playerId: room.playerId, title: document.title }
+    })
+  await until('the points', async () => Number((await ownRow())[1]) >= 7)
+  const before = await identity()
+  const reload = async () => {
+    await tab.reload()
+    await tab.waitForFunction(() => 'room' in window, { polling: 50 })
+    await until('the points again', async () => Number((await ownRow())[1]) >= 7)
+    return identity()
+  }
+  // On a slow machine the room's wait may be over, and the tab then makes the craft anew.
+  expect(await reload()).toEqual({ ...before, id: expect.any(String) })
+  expect(before.colour).toBe(1)
+  await witness.close()
+  expect(await reload()).toEqual({ ...before, id: expect.any(String) })
+
+  await tab.locator('::-p-aria(Rooms[role="button"])').click()
+  await until('the list', async () => /reload\s+you are here · 1 of 32/.test(await textOf(tab, '.lobby ul')))
+  expect(await tab.$eval('[aria-label="Invite link"]', ({ value }) => value)).toBe(
+    new URL('?room=reload', server.url).href,
+  )
+})

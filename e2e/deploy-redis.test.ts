@@ -1,5 +1,6 @@
 import { Redis } from 'ioredis'
 import { describe, it } from 'vitest'
+import { listRooms } from '../peer/node.js'
 import { startServer as startInProcess } from '../signaling/index.js'
 import { Client, member } from '../signaling/testing/client.js'
 import { startRedis } from './deploy/services.js'
@@ -40,6 +41,23 @@ describe.concurrent('two servers on one Redis', () => {
       members: remaining,
       voters: remaining,
     })
+  })
+
+  it('share the lobby and kicks', async ({ expect }) => {
+    const redis = await startRedis()
+    const [here, there] = [await serverOn(redis), await serverOn(redis)]
+    const hosts = []
+    for (const room of ['a', 'b', 'c']) hosts.push(await member(here.url, { room, listing: { data: room } }))
+    await member(here.url, { room: 'private' })
+    const first = await listRooms({ url: there.url, limit: 2 })
+    const second = await listRooms({ url: there.url, after: first.next })
+    expect([...first.rooms, ...second.rooms].map(({ data }) => data).sort()).toEqual(['a', 'b', 'c'])
+    expect(await there.rooms()).toHaveLength(4)
+
+    there.kick('a', hosts[0].id)
+    expect(await hosts[0].next('refused')).toMatchObject({ detail: 'kicked' })
+    await hosts[0].closed
+    expect((await listRooms({ url: there.url })).rooms).toHaveLength(2)
   })
 
   it('give 24 nodes that join and vote at once the same views, in order', async ({ expect }) => {

@@ -1,4 +1,4 @@
-import type { Entity, Room } from 'reckon-mesh'
+import type { Entity, Room, SpawnOptions } from 'reckon-mesh'
 import { Autopilot } from './autopilot.js'
 import { type Command, Flight } from './flight.js'
 import { ARENA_RADIUS_M, along, type Flat, headingTo } from './geometry.js'
@@ -7,6 +7,8 @@ import { Hands } from './hands.js'
 export const CRAFT_KIND = 'craft'
 /** The autopilot gives the vault at the centre this much room. */
 const KEEP_OUT_M = 5
+/** Long enough for a reload, and short enough that a closed tab's craft is soon gone. */
+const KEEP_MS = 4000
 
 /** This node's craft, flown by the visitor or else by the autopilot. */
 export class Pilot {
@@ -16,12 +18,27 @@ export class Pilot {
   private readonly autopilot: Autopilot
   private teleports: number
 
-  constructor(room: Room, random: () => number) {
+  /** It flies the craft that the room has kept for its player, or else a new one that starts as `last` was. */
+  constructor(room: Room, random: () => number, last?: Pick<SpawnOptions, 'position' | 'fields'>) {
     this.autopilot = new Autopilot(random, KEEP_OUT_M)
     const bearing = random() * 2 * Math.PI
-    this.flight = new Flight(along(bearing, ARENA_RADIUS_M / 2), bearing + Math.PI / 2)
+    const kept = [...room.owned.values()].find(({ kind }) => kind === CRAFT_KIND)
+    this.flight = new Flight(
+      (kept ?? last)?.position ?? along(bearing, ARENA_RADIUS_M / 2),
+      bearing + Math.PI / 2,
+    )
     const { position, orientation } = this.flight
-    this.craft = room.spawn({ kind: CRAFT_KIND, position, orientation })
+    const keepForMs = room.playerId === room.id ? undefined : KEEP_MS
+    this.craft =
+      kept ??
+      room.spawn({
+        kind: CRAFT_KIND,
+        position,
+        orientation,
+        fields: last?.fields,
+        keepForMs,
+        transferable: false,
+      })
     this.teleports = this.craft.teleports
   }
 

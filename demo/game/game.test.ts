@@ -99,13 +99,13 @@ test('autopilots score by themselves, and a late joiner sees the same standings'
 })
 
 test('other programs’ transactions leave the scores alone', () => {
-  const scores = [{ nodeId: 'a', points: 1 }]
+  const scores = [{ playerId: 'a', points: 1 }]
   for (const [type, data] of [
     ['open-door', 'a'],
     ['knocked-out-by', { by: 'a' }],
     ['knocked-out-by', 'b'],
     ['knocked-out-by', 'a'.repeat(33)],
   ]) {
-    expect(countScore(scores, { type, data, from: 'b', tick: 1 })).toBe(scores)
+    expect(countScore(scores, { type, data, from: 'b', playerId: 'b', tick: 1 })).toBe(scores)
   }
 })

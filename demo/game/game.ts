@@ -7,7 +7,7 @@ import type { GameContext } from './context.js'
 import { Health } from './health.js'
 import { Hits } from './hits.js'
 import { playersOf } from './players.js'
-import { countScore, pointsOf, ranked, type Scores } from './score.js'
+import { countScore, pointsOf, type Scores } from './score.js'
 import { launcherOf, SHELL_KIND, Shells } from './shells.js'
 import { Strikes } from './strikes.js'
 import { Vault } from './vault.js'
@@ -19,15 +19,18 @@ export class Game {
   readonly vault: Vault
   /** What the next shot will be, if not a bolt. */
   item: Item | undefined
-  private readonly scores: SharedState<Scores>
+  readonly scores: SharedState<Scores>
   private readonly autoplay: Autoplay
   private readonly hits: Hits
   private readonly shells: Shells
   private readonly strikes: Strikes
   private untilReloadedS = 0
 
-  constructor(private readonly context: GameContext) {
-    this.scores = context.room.share<Scores>('scores', [], countScore)
+  constructor(
+    private readonly context: GameContext,
+    scoresIfFirst: Scores = [],
+  ) {
+    this.scores = context.room.share('scores', scoresIfFirst, countScore)
     this.vault = new Vault(context)
     this.autoplay = new Autoplay(context, this.vault)
     this.hits = new Hits(context)
@@ -35,11 +38,11 @@ export class Game {
     this.strikes = new Strikes(context, new Health(context))
   }
 
-  /** The players in the room, best first. */
+  /** The players in the room, best first, and in the same order on every node. */
   get standings(): { nodeId: NodeId; points: number }[] {
-    const scores = this.scores.value
-    const nodeIds = playersOf(this.context.roster).map((craft) => craft.ownerId)
-    return ranked(scores, nodeIds).map((nodeId) => ({ nodeId, points: pointsOf(scores, nodeId) }))
+    return playersOf(this.context.roster)
+      .map(({ ownerId, playerId }) => ({ nodeId: ownerId, points: pointsOf(this.scores.value, playerId) }))
+      .sort((a, b) => b.points - a.points || (a.nodeId < b.nodeId ? -1 : 1))
   }
 
   step(dtS: number): void {

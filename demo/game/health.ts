@@ -17,14 +17,14 @@ export type Blow = z.infer<typeof blowSchema>
 export class Health {
   constructor(private readonly game: GameContext) {
     const { room, pilot, roster, happenings } = game
-    pilot.craft.setFields({ hp: FULL_HIT_POINTS })
+    pilot.craft.setFields({ hp: hitPointsOf(pilot.craft) ?? FULL_HIT_POINTS })
     room.on('hit', ({ targetId, data }) => {
       const blow = blowSchema.safeParse(data).data
       if (blow && targetId === pilot.craft.id) this.suffer(blow)
     })
     room.on('transaction', ({ type, data, from }) => {
       if (type !== 'knocked-out-by' || typeof data !== 'string') return
-      happenings.announce(`${roster.nameOf(data)} knocked out ${roster.nameOf(from)}`)
+      happenings.announce(`${roster.nameOf(roster.nodeOf(data))} knocked out ${roster.nameOf(from)}`)
     })
   }
 
@@ -39,6 +39,6 @@ export class Health {
     const start = along(this.game.random() * 2 * Math.PI, ARENA_RADIUS_M * 0.7)
     const { craft, flight } = this.game.pilot
     craft.teleport({ position: { ...start, y: HOVER_HEIGHT_M }, orientation: flight.orientation })
-    inBackground(this.game.room.transact('knocked-out-by', knockedOutBy))
+    inBackground(this.game.room.transact('knocked-out-by', this.game.roster.playerOf(knockedOutBy)))
   }
 }

@@ -3,6 +3,7 @@ import { Pilot } from '../flight/pilot.js'
 import type { GameContext } from '../game/context.js'
 import { Game } from '../game/game.js'
 import { Happenings } from '../game/happenings.js'
+import type { Memory } from './memory.js'
 import { Roster } from './roster.js'
 
 const STALE_FRAME_MS = 40
@@ -18,12 +19,12 @@ export interface DemoNode extends GameContext {
   afterStep(watcher: (timeMs: number) => void): void
 }
 
-export function startNode(room: Room, name: string, random = Math.random): DemoNode {
+export function startNode(room: Room, name: string, random = Math.random, memory?: Memory): DemoNode {
   room.configure(SETTINGS)
-  const pilot = new Pilot(room, random)
+  const pilot = new Pilot(room, random, memory)
   const roster = new Roster(room, name, pilot.craft)
   const context = { room, pilot, roster, happenings: new Happenings(room), random }
-  const game = new Game(context)
+  const game = new Game(context, memory?.scores)
 
   const watchers: ((timeMs: number) => void)[] = []
   let lastFrameMs = Number.NEGATIVE_INFINITY

@@ -1,4 +1,4 @@
-import type { Entity, NodeId, Room } from 'reckon-mesh'
+import type { Entity, NodeId, PlayerId, Room } from 'reckon-mesh'
 import { colourFromId, NODE_COLOURS } from '../common/colours.js'
 import { CRAFT_KIND } from '../flight/pilot.js'
 
@@ -7,6 +7,8 @@ const MAX_LABEL_LENGTH = 64
 /** Who is in the room: each node's name, colour and craft. Other nodes' fields may hold anything. */
 export class Roster {
   private readonly crafts = new Map<NodeId, Entity>()
+  /** Of nodes that have left a craft waiting. */
+  private readonly leftNames = new Map<NodeId, string>()
 
   constructor(
     private readonly room: Room,
@@ -14,11 +16,16 @@ export class Roster {
     private readonly ownCraft: Entity,
   ) {
     this.crafts.set(room.id, ownCraft)
-    ownCraft.setFields({ colour: 0, joinedMs: Math.round(room.now()) })
+    // A craft that has come through a reload keeps its colour, and its claim to it.
+    ownCraft.setFields({ colour: 0, joinedMs: Math.round(room.now()), ...ownCraft.fields })
     room.on('spawn', (replica) => this.notice(replica))
+    room.on('leave', ({ id, name }) => this.crafts.has(id) && this.leftNames.set(id, name))
     room.on('fields', (replica) => this.notice(replica))
-    room.on('despawn', (replica) => {
-      if (this.crafts.get(replica.ownerId) === replica) this.crafts.delete(replica.ownerId)
+    room.on('despawn', (replica) => this.forget(replica))
+    room.on('owner', (entity) => {
+      if (entity.isMine) return
+      this.forget(entity)
+      this.notice(entity)
     })
   }
 
@@ -31,9 +38,17 @@ export class Roster {
     return this.crafts.get(nodeId)
   }
 
+  playerOf(nodeId: NodeId): PlayerId {
+    return this.crafts.get(nodeId)?.playerId ?? nodeId
+  }
+
+  nodeOf(playerId: PlayerId): NodeId {
+    return this.nodeIds.find((nodeId) => this.playerOf(nodeId) === playerId) ?? playerId
+  }
+
   nameOf(nodeId: NodeId): string {
     if (nodeId === this.room.id) return this.ownName
-    return this.room.peers.get(nodeId)?.name || `node ${nodeId.slice(0, 4)}`
+    return this.room.peers.get(nodeId)?.name || this.leftNames.get(nodeId) || `node ${nodeId.slice(0, 4)}`
   }
 
   colourOf(nodeId: NodeId): string {
@@ -45,6 +60,14 @@ export class Roster {
     const given = [entity.fields.name, entity.fields.marking].find((text) => typeof text === 'string' && text)
     if (typeof given === 'string') return given.slice(0, MAX_LABEL_LENGTH)
     return entity.kind === CRAFT_KIND ? this.nameOf(entity.ownerId) : entity.kind
+  }
+
+  private forget(entity: Entity): void {
+    for (const [nodeId, craft] of this.crafts) {
+      if (craft !== entity || nodeId === this.room.id) continue
+      this.crafts.delete(nodeId)
+      this.leftNames.delete(nodeId)
+    }
   }
 
   private notice(replica: Entity): void {
