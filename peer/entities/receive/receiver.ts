@@ -294,7 +294,7 @@ export class Receiver {
 
   private showAsAnnounced(
     entity: EntityRecord,
-    { fields, hidden, ownerId }: Announcement,
+    { fields, hidden }: Announcement,
     event: 'spawn' | 'enter',
     atMs: number | undefined,
   ): void {
@@ -302,8 +302,7 @@ export class Receiver {
       const hasNewFields = entity.present && !isSame(fields.values, entity.fields.values)
       entity.fields = fields
       if (hidden) this.set.hide(entity)
-      // One that has changed hands since it was announced waits for its new owner, who may have left.
-      else if (entity.ownerId === ownerId || this.hears(entity.ownerId)) this.set.show(entity, event)
+      else this.set.show(entity, event)
       if (hasNewFields && entity.present) this.context.events.emit('fields', entity.handle)
     }
     this.timeline.add(entity, atMs, show, entity.isDelayed ? JSON.stringify(fields).length : 0)
