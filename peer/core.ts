@@ -39,7 +39,7 @@ export class Core {
   private settleJoin: { resolve(): void; reject(error: ReckonError): void } | undefined
 
   constructor(
-    private readonly platform: Platform,
+    readonly platform: Platform,
     readonly options: RoomOptions,
     readonly room: () => Room,
   ) {

@@ -13,6 +13,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   'peer/recording': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh'],
   'peer/bindings': ['protocol', 'peer/api', 'peer/motion'],
   'peer/inspector': ['protocol', 'peer', 'sim'],
+  'peer/voice': ['protocol', 'peer'],
   'peer/runtime': ['protocol', 'peer'],
   peer: ['protocol', 'peer'],
   signaling: ['protocol'],
@@ -26,7 +27,15 @@ const MAY_IMPORT: Record<string, string[]> = {
 
 /** The same code runs in browsers, in Node and on virtual time. */
 const PURE = ['protocol', 'peer', 'signaling/rooms']
-const IMPURE = ['peer/runtime', 'peer/index', 'peer/node', 'peer/react', 'peer/inspector', 'peer/standalone']
+const IMPURE = [
+  'peer/runtime',
+  'peer/index',
+  'peer/node',
+  'peer/react',
+  'peer/inspector',
+  'peer/voice',
+  'peer/standalone',
+]
 const IO =
   /\b(Date|setTimeout|setInterval|setImmediate|queueMicrotask|requestAnimationFrame|WebSocket|Worker)\b ?[(.]|\bMath\.random\b|(?<![.\w])(performance|window|document|process|crypto|globalThis)\.\w/
 

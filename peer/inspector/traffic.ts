@@ -24,6 +24,7 @@ const USE_OF_TOPIC: Readonly<Record<number, string>> = {
   [Topic.ledger]: USES.ledger,
   [Topic.telemetry]: USES.inspector,
   [Topic.inspector]: USES.inspector,
+  [Topic.voice]: USES.upkeep,
 }
 
 type Tally = Map<string, number>

@@ -22,6 +22,8 @@ export interface Platform {
   connect(events: SocketEvents): Socket
   /** Starts one WebRTC attempt. Never throws, and never reports from within this call. */
   dial(request: DialRequest, events: ConnectionEvents): Connection
+  /** What `dial` makes of the server's ICE servers, so that voice keeps to the same options. */
+  iceConfig?(offered: IceServer[]): IceConfig
   /** Only the simulator can know this: with it, room time is read and not estimated. */
   readonly trueRoomTime?: (localMs: number) => number
 }
@@ -39,6 +41,11 @@ export interface SocketEvents {
   message(message: unknown): void
   /** The socket closed, or an attempt to open it failed. */
   down(reason: string): void
+}
+
+export interface IceConfig {
+  iceServers: { urls: string | string[]; username?: string; credential?: string }[]
+  iceTransportPolicy: 'all' | 'relay'
 }
 
 export interface DialRequest {

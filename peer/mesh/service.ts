@@ -3,7 +3,15 @@ import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
 import type { Players } from './membership/players.js'
 
 /** Names the service that a reliable message is for. */
-export const Topic = { entities: 0, ledger: 1, user: 2, telemetry: 3, wrappedUser: 4, inspector: 64 } as const
+export const Topic = {
+  entities: 0,
+  ledger: 1,
+  user: 2,
+  telemetry: 3,
+  wrappedUser: 4,
+  inspector: 64,
+  voice: 65,
+} as const
 export type Topic = (typeof Topic)[keyof typeof Topic]
 
 /** Topics from here on are for parts that a page may or may not have loaded. Unheard, they are no fault. */

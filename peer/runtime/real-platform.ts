@@ -1,4 +1,5 @@
-import type { Platform } from '../mesh/platform.js'
+import type { IceServer } from '../../protocol/signaling.js'
+import type { IceConfig, Platform } from '../mesh/platform.js'
 import { Alarm, type Timer } from './alarm.js'
 import { WebRtcConnection } from './connection.js'
 import type { JoinOptions } from './join-options.js'
@@ -26,7 +27,13 @@ export function createRealPlatform(
   const { pageUrl, webRtc, countsWireBytes, timers, frameTime } = environment
   const endpoints = signalingUrls(url, pageUrl)
   const alarm = new Alarm(timers)
+  // Always given, even when empty: simple-peer's default is to ask public STUN servers.
+  const iceConfig = (offered: IceServer[]): IceConfig => ({
+    iceServers: [...(iceServers ?? offered)],
+    iceTransportPolicy,
+  })
   return {
+    iceConfig,
     now: () => performance.now(),
     frameTime,
     random: Math.random,
@@ -44,8 +51,7 @@ export function createRealPlatform(
       }
     },
     dial(request, events) {
-      // Always given, even when empty: simple-peer's default is to ask public STUN servers.
-      const config = { iceServers: [...(iceServers ?? request.iceServers)], iceTransportPolicy }
+      const config = iceConfig(request.iceServers)
       return new WebRtcConnection({ webRtc, config, initiator: request.initiator, countsWireBytes }, events)
     },
   }
