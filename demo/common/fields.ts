@@ -1,5 +1,4 @@
 import { element, setText } from './dom.js'
-import { formatLength } from './format.js'
 
 /** A labelled control. `show` displays a value that was set elsewhere. */
 export interface Field<Value> {
@@ -11,12 +10,6 @@ export interface Field<Value> {
 export interface Scale {
   readonly stops: readonly number[]
   format(value: number): string
-}
-
-/** From 1 cm to 5 m, twenty stops to each tenfold. */
-export const THRESHOLD_SCALE: Scale = {
-  stops: Array.from({ length: 55 }, (_, stop) => Number((0.01 * 10 ** (stop / 20)).toPrecision(2))),
-  format: formatLength,
 }
 
 export function sliderField(label: string, scale: Scale, onChange: (value: number) => void): Field<number> {

@@ -7,11 +7,6 @@ export function formatLength(metres: number): string {
   return metres >= 0.00005 ? `${Number((metres * 1000).toFixed(1))} mm` : '0'
 }
 
-export function formatByteRate(bytesPerS: number): string {
-  if (bytesPerS < 999.5) return `${Math.round(bytesPerS)} B/s`
-  return `${Number((bytesPerS / 1000).toFixed(bytesPerS < 99_500 ? 1 : 0))} kB/s`
-}
-
 export function formatMs(durationMs: number): string {
   return `${Math.round(durationMs)} ms`
 }

@@ -1,18 +1,22 @@
+import { joinVoice, type Voice } from 'reckon-mesh/voice'
 import { query, roomName } from '../common/address.js'
-import { byId } from '../common/dom.js'
+import { byId, element } from '../common/dom.js'
 import { anotherNodeLink, mountHeader } from '../common/header.js'
 import { joinDemoRoom } from '../common/join.js'
+import { loadSceneWhenSeen } from '../common/load.js'
 import { listenToKeyboard } from '../flight/keyboard.js'
 import { touchControls } from '../flight/touch.js'
 import { randomName } from '../node/names.js'
 import { Plaza } from './game/plaza.js'
 import { actionPrompt, keyHelp, statusLine } from './hud.js'
+import { microphoneButton, voiceTrouble } from './microphone.js'
 import { mountSidebar } from './sidebar.js'
 
 declare global {
   interface Window {
     /** The plaza page's game, for the console and for tests. */
     plaza?: Plaza
+    voice?: Voice
   }
 }
 
@@ -35,16 +39,22 @@ async function main(): Promise<void> {
 
   const room = await joinDemoRoom('plaza', stage, { room: `${roomName}/plaza`, name, threshold: THRESHOLD_M })
   const plaza = new Plaza(room)
+  const voice = joinVoice(room, { muted: true })
   listenToKeyboard(() => plaza.hands)
   walkWithShift(plaza)
   mountSidebar(byId('sidebar'), plaza)
-  stage.append(statusLine(plaza), actionPrompt(plaza), keyHelp(), touchControls(plaza.hands, 'Use'))
-  Object.assign(window, { room, plaza })
+  const top = element(
+    'div',
+    { class: 'top' },
+    statusLine(plaza),
+    microphoneButton(voice, stage),
+    voiceTrouble(voice),
+  )
+  stage.append(top, actionPrompt(plaza), keyHelp(), touchControls(plaza.hands, 'Use'))
+  Object.assign(window, { room, plaza, voice })
 
-  // A tab that is never looked at gets no frame, and so never loads three.js.
-  await new Promise(requestAnimationFrame)
-  const { showPlaza } = await import('./scene/plaza-scene.js')
-  showPlaza(stage, plaza)
+  const { showPlaza } = await loadSceneWhenSeen(stage, () => import('./scene/plaza-scene.js'))
+  showPlaza(stage, plaza, voice)
 }
 
 void main()

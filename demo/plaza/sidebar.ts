@@ -1,18 +1,27 @@
 import { type Child, element, refreshWhileVisible, setText } from '../common/dom.js'
 import { checkboxField } from '../common/fields.js'
 import { formatMs } from '../common/format.js'
+import { addInspector } from '../common/sidebar.js'
+import { colourOf } from './game/colours.js'
 import type { Plaza } from './game/plaza.js'
-import { trafficCard } from './traffic.js'
 
 const THINGS: readonly [thing: string, builtOn: string][] = [
   ['Cart', 'Riders are attached to it. They keep their seats even if the driver’s tab reloads.'],
   ['Crates', 'One node wins each grab, attaches the crate to its bird, and simulates the throw.'],
   ['Lift, door', 'World objects: one transaction moves them alike on every node.'],
   ['Birds', 'Channels carry the animation and the turn of the head along with the pose.'],
+  ['Voices', 'Each comes from its bird, over a connection of its own. Their bytes are not in the charts.'],
 ]
 
 export function mountSidebar(sidebar: HTMLElement, plaza: Plaza): void {
-  sidebar.append(switchesCard(plaza), trafficCard(plaza.room), thingsCard())
+  sidebar.append(switchesCard(plaza))
+  addInspector(plaza.room, { colourOf: (nodeId) => colourOfNode(plaza, nodeId) })
+  sidebar.append(thingsCard())
+}
+
+function colourOfNode({ character, world }: Plaza, nodeId: string): string | undefined {
+  const bird = [character.entity, ...world.others].find(({ ownerId }) => ownerId === nodeId)
+  return bird && colourOf(bird)
 }
 
 function card(...children: Child[]): HTMLElement {

@@ -11,6 +11,8 @@ export interface Label {
   readonly liftPx: number
   /** Stay at the edge of the stage while out of view. */
   readonly pinned: boolean
+  /** Adds a mark before the text. */
+  readonly speaking?: boolean
 }
 
 interface Place {
@@ -22,6 +24,7 @@ interface Place {
 const MAX_LABELS = 40
 const HEIGHT_PX = 18
 const CHARACTER_PX = 9
+const MARK_PX = 16
 const MAX_WIDTH_PX = 180
 
 /** Names over the scene, as page text. Where two would overlap, the earlier in the list is shown. */
@@ -33,6 +36,8 @@ export class Labels {
   constructor(
     canvas: HTMLElement,
     private readonly camera: Camera,
+    /** The room to leave at the top and bottom, for what floats over the scene there. */
+    private readonly marginPx = 0,
   ) {
     canvas.after(this.layer)
   }
@@ -47,6 +52,7 @@ export class Labels {
       this.spans[taken.length] = span
       setText(span, label.text)
       span.hidden = false
+      span.classList.toggle('speaking', label.speaking === true)
       span.style.color = label.colour
       span.style.transform = `translate(${place.x.toFixed(1)}px, ${place.y.toFixed(1)}px)`
       if (taken.push(place) === MAX_LABELS) break
@@ -55,17 +61,18 @@ export class Labels {
   }
 
   private placeOf(
-    { text, position, liftPx, pinned }: Label,
+    { text, position, liftPx, pinned, speaking }: Label,
     width: number,
     height: number,
   ): Place | undefined {
     const { x, y, z } = this.projected.copy(position).project(this.camera)
     const inView = Math.abs(x) < 1 && Math.abs(y) < 1
     if (z > 1 || !(inView || pinned)) return undefined
-    const halfWidth = Math.min(text.length * CHARACTER_PX, MAX_WIDTH_PX) / 2
+    const halfWidth = Math.min(text.length * CHARACTER_PX + (speaking ? MARK_PX : 0), MAX_WIDTH_PX) / 2
+    const edgePx = this.marginPx + HEIGHT_PX / 2
     return {
       x: clamp(((x + 1) / 2) * width, halfWidth + 4, width - halfWidth - 4),
-      y: clamp(((1 - y) / 2) * height - liftPx, HEIGHT_PX / 2, height - HEIGHT_PX / 2),
+      y: clamp(((1 - y) / 2) * height - liftPx, edgePx, height - edgePx),
       halfWidth,
     }
   }

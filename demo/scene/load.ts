@@ -1,21 +1,7 @@
-import { button } from '../common/dom.js'
-import { showNotice } from '../common/notice.js'
+import { loadSceneWhenSeen } from '../common/load.js'
 import type { showArena } from './arena-scene.js'
 
-/** Loads three.js on the first frame, so a tab that is never looked at never pays for it. */
 export async function showArenaWhenSeen(...parameters: Parameters<typeof showArena>): Promise<boolean> {
-  await new Promise(requestAnimationFrame)
-  for (;;) {
-    const scene = await import('./arena-scene.js').catch(() => undefined)
-    if (scene) return scene.showArena(...parameters)
-    await new Promise<void>((resolve) => {
-      const retry = button('Try again', () => resolve(notice.remove()))
-      const notice = showNotice(
-        parameters[0],
-        'The scene could not be loaded.',
-        'This node still runs. If trying again does not help, reload the page.',
-        retry,
-      )
-    })
-  }
+  const scene = await loadSceneWhenSeen(parameters[0], () => import('./arena-scene.js'))
+  return scene.showArena(...parameters)
 }

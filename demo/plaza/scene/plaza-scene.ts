@@ -1,4 +1,5 @@
 import type { Entity, Parent } from 'reckon-mesh'
+import type { Voice } from 'reckon-mesh/voice'
 import { Mesh, MeshBasicMaterial, type Object3D, RingGeometry, type Scene } from 'three'
 import { createStage } from '../../common/stage.js'
 import { type Label, Labels } from '../../scene/labels.js'
@@ -13,12 +14,16 @@ import { PALETTE } from './model.js'
 import { CartModel, createCrate, createDoor, createLift } from './props.js'
 import { createScenery } from './scenery.js'
 import { Spray } from './spray.js'
+import { placeVoices } from './voices.js'
 
 /** A step that is older than this is late, and is not carried further. */
 const LONGEST_STEP_MS = 35
+/** Keeps the name of a bird that is out of view clear of the status line and the keys. */
+const LABEL_MARGIN_PX = 54
 
 /** Draws the plaza on every frame. Without WebGL the stage says so, and the game runs on. */
-export function showPlaza(container: HTMLElement, plaza: Plaza): void {
+export function showPlaza(container: HTMLElement, plaza: Plaza, voice: Voice): void {
+  placeVoices(plaza, voice)
   const stage = createStage(container, 'A plaza with a fountain, a cart, crates and a bird for each node')
   if (!stage) return
   const { room, world, character } = plaza
@@ -27,7 +32,7 @@ export function showPlaza(container: HTMLElement, plaza: Plaza): void {
   const [cart, lift, door, spray] = [new CartModel(), createLift(), createDoor(), new Spray()]
   const marker = createMarker()
   const camera = new FollowCamera(stage.camera)
-  const labels = new Labels(stage.canvas, stage.camera)
+  const labels = new Labels(stage.canvas, stage.camera, LABEL_MARGIN_PX)
   lightByDay(stage)
   stage.scene.add(createGround(), createScenery(), cart, lift, door, spray, marker, ...crates.values())
 
@@ -56,7 +61,7 @@ export function showPlaza(container: HTMLElement, plaza: Plaza): void {
     stage.camera.updateMatrixWorld()
     // Of two labels that overlap the first is shown, and that should be the visitor's own.
     const ownFirst = [...birds].sort(([a], [b]) => Number(b.isMine) - Number(a.isMine))
-    labels.show(ownFirst.map(([entity, { bird }]) => labelOf(entity, bird)))
+    labels.show(ownFirst.map(([entity, { bird }]) => labelOf(entity, bird, voice)))
   })
 }
 
@@ -89,10 +94,15 @@ function matchBirds(birds: Map<Entity, BirdAnimation>, characters: readonly Enti
   }
 }
 
-function labelOf({ isMine, room, ownerId, channels }: Entity, { position, colour }: Bird): Label {
+function labelOf(
+  { isMine, room, ownerId, channels }: Entity,
+  { position, colour }: Bird,
+  voice: Voice,
+): Label {
   const text = isMine ? 'You' : room.peers.get(ownerId)?.name || 'Somebody'
   const y = position.y + (channels.gesture === 'carry' ? 2.4 : 1.55)
-  return { text, colour, position: { ...position, y }, liftPx: 14, pinned: !isMine }
+  const speaking = isMine ? voice.speaking : voice.peers.get(ownerId)?.speaking
+  return { text, colour, speaking, position: { ...position, y }, liftPx: 14, pinned: !isMine }
 }
 
 function createMarker(): Mesh {
