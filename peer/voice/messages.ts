@@ -1,6 +1,6 @@
 import * as z from 'zod/mini'
 
-/** A browser's description of one audio track is under 2,000 characters. */
+/** A browser's description of one audio track is a few thousand characters. */
 const MAX_SDP_LENGTH = 16_384
 const MAX_CANDIDATE_LENGTH = 512
 const MAX_MID_LENGTH = 32
