@@ -97,11 +97,12 @@ test('a microphone is heard by a late joiner, until it is muted, and is metered 
   expect(await peersOf(speaker)).toEqual([{ state: 'connected', muted: true, speaking: false }])
   await until('its own speech', () => speaker.evaluate(() => voice.speaking))
 
+  // By then the handshakes, which do pass over the mesh, have been counted.
+  await expect.poll(() => listener.evaluate(() => voice.stats().receivedWireBytes)).toBeGreaterThan(12_000)
   const sent = () => speaker.evaluate(() => [voice.stats().sentWireBytes, room.stats().sentWireBytes])
   const before = await sent()
   await until('10 kB more of voice', async () => (await sent())[0] > before[0] + 10_000)
   expect((await sent())[1] - before[1]).toBeLessThan(5000)
-  expect(await listener.evaluate(() => voice.stats().receivedWireBytes)).toBeGreaterThan(4000)
 
   await speaker.evaluate(() => Object.assign(voice, { muted: true }).muted)
   await expect.poll(() => listener.evaluate(() => heard()[0].left)).toBeLessThan(0.001)
