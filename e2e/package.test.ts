@@ -425,7 +425,7 @@ describe('the examples, on the installed tarball', () => {
     watcher.leave()
   })
 
-  test('rapier: both windows hold all the crates, and one of them gets the gem', async () => {
+  test('rapier: both windows hold all the crates, and one of them gets the gem, which then returns', async () => {
     const { pages, errors } = await openWindows(`${url}rapier/`)
     await expect.poll(() => statusOf(pages)).toEqual(Array(2).fill('6 crates, and the gem is free.'))
     const kickAndRead = async () => {
@@ -435,6 +435,7 @@ describe('the examples, on the installed tarball', () => {
     await expect
       .poll(kickAndRead, { interval: 1000 })
       .toEqual(['Another window got the gem.', 'You got the gem.'])
+    await expect.poll(() => statusOf(pages)).toEqual(Array(2).fill('6 crates, and the gem is free.'))
     expect(errors()).toEqual([])
   })
 

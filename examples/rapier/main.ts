@@ -38,10 +38,12 @@ rejoinAfterBack(room)
 
 // This node simulates three crates of its own.
 const bearing = 2 * Math.PI * Math.random()
-for (const angle of [bearing, bearing + 0.3, bearing + 0.6]) {
+const starts = [bearing, bearing + 0.3, bearing + 0.6].map((angle) => {
   const position = { x: 6 * Math.cos(angle), y: 3, z: 6 * Math.sin(angle) }
-  crates.set(room.spawn({ kind: 'crate', position }), createCrate(position, 'orange'))
-}
+  const [entity, crate] = [room.spawn({ kind: 'crate', position }), createCrate(position, 'orange')]
+  crates.set(entity, crate)
+  return { entity, body: crate.body, position }
+})
 
 // Other nodes' crates are real bodies too, pushed toward where their owners say they are.
 room.on('spawn', (replica) => {
@@ -58,7 +60,13 @@ room.on('despawn', (replica) => {
 
 let touchedGem = false
 room.on('claim', ({ taken }) => {
-  touchedGem &&= taken
+  if (taken) return
+  touchedGem = false
+  // A crate that still lay beside the gem would take it again the moment it returns.
+  for (const { entity, body, position } of starts) {
+    body.setTranslation(position, true)
+    entity.teleport({ position })
+  }
 })
 room.onStep((dtS) => {
   for (const { follower } of crates.values()) follower?.step(dtS)
