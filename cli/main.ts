@@ -3,6 +3,7 @@ import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { botsCommand } from './bots.js'
 import { disCommand } from './dis.js'
+import { doctorCommand } from './doctor.js'
 import { replayCommand } from './replay.js'
 import { reportCommand } from './report.js'
 import { serveCommand } from './serve.js'
@@ -11,7 +12,15 @@ import { tuneCommand } from './tune.js'
 const { version } = createRequire(import.meta.url)('reckon-mesh/package.json') as { version: string }
 
 const program = new Command('reckon').description('Peer-to-peer simulation over WebRTC').version(version)
-const commands = [serveCommand, botsCommand, replayCommand, tuneCommand, reportCommand, disCommand]
+const commands = [
+  serveCommand,
+  doctorCommand,
+  botsCommand,
+  replayCommand,
+  tuneCommand,
+  reportCommand,
+  disCommand,
+]
 for (const command of commands) program.addCommand(command())
 
 try {

@@ -12,6 +12,7 @@ import {
   parsePort,
   parsePositiveInteger,
 } from './arguments.js'
+import { turnApi } from './turn-api.js'
 
 export interface ServeFlags {
   port: number
@@ -25,6 +26,9 @@ export interface ServeFlags {
   turnTtl?: number
   turnUsername?: string
   turnCredential?: string
+  turnApi?: string
+  turnApiToken?: string
+  turnApiUser?: string
   relay: boolean
   origin?: string[]
   trustProxy?: string[]
@@ -73,11 +77,17 @@ export function serveFlags(): Record<string, Option[]> {
       flag('--turn-secret <secret>', "coturn's static-auth-secret, for short-lived credentials"),
       flag(
         '--turn-ttl <seconds>',
-        'how long such a credential lasts; an hour by default',
+        'how long a short-lived credential lasts; an hour by default',
         parsePositiveInteger,
       ),
       flag('--turn-username <name>', 'a fixed TURN account, instead of a secret'),
       flag('--turn-credential <password>', "that account's password"),
+      flag(
+        '--turn-api <url>',
+        "a hosted TURN service's endpoint for credentials, such as Cloudflare's or Twilio's",
+      ),
+      flag('--turn-api-token <token>', "that service's secret"),
+      flag('--turn-api-user <name>', "that service's account, if it has one, as Twilio does"),
       flag('--no-relay', 'do not carry packets for nodes that have no WebRTC link'),
     ],
     'Deployment:': [
@@ -117,6 +127,7 @@ export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
     staticDir: flags.static,
     stun: flags.stun,
     turn: turnFrom(flags),
+    hostedTurn: hostedTurnFrom(flags),
     relay: flags.relay,
     origins: flags.origin,
     trustedProxies: flags.trustProxy,
@@ -146,6 +157,13 @@ function turnFrom(flags: ServeFlags): TurnOptions | undefined {
   if (secret && !hasAccount) return { urls, secret, ttlMs: flags.turnTtl && flags.turnTtl * 1000 }
   if (username && credential && !secret) return { urls, username, credential }
   throw new Error('--turn needs either --turn-secret, or both --turn-username and --turn-credential')
+}
+
+function hostedTurnFrom(flags: ServeFlags): ServerOptions['hostedTurn'] {
+  const { turnApi: url, turnApiToken: token = '', turnApiUser: user, turnTtl } = flags
+  if (url) return { issue: turnApi(url, token, user), ttlMs: turnTtl && turnTtl * 1000 }
+  if (token || user) throw new Error("a TURN service's token needs its endpoint: add --turn-api URL")
+  return undefined
 }
 
 function tlsFrom({ tlsCert, tlsKey }: ServeFlags): ServerOptions['tls'] {

@@ -1,3 +1,6 @@
+import { once } from 'node:events'
+import { connect, createServer } from 'node:net'
+import { pipeline } from 'node:stream'
 import { Redis } from 'ioredis'
 import { describe, it } from 'vitest'
 import { listRooms } from '../peer/node.js'
@@ -189,6 +192,38 @@ describe.concurrent('two servers on one Redis', () => {
     await node.closed
     await until('the server to recover', async () => (await healthOf(server)) === 200)
     expect((await member(server.url, node.credentials)).view).toEqual(node.view)
+  })
+
+  it('follow its address to the new primary after a failover', async ({ expect }) => {
+    const [demoted, promoted] = [await startRedis(), await startRedis()]
+    let primary = demoted
+    const address = createServer((socket) =>
+      pipeline(socket, connect(primary.port, '127.0.0.1'), socket, () => {}),
+    )
+    await once(address.listen(0, '127.0.0.1'), 'listening')
+    onCleanUp(() => void address.close())
+    const server = await serverOn({ url: `redis://127.0.0.1:${address.address().port}` })
+    const node = await member(server.url)
+
+    primary = promoted
+    const admin = new Redis(demoted.url)
+    // A replica of nothing that answers, so that a subscriber which stayed behind would hear no news.
+    await admin.replicaof('127.0.0.1', await freePort()).finally(() => admin.disconnect())
+    await node.closed
+    await until('the server to recover', async () => (await healthOf(server)) === 200)
+    expect((await member(server.url, node.credentials)).view).toEqual(node.view)
+  })
+
+  it('do not start on one in cluster mode', async ({ expect }) => {
+    const redis = await startRedis(undefined, [
+      '--cluster-enabled',
+      'yes',
+      '--cluster-port',
+      `${await freePort()}`,
+    ])
+    const admin = new Redis(redis.url)
+    await admin.call('CLUSTER', 'ADDSLOTSRANGE', 0, 16_383).finally(() => admin.disconnect())
+    await expect(serverOn(redis)).rejects.toThrow('this Redis is in cluster mode')
   })
 
   it('do not start without it, and keep its password out of the message', async ({ expect }) => {

@@ -1,6 +1,9 @@
+import { once } from 'node:events'
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs'
+import { createSecureServer } from 'node:http2'
 import { join } from 'node:path'
 import { beforeAll, expect, it } from 'vitest'
+import { attachSignaling } from '../signaling/index.js'
 import { Client, member } from '../signaling/testing/client.js'
 import { readMetric } from '../signaling/testing/metrics.js'
 import {
@@ -13,6 +16,7 @@ import {
 import {
   joinFrom,
   launchChromium,
+  onCleanUp,
   openNode,
   openTab,
   ROOT,
@@ -96,6 +100,20 @@ it('a wrong TURN secret is named as the reason, and the nodes play over the rela
   await spawnAt(tabs[1], 5)
   await expect.poll(() => replicaXs(tabs[0])).toEqual([5])
   for (const tab of tabs) await tab.close()
+})
+
+it('a page on a static host joins a server elsewhere, here one that speaks HTTP/2', async () => {
+  const { cert, key } = await makeCertificate()
+  const host = await startServer(['--static', site])
+  const page = `http://${HOST}:${host.port}`
+  const server = createSecureServer({ cert: readFileSync(cert), key: readFileSync(key), allowHTTP1: true })
+  const signaling = attachSignaling(server, { origins: [page] })
+  onCleanUp(() => signaling.close().then(() => void server.close()))
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const tab = await openTab(browser, page)
+  await joinFrom(tab, { url: `https://127.0.0.1:${server.address().port}`, room: 'far' })
+  expect(await signaling.rooms()).toHaveLength(1)
+  await tab.close()
 })
 
 it("the server's own TLS serves pages and sockets, and a page from elsewhere is told why it cannot join", async () => {

@@ -108,6 +108,16 @@ describe('the tarball, installed in an empty folder', () => {
     )
   })
 
+  test('a binary of node-datachannel that does not load is not taken for a missing package', async () => {
+    const binaries = join(project, 'node_modules/@node-datachannel')
+    renameSync(binaries, `${binaries}-absent`)
+    onTestFinished(() => renameSync(`${binaries}-absent`, binaries))
+    const output = await runModule(`
+      const { joinRoom } = await import('reckon-mesh/node')
+      await joinRoom({ url: 'http://127.0.0.1:9' }).catch((error) => console.log(error.code, error.message))`)
+    expect(output).toMatch(/^missing-dependency .*is installed, but its binary did not load/)
+  })
+
   test('without node-datachannel only headless nodes are lost, and the error names it', async () => {
     const installed = join(project, 'node_modules/node-datachannel')
     renameSync(installed, `${installed}-absent`)

@@ -70,7 +70,7 @@ const sealedHandoffSchema = z.object({
 })
 export type SealedHandoff = z.infer<typeof sealedHandoffSchema>
 
-const iceServerSchema = z.object({
+export const iceServerSchema = z.object({
   urls: z.array(text(512)),
   username: z.optional(text(256)),
   credential: z.optional(text(256)),

@@ -1,5 +1,5 @@
 import { accessSync, constants } from 'node:fs'
-import { delimiter, join } from 'node:path'
+import { delimiter, isAbsolute, join } from 'node:path'
 import { isMain, run } from './run.js'
 
 /** The system programs that tests start, with their Debian packages. `RECKON_<NAME>` overrides a path. */
@@ -10,15 +10,21 @@ const PROGRAMS = {
       'chromium-browser',
       'google-chrome',
       '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+      'C:/Program Files/Google/Chrome/Application/chrome.exe',
     ],
   },
   firefox: {
     debian: 'firefox-esr',
-    aliases: ['firefox-esr', '/Applications/Firefox.app/Contents/MacOS/firefox'],
+    aliases: [
+      'firefox-esr',
+      '/Applications/Firefox.app/Contents/MacOS/firefox',
+      'C:/Program Files/Mozilla Firefox/firefox.exe',
+    ],
   },
   turnserver: { debian: 'coturn' },
   'redis-server': { debian: 'redis-server' },
   nginx: { debian: 'nginx' },
+  caddy: { debian: 'caddy' },
   openssl: { debian: 'openssl' },
   tshark: { debian: 'tshark' },
   nft: { debian: 'nftables', linuxOnly: true },
@@ -61,8 +67,9 @@ function locate(name) {
   const setting = process.env[settingFor(name)]
   if (setting) return isExecutable(setting) ? setting : undefined
   const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', '/sbin']
+  const extension = process.platform === 'win32' ? '.exe' : ''
   return [name, ...(PROGRAMS[name]?.aliases ?? [])]
-    .flatMap((file) => (file.startsWith('/') ? file : folders.map((folder) => join(folder, file))))
+    .flatMap((file) => (isAbsolute(file) ? file : folders.map((folder) => join(folder, file + extension))))
     .find(isExecutable)
 }
 

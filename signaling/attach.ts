@@ -1,5 +1,7 @@
 import { createServer, type Server as HttpServer, type IncomingMessage } from 'node:http'
+import type { Http2SecureServer } from 'node:http2'
 import type { Server as HttpsServer } from 'node:https'
+import { Server as NetServer } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { Server } from 'socket.io'
 import { MAX_KICK_REASON_LENGTH, type PlayerId, playerIdSchema } from '../protocol/players.js'
@@ -30,7 +32,7 @@ export interface AttachOptions extends SignalingOptions {
 export interface Signaling {
   /** False once closed, and while Redis is out of reach. */
   readonly healthy: boolean
-  /** Resolves once nodes can join. Rejects if Redis does not answer the first attempt, though more follow. */
+  /** Resolves once nodes can join. Rejects if Redis or a hosted TURN service does not answer the first attempt, though more follow. */
   ready(): Promise<void>
   /** In Prometheus's text format. */
   metrics(): Promise<string>
@@ -43,21 +45,21 @@ export interface Signaling {
 }
 
 /**
- * Serves signaling on your own HTTP or HTTPS server. It takes WebSocket upgrades at one path, and leaves
+ * Serves signaling on your own HTTP or HTTPS server, or on an HTTP/2 one with `allowHTTP1`.
+ * It takes WebSocket upgrades at one path, and leaves
  * every other request alone. Closing it leaves your server running.
  */
-export function attachSignaling(server: HttpServer | HttpsServer, options: AttachOptions = {}): Signaling {
-  if (typeof server?.closeAllConnections !== 'function') {
-    throw new TypeError(
-      'attachSignaling needs a Node HTTP server; with Express, pass what app.listen() returns',
-    )
-  }
+export function attachSignaling(
+  server: HttpServer | HttpsServer | Http2SecureServer,
+  options: AttachOptions = {},
+): Signaling {
+  checkServer(server)
   const { relay = true, authorize, redis, logger = SILENT_LOGGER } = options
   const path = resolvePath(options.path)
   const limits = resolveLimits(options.limits)
-  const ice = new IceDirectory(options.stun, options.turn)
+  const ice = new IceDirectory(options.stun, options.turn, options.hostedTurn)
   const origins = new OriginPolicy(options.origins)
-  const proxies = new TrustedProxies(options.trustedProxies)
+  const proxies = new TrustedProxies(options.trustedProxies, () => isOnUnixSocket(server))
   const metrics = new Metrics()
 
   const postElsewhere = (mailbox: string, message: ServerMessage): void => {
@@ -100,13 +102,16 @@ export function attachSignaling(server: HttpServer | HttpsServer, options: Attac
     else if (server.listenerCount('upgrade') === 1) socket.destroy()
   }
   server.on('upgrade', upgrade)
+  ice.start(logger)
 
   let closing: Promise<unknown> | undefined
   return {
     get healthy() {
       return store.available
     },
-    ready: () => store.ready(),
+    async ready() {
+      await Promise.all([store.ready(), ice.ready()])
+    },
     metrics: () => metrics.render(store.roomCount),
     rooms: async () => (await store.all()).filter(({ seats }) => seats.length > 0).map(summarize),
     kick(room, playerId, reason = '') {
@@ -121,10 +126,29 @@ export function attachSignaling(server: HttpServer | HttpsServer, options: Attac
     },
     async close() {
       server.off('upgrade', upgrade)
+      ice.close()
       closing ??= Promise.all([store.close(), gateway.close()])
       await closing
     },
   }
+}
+
+function checkServer(server: unknown): void {
+  if (!(server instanceof NetServer)) {
+    throw new TypeError(
+      'attachSignaling needs a Node HTTP server; with Express, pass what app.listen() returns',
+    )
+  }
+  const isHttp1 = 'closeAllConnections' in server
+  if (!isHttp1 && !('ALPNProtocols' in server && String(server.ALPNProtocols).includes('http/1.1'))) {
+    throw new TypeError('WebSockets need HTTP/1.1: for HTTP/2, use createSecureServer with allowHTTP1: true')
+  }
+}
+
+/** Its address is then a path, or unknown if the socket was inherited. */
+function isOnUnixSocket(server: NetServer): boolean {
+  const address = server.address()
+  return server.listening && (address === null || typeof address === 'string')
 }
 
 function resolvePath(path = '/socket.io'): string {

@@ -1,35 +1,60 @@
 import { createHmac } from 'node:crypto'
+import { isIceUrl } from '../protocol/ice-url.js'
 import type { IceServer, NodeId } from '../protocol/signaling.js'
-import type { TurnOptions } from './options.js'
+import { HostedTurn } from './hosted-turn.js'
+import type { HostedTurnOptions, Logger, TurnOptions } from './options.js'
 
 const DEFAULT_TTL_MS = 60 * 60 * 1000
 const MIN_TTL_MS = 2000
 const MAX_TTL_MS = 7 * 24 * DEFAULT_TTL_MS
 const MAX_ACCOUNT_LENGTH = 256
-const HOST_AND_PORT = String.raw`([\w.-]{1,253}|\[[\da-fA-F:.]{2,45}\])(:\d{1,5})?`
-const URL_PATTERNS = {
-  stun: new RegExp(`^stuns?:${HOST_AND_PORT}$`),
-  turn: new RegExp(String.raw`^turns?:${HOST_AND_PORT}(\?transport=(udp|tcp))?$`),
-}
 
 /** The STUN and TURN servers that nodes are told of. */
 export class IceDirectory {
-  /** How often a node needs fresh credentials, if they expire. */
-  readonly refreshMs: number | undefined
+  private hosted: HostedTurn | undefined
 
   constructor(
     private readonly stun: string[] = [],
     private readonly turn?: TurnOptions,
+    private readonly hostedOptions?: HostedTurnOptions,
   ) {
     checkUrls('stun', stun)
     if (turn) checkTurn(turn)
-    this.refreshMs = turn && 'secret' in turn ? (turn.ttlMs ?? DEFAULT_TTL_MS) / 2 : undefined
+    if (hostedOptions && typeof hostedOptions.issue !== 'function')
+      throw new TypeError('hostedTurn needs an issue function')
+    checkTtl(hostedOptions?.ttlMs)
+  }
+
+  /** Asks the hosted service, if there is one. Apart from the constructor, so that a bad option leaves nothing running. */
+  start(logger: Logger): void {
+    const { issue, ttlMs = DEFAULT_TTL_MS } = this.hostedOptions ?? {}
+    this.hosted = issue && new HostedTurn(issue, ttlMs, logger)
+  }
+
+  async ready(): Promise<void> {
+    await this.hosted?.ready
+  }
+
+  close(): void {
+    this.hosted?.close()
+  }
+
+  /** Calls `refresh` whenever a node needs fresh credentials, until the function that it returns is called. */
+  watch(refresh: () => void): () => void {
+    const { turn, hosted } = this
+    const timer =
+      turn && 'secret' in turn ? setInterval(refresh, (turn.ttlMs ?? DEFAULT_TTL_MS) / 2) : undefined
+    hosted?.listeners.add(refresh)
+    return () => {
+      clearInterval(timer)
+      hosted?.listeners.delete(refresh)
+    }
   }
 
   serversFor(id: NodeId, nowMs: number): IceServer[] {
     const servers: IceServer[] = this.stun.length > 0 ? [{ urls: this.stun }] : []
     if (this.turn) servers.push({ urls: this.turn.urls, ...accountFor(this.turn, id, nowMs) })
-    return servers
+    return [...servers, ...(this.hosted?.serversAt(nowMs) ?? [])]
   }
 }
 
@@ -45,9 +70,9 @@ function accountFor(turn: TurnOptions, id: NodeId, nowMs: number): { username: s
 function checkUrls(scheme: 'stun' | 'turn', urls: string[]): void {
   if (!Array.isArray(urls)) throw new TypeError(`${scheme} URLs must be an array, got ${typeof urls}`)
   for (const url of urls) {
-    if (URL_PATTERNS[scheme].test(url)) continue
+    if (isIceUrl(url) && url.startsWith(scheme)) continue
     throw new TypeError(
-      `a ${scheme.toUpperCase()} URL must look like ${scheme}:example.com:3478, got "${url}"`,
+      `a ${scheme.toUpperCase()} URL must look like ${scheme}:example.com:3478, got "${url}"${/^stuns:/.test(url) ? ', which Node cannot use' : ''}`,
     )
   }
 }
@@ -61,7 +86,10 @@ function checkTurn(turn: TurnOptions): void {
       `TURN needs coturn's shared secret, or a username and a credential, of 1 to ${MAX_ACCOUNT_LENGTH} characters`,
     )
   }
-  const ttlMs = 'secret' in turn ? turn.ttlMs : undefined
+  if ('secret' in turn) checkTtl(turn.ttlMs)
+}
+
+function checkTtl(ttlMs: number | undefined): void {
   if (ttlMs !== undefined && !(ttlMs >= MIN_TTL_MS && ttlMs <= MAX_TTL_MS)) {
     throw new RangeError(`TURN credentials must last from 2 s to a week, got ${ttlMs} ms`)
   }

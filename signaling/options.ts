@@ -40,6 +40,20 @@ export type TurnOptions =
     }
   | { urls: string[]; username: string; credential: string }
 
+/** A hosted TURN service, which issues credentials that expire. */
+export interface HostedTurnOptions {
+  /**
+   * Asks the service for servers whose credentials last `ttlMs`. It is called at the start and after each third of that
+   * time, and has 10 s to answer. All nodes share the result.
+   */
+  issue(request: {
+    ttlMs: number
+    signal: AbortSignal
+  }): Promise<{ urls: string | string[]; username?: string; credential?: string }[]>
+  /** Default one hour. */
+  ttlMs?: number
+}
+
 /** The part of a pino logger that the server uses. No password, token or secret reaches it. */
 export interface Logger {
   info(fields: object, message: string): void
@@ -52,11 +66,12 @@ export interface SignalingOptions {
   /** `stun:` URLs for nodes to use. Default none, so that no third party is contacted. */
   stun?: string[]
   turn?: TurnOptions
+  hostedTurn?: HostedTurnOptions
   /** Carry packets between nodes that have no WebRTC link. Default true. */
   relay?: boolean
   /** Origins whose pages may connect, besides the server's own and localhost. `'*'` allows any. */
   origins?: string[]
-  /** Addresses or CIDR ranges of the proxies whose `X-Forwarded-For` is believed. Default none. */
+  /** Addresses or CIDR ranges of the proxies whose `X-Forwarded-For` is believed, or `'unix'` for one on a Unix socket. Default none. */
   trustedProxies?: string[]
   /** Asked at every join and rejoin. Only `true` or an `Admission`, within 5 s, admits the node. */
   authorize?: (request: Required<JoinRequest>) => boolean | Admission | Promise<boolean | Admission>

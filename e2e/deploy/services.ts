@@ -28,10 +28,10 @@ function fileWith(text: string, folder = temporaryFolder()): string {
   return file
 }
 
-export async function startRedis(samePort?: number) {
+export async function startRedis(samePort?: number, flags: string[] = []) {
   const port = samePort ?? (await freePort())
   const config = fileWith(documented({ 'port 6379': `port ${port}` }))
-  const program = startProgram('redis-server', [config], { cwd: temporaryFolder() })
+  const program = startProgram('redis-server', [config, ...flags], { cwd: temporaryFolder() })
   await program.printed(/Ready to accept connections/)
   return { ...program, port, url: `redis://127.0.0.1:${port}` }
 }
@@ -49,8 +49,36 @@ export async function startCoturn(secret: string) {
 /** `reckon serve` with the flags that the page gives for a server behind nginx. */
 export function startProxiedServer(redisPort: number, turnPort: number, secret: string, extra: string[]) {
   const script = documented({ 8080: 0, 6379: redisPort, 'example.com:3478': `127.0.0.1:${turnPort}` })
-  const [, flags = ''] = script.replaceAll('\\\n', '').split('reckon serve')
+  const [, flags = ''] = script.replaceAll('\\\n', '').replaceAll("'", '').split('reckon serve')
   return startServer([...flags.trim().split(/\s+/), ...extra], { env: { RECKON_TURN_SECRET: secret } })
+}
+
+/** `reckon serve` with the environment that the page gives its systemd unit. */
+export function startUnit(turnPort: number, secret: string): Promise<Server> {
+  const settings = documented({
+    '# /etc/reckon.env': '',
+    'example.com:3478': `127.0.0.1:${turnPort}`,
+    'CHANGE-ME': secret,
+  })
+  const env = Object.fromEntries(
+    [...settings.matchAll(/^(\w+)=(.*)$/gm)].map(([, name, value]) => [name, value]),
+  )
+  return startServer([], { env })
+}
+
+/** Returns the URL that it serves. That is plain HTTP, since a certificate would take a public name. */
+export async function startCaddy(server: Server): Promise<string> {
+  const [port, folder] = [await freePort(), temporaryFolder()]
+  const url = `http://127.0.0.1:${port}`
+  const site = documented({
+    'example.com': url,
+    'reverse_proxy 127.0.0.1:8080': `reverse_proxy 127.0.0.1:${server.port}`,
+  })
+  const config = fileWith(`{\nadmin off\ndefault_bind 127.0.0.1\n}\n${site}`, folder)
+  const env = { XDG_CONFIG_HOME: folder, XDG_DATA_HOME: folder }
+  startProgram('caddy', ['run', '--adapter', 'caddyfile', '--config', config], { env })
+  await untilPortOpens(port)
+  return url
 }
 
 /** Self-signed, for 127.0.0.1. */

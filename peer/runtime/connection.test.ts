@@ -68,7 +68,7 @@ test.each([
 
 test.each([
   [{ webRtc: undefined }, /no WebRTC here/],
-  [{ config: { iceServers: [{ urls: 'gopher://host' }] } }, /WebRTC failed/],
+  [{ config: { iceServers: [], iceTransportPolicy: 'gopher' } }, /WebRTC failed/],
 ])('dialling with %j reports why it cannot, but not from within the call', async (setup, reason) => {
   const { closed } = dial(setup)
   expect(closed).not.toHaveBeenCalled()

@@ -58,7 +58,7 @@ export class WebRtcConnection implements Connection {
     events: ConnectionEvents,
   ) {
     this.events = events
-    this.diagnosis = new Diagnosis(setup.config)
+    this.diagnosis = new Diagnosis(setup.config, setup.webRtc?.turnProblem?.(setup.config))
     if (!setup.webRtc) {
       this.fail("there is no WebRTC here: the browser has it turned off, or Node needs 'reckon-mesh/node'")
       return

@@ -13,9 +13,12 @@ interface Side {
 export class Diagnosis {
   private readonly local: Side = { described: false, candidateTypes: new Set() }
   private readonly remote: Side = { described: false, candidateTypes: new Set() }
-  private turnError: string | undefined
 
-  constructor(private readonly config: RTCConfiguration) {}
+  /** `turnError` is given if it is known beforehand. */
+  constructor(
+    private readonly config: RTCConfiguration,
+    private turnError?: string,
+  ) {}
 
   sent(signal: Signal): void {
     note(this.local, signal)

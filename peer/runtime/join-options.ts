@@ -1,3 +1,4 @@
+import { isIceUrl } from '../../protocol/ice-url.js'
 import { checkObject, invalid, oneOf } from '../api/check.js'
 import type { Kinds } from '../api/kinds.js'
 import type { Messages, Transactions } from '../api/messages.js'
@@ -31,8 +32,12 @@ export function checkJoinOptions(options: JoinOptions): void {
     throw invalid('iceServers', "a list, such as [{ urls: 'stun:host' }]", iceServers)
   for (const server of iceServers) {
     for (const url of [server?.urls].flat()) {
-      if (typeof url !== 'string' || !/^(stun|turn)s?:./.test(url)) {
-        throw invalid('each of the urls in iceServers', 'a stun: or turn: address', url)
+      if (!isIceUrl(url)) {
+        throw invalid(
+          'each of the urls in iceServers',
+          'a stun: or turn: address such as stun:host:3478',
+          url,
+        )
       }
       if (url.startsWith('turn') && !(server.username && server.credential)) {
         throw invalid('a TURN server in iceServers', 'given a username and a credential', url)

@@ -1,6 +1,7 @@
 import type * as Native from 'node-datachannel'
 import type * as Polyfill from 'node-datachannel/polyfill'
 import SimplePeer from 'simple-peer'
+import { isIceUrl, parseIceUrl } from '../../protocol/ice-url.js'
 import { ReckonError } from '../api/error.js'
 import type { WebRtc } from './two-lane-peer.js'
 
@@ -12,10 +13,12 @@ let loading: Promise<WebRtc> | undefined
 export function loadNodeWebRtc(): Promise<WebRtc> {
   loading ??= Promise.all([import('node-datachannel'), import('node-datachannel/polyfill')]).then(
     ([native, polyfill]) => adapt(native, polyfill),
-    (cause: unknown) => {
-      const message =
-        'WebRTC in Node needs the optional package node-datachannel, which did not load: ' +
-        'run `npm install node-datachannel`'
+    (cause: NodeJS.ErrnoException) => {
+      const isAbsent = cause.code === 'ERR_MODULE_NOT_FOUND'
+      const message = isAbsent
+        ? 'WebRTC in Node needs the optional package node-datachannel: run `npm install node-datachannel`'
+        : `node-datachannel is installed, but its binary did not load on ${process.platform} ${process.arch}. ` +
+          `If node_modules came from another system, install it afresh here. The cause: ${cause.message}`
       throw new ReckonError('missing-dependency', message, { cause })
     },
   )
@@ -44,7 +47,7 @@ function adapt(native: typeof Native, polyfill: typeof Polyfill): WebRtc {
 
     constructor({ iceServers = [], iceTransportPolicy }: RTCConfiguration) {
       const inner = new NativeConnection('reckon-mesh', {
-        iceServers: iceServers.flatMap(urlsWithCredentials),
+        iceServers: iceServers.flatMap(nativeServers),
         iceTransportPolicy,
         // Otherwise both ends make an offer as soon as they create a channel.
         disableAutoNegotiation: true,
@@ -115,12 +118,30 @@ function adapt(native: typeof Native, polyfill: typeof Polyfill): WebRtc {
     RTCPeerConnection: PeerConnection,
     RTCSessionDescription,
     RTCIceCandidate,
+    turnProblem,
   } as unknown as WebRtc
 }
 
-/** Escaped, because coturn's usernames hold a colon and its passwords may hold a slash. */
-function urlsWithCredentials({ urls, username, credential }: RTCIceServer): string[] {
-  if (!username || !credential) return [urls].flat()
-  const login = `${encodeURIComponent(username)}:${encodeURIComponent(credential)}@`
-  return [urls].flat().map((url) => url.replace(':', `:${login}`))
+/** The package reaches STUN and TURN servers over UDP only. */
+function isUsable(url: string): boolean {
+  return isIceUrl(url) && parseIceUrl(url).transport === 'udp'
+}
+
+function turnProblem({ iceServers = [] }: RTCConfiguration): string | undefined {
+  const urls = iceServers.flatMap((server) => server.urls).filter((url) => url.startsWith('turn'))
+  if (urls.length === 0 || urls.some(isUsable)) return undefined
+  return `Node cannot use TURN over TCP or TLS, as ${urls[0]} is: add a turn: URL for UDP`
+}
+
+/** In parts, since the package's own parser of URLs fails on an IPv6 address. */
+function nativeServers({ urls, username, credential }: RTCIceServer): Native.IceServer[] {
+  return [urls]
+    .flat()
+    .filter(isUsable)
+    .map((url) => {
+      const { host: hostname, port } = parseIceUrl(url)
+      return url.startsWith('stun')
+        ? { hostname, port }
+        : { hostname, port, username, password: credential, relayType: 'TurnUdp' }
+    })
 }

@@ -7,6 +7,8 @@ export interface WebRtc {
   RTCPeerConnection: typeof RTCPeerConnection
   RTCSessionDescription: typeof RTCSessionDescription
   RTCIceCandidate: typeof RTCIceCandidate
+  /** Why this implementation can use none of the TURN servers, if that is so. */
+  turnProblem?(config: RTCConfiguration): string | undefined
 }
 
 /** One step of the handshake. */

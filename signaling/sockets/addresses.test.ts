@@ -7,6 +7,8 @@ it.each([
   ['a proxy on a dual-stack socket is', '::ffff:127.0.0.1', '2001:db8::1', '2001:db8::1'],
   ['what its client claimed is not', '127.0.0.1', '192.0.2.1, 203.0.113.9', '203.0.113.9'],
   ['a chain of proxies is followed', '127.0.0.1', '203.0.113.9, 10.1.2.3', '203.0.113.9'],
+  ['a port is dropped', '127.0.0.1', '203.0.113.9:51234, 10.1.2.3:80', '203.0.113.9'],
+  ['so are the brackets of IPv6', '127.0.0.1', '[2001:db8::1]:51234', '2001:db8::1'],
   ['a proxy that says nothing is the client', '127.0.0.1', undefined, '127.0.0.1'],
   ['a proxy that says nonsense is the client', '127.0.0.1', '<script>', '127.0.0.1'],
   ['a socket that has closed has no address', undefined, '203.0.113.9', ''],

@@ -8,14 +8,20 @@ const EXPLAINED_REFUSALS = 64
 
 export class TrustedProxies {
   private readonly ranges = new BlockList()
+  private readonly trustsUnixSocket: boolean
 
-  constructor(ranges: string[] = []) {
+  constructor(
+    ranges: string[] = [],
+    private readonly isOnUnixSocket = () => false,
+  ) {
+    this.trustsUnixSocket = ranges.includes('unix')
     for (const range of ranges) {
+      if (range === 'unix') continue
       const [, address = '', bits] = /^([^/]+)(?:\/(\d+))?$/.exec(range) ?? []
       const width = isIPv6(address) ? 128 : 32
       if (!isIP(address) || Number(bits ?? width) > width) {
         throw new TypeError(
-          `a trusted proxy must be an IP address or a range like 10.0.0.0/8, got "${range}"`,
+          `a trusted proxy must be an IP address or a range like 10.0.0.0/8, or unix, got "${range}"`,
         )
       }
       this.ranges.addSubnet(address, Number(bits ?? width), familyOf(address))
@@ -26,12 +32,19 @@ export class TrustedProxies {
   clientAddress(remoteAddress = '', forwardedFor: string | string[] = ''): string {
     const hops = String(forwardedFor).split(',')
     let address = unmapped(remoteAddress)
-    while (this.ranges.check(address, familyOf(address))) {
-      const earlier = unmapped(hops.pop()?.trim() ?? '')
+    while (this.trusts(address)) {
+      const earlier = unmapped(withoutPort(hops.pop()?.trim() ?? ''))
       if (!isIP(earlier)) break
       address = earlier
     }
     return address
+  }
+
+  /** A Unix socket has no address, but neither has a TCP socket that has closed. */
+  private trusts(address: string): boolean {
+    return address === ''
+      ? this.trustsUnixSocket && this.isOnUnixSocket()
+      : this.ranges.check(address, familyOf(address))
   }
 }
 
@@ -89,6 +102,11 @@ export function subscriberOf(address: string): string {
   const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail]
   const network = groups.slice(0, 4).map((group) => Number.parseInt(group, 16))
   return network.join(':')
+}
+
+/** Azure's Application Gateway and IIS write `203.0.113.9:51234` and `[2001:db8::1]:51234`. */
+function withoutPort(hop: string): string {
+  return hop.replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2')
 }
 
 function unmapped(address: string): string {

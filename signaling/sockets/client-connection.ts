@@ -66,8 +66,9 @@ export class ClientConnection {
   /** Held back until the parts of a large hand-off have been passed on. */
   private goodbye: RoomEvent | undefined
   private state: 'new' | 'joining' | 'member' | 'ended' = 'new'
-  /** The deadline to join, and after that the refresh of TURN credentials. */
-  private timer: NodeJS.Timeout | undefined
+  /** The deadline to join. */
+  private readonly timer: NodeJS.Timeout
+  private stopRefreshing: (() => void) | undefined
   /** Keeps what follows a join behind it, however long `authorize` takes. */
   private turn: Promise<void> = Promise.resolve()
 
@@ -209,9 +210,9 @@ export class ClientConnection {
     logger.info(this.logFields(), 'joined')
 
     clearTimeout(this.timer)
-    if (ice.refreshMs === undefined) return
     const refresh = (): void => this.send({ type: 'ice', iceServers: ice.serversFor(node.id, Date.now()) })
-    this.timer = setInterval(refresh, ice.refreshMs)
+    this.stopRefreshing?.()
+    this.stopRefreshing = ice.watch(refresh)
   }
 
   private forward(node: Applicant, message: PeerMessage): void {
@@ -252,6 +253,7 @@ export class ClientConnection {
       logger.info({ ...this.logFields(), reason }, 'disconnected')
     }
     this.state = 'ended'
+    this.stopRefreshing?.()
     clearTimeout(this.timer)
     switchboard.remove(connection)
     if (node) this.submit(node, this.goodbye ?? { type: 'closed', connection })

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net'
 import { createAdapter } from '@socket.io/redis-adapter'
 import { Redis } from 'ioredis'
 import { KEY_PREFIX } from './redis-rooms.js'
@@ -17,7 +18,10 @@ export class RedisLink {
     if (!URL.canParse(url) || !/^rediss?:\/\/./.test(url)) {
       throw new TypeError('the Redis URL must look like redis://127.0.0.1:6379, or rediss:// for TLS')
     }
-    this.host = new URL(url).host
+    const { host, hostname, protocol } = new URL(url)
+    this.host = host
+    // Hosted services find the database by the name in the TLS handshake, which Node sends only if asked to.
+    const hasName = protocol === 'rediss:' && !isIP(hostname) && !hostname.startsWith('[')
     // A command is never kept for later: by then its sockets have been dropped.
     this.commands = new Redis(url, {
       lazyConnect: true,
@@ -28,6 +32,13 @@ export class RedisLink {
       connectTimeout: TIMEOUT_MS,
       socketTimeout: TIMEOUT_MS,
       retryStrategy: () => RETRY_MS,
+      ...(hasName && { tls: { servername: hostname } }),
+      // After a failover the old primary keeps its connections, as a replica. New ones reach the new primary.
+      reconnectOnError: ({ message }) => {
+        if (!message.includes('READONLY')) return false
+        this.subscriber.disconnect(true)
+        return true
+      },
     })
     this.subscriber = this.commands.duplicate()
     for (const client of [this.commands, this.subscriber]) {

@@ -105,6 +105,14 @@ export class RedisRooms {
     }
   }
 
+  /** Throws unless one script may touch two keys, as every commit does. A cluster would fail only at the first join. */
+  async checkScripts(): Promise<void> {
+    await this.redis.eval('return 1', 2, ROOM_INDEX, SERVER_INDEX).catch((error: Error) => {
+      if (!/^(CROSSSLOT|CLUSTERDOWN|MOVED)/.test(error.message)) throw error
+      throw new Error('this Redis is in cluster mode, which is not supported: use one with cluster mode off')
+    })
+  }
+
   /** Declares this server alive for `leaseMs`, and keeps the rooms that its nodes are in. */
   async renew(server: string, leaseMs: number, keys: string[]): Promise<Census> {
     const { redis } = this

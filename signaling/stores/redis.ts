@@ -121,6 +121,7 @@ export class RedisStore implements RoomStore {
   private async renew(): Promise<void> {
     const { server } = this
     const keys = [...this.hosted]
+    if (!this.available) await this.stored.checkScripts()
     await this.link.subscribe(this.stored.channel)
     // Read before the census, or a server that starts in between would be taken for dead.
     const readings = await Promise.all(keys.map(async (key) => ({ key, ...(await this.stored.read(key)) })))
