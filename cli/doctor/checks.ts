@@ -89,7 +89,8 @@ function socketAdvice(endpoint: URL, { code, message }: Failure): string {
   const advice =
     causes.find(([cause]) => cause.test(message))?.[1] ??
     'start the server and open its port; with no proxy, it needs --host 0.0.0.0'
-  return `no WebSocket at ${endpoint} (${message}): ${advice}`
+  // OpenSSL's own account of an error is a line of codes and source files.
+  return `no WebSocket at ${endpoint} (${message.replace(/ \w+:error:.*/s, '')}): ${advice}`
 }
 
 function checkOrigin(origin: string, endpoint: URL, answer: Welcome | Failure): Finding {

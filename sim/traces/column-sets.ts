@@ -104,8 +104,8 @@ interface Label {
 /** A label may be written above each of its columns, or only above the first. */
 function labelsAbove({ names, above }: Table): Label[] {
   const keys = names.map((name) => readHeading(name).key)
-  const first = keys.indexOf('x')
-  const last = keys.lastIndexOf('x')
+  const first = keys.findIndex((key) => /^[xyzw]$/.test(key))
+  const last = keys.lastIndexOf(keys[first] ?? '')
   // A row of labels leaves a cell empty above the times or names itself there; a title does not reach the last set.
   const filled = above.filter((cells) => cells.some((cell) => cell !== ''))
   const block = filled.slice(filled.findLastIndex((cells) => !cells[first] || !cells[last]) + 1)

@@ -34,6 +34,11 @@ describe('a set of columns for each entity', () => {
     expect(read(MOTIVE.flatMap((line) => [line, ',,,'])).entities).toEqual(read(MOTIVE).entities)
   })
 
+  test('also with the axes in another order', () => {
+    const trace = read([',a,a,b,b', 't,Z,X,Z,X', '0,2,1,4,3', '1,6,5,8,7'])
+    expect(positionsById(trace)).toEqual({ a: [1, 0, 2, 5, 0, 6], b: [3, 0, 4, 7, 0, 8] })
+  })
+
   test('of which one can be chosen by its places', () => {
     const trace = read(MOTIVE, { columns: { x: '11', y: '12', z: '13' } })
     expect(positionsById(trace)).toEqual({ '': [0.01, 0.02, 0.03, 0.02, 0.02, 0.03, 0.03, 0.02, 0.03] })
