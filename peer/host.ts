@@ -8,7 +8,7 @@ import {
 } from '../protocol/players.js'
 import { checkBoolean, invalid, text } from './api/check.js'
 import { ReckonError } from './api/error.js'
-import { Promises } from './ledger/promises.js'
+import { Promises } from './api/promises.js'
 import type { Membership } from './mesh/membership/membership.js'
 import type { Service } from './mesh/service.js'
 

@@ -104,7 +104,7 @@ test('other programs’ transactions leave the scores alone', () => {
     ['open-door', 'a'],
     ['knocked-out-by', { by: 'a' }],
     ['knocked-out-by', 'b'],
-    ['knocked-out-by', 'a'.repeat(33)],
+    ['knocked-out-by', 'a'.repeat(129)],
   ]) {
     expect(countScore(scores, { type, data, from: 'b', playerId: 'b', tick: 1 })).toBe(scores)
   }

@@ -6,7 +6,7 @@ import type { Waiting } from '../../protocol/entity-messages.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import { type Check, numberCheck } from '../api/check.js'
 import type { Entity, EntityId } from '../api/entity.js'
-import { Promises } from '../ledger/promises.js'
+import { Promises } from '../api/promises.js'
 import type { Tenure } from './context.js'
 import type { EntityRecord, EntitySet } from './entity.js'
 

@@ -80,7 +80,7 @@ it('shows an entity, a world object and a shared state as data, without their in
       angularVelocity: ORIGIN,
     },
   })
-  expect(Object.keys(entity)).toEqual(['id', 'kind', 'persistent'])
+  expect(Object.keys(entity)).toEqual(['id', 'kind', 'persistent', 'transferable'])
   expect(inspect(entity)).toBe(inspect(entity.toJSON()))
   expect(JSON.parse(JSON.stringify(rooms[0].objects.get('door')))).toEqual({
     key: 'door',

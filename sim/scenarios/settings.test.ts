@@ -117,7 +117,7 @@ describe('fields', () => {
     sim.run(2000)
     good.setFields({ hp: null })
     sim.run(1000)
-    expect([...strict.replicas.values()].map((replica) => replica.fields.hp)).toEqual([3])
+    expect([...strict.replicas.values()].map((replica) => replica.fields.hp)).toEqual([undefined, 3])
     expect(strict.stats().droppedMessages).toBe(2)
   })
 })

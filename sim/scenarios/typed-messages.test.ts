@@ -15,6 +15,7 @@ const messages = {
 function errorsOf(room) {
   const errors = []
   room.on('error', ({ message }) => errors.push(message))
+  room.on('refused', ({ from, reason }) => errors.push(`from node ${from}: ${reason}`))
   return errors
 }
 

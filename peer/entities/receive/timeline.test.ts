@@ -56,7 +56,7 @@ describe.each([{ preset: 'character' }, { drawDelayMs: 300 }])('with %o', (setti
 
   test.each([1, 2, 3])('a change of owner shows no step back on any screen: seed %i', (seed) => {
     const { sim, rooms } = stage(3, { seed, link: { delayMs: 65, jitterMs: 15 } }, settings)
-    const { id } = rooms[0].spawn({ position: vec() })
+    const { id } = rooms[0].spawn({ position: vec(), transferable: true })
     const on = (room) => room.owned.get(id) ?? room.replicas.get(id)
     const lastX = rooms.map(() => 0)
     const ownerEvents = []

@@ -71,7 +71,7 @@ describe('claims', () => {
     await settle(sim, rooms[0].claim('medkit'))
     const events = collect(sim.join(), 'claim')
     await sim.advance(3000)
-    expect(events).toEqual([{ key: 'medkit', holder: rooms[0].id, taken: true }])
+    expect(events).toEqual([{ key: 'medkit', holder: rooms[0].id, playerId: rooms[0].id, taken: true }])
   })
 
   it('are refused with an error once the table is full, and a late joiner gets all of it', async () => {

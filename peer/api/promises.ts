@@ -1,5 +1,5 @@
-import { ReckonError } from '../api/error.js'
-import type { RequestOptions } from '../api/world.js'
+import { ReckonError } from './error.js'
+import type { RequestOptions } from './world.js'
 
 /** Starts the work, and returns what to call if the caller aborts. */
 type Start<Value> = (resolve: (value: Value) => void, reject: (error: ReckonError) => void) => () => void
