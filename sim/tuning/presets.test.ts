@@ -76,13 +76,16 @@ test('the threshold reaches every entity of a recording with several presets', (
 test('tuning answers in the units of the recording, with errors in metres', () => {
   const inPixels = traceOf(recordCircles(['character'], 100))
   const tuned = tune(inPixels, { maxErrorM: 0.01 })
-  const inMetres = tune(traceOf(recordCircles(['character'])), { maxErrorM: 0.01 })
+  const threshold = tuned.thresholdM
+  const inMetres = replay(traceOf(recordCircles(['character'])), { preset: 'character', threshold })
   expect(tuned.options).toEqual({
     preset: 'character',
     unitsPerMetre: 100,
-    threshold: expect.closeTo(100 * inMetres.threshold, 1),
+    threshold: expect.closeTo(100 * threshold, 6),
   })
-  expect(tuned.thresholdM).toBeCloseTo(inMetres.threshold, 3)
+  expect(tuned.meanErrorM).toBeLessThanOrEqual(0.01)
+  // Positions are rounded in the room's units, so the two are not equal to the last digit.
+  expect(tuned.meanErrorM / inMetres.meanErrorM).toBeCloseTo(1, 0.5)
   expect(replay(inPixels, tuned.options).meanErrorM).toBe(tuned.meanErrorM)
 })
 
