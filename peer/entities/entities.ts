@@ -213,6 +213,10 @@ export class Entities implements Service, EntitySet {
     return new EntityHandle(entity)
   }
 
+  isVouchedFor(entity: EntityRecord): boolean {
+    return entity.persistent || entity.owned !== undefined || this.receiver.isAnnounced(entity)
+  }
+
   list(entity: EntityRecord): void {
     this.all.set(entity.id, entity)
     this.index(entity)

@@ -39,6 +39,8 @@ export interface EntitySet {
   /** The record of a replica that left the radius, if the user still holds its handle. */
   takeExited(id: EntityId): EntityRecord | undefined
   createHandle(entity: EntityRecord): Entity
+  /** Whether it has an owner that announces it, or is sure to get one. */
+  isVouchedFor(entity: EntityRecord): boolean
   /** Lists it under its present owner and parent. */
   list(entity: EntityRecord): void
   /** Puts it on the lists that users read and that frames draw, or takes it off them. */

@@ -165,6 +165,23 @@ describe('what an owner set reaches the next one', () => {
     }
   })
 
+  it('and a rider that waited unseen for its parent does not appear once its last owner has gone', async () => {
+    const { sim, rooms } = await startRoom(4)
+    const [driver, watcher, giver, taker] = rooms
+    const spawns = collect(watcher, 'spawn')
+    for (const room of [driver, taker]) sim.setLink(watcher, room, { loss: 1 })
+    const cart = driver.spawn({ position: ORIGIN })
+    await until(sim, () => on(giver, cart))
+    const rider = giver.spawn({ position: ORIGIN, parent: on(giver, cart) })
+    await sim.advance(500)
+    await settle(sim, giver.giveOwnership(rider, taker.id))
+    await sim.advance(500)
+    taker.leave()
+    sim.setLink(watcher, driver, { loss: 0 })
+    await sim.advance(30_000)
+    expect(spawns.map(({ id }) => id)).toEqual([cart.id])
+  })
+
   it('except a late attachment that would now make a cycle', async () => {
     const { sim, rooms, crate } = await startWithCrate(3)
     const [a, b, c] = rooms

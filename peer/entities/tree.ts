@@ -140,7 +140,8 @@ export class Tree implements EntityTree {
       if (child.present && !this.hides(child)) events.emit('parent', child.handle)
     }
     if (this.hides(child)) this.set.hide(child, 'enter')
-    else if (child.awaitedEvent) this.set.show(child, child.awaitedEvent)
+    // One that lost its owner while it waited unseen would only appear in order to vanish.
+    else if (child.awaitedEvent && this.set.isVouchedFor(child)) this.set.show(child, child.awaitedEvent)
     if (!owned || !attachment) return
     if (attachment.parent) {
       this.waitsUntilMs.delete(attachment)

@@ -80,7 +80,9 @@ test('a declared transaction is checked at the call, and one that does not fit i
   stranger.transact('score', 'lots')
   await sim.advance(5000)
   expect(totals.map(({ value }) => value)).toEqual([3, 3])
-  expect(errors).toEqual(Array(2).fill([expect.stringContaining(`from node ${stranger.id}: the transaction "score"`)]))
+  expect(errors).toEqual(
+    Array(2).fill([expect.stringContaining(`from node ${stranger.id}: the transaction "score"`)]),
+  )
 })
 
 test('a budget that cannot be met is reported, and loosens only as far as that saves bytes', () => {

@@ -96,6 +96,10 @@ export class Receiver {
     if (announcement && !announcement.entity) this.announcementEvents.announced(announcement)
   }
 
+  isAnnounced(entity: EntityRecord): boolean {
+    return this.sources.has(entity) && this.peers.has(entity.ownerId)
+  }
+
   /** Any peer's word on an entity, for a new owner that has nothing better. */
   findAnnouncement(id: EntityId): Announcement | undefined {
     return [...this.peers.values()].map((peer) => peer.byId.get(id)).find(Boolean)
