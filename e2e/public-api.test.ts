@@ -1,17 +1,23 @@
 import { readFileSync } from 'node:fs'
 import { beforeAll, describe, expect, it } from 'vitest'
-import { LISTING, listApi } from '../scripts/api.js'
+import { describeApi, LISTING } from '../scripts/api.js'
 import { documentedCode } from '../scripts/documented-code.js'
 import { typeCheck } from './testing/type-check.js'
 
 describe('the public API', () => {
   let listing: string
+  let pages: Record<string, string>
   beforeAll(() => {
-    listing = listApi()
+    ;({ listing, pages } = describeApi())
   })
 
-  it('is as listed in docs/api.md; after a deliberate change, run `npm run api`', () => {
+  it('is as listed in compat/api-listing.md; after a deliberate change, run `npm run api`', () => {
     expect(listing).toBe(readFileSync(LISTING, 'utf8'))
+  })
+
+  it('is as the reference describes it; after a change to it or its doc comments, run `npm run api`', () => {
+    for (const [path, text] of Object.entries(pages))
+      expect(readFileSync(new URL(`../docs/${path}`, import.meta.url), 'utf8')).toBe(text)
   })
 
   it('has a doc comment on every export, and no `any`', () => {

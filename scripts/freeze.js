@@ -11,5 +11,5 @@ if (existsSync(listing))
   fail(`Release ${version} is frozen already: raise the version in package.json first.`)
 
 mkdirSync(join(folder, 'code'), { recursive: true })
-copyFileSync(join(ROOT, 'docs/api.md'), listing)
+copyFileSync(join(ROOT, 'compat/api-listing.md'), listing)
 for (const [name, code] of Object.entries(documentedCode())) writeFileSync(join(folder, 'code', name), code)
