@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import type { Browser, Page } from 'puppeteer-core'
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { tutorialFiles } from '../scripts/documented-code.js'
 import { downloadFrom, pressButton, slideToEnd, textOf } from './demo/tabs.js'
 import { joinHeadless } from './testing/headless.js'
 import {
@@ -250,6 +251,78 @@ describe('a page with one line for the inspector', () => {
       ])
     await expect.poll(left).toEqual([1, 1, false])
     expect(errors()).toEqual([])
+  })
+})
+
+describe('the tutorial, on the installed tarball', () => {
+  let cwd: string
+  const scoresOf = (pages: Page[]) =>
+    Promise.all(pages.map((page) => page.$eval('output', (output) => output.textContent)))
+  const coinsOf = (page: Page) =>
+    page.$$eval('[fill=gold]', (coins) => coins.filter((coin) => coin.style.display !== 'none').length)
+
+  /** The arguments of the page's own command line that starts with these words. */
+  function argumentsOf(command: string) {
+    const lines = readFileSync(join(ROOT, 'docs/tutorial.md'), 'utf8').split('\n')
+    return lines
+      .find((line) => line.startsWith(`npx ${command}`))
+      .split(' ')
+      .slice(2)
+  }
+
+  async function runTo(page: Page, x: number, y: number) {
+    const box = await (await page.$('svg')).boundingBox()
+    await page.mouse.click(box.x + (x * box.width) / 600, box.y + (y * box.height) / 400)
+  }
+
+  beforeAll(() => {
+    cwd = join(project, 'coins')
+    for (const [name, code] of Object.entries(tutorialFiles())) write(`coins/${name}`, code)
+  })
+
+  test("two windows meet through Vite's development server", async () => {
+    const flags = ['--host', '127.0.0.1', '--port', `${await freePort()}`]
+    const env = { NODE_ENV: 'development', NO_COLOR: '1' }
+    const server = await listening(startProgram(tool('vite'), flags, { cwd, env }))
+    onTestFinished(() => server.stop())
+    const { pages, errors } = await openWindows(server.url)
+    await Promise.all(pages.map((page) => page.waitForSelector('[fill=tomato]')))
+    expect(errors()).toEqual([])
+  })
+
+  test('the built game gives each coin once, survives a reload, has a winner and refuses a third player', async () => {
+    await runProgram(tool('vite'), argumentsOf('vite build'), { cwd, env: { NODE_ENV: 'production' } })
+    const flags = [...argumentsOf('reckon serve'), '--port', '0']
+    const server = await listening(startProgram(join(project, 'node_modules/.bin/reckon'), flags, { cwd }))
+    const { pages, errors } = await openWindows(server.url)
+    await Promise.all(pages.map((page) => page.waitForSelector('[fill=tomato]')))
+
+    await Promise.all(pages.map((page) => runTo(page, 60, 80)))
+    await expect
+      .poll(async () => (await scoresOf(pages)).sort())
+      .toEqual(['You 0, rival 1.', 'You 1, rival 0.'])
+    const [leader, other] = (await scoresOf(pages))[0] === 'You 1, rival 0.' ? pages : pages.toReversed()
+
+    await leader.reload()
+    await expect.poll(() => scoresOf([leader])).toEqual(['You 1, rival 0.'])
+    await expect.poll(() => coinsOf(leader)).toBe(4)
+
+    // From the first coin, a straight run passes the other four.
+    const ownY = () => other.$eval('[fill=deepskyblue]', (circle) => Number(circle.getAttribute('cy')))
+    await expect.poll(ownY).toBeLessThan(83)
+    await runTo(other, 540, 80)
+    await expect
+      .poll(() => scoresOf([leader, other]))
+      .toEqual(['You 1, rival 4. You lose.', 'You 4, rival 1. You win!'])
+    const rivalX = () => leader.$eval('[fill=tomato]', (circle) => Number(circle.getAttribute('cx')))
+    await expect.poll(async () => Math.abs((await rivalX()) - 540)).toBeLessThan(3)
+    expect(await Promise.all(pages.map(coinsOf))).toEqual([0, 0])
+    expect(errors()).toEqual([])
+
+    const third = await openTab(browser, server.url)
+    await expect
+      .poll(() => scoresOf([third]))
+      .toEqual([expect.stringMatching(/^Could not join: the room is full/)])
   })
 })
 
