@@ -9,7 +9,6 @@ import { median } from './measure.js'
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 const RUN = fileURLToPath(new URL('run.ts', import.meta.url))
-const ROUNDS = 5
 const ROOM_SIZES = [16, 32, 64]
 const WORKLOADS: Workload[] = [
   { entities: 1000, peers: 7 },
@@ -21,15 +20,16 @@ const WORKLOADS: Workload[] = [
 const options = new Command('npm run bench:cpu --')
   .description('Measures processor time, and rewrites the figures in docs/performance.md.')
   .option('--beside <folder>', 'a built checkout of an earlier release, to measure in the same run')
+  .option('--rounds <n>', 'runs of each workload, at about two minutes a round with --beside', Number, 5)
   .option('--no-write', 'print the tables, and leave the docs alone')
   .parse()
-  .opts<{ beside?: string; write: boolean }>()
+  .opts<{ beside?: string; rounds: number; write: boolean }>()
 const roots = options.beside ? [ROOT, resolve(options.beside)] : [ROOT]
 
 /** By workload, build and round. Builds take turns, so that a busy minute on the machine falls on them alike. */
 function measure<Result>(workloads: readonly unknown[]): Result[][][] {
   const results = workloads.map(() => roots.map((): Result[] => []))
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < options.rounds; round++) {
     for (const [row, workload] of workloads.entries()) {
       for (const [column, root] of roots.entries()) {
         const args = [...process.execArgv, RUN, root, JSON.stringify(workload)]
@@ -69,7 +69,7 @@ const costRows = WORKLOADS.map((workload, row) => {
 const roomRows = measure<number>(ROOM_SIZES).map((builds, row) => [`${ROOM_SIZES[row]}`, cell(builds, 'ms')])
 const release = roots[1] && JSON.parse(readFileSync(join(roots[1], 'package.json'), 'utf8')).version
 const sections = [
-  `Medians of ${ROUNDS} runs.${release ? ` In brackets: release ${release}, in the same run.` : ''}`,
+  `Medians of ${options.rounds} runs.${release ? ` In brackets: release ${release}, in the same run.` : ''}`,
   table(
     [
       'Load, in one frame',
