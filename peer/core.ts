@@ -159,7 +159,6 @@ export class Core {
     } = this.options
     const listing = this.options.listed ? { data: this.options.listData ?? null } : undefined
     return new Mesh(this.watchInputs(this.platform), {
-      name,
       settings,
       credentials: { room, password, token, preferArbiter, name, playerKey, role, listing },
       foundingTimeMs: this.saved?.timeMs,

@@ -105,7 +105,6 @@ describe('round trips', () => {
           generation: nat(1e6),
           sentAtMs: nat(1e12),
           timeline: maybe(nat(2e12)),
-          name: fc.string({ unit: 'grapheme', maxLength: 8 }),
         }),
       ),
       streamAck: maybe(nat(1e12)),
@@ -132,11 +131,11 @@ describe('a later protocol', () => {
   const hello = (least, most) =>
     startStatePacket({
       ...BARE,
-      hello: { versions: { least, most }, generation: 1, sentAtMs: 5, timeline: 1, name: 'a' },
+      hello: { versions: { least, most }, generation: 1, sentAtMs: 5, timeline: 1 },
     }).finish()
 
   it('is met on a version that both speak, and refused by name if there is none', () => {
-    expect(decodePacket(hello(2, 9)).hello.name).toBe('a')
+    expect(decodePacket(hello(2, 9)).hello.versions).toEqual({ least: 2, most: 9 })
     expect(() => decodePacket(hello(3, 9))).toThrow('protocol versions 3 to 9 and this node speaks version 2')
   })
 

@@ -1,9 +1,8 @@
 import { BitReader, BitWriter } from './bits.js'
 import type { Body } from './body.js'
-import { MAX_NAME_LENGTH, MAX_PACKET_BYTES } from './limits.js'
+import { MAX_PACKET_BYTES } from './limits.js'
 import { MalformedError } from './malformed.js'
 import { readSections, type Section, writeSections } from './sections.js'
-import { decodeText, encodeText } from './text.js'
 import { PROTOCOL_VERSIONS, type VersionRange } from './version.js'
 
 /** Every packet starts with the protocol that gave packets their layout. Later ones only add sections to it. */
@@ -56,7 +55,6 @@ export interface Hello {
   sentAtMs: number
   /** The incarnation whose room time the sender keeps; undefined while it does not know the time. */
   timeline: number | undefined
-  name: string
 }
 
 /** A user's unreliable message. */
@@ -228,7 +226,6 @@ function writeHello(writer: BitWriter, hello: Hello): void {
   writer.count(hello.sentAtMs, TIME_ORDER)
   writer.flag(hello.timeline !== undefined)
   if (hello.timeline !== undefined) writer.count(hello.timeline, INCARNATION_ORDER)
-  writer.block(encodeText(hello.name))
 }
 
 function readHello(reader: BitReader): Hello {
@@ -239,8 +236,5 @@ function readHello(reader: BitReader): Hello {
   const generation = reader.count()
   const sentAtMs = reader.count(TIME_ORDER)
   const timeline = reader.flag() ? reader.count(INCARNATION_ORDER) : undefined
-  const name = decodeText(reader.block())
-  if (name.length > MAX_NAME_LENGTH)
-    throw new MalformedError(`a name of ${name.length} characters is too long`)
-  return { versions, generation, sentAtMs, timeline, name }
+  return { versions, generation, sentAtMs, timeline }
 }

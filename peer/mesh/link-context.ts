@@ -33,7 +33,6 @@ export interface LinkContext {
   readonly clock: RoomClock
   readonly clockSync: ClockSync
   readonly dials: Dials
-  readonly name: string
   readonly settings: Readonly<Pick<RoomSettings, 'maxPacketsPerS' | 'conditioner'>>
   /** Whether the server can pass something to this peer. */
   canSignal(peerId: NodeId): boolean

@@ -31,7 +31,7 @@ import { estimateWireBytes } from './transport/meter.js'
 /** About what a stream packet's header takes. */
 const STREAM_HEADER_BYTES = 5
 
-export interface MeshOptions extends Pick<LinkContext, 'name' | 'settings' | 'stateChannel'> {
+export interface MeshOptions extends Pick<LinkContext, 'settings' | 'stateChannel'> {
   credentials: Credentials
   /** The room time that a room starts from if this node founds it. Default 0. */
   foundingTimeMs?: number
@@ -230,9 +230,9 @@ export class Mesh implements MeshPort {
 
   private linkContext(): LinkContext {
     const { platform, membership, clock, clockSync } = this
-    const { name, settings, stateChannel } = this.options
+    const { settings, stateChannel } = this.options
     return {
-      ...{ platform, membership, clock, clockSync, name, settings, stateChannel },
+      ...{ platform, membership, clock, clockSync, settings, stateChannel },
       canSignal: (peerId) => membership.isConnected && this.links.isMember(peerId),
       dials: new Dials(() => this.links.byId.values()),
       tap: () => this.tap,

@@ -38,7 +38,7 @@ export class Link {
   profile: Profile | undefined
   /** Undefined until the peer has first answered. */
   heardAtMs: number | undefined
-  private readonly shown = { name: '', link: 'connecting' as LinkState, reason: '' as string | undefined }
+  private readonly shown = { link: 'connecting' as LinkState, reason: '' as string | undefined }
   private readonly createdAtMs: number
   private leftAtMs = Infinity
   private isSilent = false
@@ -59,7 +59,7 @@ export class Link {
     this.peer = {
       id,
       get name() {
-        return self.profile?.name ?? self.shown.name
+        return self.profile?.name ?? ''
       },
       get playerId() {
         return self.profile?.playerId ?? id
@@ -201,12 +201,11 @@ export class Link {
   /** Returns whether anything changed. */
   refreshShown(): boolean {
     const { shown, selector } = this
-    const name = this.profile ? shown.name : (this.session.handshake.peer?.name ?? shown.name)
     const isMute = selector.state === 'relayed' && this.heardAtMs === undefined
     const link = isMute ? 'failed' : selector.state
     const reason = isMute ? 'the other node does not answer, not even through the server' : selector.reason
-    if (name === shown.name && link === shown.link && reason === shown.reason) return false
-    Object.assign(shown, { name, link, reason })
+    if (link === shown.link && reason === shown.reason) return false
+    Object.assign(shown, { link, reason })
     return true
   }
 

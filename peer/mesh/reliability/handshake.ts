@@ -28,7 +28,6 @@ export class Handshake {
       generation,
       sentAtMs,
       timeline: this.context.clockSync.timeline,
-      name: this.context.name,
     }
   }
 
