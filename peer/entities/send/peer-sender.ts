@@ -207,7 +207,9 @@ export class PeerSender {
     const chosen = this.choose()
     const carried: Subscription[] = []
     const batch = new PduBatchWriter(writer, sentAtMs)
-    const { tap } = this.context.mesh
+    const { tap, players } = this.context.mesh
+    // A spectator acknowledges late, so it would be sent nearly everything twice.
+    const resendsEarly = !players.isSpectator(this.peerId)
     let isForError = false
     for (const subscription of chosen.sort((a, b) => a.slot - b.slot)) {
       const { pdu } = subscription.source
@@ -223,7 +225,7 @@ export class PeerSender {
       // A PDU that waited for this peer's packet has only now begun to wait for an acknowledgement.
       const sinceMs = subscription.held === pdu ? pdu.timeMs : sentAtMs
       this.markSent(subscription, sequence)
-      this.repair.planResend(subscription, sinceMs, sentAtMs)
+      if (resendsEarly) this.repair.planResend(subscription, sinceMs, sentAtMs)
       carried.push(subscription)
     }
     if (isForError) this.owner.sentForError(estimateWireBytes(writer.bitCount / 8))

@@ -24,6 +24,8 @@ const MAX_PACKETS_PER_FLUSH = 64
 /** PDUs from a clock this wrong, or held up this long, would throw replicas about. Fresh ones follow. */
 const MAX_PACKET_AGE_MS = 5000
 const MAX_PACKET_LEAD_MS = 1000
+/** Acknowledgements are nearly all that a spectator sends, so it is asked for a prompt one only this often. */
+const SPECTATOR_PROMPT_INTERVAL_MS = 1000
 /** What a datagram's flags, length and padding may add. */
 const DATAGRAM_OVERHEAD_BYTES = 3
 
@@ -43,6 +45,7 @@ export class Session {
   answeredAtMs = -Infinity
   private readonly arrivals = new Arrivals()
   private ackDueMs = Infinity
+  private promptAllowedMs = -Infinity
   private lastPdusMs = -Infinity
   /** The time that the path asked to be left after that. */
   private pathIntervalMs = 0
@@ -123,7 +126,9 @@ export class Session {
     const channel = mayCarryPdus ? this.channel : undefined
     const sentAtMs = Math.round(this.context.clock.toRoom(localMs))
     const sequence = departures.nextSequence
-    const wantsAck = isPing || (channel?.wantsPromptAck ?? false)
+    const wantsAck = isPing || (localMs >= this.promptAllowedMs && (channel?.wantsPromptAck ?? false))
+    if (wantsAck && this.context.membership.players.isSpectator(this.peerId))
+      this.promptAllowedMs = localMs + SPECTATOR_PROMPT_INTERVAL_MS
     // A hello and a full datagram would not fit one packet.
     const datagrams = this.handshake.isPending ? [] : this.takeDatagrams()
     const writer = startStatePacket({
