@@ -81,9 +81,9 @@ export class Host implements Service {
   }
 
   onPlayers(): void {
-    // A restarted server has forgotten whom it must keep out.
+    // A restarted server has forgotten whom it must keep out. It may refuse until older members are back or given up.
     if (this.isMe && this.membership.forgottenKicks.length > 0)
-      this.membership.send({ type: 'kick', playerIds: this.membership.forgottenKicks.splice(0), reason: '' })
+      this.membership.send({ type: 'kick', playerIds: this.membership.forgottenKicks, reason: '' })
     if (this.id === this.reportedId) return
     this.reportedId = this.id
     this.report(this.id)

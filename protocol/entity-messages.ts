@@ -84,6 +84,9 @@ export function decodeLastWords(text: string): LastWords {
   return parsed.data
 }
 
+/** As long as the ledger remembers a node that has left. */
+export const MAX_KEEP_MS = 600_000
+
 /** An entity whose node has left waits for that node's player, until a room time. */
 const waitingSchema = z.object({ ownerId: nodeIdSchema, playerId: playerIdSchema, untilMs: z.number() })
 export type Waiting = z.infer<typeof waitingSchema>
@@ -111,7 +114,7 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     step: z.optional(channelStepSchema),
     persistent: flag,
     untransferable: flag,
-    keepForMs: z.optional(z.number().check(z.nonnegative())),
+    keepForMs: z.optional(z.number().check(z.nonnegative(), z.maximum(MAX_KEEP_MS))),
     /** The sender only keeps it for its player. */
     waiting: z.optional(waitingSchema),
     /** It existed before, outside the receiver's radius. */

@@ -101,8 +101,8 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
     /** A secret, of which the server keeps only a digest: the player's id. */
     playerKey: z.optional(text(256).check(z.minLength(1))),
     role: z.optional(roleSchema),
-    /** Since its first welcome. Of two nodes with one player, the younger stays. */
-    ageMs: z.optional(counter),
+    /** As its last welcome gave it. Of two nodes with one player, the later stays. */
+    joinedAtMs: z.optional(z.number()),
     /** Puts the room in the lobby, if the joiner is its host. */
     listing: z.optional(z.object({ data: listDataSchema })),
   }),
@@ -176,6 +176,8 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
     /** Of the members that have a socket. The others' follow when they return. */
     profiles,
     kicked: z.optional(playerIds),
+    /** When it was first welcomed, by the server's clock. Its own may stand still while it sleeps. */
+    joinedAtMs: z.optional(z.number()),
   }),
   /** With the profile of a node that has joined or returned, even if the view is as it was. */
   z.object({ type: z.literal('view'), view: viewSchema, profiles }),

@@ -73,13 +73,13 @@ export class SimulatedServer {
       const { room, secret, password: lock = '', preferArbiter, protocols, lastView } = message
       const id = idOf(secret)
       client.joined = { room, id }
-      const { name = '', role = 'player', playerKey, ageMs, listing } = message
+      const { name = '', role = 'player', playerKey, joinedAtMs, listing } = message
       const profile = {
         name,
         role,
         playerId: playerKey === undefined ? id : idOf(JSON.stringify([room, playerKey])),
       }
-      const node = { connection, id, lock, preferArbiter, protocols, lastView, profile, ageMs, listing }
+      const node = { connection, id, lock, preferArbiter, protocols, lastView, profile, joinedAtMs, listing }
       this.apply(room, { type: 'join', ...node, maxRoomSize, relay, iceServers: [] })
       return
     }

@@ -2,7 +2,7 @@
  * An entity with `keepForMs` outlives its node as a persistent one does, by passing to the arbiter. But that node is
  * only its custodian: it shows the entity frozen, as every node does, and gives it back when its player returns.
  */
-import type { Waiting } from '../../protocol/entity-messages.js'
+import { MAX_KEEP_MS, type Waiting } from '../../protocol/entity-messages.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import { type Check, numberCheck } from '../api/check.js'
 import type { Entity, EntityId } from '../api/entity.js'
@@ -10,8 +10,6 @@ import { Promises } from '../api/promises.js'
 import type { Tenure } from './context.js'
 import type { EntityRecord, EntitySet } from './entity.js'
 
-/** As long as the ledger remembers a node that has left. */
-const MAX_KEEP_MS = 600_000
 /** How long `reclaimed` waits for a peer that does not answer, or for a ledger that does not decide. */
 const RECLAIM_TIMEOUT_MS = 15_000
 const RETRY_MS = 1000
@@ -27,7 +25,9 @@ export class Custody {
   /** Entities of this node's player, which peers have said that they hold. */
   private readonly expected = new Set<EntityId>()
   private readonly promises = new Promises()
-  private askers: { untilMs: number; resolve(entities: Entity[]): void }[] = []
+  /** Calls of `reclaimed` share one answer until it has come. */
+  private answered: Promise<Entity[]> | undefined
+  private asked: { untilMs: number; resolve(entities: Entity[]): void } | undefined
 
   constructor(
     private readonly set: EntitySet,
@@ -42,15 +42,16 @@ export class Custody {
   onChange(entity: EntityRecord, { ownerId, previousId, isAdopted }: Tenure): void {
     if (entity.keepForMs === undefined) return
     const { players } = this.mesh
-    const begun: Waiting = {
-      ownerId: entity.ownerId,
-      playerId: players.playerOf(entity.ownerId),
+    // An owner that never announced the entity may only have been its custodian, or may never have got it.
+    if (entity.waiting) entity.holder = entity.waiting
+    else if (entity.ownerId && entity.writesEpoch === entity.epoch)
+      entity.holder = { ownerId: entity.ownerId, playerId: players.playerOf(entity.ownerId) }
+    const begun = entity.holder && {
+      ...entity.holder,
       untilMs: Math.round(this.mesh.roomNow() + entity.keepForMs),
     }
-    // With no previous owner it is a gift that came back, and is as it was before it was given.
-    const returned = previousId === undefined ? entity.lastWaiting : undefined
-    const waiting = isAdopted ? (entity.waiting ?? begun) : returned
-    entity.lastWaiting = entity.waiting
+    // With no previous owner it is a gift that came back.
+    const waiting = isAdopted || previousId === undefined ? (entity.waiting ?? begun) : undefined
     entity.waiting = waiting?.playerId === players.playerOf(ownerId) ? undefined : waiting
     if (entity.waiting && ownerId === this.mesh.id) this.kept.set(entity, -Infinity)
     this.mesh.wake()
@@ -69,11 +70,12 @@ export class Custody {
   }
 
   reclaimed(): Promise<Entity[]> {
-    return this.promises.create({}, (resolve) => {
-      this.askers.push({ untilMs: this.mesh.localNow() + RECLAIM_TIMEOUT_MS, resolve })
+    this.answered ??= this.promises.create({}, (resolve) => {
+      this.asked = { untilMs: this.mesh.localNow() + RECLAIM_TIMEOUT_MS, resolve }
       this.mesh.wake()
       return () => {}
     })
+    return this.answered
   }
 
   poll(localMs: number): number {
@@ -92,16 +94,20 @@ export class Custody {
   }
 
   /** Returns the local time at which it next needs looking at. */
-  private tend(entity: EntityRecord, { playerId, untilMs }: Waiting, localMs: number): number {
+  private tend(entity: EntityRecord, waiting: Waiting, localMs: number): number {
     const { players, view, id } = this.mesh
-    const leftMs = untilMs - this.mesh.roomNow()
+    const { playerId } = waiting
+    const roomMs = this.mesh.roomNow()
+    // The time may be a peer's word, or from before room time stepped back.
+    waiting.untilMs = Math.min(waiting.untilMs, Math.ceil(roomMs + (entity.keepForMs ?? 0)))
+    const leftMs = waiting.untilMs - roomMs
     const isBack = (node: NodeId): boolean =>
-      players.playerOf(node) === playerId &&
-      !players.isSpectator(node) &&
-      view?.members.includes(node) === true
-    const isOver = leftMs <= 0 || players.kicked.has(playerId)
-    const to = isOver ? id : [...this.mesh.openPeers()].find(isBack)
-    if (to === undefined) return localMs + leftMs + 1
+      players.playerOf(node) === playerId && !players.isSpectator(node)
+    const nodes = view?.members.filter(isBack) ?? []
+    // A player that the server has seated is back in time, however long its link then takes to open.
+    const isOver = (leftMs <= 0 && nodes.length === 0) || players.kicked.has(playerId)
+    const to = isOver ? id : [...this.mesh.openPeers()].find((node) => node === nodes.at(-1))
+    if (to === undefined) return nodes.length > 0 ? Infinity : localMs + leftMs + 1
     if (isOver && !entity.outlivesWait) {
       this.set.despawn(entity)
     } else {
@@ -115,16 +121,18 @@ export class Custody {
   }
 
   private answer(localMs: number): number {
-    const [first] = this.askers
-    if (!first) return Infinity
+    const { asked } = this
+    if (!asked) return Infinity
     const { all, context } = this.set
     const isSettled = (id: EntityId): boolean => all.get(id)?.handle.isMine || context.ledger().refuses(id)
-    if (localMs < first.untilMs && !(this.hasHeardAll() && [...this.expected].every(isSettled)))
-      return first.untilMs
+    if (localMs < asked.untilMs && !(this.hasHeardAll() && [...this.expected].every(isSettled)))
+      return asked.untilMs
     const isReclaimed = ({ id, keepForMs, handle }: EntityRecord): boolean =>
       keepForMs !== undefined && handle.isMine && !id.startsWith(`${this.mesh.id}.`)
     const entities = [...all.values()].filter(isReclaimed).map(({ handle }) => handle)
-    for (const { resolve } of this.askers.splice(0)) resolve([...entities])
+    this.asked = this.answered = undefined
+    this.expected.clear()
+    asked.resolve(entities)
     return Infinity
   }
 }

@@ -130,10 +130,12 @@ export class Entities implements Service, EntitySet {
     text(1, MAX_ENTITY_ID_LENGTH - 1)('key', key)
     const options = checkSample(given)
     const entity = this.createRecord(`@${key}`, { ...options, persistent: true })
-    const known = this.get(entity.id)
+    const known = this.all.get(entity.id)
+    entity.isDeclared = true
     if (known) {
-      known.configure(entity.ownSettings ?? {})
-      return known
+      known.isDeclared = true
+      known.handle.configure(entity.ownSettings ?? {})
+      return known.handle
     }
     const { position, orientation } = options
     this.place(entity, { position, orientation, velocity: ZERO })

@@ -61,9 +61,12 @@ export class EntityRecord implements EntityData, Frame {
   readonly outlivesWait: boolean
   readonly keepForMs: number | undefined
   readonly transferable: boolean
-  /** Set while its owner only keeps it for a player who has left; and as that was before the last change of owner. */
+  /** Set while its owner only keeps it for a player who has left. */
   waiting: Waiting | undefined
-  lastWaiting: Waiting | undefined
+  /** With `keepForMs`: the last node known to have had it for itself, before its present owner. */
+  holder: Omit<Waiting, 'untilMs'> | undefined
+  /** Whether this node's own user has declared it. */
+  isDeclared = false
   readonly settings: SettingsInForce
   /** The copy of them that users read, once one has. */
   shownSettings: Required<MotionSettings> | undefined

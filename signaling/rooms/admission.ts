@@ -69,15 +69,15 @@ function evictSquatters(rooms: Room[], returning: View, nowMs: number): Effect[]
 }
 
 function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: number): Effect[] {
-  const { id, connection, preferArbiter, protocols, profile, ageMs = 0 } = join
+  const { id, connection, preferArbiter, protocols, profile, joinedAtMs = nowMs } = join
   const previous = seatOf(room, id)
-  const bar = findBar(room, join, nowMs)
+  const bar = findBar(room, join)
   if (bar) return [{ connection, message: bar, close: true }]
   const fullness = previous ? undefined : findFullness(room, join)
   if (fullness)
     return [refuse(connection, 'room-full', `the room is full: this server allows ${fullness} in a room`)]
 
-  const joiner: Seat = { id, connection, preferArbiter, protocols, profile, bornAtMs: nowMs - ageMs }
+  const joiner: Seat = { id, connection, preferArbiter, protocols, profile, joinedAtMs }
   const others = room.seats.filter((other) => other !== previous)
   const mismatches = findMismatches([...others, joiner], seniority(room, id, presented, nowMs))
   const ownMismatch = mismatches.find((mismatch) => mismatch.seat === joiner)
@@ -99,7 +99,7 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
   if (join.listing && (isHost(room, joiner) || (room.restoring && presented))) room.listing ??= join.listing
 
   if (previous) effects.push({ connection: previous.connection, close: true })
-  effects.push(...dismissTwins(room, join, nowMs), { connection, message: welcome(room, join) })
+  effects.push(...dismissTwins(room, join, nowMs), { connection, message: welcome(room, join, joinedAtMs) })
   if (presented) effects.push(...repeatLastWords(room, connection))
   for (const other of room.seats.filter((each) => each !== joiner)) {
     const { connection } = other
@@ -113,12 +113,14 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
 function welcome(
   { view, seats, kicked }: Room,
   { id, iceServers, relay, protocols, profile }: JoinEvent,
+  joinedAtMs: number,
 ): ServerMessage {
   const message = { type: 'welcome', id, view, iceServers, relay } as const
   // Nodes of release 0.1.0 know nothing of players.
   if (!protocols || !profile) return message
   return {
     ...message,
+    joinedAtMs,
     profiles: seats.map((each) => [each.id, profileOf(each)]),
     ...(kicked && { kicked: kicked.map(({ playerId }) => playerId) }),
   }

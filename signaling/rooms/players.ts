@@ -49,12 +49,12 @@ export function twinsOf(room: Room, join: JoinEvent): Seat[] {
 }
 
 /** Why a joiner's player has no place here, if it has none. */
-export function findBar(room: Room, join: JoinEvent, nowMs: number): ServerMessage | undefined {
+export function findBar(room: Room, join: JoinEvent): ServerMessage | undefined {
   const kick = room.kicked?.find(({ playerId }) => playerId === profileOf(join).playerId)
   if (kick) return dismissal('kicked', kickMessage(kick.reason))
-  const isNewer = ({ bornAtMs = 0, dismissedUntilMs }: Seat): boolean =>
-    !dismissedUntilMs && bornAtMs > nowMs - (join.ageMs ?? 0)
-  return join.ageMs && twinsOf(room, join).some(isNewer) ? dismissal('replaced', REPLACED) : undefined
+  const isNewer = ({ joinedAtMs = 0, dismissedUntilMs }: Seat): boolean =>
+    !dismissedUntilMs && joinedAtMs > (join.joinedAtMs ?? Infinity)
+  return twinsOf(room, join).some(isNewer) ? dismissal('replaced', REPLACED) : undefined
 }
 
 export function dismissTwins(room: Room, join: JoinEvent, nowMs: number): Effect[] {

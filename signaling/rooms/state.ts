@@ -35,7 +35,7 @@ export interface Seat {
   protocols?: VersionRange
   profile?: Profile
   /** When the node was first welcomed, by this server or another. */
-  bornAtMs?: number
+  joinedAtMs?: number
   /** It was told to leave, and loses its seat at this time. */
   dismissedUntilMs?: number
   probeUntilMs?: number
@@ -100,7 +100,7 @@ export interface JoinEvent {
   lastView: View | undefined
   roomName?: string
   profile?: Profile
-  ageMs?: number
+  joinedAtMs?: number
   listing?: Room['listing']
   maxRoomSize: number
   maxSpectators?: number

@@ -96,7 +96,7 @@ function removeMismatches(room: Room, nowMs: number): Effect[] {
 function removeDismissed(room: Room, nowMs: number): Effect[] {
   return room.seats
     .filter(({ dismissedUntilMs = Infinity }) => nowMs >= dismissedUntilMs)
-    .flatMap((seat) => leave(room, seat, { type: 'leave', connection: seat.connection }, nowMs))
+    .flatMap((seat) => leave(room, seat, undefined, nowMs))
 }
 
 function expire(room: Room, nowMs: number): Effect[] {
@@ -126,7 +126,7 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       if (isHost(room, seat)) room.listing = event.listing
       return []
     case 'closed':
-      if (seat.dismissedUntilMs) return leave(room, seat, { ...event, type: 'leave' }, nowMs)
+      if (seat.dismissedUntilMs) return leave(room, seat, undefined, nowMs)
       unseat(room, seat)
       room.droppedAtMs = nowMs
       return announce(room, roster, nowMs)
@@ -162,8 +162,14 @@ function unseat(room: Room, seat: Seat): void {
     room.returned = room.view.members.filter((id) => id === seat.id || room.returned?.includes(id))
 }
 
-function leave(room: Room, seat: Seat, goodbye: SeatEvent & { type: 'leave' }, nowMs: number): Effect[] {
-  const { bequest: handoff, lastWords } = goodbye
+/** Without a goodbye the node may still be running, and may yet be seated again, so its peers are not told that it left. */
+function leave(
+  room: Room,
+  seat: Seat,
+  goodbye: (SeatEvent & { type: 'leave' }) | undefined,
+  nowMs: number,
+): Effect[] {
+  const { bequest: handoff, lastWords } = goodbye ?? {}
   unseat(room, seat)
   const { voters } = withoutVotes(rosterOf(room.view), [seat.id])
   const wasLastVoter = voters.includes(seat.id)
@@ -175,7 +181,7 @@ function leave(room: Room, seat: Seat, goodbye: SeatEvent & { type: 'leave' }, n
   if (isOfThisLedger && wasLastVoter) hold(room, seat, handoff, passed, nowMs)
   if (lastWords) holdLastWords(room, seat.id, lastWords, nowMs)
   return [
-    ...broadcast(room, { type: 'left', node: seat.id, ...(lastWords && { lastWords }) }),
+    ...(goodbye ? broadcast(room, { type: 'left', node: seat.id, ...(lastWords && { lastWords }) }) : []),
     ...passed,
     ...announce(room, { members, voters }, nowMs),
     { connection: seat.connection, close: true },

@@ -150,7 +150,7 @@ export class ClientConnection {
       name = '',
       role = 'player',
       playerKey,
-      ageMs,
+      joinedAtMs,
       listing,
     } = join
     const { authorize, store, ice, limits, relay, logger } = this.context
@@ -183,7 +183,7 @@ export class ClientConnection {
       iceServers: ice.serversFor(id, Date.now()),
       relay,
     }
-    const player = { roomName: room, profile, ageMs, listing }
+    const player = { roomName: room, profile, joinedAtMs, listing }
     store.submit(key, {
       type: 'join',
       connection,

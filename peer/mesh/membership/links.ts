@@ -113,8 +113,10 @@ export class Links {
       link.profile = players.profileOf(link.id) ?? link.profile
       // A node that has lost the server plays on, unless its player is back with another.
       const playsOn = link.heardAtMs !== undefined && !seatedPlayers.has(link.peer.playerId)
-      if (players.kicked.has(link.peer.playerId)) this.remove(link, SAID_GOODBYE)
-      else if (!this.members.has(link.id) && !playsOn && !link.isLeaving)
+      if (
+        players.kicked.has(link.peer.playerId) ||
+        (!this.members.has(link.id) && !playsOn && !link.isLeaving)
+      )
         this.remove(link, link.session.generation)
       else if (link.profile && this.unnamed.has(link.id)) this.list(link)
     }

@@ -55,7 +55,7 @@ export class Membership {
   readonly players = new Players()
   /** Kicks that this node knows of, and the server did not when it last welcomed it. */
   forgottenKicks: PlayerId[] = []
-  private welcomedAtMs: number | undefined
+  private joinedAtMs: number | undefined
   private socket: Socket | undefined
   private readonly secret: string
   private readonly joinDeadlineMs: number
@@ -113,11 +113,9 @@ export class Membership {
   }
 
   private join(): void {
-    const { secret, view: lastView } = this
+    const { secret, view: lastView, joinedAtMs } = this
     const versions = { version: SIGNALING_VERSION, protocols: PROTOCOL_VERSIONS }
-    const ageMs =
-      this.welcomedAtMs === undefined ? undefined : Math.ceil(this.platform.now() - this.welcomedAtMs)
-    this.socket?.send({ type: 'join', ...versions, secret, lastView, ageMs, ...this.credentials })
+    this.socket?.send({ type: 'join', ...versions, secret, lastView, joinedAtMs, ...this.credentials })
   }
 
   private receive(unchecked: unknown): void {
@@ -135,7 +133,7 @@ export class Membership {
         this.relayAllowed = message.relay
         this.welcomes += 1
         this.lastRefusal = undefined
-        this.welcomedAtMs ??= this.platform.now()
+        this.joinedAtMs = message.joinedAtMs
         this.meetPlayers(message)
         this.view = message.view
         this.setState('connected')
@@ -148,6 +146,7 @@ export class Membership {
         break
       case 'kicked':
         this.players.noteKicked(message.playerIds)
+        this.forgottenKicks = this.forgottenKicks.filter((playerId) => !message.playerIds.includes(playerId))
         this.events.players()
         break
       case 'rooms':
@@ -167,6 +166,8 @@ export class Membership {
         break
       case 'refused':
       case 'warning': {
+        // Only a kick is answered so, and its promise reports that.
+        if (message.type === 'warning' && message.code === 'unauthorized') break
         const error = new ReckonError(message.code, message.message, {
           detail: 'detail' in message ? message.detail : undefined,
         })

@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest'
+import { collect, ORIGIN, settle, TYPICAL, until } from '../../peer/ledger/testing/rooms.js'
+import { createSimulation } from '../index.js'
+
+async function startPlayers(names) {
+  const sim = createSimulation({ link: TYPICAL })
+  const join = (name, more = {}) => sim.join({ name, playerKey: `the-secret-key-of-${name}`, ...more })
+  const rooms = names.map((name) => join(name))
+  for (const room of rooms) room.on('error', () => {})
+  await until(sim, () => rooms.every((room) => room.ledger.voting))
+  return { sim, rooms, join }
+}
+
+test('an entity waits on for a player that is back in time, and whose link is slow to open', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann', 'bob'])
+  const [ann, bob] = rooms
+  const { id } = bob.spawn({ position: ORIGIN, keepForMs: 3000 })
+  await sim.advance(1000)
+  bob.leave()
+  await sim.advance(1000)
+  const again = join('bob')
+  sim.setLink(ann, again, { loss: 1 })
+  await sim.advance(8000)
+  sim.setLink(ann, again, TYPICAL)
+  await sim.advance(20_000)
+  expect(again.owned.has(id)).toBe(true)
+})
+
+test('the newer node of a player stays, even if the clock of the older one stood still', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann', 'bob'])
+  const [ann, bob] = rooms
+  const closes = collect(bob, 'close')
+  sim.sleep(bob, 60_000, { stopsClock: true })
+  await sim.advance(30_000)
+  const again = join('bob')
+  await sim.advance(40_000)
+  expect(closes).toMatchObject([{ detail: 'replaced' }])
+  expect([...ann.peers.keys()]).toEqual([again.id])
+})
+
+test('a node that never heard that it was replaced is a peer again, if the newer one has left', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann', 'bob'])
+  const [ann, bob] = rooms
+  sim.setServerReachable(bob, false)
+  const again = join('bob')
+  await sim.advance(5000)
+  again.leave()
+  await sim.advance(1000)
+  sim.setServerReachable(bob, true)
+  await sim.advance(40_000)
+  expect([[...ann.peers.keys()], bob.ledger.voting]).toEqual([[bob.id], true])
+})
+
+test('a spectator keeps only the scene objects that it declared, once no player has them', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann'])
+  const [ann] = rooms
+  const eve = join('eve', { role: 'spectator' })
+  for (const key of ['ball', 'vase']) ann.declare(key, { position: ORIGIN })
+  await sim.advance(3000)
+  eve.declare('ball', { position: ORIGIN })
+  ann.leave()
+  await sim.advance(30_000)
+  expect([...eve.replicas.keys()]).toEqual(['@ball'])
+})
+
+test('a kick that the server refuses is reported once, by its promise', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann', 'bob', 'cat'])
+  const [ann, , cat] = rooms
+  sim.crash(ann)
+  // Until its old node has lost its seat, the new one takes itself for the host.
+  const again = join('ann')
+  const errors = collect(again, 'error')
+  const outcome = await settle(
+    sim,
+    again.kick(cat.playerId).catch(({ code }) => code),
+  )
+  expect([outcome, errors]).toEqual(['unauthorized', []])
+})
