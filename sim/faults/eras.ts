@@ -16,6 +16,11 @@ export function viewOf(room: Room): EraStart {
   return CORES.get(room)?.mesh.view
 }
 
+/** Whether it is a spectator that has the ledger, and so must be told all that a voter is. */
+export function isFollowing(room: Room): boolean {
+  return room.role === 'spectator' && CORES.get(room)?.world.service.hasJoined === true
+}
+
 /** Names the eras of a finished run: by the room's founding, and the last gap before them that was found to be a loss. */
 export function nameEras(rooms: Room[]): (start: EraStart) => string {
   const ledgers = rooms.map((room) => CORES.get(room)?.world.service as Ledger)

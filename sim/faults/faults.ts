@@ -1,9 +1,9 @@
 import type { LinkOptions } from '../link-model.js'
-import type { Simulation } from '../simulation.js'
+import { CORES, type Simulation } from '../simulation.js'
 import { SOCKET_TIMEOUT_MS } from '../sockets.js'
 import type { Dice } from './dice.js'
 import { addPlayer } from './players.js'
-import type { Player, Run } from './run.js'
+import { isPlaying, type Player, type Run } from './run.js'
 import type { Workload } from './workload.js'
 
 const LISTENED_TO = [
@@ -16,13 +16,14 @@ const LISTENED_TO = [
   'scheduled',
   'reset',
 ] as const
+/** A repair comes up to a second late, and a socket then takes up to 1.5 s to try again. */
+const RECONNECT_MS = 3000
 const HEALTHY: LinkOptions = 'typical'
 
 /** Injects faults, and ends each after a time. Half of them are aimed at the arbiter. */
 export class Faults {
   private repairs: { atMs: number; repair: () => void }[] = []
-  private isServerUp = true
-  private readonly cutOff = new Set<Player>()
+  isServerUp = true
   private readonly kinds: ((victim: Player) => void)[] = [
     this.degradeLink,
     this.slowDown,
@@ -66,7 +67,7 @@ export class Faults {
   /** Newcomers join, and all who are awake leave before these can have caught up. */
   async changeGuard(): Promise<void> {
     if (!this.isServerUp) return
-    const leavers = this.run.awake
+    const leavers = this.run.actors
     for (let count = 2; count > 0; count--) this.addNewcomer()
     await this.sim.advance(this.dice.between(100, 1000))
     for (const leaver of leavers) if (leaver.state === 'awake') this.sayGoodbye(leaver)
@@ -112,15 +113,16 @@ export class Faults {
     this.changeLinks(`${victim.name} has only the relay`, victim, this.othersOf(victim), { webRtc: false })
   }
 
-  private crash(victim: Player): void {
-    if (this.run.survivors.length <= 2) return
+  crash(victim: Player): void {
+    if (!this.run.canSpare(victim)) return
     this.note(`${victim.name} crashes`)
     victim.state = 'crashed'
+    victim.goneAtMs = this.sim.now
     this.sim.crash(victim.room)
   }
 
-  private leave(victim: Player): void {
-    if (this.run.survivors.length > 2) this.sayGoodbye(victim)
+  leave(victim: Player): void {
+    if (this.run.canSpare(victim)) this.sayGoodbye(victim)
   }
 
   /** Only while the faults last, so that the room is at rest when it is checked. */
@@ -130,11 +132,12 @@ export class Faults {
     this.last(`${victim.name} would leave on its next '${name}'`, stop)
   }
 
-  private sayGoodbye(victim: Player): void {
+  sayGoodbye(victim: Player): void {
     this.note(`${victim.name} leaves`)
     this.workload.actLast(victim)
     victim.state = 'left'
-    victim.leftUnheard = victim.room.server !== 'connected' || this.cutOff.has(victim)
+    victim.goneAtMs = this.sim.now
+    victim.leftUnheard = victim.room.server !== 'connected' || victim.isCutOff
     victim.room.leave()
   }
 
@@ -144,23 +147,23 @@ export class Faults {
     const durationMs = this.last(
       `${victim.name} sleeps${stopsClock ? ' with its clock stopped' : ''}`,
       () => {
-        victim.state = 'awake'
+        if (victim.state === 'asleep') victim.state = 'awake'
       },
     )
     // The server may close a sleeper's socket.
     this.run.hadServerTrouble ||= durationMs >= SOCKET_TIMEOUT_MS
+    this.noteOutage(durationMs)
     this.sim.sleep(victim.room, durationMs, { stopsClock })
   }
 
   private cutFromServer(victim: Player, durationMs?: number): void {
     const setReachable = (isReachable: boolean): void => {
       this.sim.setServerReachable(victim.room, isReachable)
-      if (isReachable) this.cutOff.delete(victim)
-      else this.cutOff.add(victim)
+      victim.isCutOff = !isReachable
     }
     this.run.hadServerTrouble = true
     setReachable(false)
-    this.last(`${victim.name} cannot reach the server`, () => setReachable(true), durationMs)
+    this.noteOutage(this.last(`${victim.name} cannot reach the server`, () => setReachable(true), durationMs))
   }
 
   /** It is silent just long enough to be replaced, and then talks to its peers without knowing that. */
@@ -174,17 +177,32 @@ export class Faults {
     this.isServerUp = false
     this.run.hadServerTrouble = true
     this.sim.stopServer()
-    this.last('the server is down', () => {
+    for (const kick of this.run.kicks) {
+      const knows = ({ room }: Player): boolean =>
+        CORES.get(room)?.mesh.players.kicked.has(kick.playerId) === true
+      kick.knownOnlyTo = this.run.survivors.filter(isPlaying).filter(knows)
+    }
+    const durationMs = this.last('the server is down', () => {
       this.isServerUp = true
+      this.run.serverStartedAtMs = this.sim.now
       this.sim.startServer()
     })
+    this.noteOutage(durationMs)
+  }
+
+  private noteOutage(durationMs: number): void {
+    this.run.outages.push({ fromMs: this.sim.now, untilMs: this.sim.now + durationMs + RECONNECT_MS })
+  }
+
+  get hasSeat(): boolean {
+    return this.isServerUp && this.run.survivors.length < this.mostNodes
   }
 
   private join(): void {
-    if (this.isServerUp && this.run.survivors.length < this.mostNodes) this.addNewcomer()
+    if (this.hasSeat) this.addNewcomer()
   }
 
-  private addNewcomer(): void {
+  addNewcomer(): void {
     const { name, room } = addPlayer(this.sim, this.run, this.dice)
     this.note(`${name} joins as ${room.id}`)
   }
@@ -214,7 +232,7 @@ export class Faults {
     return Math.round(dice.chance(0.5) ? dice.between(200, 6000) : dice.between(6000, 30_000))
   }
 
-  private last(what: string, repair: () => void, durationMs = this.someDuration()): number {
+  last(what: string, repair: () => void, durationMs = this.someDuration()): number {
     this.note(`${what} for ${durationMs} ms`)
     this.repairs.push({ atMs: this.sim.now + durationMs, repair })
     return durationMs

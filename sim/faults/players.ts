@@ -1,8 +1,13 @@
 import type { Transaction } from '../../peer/api/world.js'
-import type { Simulation } from '../simulation.js'
+import type { Role } from '../../protocol/players.js'
+import { DISMISSAL_MS, RECOVERY_MS } from '../../signaling/rooms/state.js'
+import { CORES, type Simulation } from '../simulation.js'
 import type { Dice } from './dice.js'
 import { viewOf } from './eras.js'
 import type { Player, Run } from './run.js'
+
+/** More than a message takes to reach the server. */
+const SOCKET_TRIP_MS = 200
 
 /** Depends on the order of the transactions, and not only on which ran. */
 function mix(tally: number, { data }: Transaction): number {
@@ -10,10 +15,18 @@ function mix(tally: number, { data }: Transaction): number {
 }
 
 /** Joins a node with a clock of its own, and records all that its user is told. */
-export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
+export function addPlayer(
+  sim: Simulation,
+  run: Run,
+  dice: Dice,
+  as: { key?: string; role?: Role } = {},
+): Player {
   const name = `node ${run.players.length}`
+  const { role, key = dice.chance(0.9) ? `the secret key of ${name}` : undefined } = as
   const room = sim.join({
     name,
+    role,
+    playerKey: key,
     preferArbiter: dice.chance(0.1),
     ticksBehind: dice.chance(0.2) ? 3 : 0,
     clock: { offsetMs: dice.between(0, 1e6), driftPpm: dice.between(-100, 100) },
@@ -26,6 +39,11 @@ export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
   const player: Player = {
     name,
     room,
+    key,
+    joinedAtMs: sim.now,
+    goneAtMs: Infinity,
+    dismissedAtMs: Infinity,
+    isCutOff: false,
     tally,
     state: 'awake',
     slips: false,
@@ -46,10 +64,33 @@ export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
     player.stretches.push({ era: player.era, ran: [] })
   })
   room.on('scheduled', ({ data }) => player.fired.push({ era: player.era, id: Number(data) }))
-  room.on('error', ({ message }) => run.errors.push(`${name} reported: ${message}`))
+  room.on('error', ({ message, detail }) => {
+    if (!detail) run.errors.push(`${name} reported: ${message}`)
+  })
+  room.on('close', (error) => {
+    if (!error) return
+    const { message, detail } = error
+    if (!detail || player.dismissedAtMs === Infinity) run.errors.push(`${name} closed: ${message}`)
+    player.state = 'left'
+    player.dismissal = detail
+    player.goneAtMs = sim.now
+    player.leftUnheard =
+      room.server !== 'connected' ||
+      player.isCutOff ||
+      sim.now >= player.dismissedAtMs + DISMISSAL_MS - SOCKET_TRIP_MS
+  })
+  room.on('server', (state) => {
+    if (state !== 'connected' || sim.now >= run.serverStartedAtMs + RECOVERY_MS) return
+    for (const kick of run.kicks) if (kick.knownOnlyTo?.includes(player)) kick.knownOnlyTo = undefined
+  })
+  room.on('despawn', ({ id }) => {
+    const story = run.entities.get(id)
+    if (story && !CORES.get(room)?.mesh.hasLeft) story.endedAtMs ??= sim.now
+  })
   const leftMs = new Map<string, number>()
   room.on('leave', ({ id }) => leftMs.set(id, room.now()))
   room.on('spawn', ({ id, ownerId, persistent, delayMs }) => {
+    if (run.entities.get(id)?.keepForMs !== undefined) return
     // A replica that is drawn in the past appears as of that time, when its owner may still have been there.
     if (room.now() - delayMs < (leftMs.get(ownerId) ?? -Infinity)) return
     const ownerHasLeft = run.players.some((other) => other.room.id === ownerId && other.state === 'left')
@@ -61,6 +102,8 @@ export function addPlayer(sim: Simulation, run: Run, dice: Dice): Player {
       // An event that was queued before the despawn is about an entity that is no longer present.
       if (present && story?.despawnedBy?.player === player && !id.startsWith('@'))
         run.revivals.push({ player, id })
+      story?.witnesses.add(player)
+      if (isMine && role === 'spectator') run.errors.push(`${name} owned ${id}, though it only watches`)
       if (isMine && story && !story.marks.has(player)) story.marks.set(player, undefined)
     })
   }

@@ -1,13 +1,27 @@
 import type { EntityId } from '../../peer/api/entity.js'
 import type { Room } from '../../peer/api/room.js'
 import type { SharedState } from '../../peer/api/world.js'
-import type { NodeId, View } from '../../protocol/signaling.js'
+import type { PlayerId } from '../../protocol/players.js'
+import type { SavedRoom } from '../../protocol/saved-room.js'
+import type { Dismissal, NodeId, View } from '../../protocol/signaling.js'
 import type { EraStart } from './eras.js'
 
 /** One node, and what its user was told. */
 export interface Player {
   readonly name: string
   readonly room: Room
+  /** The nodes of one player share it. A few nodes have none. */
+  readonly key: string | undefined
+  readonly joinedAtMs: number
+  /** When it left, crashed or closed. */
+  goneAtMs: number
+  /** When its player was first kicked, or joined again. */
+  dismissedAtMs: number
+  /** What it was told when it closed. */
+  dismissal?: Dismissal
+  /** A host has asked to kick its player, whatever came of that. */
+  isUnwanted?: boolean
+  isCutOff: boolean
   readonly tally: SharedState<number>
   state: 'awake' | 'asleep' | 'left' | 'crashed'
   /** Transactions as they ran, in unbroken stretches: a snapshot or a reset starts a new one. */
@@ -24,6 +38,10 @@ export interface Player {
   slips: boolean
 }
 
+export function isPlaying({ room }: Player): boolean {
+  return room.role === 'player'
+}
+
 /** Whether it is gone with no goodbye, so that what it did last may have reached no other node. */
 export function isUnheard({ state, leftUnheard }: Player): boolean {
   return state === 'crashed' || leftUnheard
@@ -34,12 +52,24 @@ export interface EntityStory {
   /** Of a scene object, the first node to declare it. */
   readonly creator: Player
   readonly persistent: boolean
-  /** Whether anyone has tried to change its owner. */
+  readonly keepForMs?: number | undefined
+  /** The nodes that have shown it. */
+  readonly witnesses: Set<Player>
+  /** When a node that was staying in the room first saw it despawn. */
+  endedAtMs?: number
+  /** Whether anyone has tried to change its owner, in a way that is allowed. */
   wasContested: boolean
   /** The first owner to despawn it. */
   despawnedBy?: { player: Player; era: EraStart }
   /** Every node that has owned it, with the mark that it last set as a field and as a channel of its own name. */
   readonly marks: Map<Player, number | undefined>
+}
+
+export interface Kick {
+  readonly playerId: PlayerId
+  readonly incarnation: number | undefined
+  /** Set when the server stops: the players that knew of it then. Unset when one has returned in time to say so. */
+  knownOnlyTo?: Player[] | undefined
 }
 
 /** The record of one seed, which the workload writes and the checkers read. */
@@ -60,6 +90,12 @@ export class Run {
   readonly errors: string[] = []
   /** Every view that reached a node. */
   readonly views: View[] = []
+  /** Those that the server carried out. */
+  readonly kicks: Kick[] = []
+  readonly saves: { player: Player; saved: SavedRoom }[] = []
+  /** The times in which some node could not hear the server, and so could not know who was in the room. */
+  readonly outages: { fromMs: number; untilMs: number }[] = []
+  serverStartedAtMs = 0
   /** Whether the server or a way to it was ever down, so that a goodbye may have been lost. */
   hadServerTrouble = false
 
@@ -69,6 +105,17 @@ export class Run {
 
   get survivors(): Player[] {
     return this.players.filter(({ state }) => state === 'awake' || state === 'asleep')
+  }
+
+  /** Those that are awake, less the spectators. */
+  get actors(): Player[] {
+    return this.awake.filter(isPlaying)
+  }
+
+  /** Whether the room would still have two players without this node, apart from those that are about to close. */
+  canSpare(node: Player): boolean {
+    const stays = (other: Player): boolean => other !== node && other.dismissedAtMs === Infinity
+    return this.survivors.filter(isPlaying).filter(stays).length >= 2
   }
 
   /** Set once the run is over. */

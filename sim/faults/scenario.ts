@@ -5,6 +5,7 @@ import { requestsSettle } from './checkers/requests-settle.js'
 import { Dice } from './dice.js'
 import { nameEras } from './eras.js'
 import { Faults } from './faults.js'
+import { PlayerFaults } from './player-faults.js'
 import { addPlayer } from './players.js'
 import { type Checker, Run } from './run.js'
 import { Workload } from './workload.js'
@@ -12,6 +13,7 @@ import { Workload } from './workload.js'
 const FAULTY_MS = 25_000
 const STEP_MS = 500
 const FAULT_CHANCE = 0.16
+const PLAYER_FAULT_CHANCE = 0.08
 /** Longer than the timeouts that can follow one another: a restart's 15 s, a silence's 20 s, and a redial. */
 const HEALING_MS = 60_000
 /** One seed in this many begins its healing with new nodes in place of the old. */
@@ -54,6 +56,7 @@ export async function playSeed(seed: number): Promise<Outcome> {
   const attachments = new AttachmentWorkload(run, new Dice(`attachments:${seed}`))
   const isLarge = seed % LARGE_ROOM_EVERY === 1
   const faults = new Faults(sim, run, workload, dice, isLarge ? LARGE_ROOM : SMALL_ROOM, note)
+  const playerFaults = new PlayerFaults(sim, run, faults, dice, note)
 
   sim.host.onView = (view) => {
     if (run.views.some((seen) => seen.epoch === view.epoch && seen.incarnation === view.incarnation)) return
@@ -75,16 +78,18 @@ export async function playSeed(seed: number): Promise<Outcome> {
     workload.interfere()
     faults.repairDue()
     if (dice.chance(FAULT_CHANCE)) faults.inject()
+    if (dice.chance(PLAYER_FAULT_CHANCE)) playerFaults.inject()
     await sim.advance(dice.between(0, STEP_MS))
   }
   if (seed % CHANGE_OF_GUARD_EVERY === 0) await faults.changeGuard()
   for (const { endMs } = faults; sim.now <= endMs; faults.repairDue()) await sim.advance(STEP_MS)
 
+  if (!run.actors.some(({ dismissedAtMs }) => dismissedAtMs === Infinity)) faults.addNewcomer()
   note('all faults have ended')
   await sim.advance(HEALING_MS)
   // Before the closing transactions, which could carry a forgotten request along with them.
   const unsettled = violationsOf({ 'requests settle': requestsSettle }, run)
-  for (const player of run.survivors) workload.transact(player)
+  for (const player of run.actors) workload.transact(player)
   await sim.advance(CLOSING_MS)
 
   run.eraOf = nameEras(run.players.map(({ room }) => room))

@@ -1,10 +1,13 @@
 import type { Entity, EntityId } from '../../peer/api/entity.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Dice } from './dice.js'
-import { type EraStart, viewOf } from './eras.js'
-import type { Player, Run } from './run.js'
+import { type EraStart, isFollowing, viewOf } from './eras.js'
+import { type EntityStory, isPlaying, type Player, type Run } from './run.js'
 
 const KEYS = ['red', 'green', 'blue']
+/** One wait is shorter than most faults and one is longer. Both are over by the time that the room is checked. */
+const KEEP_TIMES_MS = [4000, 25_000]
+const SAVE_CHANCE = 0.02
 
 /** What the users do: a little of everything, often at the same moment. */
 export class Workload {
@@ -12,6 +15,7 @@ export class Workload {
   private readonly askedFor: EntityId[] = []
   private readonly actions: ((player: Player) => void)[] = [
     this.spawn,
+    this.spawnAvatar,
     this.move,
     this.move,
     this.mark,
@@ -36,13 +40,16 @@ export class Workload {
 
   act(): void {
     const player = this.dice.pick(this.run.awake)
-    if (player) this.dice.pick(this.actions)?.call(this, player)
+    if (!player) return
+    if (this.dice.chance(SAVE_CHANCE)) this.save(player)
+    else if (isPlaying(player)) this.dice.pick(this.actions)?.call(this, player)
+    else this.meddle(player)
   }
 
   /** The owners of entities that were just asked for write to them or despawn them, with the request in flight. */
   interfere(): void {
     for (const id of this.askedFor.splice(0)) {
-      const owner = this.run.awake.find(({ room }) => room.owned.has(id))
+      const owner = this.run.actors.find(({ room }) => room.owned.has(id))
       const entity = owner?.room.owned.get(id)
       if (!owner || !entity) continue
       if (this.dice.chance(0.3)) this.despawn(owner, entity)
@@ -60,12 +67,31 @@ export class Workload {
     this.track(player, 'a transaction', player.room.transact('count', ++this.counter))
   }
 
-  private spawn(player: Player): void {
-    const persistent = this.dice.chance(0.4)
-    const { id } = player.room.spawn({ position: this.somewhere(), fields: { hp: 0 }, persistent })
+  private save(player: Player): void {
+    this.track(player, 'a save', player.room.save(), (saved) => this.run.saves.push({ player, saved }))
+  }
+
+  /** A spectator asks for what it must never get. */
+  private meddle(player: Player): void {
+    const entity = this.pickEntity(player)
+    if (entity) this.trackRefusal(player, entity.id, player.room.requestOwnership(entity))
+    this.trackRefusal(player, 'a claim', player.room.claim(this.key()))
+  }
+
+  private spawnAvatar(player: Player): void {
+    const { dice } = this
+    this.spawn(player, dice.chance(0.8) ? dice.pick(KEEP_TIMES_MS) : undefined, dice.chance(0.3))
+  }
+
+  private spawn(player: Player, keepForMs?: number, transferable = true): void {
+    const persistent = this.dice.chance(keepForMs ? 0.2 : 0.4)
+    const position = this.somewhere()
+    const { id } = player.room.spawn({ position, fields: { hp: 0 }, persistent, keepForMs, transferable })
     this.run.entities.set(id, {
       creator: player,
       persistent,
+      keepForMs,
+      witnesses: new Set([player]),
       wasContested: false,
       marks: new Map([[player, undefined]]),
     })
@@ -101,7 +127,13 @@ export class Workload {
     for (const player of this.some()) {
       const { id } = player.room.declare(key, { position: this.somewhere() })
       if (!this.run.entities.has(id))
-        this.run.entities.set(id, { creator: player, persistent: true, wasContested: true, marks: new Map() })
+        this.run.entities.set(id, {
+          creator: player,
+          persistent: true,
+          witnesses: new Set(),
+          wasContested: true,
+          marks: new Map(),
+        })
     }
   }
 
@@ -134,15 +166,15 @@ export class Workload {
 
   /** Everyone asks at once for an entity that has never changed hands. */
   private contest(): void {
-    const isUntouched = ([, story]: [string, { wasContested: boolean; persistent: boolean }]): boolean =>
-      !story.wasContested && !story.persistent
+    const isUntouched = ([, story]: [EntityId, EntityStory]): boolean =>
+      !story.wasContested && !story.persistent && story.keepForMs === undefined
     const [id, story] = this.dice.pick([...this.run.entities].filter(isUntouched)) ?? []
     if (!id || !story) return
     story.wasContested = true
     const winners: { player: Player; era: EraStart }[] = []
     this.run.contests.set(id, winners)
     this.askedFor.push(id)
-    for (const player of this.run.awake) {
+    for (const player of this.run.actors) {
       const replica = player.room.replicas.get(id)
       if (!replica) continue
       this.track(player, `ownership of ${id}`, player.room.requestOwnership(replica), (won) => {
@@ -156,6 +188,10 @@ export class Workload {
     const entity = this.pickEntity(player)
     if (!entity) return
     const story = this.run.entities.get(entity.id)
+    if (!entity.transferable && !entity.isMine) {
+      this.trackRefusal(player, entity.id, room.requestOwnership(entity))
+      return
+    }
     if (story) story.wasContested = true
     this.askedFor.push(entity.id)
     const lock = this.dice.chance(0.3)
@@ -169,7 +205,9 @@ export class Workload {
   private schedule(player: Player): void {
     const id = ++this.counter
     const members = this.run.survivors.filter(
-      ({ room }) => room.ledger.voting && viewOf(room)?.incarnation === viewOf(player.room)?.incarnation,
+      ({ room }) =>
+        (room.ledger.voting || isFollowing(room)) &&
+        viewOf(room)?.incarnation === viewOf(player.room)?.incarnation,
     )
     // A node that has only just joined does not know the room's time yet.
     const atMs = player.room.ledger.voting ? player.room.now() + this.dice.between(0, 10_000) : 0
@@ -207,6 +245,12 @@ export class Workload {
     return this.dice.pick(all.filter(({ id }) => this.run.entities.has(id)))
   }
 
+  private trackRefusal(player: Player, what: string, request: Promise<boolean>): void {
+    this.track(player, what, request, (won) => {
+      if (won) this.run.errors.push(`${player.name} was granted ${what}, which it may not have`)
+    })
+  }
+
   private track<Value>(
     player: Player,
     what: string,
@@ -223,7 +267,7 @@ export class Workload {
   }
 
   private some(): Player[] {
-    return this.run.awake.filter(() => this.dice.chance(0.7))
+    return this.run.actors.filter(() => this.dice.chance(0.7))
   }
 
   private key(): string {

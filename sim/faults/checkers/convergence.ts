@@ -4,11 +4,11 @@ import type { Run } from '../run.js'
 
 const MAX_CLOCK_ERROR_MS = 100
 
-/** With everything at rest, all nodes draw the same world, keep the same time and have a vote. */
+/** With everything at rest, all nodes draw the same world, keep the same time and all players have a vote. */
 export function* convergence({ survivors }: Run): Iterable<string> {
   for (const { name, room } of survivors) {
     room.update()
-    if (!room.ledger.voting) yield `${name} has no vote`
+    if (room.role === 'player' && !room.ledger.voting) yield `${name} has no vote`
     for (const other of survivors) {
       if (room.arbiterId !== other.room.arbiterId) yield `${name} and ${other.name} name different arbiters`
       const aheadMs = room.now() - other.room.now()

@@ -3,14 +3,17 @@ import { boundedMemory } from './bounded-memory.js'
 import { convergence } from './convergence.js'
 import { equalChecksums } from './equal-checksums.js'
 import { firesOnce } from './fires-once.js'
+import { keptForPlayer } from './kept-for-player.js'
 import { noGhost } from './no-ghost.js'
 import { noLostWrite } from './no-lost-write.js'
 import { noMissingReplica } from './no-missing-replica.js'
 import { oneOrder } from './one-order.js'
 import { oneOwner, oneOwnerPerContest } from './one-owner.js'
 import { oneWinner } from './one-winner.js'
+import { kickedStayOut, oneHost, oneNodePerPlayer, spectatorsOnlyWatch } from './players.js'
 import { requestsSettle } from './requests-settle.js'
 import { sameTree } from './same-tree.js'
+import { savesRestore } from './saves-restore.js'
 import { noNeedlessReset, toldOfLoss } from './told-of-loss.js'
 
 /** Every seed must pass all of them. */
@@ -30,4 +33,10 @@ export const CHECKERS: Readonly<Record<string, Checker>> = {
   'fires once': firesOnce,
   'told of loss': toldOfLoss,
   'no needless reset': noNeedlessReset,
+  'one node per player': oneNodePerPlayer,
+  'kept for its player': keptForPlayer,
+  'spectators only watch': spectatorsOnlyWatch,
+  'kicked stay out': kickedStayOut,
+  'one host': oneHost,
+  'saves restore': savesRestore,
 }

@@ -1,4 +1,4 @@
-import type { Run } from '../run.js'
+import { isUnheard, type Run } from '../run.js'
 
 /** If one node in the room was told of a loss, so was every other that was there at the time. */
 export function* toldOfLoss(run: Run): Iterable<string> {
@@ -10,7 +10,8 @@ export function* toldOfLoss(run: Run): Iterable<string> {
 /** A reset needs a cause, or it would excuse anything. A goodbye that the server heard is none. */
 export function* noNeedlessReset({ players, views, hadServerTrouble }: Run): Iterable<string> {
   const hasSaidGoodbye = (id: string): boolean =>
-    !hadServerTrouble && players.some(({ room, state }) => room.id === id && state === 'left')
+    !hadServerTrouble &&
+    players.some((player) => player.room.id === id && player.state === 'left' && !isUnheard(player))
   const wasFoundedTwice = new Set(views.map(({ incarnation }) => incarnation)).size > 1
   const lostNodes = views.flatMap(({ gaps = [] }) => gaps.flatMap(({ nodes }) => nodes))
   if (wasFoundedTwice || !lostNodes.every(hasSaidGoodbye)) return

@@ -1,0 +1,46 @@
+import { type EntityStory, isPlaying, type Player, type Run } from '../run.js'
+
+/** What clocks may differ by, and more than the server's word of a return takes to arrive. */
+const MARGIN_MS = 300
+
+/**
+ * An entity with `keepForMs` that nobody gave away or despawned ends with its player, unless that player stayed away for
+ * longer. If the player is not back, it is gone, or passes on if it is also persistent.
+ */
+export function* keptForPlayer(run: Run): Iterable<string> {
+  const { players, survivors, entities } = run
+  for (const [id, story] of entities) {
+    const { creator, keepForMs, persistent, wasContested, despawnedBy, witnesses } = story
+    if (keepForMs === undefined || wasContested || despawnedBy) continue
+    const nodes = players.filter(({ room }) => room.playerId === creator.room.playerId)
+    const owner = survivors.find(({ room }) => room.owned.has(id))
+    if (owner && nodes.includes(owner)) continue
+
+    const isBack = nodes.some((node) => survivors.includes(node))
+    const mayBeOver = !isBack || mayHaveRunOut(run, story, nodes)
+    // What only nodes that are gone have held is gone with them.
+    const isHeld = survivors.some((node) => isPlaying(node) && witnesses.has(node))
+    if (owner && !(persistent && mayBeOver))
+      yield `${owner.name} owns ${id}, which was kept for ${creator.name}`
+    if (!owner && isHeld && (persistent || !mayHaveRunOut(run, story, nodes)))
+      yield `${id} was not kept for the player of ${creator.name}`
+  }
+}
+
+/** Whether its custodian can have found the player kicked, or away for the whole wait. */
+function mayHaveRunOut({ outages }: Run, story: EntityStory, nodes: Player[]): boolean {
+  const { keepForMs = 0, endedAtMs = Infinity } = story
+  if (nodes.some(({ isUnwanted }) => isUnwanted)) return true
+  const wasAway = nodes.some(({ goneAtMs }) => {
+    const backAtMs = Math.min(
+      endedAtMs,
+      ...nodes.filter((node) => node.goneAtMs > goneAtMs).map((node) => node.joinedAtMs),
+    )
+    return backAtMs - goneAtMs > keepForMs - MARGIN_MS
+  })
+  // Without the server, neither can a node show that it is in the room, nor a custodian learn of it.
+  const wasUnknown = outages.some(
+    ({ fromMs, untilMs }) => story.persistent || (fromMs <= endedAtMs && endedAtMs <= untilMs),
+  )
+  return wasAway || wasUnknown
+}
