@@ -35,7 +35,7 @@ const BARE: StateHeader = {
   datagrams: [],
 }
 
-describe('the byte vectors of docs/wire-format.md', () => {
+describe('the byte vectors of docs/internals/wire-format.md', () => {
   it('pins a ping', () => {
     // 010 01 0 0 1 | 000000000101 | 0001000101110000 | 1 0 0 0 0 0 0 0
     expect(hex(startStatePacket({ ...BARE, wantsAck: true }).finish())).toBe('49 00 51 17 08 00')

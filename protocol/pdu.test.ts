@@ -157,7 +157,7 @@ test('arbitrary bytes are malformed, or PDUs of finite numbers and unit orientat
   expect(decoded).toBeGreaterThan(200)
 })
 
-// The bits were worked out from the tables in docs/pdu-format.md.
+// The bits were worked out from the tables in docs/internals/pdu-format.md.
 const still = {
   predictor: 'first-order',
   position: vec(),
@@ -201,7 +201,7 @@ test.each([
     .map((byte) => Number.parseInt(byte.padEnd(8, '0'), 2))
   expect([...encode(value, 1000)]).toEqual(bytes)
   const hex = bytes.map((byte) => byte.toString(16).padStart(2, '0')).join(' ')
-  expect(readFileSync(new URL('../docs/pdu-format.md', import.meta.url), 'utf8')).toContain(hex)
+  expect(readFileSync(new URL('../docs/internals/pdu-format.md', import.meta.url), 'utf8')).toContain(hex)
 })
 
 test('a section that a later protocol adds to a PDU is stepped over', () => {

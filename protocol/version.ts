@@ -9,6 +9,6 @@ export const PROTOCOL_VERSIONS: Readonly<VersionRange> = { least: 2, most: 2 }
 
 /**
  * The version of what nodes and the server say to each other. A server refuses a higher one than its own, so
- * an optional field or a new type of message does not raise it: see docs/wire-format.md.
+ * an optional field or a new type of message does not raise it: see docs/internals/wire-format.md.
  */
 export const SIGNALING_VERSION = 2
