@@ -76,3 +76,16 @@ test('a kick that the server refuses is reported once, by its promise', async ()
   )
   expect([outcome, errors]).toEqual(['unauthorized', []])
 })
+
+test("a shared state is held to a player's copy, even if a spectator shared it first", async () => {
+  const { sim, rooms, join } = await startPlayers(['ann'])
+  const [ann] = rooms
+  const [eve, fay] = ['eve', 'fay'].map((name) => join(name, { role: 'spectator' }))
+  const wrong = eve.share('count', 0, (count) => count + 5)
+  await sim.advance(3000)
+  const right = [ann, fay].map((room) => room.share('count', 0, (count) => count + 1))
+  await sim.advance(3000)
+  await settle(sim, ann.transact('add'))
+  await sim.advance(15_000)
+  expect([wrong, ...right].map(({ value }) => value)).toEqual([1, 1, 1])
+})

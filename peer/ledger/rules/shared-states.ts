@@ -135,7 +135,7 @@ export class SharedStates implements Rule {
     if (!share) return
     if (message.type === 'want') share.wants.set(peerId, message.index)
     else if (message.type === 'checksum') {
-      if (peerId === this.keepersOf(message.name)[0]) share.toVerify.push(message)
+      if (peerId === this.referenceAmong(this.keepersOf(message.name))) share.toVerify.push(message)
       share.toVerify.length = Math.min(share.toVerify.length, MAX_UNVERIFIED)
     } else if (peerId === share.askedOf) {
       share.askedOf = undefined
@@ -177,6 +177,11 @@ export class SharedStates implements Rule {
 
   private keepersOf(name: string): readonly NodeId[] {
     return this.ledger.tables.keepers.get(name) ?? []
+  }
+
+  /** The keeper whose copy the others must match. A spectator could not reach the other spectators. */
+  private referenceAmong(keepers: readonly NodeId[]): NodeId | undefined {
+    return keepers.find((node) => !this.ledger.mesh.players.isSpectator(node))
   }
 
   /** True if the sender is now the only keeper. */
@@ -230,10 +235,11 @@ export class SharedStates implements Rule {
     }
     if (roomMs < share.checksumDueMs) return
     share.checksumDueMs = Infinity
-    const [first, ...others] = keepers
+    const reference = this.referenceAmong(keepers)
     const checksum = share.copy.checksumAt(index)
-    if (first !== this.ledger.mesh.id || checksum === undefined) return
-    for (const keeper of others) this.ledger.send(keeper, { type: 'checksum', name, index, checksum })
+    if (reference !== this.ledger.mesh.id || checksum === undefined) return
+    for (const keeper of keepers)
+      if (keeper !== reference) this.ledger.send(keeper, { type: 'checksum', name, index, checksum })
   }
 
   private verify(share: Share): void {
