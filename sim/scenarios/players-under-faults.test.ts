@@ -89,3 +89,19 @@ test("a shared state is held to a player's copy, even if a spectator shared it f
   await sim.advance(15_000)
   expect([wrong, ...right].map(({ value }) => value)).toEqual([1, 1, 1])
 })
+
+test('a spectator shows what the players have, even if it alone heard of a despawn', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann', 'bob'])
+  const [ann, bob] = rooms
+  const eve = join('eve', { role: 'spectator' })
+  const vase = bob.declare('vase', { position: ORIGIN })
+  await sim.advance(3000)
+  vase.despawn()
+  for (const room of [ann, bob]) room.leave()
+  await sim.advance(3000)
+  const cat = join('cat')
+  await sim.advance(5000)
+  cat.declare('vase', { position: ORIGIN })
+  await sim.advance(10_000)
+  expect([...eve.replicas.keys()]).toEqual([...cat.owned.keys()])
+})

@@ -97,7 +97,12 @@ export class Despawns implements Rule {
 
   private review(id: EntityId): void {
     if (!this.isOnRecord(id)) {
-      this.refuses(id)
+      const { players, id: ownId } = this.ledger.mesh
+      if (!this.refuses(id) || !players.isSpectator(ownId)) return
+      // A spectator cannot have a despawn recorded. If no player does, it must show what the players have.
+      this.recorded.delete(id)
+      this.others.delete(id)
+      this.entities.ownerChanged(id)
       return
     }
     this.recorded.set(id, true)
