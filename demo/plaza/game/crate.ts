@@ -23,7 +23,12 @@ export class Crate {
     private readonly home: Vec3,
   ) {
     // With its thrower's preset it is drawn as far in the past, and so leaves the hands at the right moment.
-    this.entity = room.declare(key, { kind: CRATE_KIND, position: home, preset: 'character' })
+    this.entity = room.declare(key, {
+      kind: CRATE_KIND,
+      position: home,
+      preset: 'character',
+      transferable: true,
+    })
   }
 
   get isFree(): boolean {
