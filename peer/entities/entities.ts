@@ -362,6 +362,8 @@ export class Entities implements Service, EntitySet {
   }
 
   onLastWords(peerId: NodeId, text: string): void {
+    // They could despawn or change any entity, and a spectator only watches.
+    if (this.context.mesh.players.isSpectator(peerId)) return
     const { unrecorded, despawned, releases } = readLastWords(peerId, text)
     for (const ids of [unrecorded, despawned]) {
       for (const id of ids) {
