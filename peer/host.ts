@@ -13,6 +13,8 @@ import type { Membership } from './mesh/membership/membership.js'
 import type { Service } from './mesh/service.js'
 
 const KICK_TIMEOUT_MS = 5000
+/** So that a message fits the server's frame, however long the ids are. */
+const KICKS_PER_MESSAGE = 128
 
 interface Kick {
   playerId: PlayerId
@@ -82,8 +84,9 @@ export class Host implements Service {
 
   onPlayers(): void {
     // A restarted server has forgotten whom it must keep out. It may refuse until older members are back or given up.
-    if (this.isMe && this.membership.forgottenKicks.length > 0)
-      this.membership.send({ type: 'kick', playerIds: this.membership.forgottenKicks, reason: '' })
+    // Its answer brings the next batch.
+    const playerIds = this.membership.forgottenKicks.slice(0, KICKS_PER_MESSAGE)
+    if (this.isMe && playerIds.length > 0) this.membership.send({ type: 'kick', playerIds, reason: '' })
     if (this.id === this.reportedId) return
     this.reportedId = this.id
     this.report(this.id)

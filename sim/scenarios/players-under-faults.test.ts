@@ -90,7 +90,7 @@ test("a shared state is held to a player's copy, even if a spectator shared it f
   expect([wrong, ...right].map(({ value }) => value)).toEqual([1, 1, 1])
 })
 
-test('a spectator shows what the players have, even if it alone heard of a despawn', async () => {
+test('a despawn is final even if only a spectator stays to remember it', async () => {
   const { sim, rooms, join } = await startPlayers(['ann', 'bob'])
   const [ann, bob] = rooms
   const eve = join('eve', { role: 'spectator' })
@@ -103,5 +103,5 @@ test('a spectator shows what the players have, even if it alone heard of a despa
   await sim.advance(5000)
   cat.declare('vase', { position: ORIGIN })
   await sim.advance(10_000)
-  expect([...eve.replicas.keys()]).toEqual([...cat.owned.keys()])
+  expect([eve.replicas.size, cat.owned.size, cat.replicas.size]).toEqual([0, 0, 0])
 })

@@ -8,7 +8,12 @@ const AWAY = { x: 3, y: 0, z: 4 }
 
 async function startPlayers(names, options = {}) {
   const sim = createSimulation({ link: TYPICAL })
-  const join = (name, more = {}) => sim.join({ name, playerKey: keyOf(name), ...options, ...more })
+  function join(name, more = {}) {
+    const room = sim.join({ name, playerKey: keyOf(name), ...options, ...more })
+    // Being replaced or kicked is reported as an error too.
+    room.on('error', (error) => expect(error.detail).toBeDefined())
+    return room
+  }
   const rooms = []
   for (const name of names) {
     rooms.push(join(name))

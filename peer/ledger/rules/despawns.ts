@@ -28,6 +28,8 @@ export class Despawns implements Rule {
   /** Those that another node should be recording, with the room time at which this one does if it has not. */
   private readonly expected = new Map<EntityId, number>()
   private readonly submitted = new Set<EntityId>()
+  /** On a spectator, which cannot ask for an entry: those to order if the players leave it the ledger. */
+  private readonly unordered = new Table<true>(MAX_UNRECORDED)
 
   constructor(
     private readonly ledger: Ledger,
@@ -50,7 +52,8 @@ export class Despawns implements Rule {
       return
     }
     this.recorded.set(id, true)
-    if (isOwn || recordOf(tables, id)?.ownerId === mesh.id) this.record(id)
+    if (isOwn || recordOf(tables, id)?.ownerId === mesh.id || mesh.players.isSpectator(mesh.id))
+      this.record(id)
     else if (this.expected.size < MAX_RECORDED) this.expected.set(id, mesh.roomNow() + DESPAWNER_FIRST_MS)
     this.ledger.wake()
   }
@@ -87,6 +90,14 @@ export class Despawns implements Rule {
     if (!isReset && this.hasMissedDrops(before)) this.removeUnvouched()
   }
 
+  duty(_roomMs: number, order: (operation: Operation) => void): number {
+    for (const [id] of this.unordered.list()) {
+      this.unordered.delete(id)
+      if (!this.isOnRecord(id)) order({ op: 'drop', id })
+    }
+    return Infinity
+  }
+
   poll(roomMs: number): number {
     for (const [id, dueMs] of this.expected) {
       if (roomMs < dueMs) return dueMs
@@ -98,8 +109,10 @@ export class Despawns implements Rule {
   private review(id: EntityId): void {
     if (!this.isOnRecord(id)) {
       const { players, id: ownId } = this.ledger.mesh
-      if (!this.refuses(id) || !players.isSpectator(ownId)) return
-      // A spectator cannot have a despawn recorded. If no player does, it must show what the players have.
+      const isArbiter = this.ledger.mesh.view?.arbiter === ownId
+      if (!this.refuses(id) || !players.isSpectator(ownId) || isArbiter) return
+      // Any other spectator cannot have a despawn recorded. If no player does, it must show what the players have.
+      this.unordered.delete(id)
       this.recorded.delete(id)
       this.others.delete(id)
       this.entities.ownerChanged(id)
@@ -107,11 +120,17 @@ export class Despawns implements Rule {
     }
     this.recorded.set(id, true)
     this.expected.delete(id)
+    this.unordered.delete(id)
   }
 
   private record(id: EntityId): void {
     this.expected.delete(id)
     if (this.isOnRecord(id) || this.submitted.has(id)) return
+    const { players, id: ownId } = this.ledger.mesh
+    if (players.isSpectator(ownId)) {
+      this.unordered.set(id, true)
+      return
+    }
     this.submitted.add(id)
     this.ledger.submit({ operation: { op: 'drop', id }, settle: () => this.submitted.delete(id) })
   }
