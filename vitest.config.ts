@@ -19,6 +19,8 @@ export default defineConfig({
         test: {
           name: 'unit',
           maxWorkers: '100%',
+          // Loading the library anew for each file would take a third of the time. No test replaces a module.
+          isolate: false,
           exclude: [...defaultExclude, 'dist/**', 'e2e/**', 'examples/**'],
         },
       },
