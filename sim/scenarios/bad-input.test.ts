@@ -6,6 +6,14 @@ import { createRandom } from '../random.js'
 import { CORES, VirtualWorld } from '../simulation.js'
 import { circling, drive, errorsOver, mean, ORIGIN, replicaOf, stage, weaving } from './testing/stage.js'
 
+function isGoodbye(bytes: Uint8Array): boolean {
+  try {
+    return decodePacket(bytes).goodbye === true
+  } catch {
+    return false
+  }
+}
+
 describe('bad arguments', () => {
   const sim = createSimulation()
   const room = sim.join()
@@ -187,7 +195,8 @@ describe('bad packets', () => {
       )
       mutant.set(payload.subarray(0, mutant.length))
       for (let flips = 1 + pick(3); flips > 0; flips--) mutant[pick(mutant.length)] ^= 1 << pick(8)
-      return mutant
+      // A goodbye is no fault, and would end the link before it had been tried.
+      return isGoodbye(mutant) ? payload : mutant
     }
     const { entity } = drive(sim, a, circling())
     drive(sim, faulty, weaving())
