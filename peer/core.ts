@@ -182,8 +182,7 @@ export class Core {
     this.saved = undefined
     if (!saved) return
     // Only the server's `authorize` hook can have brought this about.
-    if (mesh.players.isSpectator(mesh.id))
-      this.close(new ReckonError('unauthorized', 'a spectator cannot restore a room'))
+    if (mesh.isSpectator) this.close(new ReckonError('unauthorized', 'a spectator cannot restore a room'))
     else restoreRoom(saved, this.world, this.entities)
     this.isRestored = !mesh.hasLeft
   }

@@ -1,4 +1,4 @@
-import { isJson, type Json } from '../protocol/json.js'
+import type { Json } from '../protocol/json.js'
 import { listDataSchema, MAX_LIST_DATA_LENGTH } from '../protocol/lobby.js'
 import {
   MAX_KICK_REASON_LENGTH,
@@ -24,7 +24,7 @@ interface Kick {
 }
 
 export function checkListData(name: string, value: unknown): void {
-  if (!isJson(value) || !listDataSchema.safeParse(value).success)
+  if (!listDataSchema.safeParse(value).success)
     throw invalid(name, `JSON of up to ${MAX_LIST_DATA_LENGTH} characters`, value)
 }
 

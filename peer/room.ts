@@ -71,7 +71,7 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   }
 
   get role(): Role {
-    return this.#core.mesh.players.isSpectator(this.id) ? 'spectator' : 'player'
+    return this.#core.mesh.isSpectator ? 'spectator' : 'player'
   }
 
   get hostId(): PlayerId | undefined {

@@ -3,9 +3,10 @@ import { BitReader, BitWriter } from './bits.js'
 import { isJson, type Json } from './json.js'
 import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH, MAX_PINNED_PARENTS } from './limits.js'
 import { MalformedError } from './malformed.js'
-import { MAX_COORDINATE_M, type Pdu, readPdu, writePdu } from './pdu.js'
+import { type Pdu, readPdu, writePdu } from './pdu.js'
 import { channelNamesSchema, channelStepSchema, channelValuesSchema } from './pdu-channels.js'
 import { playerIdSchema } from './players.js'
+import { quaternion, vector } from './pose-schemas.js'
 import { nodeIdSchema } from './signaling.js'
 import { decodeJson, encodeText } from './text.js'
 
@@ -38,8 +39,6 @@ const interestSchema = z.object({
 export type Interest = z.infer<typeof interestSchema>
 
 const entityId = z.string().check(z.maxLength(MAX_ENTITY_ID_LENGTH))
-const coordinate = z.number().check(z.minimum(-MAX_COORDINATE_M), z.maximum(MAX_COORDINATE_M))
-const vector = z.object({ x: coordinate, y: coordinate, z: coordinate })
 
 /** All that an owner has set on an entity. */
 const writesSchema = z.object({
@@ -48,7 +47,7 @@ const writesSchema = z.object({
   channels: z.optional(channelValuesSchema),
   parent: z.optional(parentId),
   /** In the parent's frame, of an entity that this owner has attached or detached. It counts only if the parent is news. */
-  pose: z.optional(z.object({ position: vector, orientation: z.extend(vector, { w: coordinate }) })),
+  pose: z.optional(z.object({ position: vector, orientation: quaternion })),
 })
 export type Writes = z.infer<typeof writesSchema>
 

@@ -1,8 +1,8 @@
 // What an entry of the ledger can ask for, and the state that the entries add up to.
 import * as z from 'zod/mini'
 import { isJson, type Json } from './json.js'
-import { MAX_COORDINATE_M } from './pdu.js'
 import { playerIdSchema } from './players.js'
+import { quaternion, vector } from './pose-schemas.js'
 import { nodeIdSchema } from './signaling.js'
 
 /** For keys, types, names and ids. */
@@ -14,9 +14,7 @@ export const counter = z.int().check(z.nonnegative())
 export const key = z.string().check(z.maxLength(MAX_KEY_LENGTH))
 const data = z.custom<Json>((value) => isJson(value) && JSON.stringify(value).length <= MAX_DATA_BYTES)
 const duration = z.number().check(z.nonnegative())
-const coordinate = z.number().check(z.minimum(-MAX_COORDINATE_M), z.maximum(MAX_COORDINATE_M))
-const vector = z.object({ x: coordinate, y: coordinate, z: coordinate })
-const orientation = z.optional(z.object({ x: coordinate, y: coordinate, z: coordinate, w: coordinate }))
+const orientation = z.optional(quaternion)
 
 const scheduled = { type: key, atMs: z.number(), source: z.optional(key), target: z.optional(key), data }
 

@@ -3,9 +3,9 @@ import * as z from 'zod/mini'
 import { isJson, type Json } from './json.js'
 import { key, objectSchema } from './ledger-operations.js'
 import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from './limits.js'
-import { MAX_COORDINATE_M } from './pdu.js'
 import { channelValuesSchema } from './pdu-channels.js'
 import { playerIdSchema } from './players.js'
+import { quaternion, vector } from './pose-schemas.js'
 import { nodeIdSchema } from './signaling.js'
 
 export const SAVED_ROOM_FORMAT = 'reckon-mesh-room'
@@ -17,8 +17,6 @@ const MAX_TIME_MS = 100 * 365 * 24 * 3600 * 1000
 
 const json = z.custom<Json>((value) => isJson(value))
 const time = z.number().check(z.minimum(0), z.maximum(MAX_TIME_MS))
-const coordinate = z.number().check(z.minimum(-MAX_COORDINATE_M), z.maximum(MAX_COORDINATE_M))
-const vector = z.object({ x: coordinate, y: coordinate, z: coordinate })
 const entityId = z.string().check(z.maxLength(MAX_ENTITY_ID_LENGTH), z.regex(/^(@.|[a-z0-9]+\.\d+$)/s))
 const author = { nodeId: nodeIdSchema, playerId: playerIdSchema }
 
@@ -28,7 +26,7 @@ const entitySchema = z.object({
   /** An entity that is saved before this one, or `#` and an object's key. The pose is then in its frame. */
   parentId: z.optional(z.string()),
   position: vector,
-  orientation: z.extend(vector, { w: coordinate }),
+  orientation: quaternion,
   velocity: vector,
   angularVelocity: vector,
   fields: z.record(z.string(), json),

@@ -104,7 +104,7 @@ export class Entities implements Service, EntitySet {
   }
 
   spawn(given: SpawnOptions): Entity {
-    if (this.context.mesh.players.isSpectator(this.context.mesh.id))
+    if (this.context.mesh.isSpectator)
       throw new ReckonError('unauthorized', 'a spectator cannot spawn; join as a player')
     const options = checkSample(given)
     if (this.owned.size >= MAX_ENTITIES_PER_NODE) {

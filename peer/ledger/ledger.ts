@@ -98,7 +98,7 @@ export class Ledger implements Service, ReplicationHost {
 
   /** For a request that has no way to answer no. */
   checkIsPlayer(action: string): void {
-    if (this.mesh.players.isSpectator(this.mesh.id))
+    if (this.mesh.isSpectator)
       throw new ReckonError('unauthorized', `a spectator cannot ${action}; join as a player`)
   }
 

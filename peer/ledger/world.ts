@@ -114,7 +114,7 @@ export function createWorld(mesh: MeshPort, entities: EntityAccess, emit: Emit, 
 function statusOf(ledger: Ledger, transactions: Transactions, states: SharedStates): LedgerStatus {
   return {
     get voting() {
-      return ledger.hasJoined && ledger.isVoter && !ledger.mesh.players.isSpectator(ledger.mesh.id)
+      return ledger.hasJoined && ledger.isVoter && !ledger.mesh.isSpectator
     },
     get tick() {
       return ledger.ticks.tick

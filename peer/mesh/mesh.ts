@@ -96,6 +96,10 @@ export class Mesh implements MeshPort {
     return this.membership.players
   }
 
+  get isSpectator(): boolean {
+    return this.players.isSpectator(this.id)
+  }
+
   get synced(): boolean {
     return this.clockSync.timeline !== undefined
   }

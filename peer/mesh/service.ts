@@ -47,6 +47,8 @@ export interface MeshPort {
   readonly id: NodeId
   readonly view: View | undefined
   readonly players: Players
+  /** Whether this node itself is one. */
+  readonly isSpectator: boolean
   readonly tap: Tap | undefined
   /** Whether room time is known yet. */
   readonly synced: boolean

@@ -186,7 +186,7 @@ export class Receiver {
   private mayStillPass(entity: EntityRecord): boolean {
     const { mesh, roomSettings } = this.context
     // A spectator cannot adopt it, and may have no player left that could. A new owner would announce it again.
-    if (mesh.players.isSpectator(mesh.id) && !mesh.hasPeer(entity.ownerId)) return entity.isDeclared
+    if (mesh.isSpectator && !mesh.hasPeer(entity.ownerId)) return entity.isDeclared
     const isOnRecord = entity.epoch > 0 && !roomSettings.visibility
     const followsLedger = mesh.hasServer && this.hears(mesh.view?.arbiter ?? '')
     return isSceneObject(entity.id) || isOnRecord || !this.hears(entity.ownerId) || !followsLedger

@@ -52,8 +52,7 @@ export class Despawns implements Rule {
       return
     }
     this.recorded.set(id, true)
-    if (isOwn || recordOf(tables, id)?.ownerId === mesh.id || mesh.players.isSpectator(mesh.id))
-      this.record(id)
+    if (isOwn || recordOf(tables, id)?.ownerId === mesh.id || mesh.isSpectator) this.record(id)
     else if (this.expected.size < MAX_RECORDED) this.expected.set(id, mesh.roomNow() + DESPAWNER_FIRST_MS)
     this.ledger.wake()
   }
@@ -108,9 +107,8 @@ export class Despawns implements Rule {
 
   private review(id: EntityId): void {
     if (!this.isOnRecord(id)) {
-      const { players, id: ownId } = this.ledger.mesh
-      const isArbiter = this.ledger.mesh.view?.arbiter === ownId
-      if (!this.refuses(id) || !players.isSpectator(ownId) || isArbiter) return
+      const { mesh } = this.ledger
+      if (!this.refuses(id) || !mesh.isSpectator || mesh.view?.arbiter === mesh.id) return
       // Any other spectator cannot have a despawn recorded. If no player does, it must show what the players have.
       this.unordered.delete(id)
       this.recorded.delete(id)
@@ -126,8 +124,7 @@ export class Despawns implements Rule {
   private record(id: EntityId): void {
     this.expected.delete(id)
     if (this.isOnRecord(id) || this.submitted.has(id)) return
-    const { players, id: ownId } = this.ledger.mesh
-    if (players.isSpectator(ownId)) {
+    if (this.ledger.mesh.isSpectator) {
       this.unordered.set(id, true)
       return
     }

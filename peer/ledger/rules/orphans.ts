@@ -19,8 +19,7 @@ export class Orphans implements Rule {
   ) {}
 
   watch(id: EntityId): void {
-    const { players, id: ownId } = this.ledger.mesh
-    if (!this.entities.outlivesOwner(id) || players.isSpectator(ownId)) return
+    if (!this.entities.outlivesOwner(id) || this.ledger.mesh.isSpectator) return
     this.watched.set(id, Infinity)
     this.ledger.wake()
   }
