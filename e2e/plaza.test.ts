@@ -1,4 +1,5 @@
 import { afterEach, expect, test } from 'vitest'
+import { FOUNTAIN, ROAD_RADIUS_M } from '../demo/plaza/game/layout.js'
 import { closeTabs, openDemo, textOf } from './demo/tabs.js'
 import { launchChromium, startServer, until, untilLinked } from './testing/index.js'
 
@@ -49,8 +50,22 @@ function watchRider(tab, riderId) {
   )
 }
 
-const untilCartMoves = (tab) =>
-  until('the cart to move', () => tab.evaluate(() => plaza.world.cart.speed > 4))
+/** Drives round the fountain. A held key would not do: from some places it wedges the cart against the rim. */
+async function driveOff(driver, rider) {
+  await driver.evaluate(
+    (fountain, roadRadius) => {
+      room.onStep(() => {
+        const { position } = plaza.world.cart.entity
+        const [x, z] = [position.x - fountain.x, position.z - fountain.z]
+        const outward = (roadRadius - Math.hypot(x, z)) / 2
+        plaza.hands.direction = { x: z + x * outward, z: z * outward - x }
+      })
+    },
+    FOUNTAIN,
+    ROAD_RADIUS_M,
+  )
+  await until('the cart to move', () => rider.evaluate(() => plaza.world.cart.speed > 4))
+}
 
 test('a rider stays in the seat through the driver’s reload, and is driven on', async () => {
   const [server, browser] = await Promise.all([startServer(), launchChromium()])
@@ -64,10 +79,8 @@ test('a rider stays in the seat through the driver’s reload, and is driven on'
   const riderId = await rider.evaluate(() => plaza.character.entity.id)
   await watchRider(rider, riderId)
 
-  await driver.keyboard.down('KeyA')
-  await untilCartMoves(rider)
+  await driveOff(driver, rider)
   await driver.reload()
-  await driver.keyboard.up('KeyA')
   await until('the cart to pass to the rider, and stop', () =>
     rider.evaluate(() => plaza.world.cart.entity.isMine && plaza.world.cart.speed === 0),
   )
@@ -76,8 +89,7 @@ test('a rider stays in the seat through the driver’s reload, and is driven on'
   await watchRider(driver, riderId)
 
   await getIn(driver, 'Drive the cart')
-  await driver.keyboard.down('KeyS')
-  await untilCartMoves(rider)
+  await driveOff(driver, rider)
   for (const tab of [rider, driver]) {
     const { steps, worstM, leftCart } = await tab.evaluate(() => watched)
     expect(steps).toBeGreaterThan(10)
