@@ -52,7 +52,13 @@ const writesSchema = z.object({
 export type Writes = z.infer<typeof writesSchema>
 
 /** An owner took over without the release of these epochs, and went on from `base`. */
-const missedSchema = z.object({ least: counter, most: counter, base: writesSchema })
+const missedSchema = z.object({
+  least: counter,
+  most: counter,
+  base: writesSchema,
+  /** The base was only what the owner of `least` had announced, and that one may have gone without releases too. */
+  isFromReplica: flag,
+})
 export type Missed = z.infer<typeof missedSchema>
 export const MAX_MISSED = 3
 

@@ -89,6 +89,11 @@ export class Custody {
     return nextMs
   }
 
+  /** A wait is a length of time, so it is no shorter for a step of the room's clock. */
+  onClockStep(stepMs: number): void {
+    for (const { waiting } of this.kept.keys()) if (waiting) waiting.untilMs += Math.round(stepMs)
+  }
+
   onLeave(): void {
     this.promises.leave()
   }
@@ -98,13 +103,14 @@ export class Custody {
     const { players, view, id } = this.mesh
     const { playerId } = waiting
     const roomMs = this.mesh.roomNow()
-    // The time may be a peer's word, or from before room time stepped back.
-    waiting.untilMs = Math.min(waiting.untilMs, Math.ceil(roomMs + (entity.keepForMs ?? 0)))
-    const leftMs = waiting.untilMs - roomMs
     const isBack = (node: NodeId): boolean =>
       players.playerOf(node) === playerId && !players.isSpectator(node)
     const nodes = view?.members.filter(isBack) ?? []
-    // A player that the server has seated is back in time, however long its link then takes to open.
+    // A player that the server has seated is back, even if its link never opens, and the wait then starts again.
+    // Otherwise the time may be a peer's word, and is only bounded.
+    const latestMs = Math.ceil(roomMs + (entity.keepForMs ?? 0))
+    waiting.untilMs = nodes.length > 0 ? latestMs : Math.min(waiting.untilMs, latestMs)
+    const leftMs = waiting.untilMs - roomMs
     const isOver = (leftMs <= 0 && nodes.length === 0) || players.kicked.has(playerId)
     const to = isOver ? id : [...this.mesh.openPeers()].find((node) => node === nodes.at(-1))
     if (to === undefined) return nodes.length > 0 ? Infinity : localMs + leftMs + 1

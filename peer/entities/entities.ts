@@ -226,7 +226,7 @@ export class Entities implements Service, EntitySet {
   }
 
   show(entity: EntityRecord, event: 'spawn' | 'enter'): void {
-    if (entity.present) return
+    if (entity.present || this.context.mesh.hasLeft) return
     entity.awaitedEvent ??= event
     if (this.tree.hides(entity)) return
     // First, so that it comes before those of its children.
@@ -377,7 +377,8 @@ export class Entities implements Service, EntitySet {
     }
   }
 
-  onClockStep(): void {
+  onClockStep(stepMs: number): void {
+    this.custody.onClockStep(stepMs)
     this.sender.clockStepped()
   }
 

@@ -165,6 +165,43 @@ describe('what an owner set reaches the next one', () => {
     }
   })
 
+  it('late, if its release overtakes that of the owner in between', async () => {
+    const { sim, rooms, crate } = await startWithCrate(4, { fields: { coins: 1 } })
+    const [a, b, c, d] = rooms
+    const setLoss = (room, loss) => {
+      for (const other of [a, d]) sim.setLink(room, other, { loss })
+    }
+    sim.setLink(b, c, { loss: 1 })
+    setLoss(b, 1)
+    await settle(sim, c.requestOwnership(on(c, crate)))
+    await sim.advance(500)
+    setLoss(c, 1)
+    await settle(sim, d.requestOwnership(on(d, crate)))
+    crate.setFields({ coins: 2 })
+    setLoss(b, 0)
+    await sim.advance(25_000)
+    setLoss(c, 0)
+    await sim.advance(25_000)
+    expect(on(d, crate)).toMatchObject({ isMine: true, fields: { coins: 2 } })
+  })
+
+  it('who joins only after all that knew the entity have left', async () => {
+    const { sim, rooms } = await startRoom(1)
+    const [door, vase] = ['door', 'vase'].map((key) => rooms[0].declare(key, { position: ORIGIN }))
+    const watcher = sim.join({ role: 'spectator' })
+    await until(sim, () => on(watcher, door) && on(watcher, vase))
+    door.setFields({ isOpen: true })
+    vase.despawn()
+    rooms[0].leave()
+    await sim.advance(1000)
+    const next = sim.join()
+    watcher.leave()
+    await sim.advance(5000)
+    for (const key of ['door', 'vase']) next.declare(key, { position: ORIGIN })
+    await sim.advance(2000)
+    expect([...next.owned.values()]).toMatchObject([{ id: door.id, fields: { isOpen: true } }])
+  })
+
   it('and a rider that waited unseen for its parent does not appear once its last owner has gone', async () => {
     const { sim, rooms } = await startRoom(4)
     const [driver, watcher, giver, taker] = rooms
@@ -251,3 +288,12 @@ it.each(['not JSON', '{"unrecorded":[1]}', '{"unrecorded":[],"despawned":[],"rel
     expect([rooms[0].stats().droppedMessages, on(rooms[0], crate).isMine]).toEqual([1, true])
   },
 )
+
+it('a node that leaves is not shown a replica that was still to be drawn', async () => {
+  const { sim, rooms } = await startRoom(2, { link: LOSSLESS })
+  const spawns = collect(rooms[0], 'spawn')
+  rooms[1].spawn({ position: ORIGIN, preset: 'character' })
+  await sim.advance(80)
+  rooms[0].leave()
+  expect(spawns).toEqual([])
+})

@@ -158,7 +158,9 @@ export class Handover {
       entity.shownOwnerId = ownerId === entity.ownerId ? undefined : ownerId
       if (entity.present) this.context.events.emit('owner', entity.handle)
     }
-    if (entity.owned || lastOwnerId === this.context.mesh.id || lastOwnerId === '') {
+    // A reset can take a scene object back to having no owner, and that report may still be waiting to be drawn.
+    const isFirstOwner = lastOwnerId === '' && entity.shownOwnerId === undefined
+    if (entity.owned || lastOwnerId === this.context.mesh.id || isFirstOwner) {
       report()
     } else {
       entity.shownOwnerId ??= lastOwnerId

@@ -113,7 +113,8 @@ export class Releases {
     const least = start ? start.epoch + 1 : entity.writesEpoch
     // With no previous owner, nobody held it in the epoch before: it is a new scene object, or a gift that came back.
     const most = epoch - (previousId === undefined ? 2 : 1)
-    const own = least <= most ? [{ least, most, base: writesOf(entity) }] : []
+    const own =
+      least <= most ? [{ least, most, base: writesOf(entity), isFromReplica: !start || undefined }] : []
     this.missed.set(entity, [...(start?.missed ?? []), ...own].slice(-MAX_MISSED))
     this.applyLate(entity, start)
   }
@@ -121,18 +122,19 @@ export class Releases {
   /** Merges and answers the releases that have come for an entity of this node's. */
   applyLate(entity: EntityRecord, start?: Release): void {
     const all = this.take(entity.id)
-    // This node may be about to lose the entity and win it again, and not know that yet.
-    this.keep(
-      entity.id,
-      all.filter(({ release }) => release.epoch >= entity.epoch),
-    )
-    const earlier = all.filter(({ release }) => release.epoch < entity.epoch)
-    for (const { release, from } of earlier.sort((a, b) => b.release.epoch - a.release.epoch)) {
+    const waiting: Received[] = []
+    for (const received of all.sort((a, b) => b.release.epoch - a.release.epoch)) {
+      const { release, from } = received
       const { id, epoch } = release
+      if (release !== start && this.isEarly(entity, epoch)) {
+        waiting.push(received)
+        continue
+      }
       if (release !== start) this.merge(entity, release)
       if (from === this.mesh.id) this.onApplied(id, epoch)
       else this.mesh.send(from, Topic.entities, encodeEntityMessage({ type: 'applied', id, epoch }))
     }
+    this.keep(entity.id, waiting)
   }
 
   forget(id: EntityId): void {
@@ -145,7 +147,9 @@ export class Releases {
     if (localMs < this.nextSweepMs) return this.nextSweepMs
     for (const [id, { atMs }] of this.sent) if (localMs - atMs > KEEP_MS) this.sent.delete(id)
     for (const id of [...this.received.keys()]) {
-      const heldEpoch = this.set.all.get(id)?.writesEpoch ?? Infinity
+      const entity = this.set.all.get(id)
+      // What an owner still holds is early, and not stale.
+      const heldEpoch = entity?.owned ? 0 : (entity?.writesEpoch ?? Infinity)
       const isOfUse = ({ release, atMs }: Received): boolean =>
         localMs - atMs < (release.epoch >= heldEpoch ? KEEP_MS : SWEEP_INTERVAL_MS)
       this.keep(id, this.take(id).filter(isOfUse))
@@ -162,6 +166,16 @@ export class Releases {
     this.redirect(release.id, to)
   }
 
+  /**
+   * This node may be about to lose the entity and win it again, and not know that yet. Or the release of a later owner
+   * is still to come, and only that can say whether it went without this one.
+   */
+  private isEarly(entity: EntityRecord, epoch: number): boolean {
+    const missed = this.missed.get(entity) ?? []
+    if (missed.some(({ least, most }) => least <= epoch && epoch <= most)) return false
+    return epoch >= entity.epoch || missed.some(({ least }) => least > epoch)
+  }
+
   private merge(entity: EntityRecord, { epoch, writes, missed: itsOwn = [] }: Release): void {
     const all = this.missed.get(entity) ?? []
     const missed = all.find(({ least, most }) => least <= epoch && epoch <= most)
@@ -170,11 +184,11 @@ export class Releases {
     const lateBase = itsOwn.findLast(({ least }) => least < missed.least)?.base ?? missed.base
     mergeLate(entity, missed.base, writes, lateBase)
     // A release accounts for the epochs before it: it holds their writes, or lists them as missed.
-    const rest = epoch < missed.most ? [{ ...missed, least: epoch + 1 }] : []
+    const rest = epoch < missed.most ? [{ base: missed.base, least: epoch + 1, most: missed.most }] : []
     this.missed.set(
       entity,
       [
-        ...itsOwn.filter(({ most }) => most >= missed.least),
+        ...itsOwn.filter(({ most }) => missed.isFromReplica || most >= missed.least),
         ...all.filter((other) => other !== missed),
         ...rest,
       ].slice(-MAX_MISSED),

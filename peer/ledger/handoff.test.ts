@@ -28,6 +28,16 @@ describe('the last voter to leave', () => {
     },
   )
 
+  it('hands over to a joiner that it has not heard of, as the other voters leave too', async () => {
+    const { sim, rooms } = await startRoom(3)
+    await settle(sim, rooms[0].claim('medkit'))
+    const successor = sim.join()
+    const resets = collect(successor, 'reset')
+    for (const room of rooms) room.leave()
+    expect(await settle(sim, successor.claim('medkit'))).toBe(false)
+    expect(resets).toEqual([])
+  })
+
   it('hands over transactions that have not run, final or not', async () => {
     const { sim, founder } = await startAlone()
     founder.share('total', 0, sum)

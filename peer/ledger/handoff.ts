@@ -6,7 +6,7 @@ import type { ReplicationHost } from './log/host.js'
 import { takeSnapshot } from './log/host.js'
 import { epochOfIndex, isAhead } from './log/log.js'
 
-/** Other voters may be leaving at this moment, and a node that is alone may not have heard of a joiner yet. */
+/** Whether a node without a vote, and so without the shared states, may take over. One that is alone may have a joiner. */
 export function mayHaveSuccessor({ members, voters }: View, id: NodeId): boolean {
   return members.every((node) => node === id) || members.some((node) => !voters.includes(node))
 }
@@ -28,7 +28,10 @@ export function writeHandoff(
   const whole = write({ farewell: { ...farewell, omitsStates: false }, copy })
   if (whole.length <= MAX_HANDOFF_LENGTH) return { text: whole }
 
-  const withoutStates = write({ farewell, copy: { ...copy, states: [] } })
+  const withoutStates = write({
+    farewell: { ...farewell, omitsStates: copy.states.length > 0 },
+    copy: { ...copy, states: [] },
+  })
   const text = withoutStates.length <= MAX_HANDOFF_LENGTH ? withoutStates : write({ farewell })
   const to = likelySuccessor(host, view)
   return to === undefined ? { text } : { text, large: { to, text: whole } }

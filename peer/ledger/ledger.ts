@@ -14,9 +14,9 @@ import { ReckonError } from '../api/error.js'
 import { Promises } from '../api/promises.js'
 import type { RequestOptions } from '../api/world.js'
 import { type MeshPort, type PartingTexts, type Service, Topic } from '../mesh/service.js'
-import { adoptLog, copyLedger, isBetter, mayHaveSuccessor, writeHandoff } from './handoff.js'
+import { adoptLog, copyLedger, isBetter, mayHaveSuccessor, tipOf, writeHandoff } from './handoff.js'
 import type { ReplicationHost } from './log/host.js'
-import { epochOfIndex, Log } from './log/log.js'
+import { epochOfIndex, isAhead, Log } from './log/log.js'
 import { Replication } from './log/replication.js'
 import { Requests, type Submission } from './log/requests.js'
 import type { Emit, Rule } from './rule.js'
@@ -242,13 +242,13 @@ export class Ledger implements Service, ReplicationHost {
   handOff(serverRelays: boolean): PartingTexts | undefined {
     const { view, id } = this.mesh
     if (!view) return undefined
-    const isNeeded = this.hasJoined && mayHaveSuccessor(view, id)
-    const states = isNeeded ? this.rules.flatMap((rule) => rule.handOff?.() ?? []) : []
+    const states = this.hasJoined ? this.rules.flatMap((rule) => rule.handOff?.() ?? []) : []
     const { incarnation, epoch } = view
     const tip = this.replication.arbiter?.possiblyFinal ?? this.log.tip
-    const farewell = { incarnation, epoch, tip, omitsStates: states.length > 0 }
+    const farewell = { incarnation, epoch, tip, omitsStates: states.length > 0 && mayHaveSuccessor(view, id) }
     for (const peerId of this.mesh.openPeers()) this.send(peerId, { type: 'farewell', farewell })
-    const copy = isNeeded && serverRelays ? copyLedger(this, this.ranThrough, states) : undefined
+    // Even where all others vote: they may be leaving too, just as a node joins that this one has yet to hear of.
+    const copy = this.hasJoined && serverRelays ? copyLedger(this, this.ranThrough, states) : undefined
     return writeHandoff(this, view, farewell, copy)
   }
 
@@ -297,7 +297,9 @@ export class Ledger implements Service, ReplicationHost {
     const { isSucceeding, follower } = this.replication
     const isWanted =
       isSucceeding || (!this.isVoter && !follower && this.gaps.open.some(({ nodes }) => nodes.includes(from)))
-    if (isWanted || this.isVoter) this.handoff = undefined
+    const tip = tipOf(copy)
+    const isOutrun = this.ranThrough > tip[1] && !isAhead(tip, this.log.tip)
+    if (isWanted || isOutrun || this.isVoter) this.handoff = undefined
     if (!isWanted) return
     // A state is of use only if every transaction after it has yet to run here.
     const states = copy.states.filter(({ index }) => index >= this.ranThrough)

@@ -46,6 +46,7 @@ export interface MeshPort {
   /** Empty until the server's welcome. */
   readonly id: NodeId
   readonly view: View | undefined
+  readonly hasLeft: boolean
   readonly players: Players
   /** Whether this node itself is one. */
   readonly isSpectator: boolean

@@ -1,6 +1,6 @@
 import { MAX_MEMBERS, type NodeId, type ServerMessage, type View } from '../../protocol/signaling.js'
 import { repeatLastWords } from './handoffs.js'
-import { dismissTwins, findBar, isHost, profileOf, twinsOf } from './players.js'
+import { dismissTwins, findBar, isHost, profileOf, renewKicks, twinsOf } from './players.js'
 import { findMismatches, refuseMismatch, turnOut } from './protocols.js'
 import { isPlausible, reconcile, restoredState, takesOver } from './recovery.js'
 import {
@@ -17,8 +17,6 @@ import {
 import { nextView, rosterOf, withoutMembers } from './views.js'
 
 const MAX_NAMESAKES = 8
-/** A room that is founded again takes nothing over from the one that was deserted. */
-const NO_HISTORY = { kicked: undefined, listing: undefined }
 
 /** Seats a node or refuses it. Changes `rooms` and the rooms in it. */
 export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
@@ -27,7 +25,7 @@ export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
   if (existing) {
     // With nobody left to learn the ledger from, waiting out the grace would only hold a newcomer up.
     const deserted = existing.seats.length === 0 && !presented
-    if (deserted) Object.assign(existing, found(join, nowMs, existing.view.incarnation + 1), NO_HISTORY)
+    if (deserted) foundAgain(existing, join, nowMs)
     return seat(existing, join, presented, nowMs)
   }
   // A room that is kept only for its hand-off does not keep its name from a newcomer.
@@ -56,6 +54,13 @@ function found({ id, lock }: JoinEvent, nowMs: number, minIncarnation = 0): Room
   }
 }
 
+/** It takes nothing over from the room that was deserted. */
+function foundAgain(room: Room, join: JoinEvent, nowMs: number): void {
+  const { view, kicked } = room
+  if (kicked) room.formerKicks = { incarnation: view.incarnation, kicked }
+  Object.assign(room, found(join, nowMs, view.incarnation + 1), { kicked: undefined, listing: undefined })
+}
+
 /**
  * An open room that was just founded gives its name back to the older, locked one. A locked room never
  * gives way: views are not signed, so anyone could empty it by making one up.
@@ -71,7 +76,7 @@ function evictSquatters(rooms: Room[], returning: View, nowMs: number): Effect[]
 function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: number): Effect[] {
   const { id, connection, preferArbiter, protocols, profile, joinedAtMs = nowMs } = join
   const previous = seatOf(room, id)
-  const bar = findBar(room, join)
+  const bar = findBar(room, join, presented)
   if (bar) return [{ connection, message: bar, close: true }]
   const fullness = previous ? undefined : findFullness(room, join)
   if (fullness)
@@ -94,13 +99,14 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
   const view = nextView(room, roster, nowMs)
   room.view = view
 
+  effects.push(...renewKicks(room, nowMs))
   room.name = join.roomName
   // A restarted server has forgotten the listing, and the host that gave it may have left.
   if (join.listing && (isHost(room, joiner) || (room.restoring && presented))) room.listing ??= join.listing
 
   if (previous) effects.push({ connection: previous.connection, close: true })
   effects.push(...dismissTwins(room, join, nowMs), { connection, message: welcome(room, join, joinedAtMs) })
-  if (presented) effects.push(...repeatLastWords(room, connection))
+  effects.push(...repeatLastWords(room, joiner, presented))
   for (const other of room.seats.filter((each) => each !== joiner)) {
     const { connection } = other
     if (profile && other.protocols)

@@ -3,14 +3,15 @@
  * while, because the member that will succeed it may be offline just now. So are any leaver's last
  * words. The server reads neither.
  */
-import type { NodeId, SealedHandoff } from '../../protocol/signaling.js'
+import { MAX_GAPS, MAX_LAST_WORDS_LENGTH, type SealedHandoff, type View } from '../../protocol/signaling.js'
 import { isSpectator } from './players.js'
-import { type ConnectionId, type Effect, HANDOFF_HOLD_MS, type Room, type Seat, seatOf } from './state.js'
+import { type Effect, HANDOFF_HOLD_MS, type Room, type Seat, seatOf } from './state.js'
 
 /** More than one, since the first may be leaving too; and few, since one message becomes this many. */
 const MAX_RECIPIENTS = 3
-const MAX_HELD = 3
-const MAX_HELD_LAST_WORDS = 8
+/** Characters of last words: eight of the longest, or those of a full room that leaves at once. */
+const MAX_HELD_WORDS_LENGTH = 8 * MAX_LAST_WORDS_LENGTH
+const MAX_HELD_LAST_WORDS = 32
 
 /** To the members that are first in line for promotion. Any voters that remain may be dead, unnoticed as yet. */
 export function passOn(room: Room, handoff: SealedHandoff): Effect[] {
@@ -28,7 +29,7 @@ export function hold(room: Room, leaver: Seat, handoff: SealedHandoff, sent: Eff
   if (!leaver.protocols) return
   const sentTo = sent.map(({ connection }) => connection)
   room.handoffs = [...(room.handoffs ?? []), { from: leaver.id, atMs: nowMs, handoff, sentTo }].slice(
-    -MAX_HELD,
+    -MAX_GAPS,
   )
 }
 
@@ -50,13 +51,24 @@ export function deliverHeld(room: Room, nowMs: number): Effect[] {
   return effects
 }
 
-export function holdLastWords(room: Room, node: NodeId, text: string, nowMs: number): void {
-  room.lastWords = [...(room.lastWords ?? []), { node, text, atMs: nowMs }].slice(-MAX_HELD_LAST_WORDS)
+/** A spectator has none, and a node that joins later could not tell that they were one's. */
+export function holdLastWords(room: Room, leaver: Seat, text: string, nowMs: number): void {
+  if (leaver.profile?.role === 'spectator') return
+  const words = { node: leaver.id, text, atMs: nowMs, incarnation: room.view.incarnation }
+  const held = [...(room.lastWords ?? []), words].slice(-MAX_HELD_LAST_WORDS)
+  while (held.reduce((sum, { text }) => sum + text.length, 0) > MAX_HELD_WORDS_LENGTH) held.shift()
+  room.lastWords = held
 }
 
-/** For a member that is back on a new socket. It may have heard some before, which does no harm. */
-export function repeatLastWords({ lastWords = [] }: Room, connection: ConnectionId): Effect[] {
-  return lastWords.map(({ node, text }) => ({ connection, message: { type: 'left', node, lastWords: text } }))
+/**
+ * For a member that is back on a new socket, which may have heard some before; and for a newcomer, since all who heard
+ * them may be gone before they are acted on.
+ */
+export function repeatLastWords(room: Room, joiner: Seat, presented: View | undefined): Effect[] {
+  const { connection, protocols } = joiner
+  return (room.lastWords ?? [])
+    .filter(({ incarnation }) => presented || (protocols && incarnation === room.view.incarnation))
+    .map(({ node, text }) => ({ connection, message: { type: 'left', node, lastWords: text } }))
 }
 
 export function dropExpired(room: Room, nowMs: number): void {

@@ -3,7 +3,7 @@
  * moment to say goodbye, because it may be the only one that holds the ledger.
  */
 import { hostOf, MAX_KICKED, type PlayerId, type Profile } from '../../protocol/players.js'
-import type { Dismissal, NodeId, ServerMessage } from '../../protocol/signaling.js'
+import type { Dismissal, NodeId, ServerMessage, View } from '../../protocol/signaling.js'
 import {
   broadcast,
   DISMISSAL_MS,
@@ -49,8 +49,10 @@ export function twinsOf(room: Room, join: JoinEvent): Seat[] {
 }
 
 /** Why a joiner's player has no place here, if it has none. */
-export function findBar(room: Room, join: JoinEvent): ServerMessage | undefined {
-  const kick = room.kicked?.find(({ playerId }) => playerId === profileOf(join).playerId)
+export function findBar(room: Room, join: JoinEvent, presented: View | undefined): ServerMessage | undefined {
+  const { kicked = [], formerKicks } = room
+  const former = (formerKicks?.incarnation === presented?.incarnation && formerKicks?.kicked) || []
+  const kick = [...kicked, ...former].find(({ playerId }) => playerId === profileOf(join).playerId)
   if (kick) return dismissal('kicked', kickMessage(kick.reason))
   const isNewer = ({ joinedAtMs = 0, dismissedUntilMs }: Seat): boolean =>
     !dismissedUntilMs && joinedAtMs > (join.joinedAtMs ?? Infinity)
@@ -69,6 +71,15 @@ export function kick(room: Room, playerIds: PlayerId[], reason: string, nowMs: n
     ...dismiss(seats, dismissal('kicked', kickMessage(reason)), nowMs),
     ...tellCurrent(room, { type: 'kicked', playerIds }),
   ]
+}
+
+/** If a deserted room has been brought back, so are its kicks. */
+export function renewKicks(room: Room, nowMs: number): Effect[] {
+  const { formerKicks, view } = room
+  if (formerKicks?.incarnation !== view.incarnation) return []
+  room.formerKicks = undefined
+  const playerIds = formerKicks.kicked?.map(({ playerId }) => playerId) ?? []
+  return kick(room, playerIds, '', nowMs)
 }
 
 /** A kick that a node asks for. */

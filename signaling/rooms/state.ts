@@ -63,6 +63,8 @@ export interface Room {
   listing?: { data: Json }
   /** Earliest first. */
   kicked?: { playerId: PlayerId; reason: string }[]
+  /** The kicks of the deserted room that this one replaced. A member that was offline can still bring that back. */
+  formerKicks?: { incarnation: number; kicked: Room['kicked'] }
   /** As last announced. Replaced, never changed. */
   view: View
   seats: Seat[]
@@ -78,8 +80,8 @@ export interface Room {
   returned?: NodeId[]
   /** From the last voters that said goodbye, oldest first. */
   handoffs?: HeldHandoff[]
-  /** Of the latest leavers, oldest first, for members that were offline. */
-  lastWords?: { node: NodeId; text: string; atMs: number }[]
+  /** Of the latest leavers, oldest first, for members that were offline and for newcomers. */
+  lastWords?: { node: NodeId; text: string; atMs: number; incarnation?: number }[]
   /** When a member last lost its socket without a goodbye. */
   droppedAtMs?: number
 }

@@ -171,6 +171,7 @@ function leave(
 ): Effect[] {
   const { bequest: handoff, lastWords } = goodbye ?? {}
   unseat(room, seat)
+  if (!goodbye) room.droppedAtMs = nowMs
   const { voters } = withoutVotes(rosterOf(room.view), [seat.id])
   const wasLastVoter = voters.includes(seat.id)
   // It is not coming back, so its successor need not wait.
@@ -179,7 +180,7 @@ function leave(
   const isOfThisLedger = handoff?.incarnation === room.view.incarnation
   const passed = isOfThisLedger ? passOn(room, handoff) : []
   if (isOfThisLedger && wasLastVoter) hold(room, seat, handoff, passed, nowMs)
-  if (lastWords) holdLastWords(room, seat.id, lastWords, nowMs)
+  if (lastWords) holdLastWords(room, seat, lastWords, nowMs)
   return [
     ...(goodbye ? broadcast(room, { type: 'left', node: seat.id, ...(lastWords && { lastWords }) }) : []),
     ...passed,

@@ -4,6 +4,7 @@
  * when its user is told `reset`. A node that goes on after a loss without being told stays in the old era, and
  * contradicts it or ends in a different one from the others.
  */
+import type { EntityId } from '../../peer/api/entity.js'
 import type { Room } from '../../peer/api/room.js'
 import type { Ledger } from '../../peer/ledger/ledger.js'
 import type { View } from '../../protocol/signaling.js'
@@ -28,4 +29,9 @@ export function nameEras(rooms: Room[]): (start: EraStart) => string {
   const losses = new Set(findings.flatMap(([epoch, isLoss]) => (isLoss ? [Number(epoch)] : [])))
   return (start) =>
     `${start?.incarnation}/${start?.gaps?.findLast(({ epoch }) => losses.has(epoch))?.epoch ?? 0}`
+}
+
+/** How many times the entity has changed hands, as far as this node knows. */
+export function epochOf(room: Room, id: EntityId): number {
+  return CORES.get(room)?.entities.all.get(id)?.epoch ?? Infinity
 }

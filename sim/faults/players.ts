@@ -3,11 +3,13 @@ import type { Role } from '../../protocol/players.js'
 import { DISMISSAL_MS, RECOVERY_MS } from '../../signaling/rooms/state.js'
 import { CORES, type Simulation } from '../simulation.js'
 import type { Dice } from './dice.js'
-import { viewOf } from './eras.js'
+import { epochOf, viewOf } from './eras.js'
 import type { Player, Run } from './run.js'
 
 /** More than a message takes to reach the server. */
 const SOCKET_TRIP_MS = 200
+/** A node that wakes hears of a spawn and of its owner's leaving in one instant, and a timer is never early. */
+const FRAME_MS = 17
 
 /** Depends on the order of the transactions, and not only on which ran. */
 function mix(tally: number, { data }: Transaction): number {
@@ -88,11 +90,11 @@ export function addPlayer(
     if (story && !CORES.get(room)?.mesh.hasLeft) story.endedAtMs ??= sim.now
   })
   const leftMs = new Map<string, number>()
-  room.on('leave', ({ id }) => leftMs.set(id, room.now()))
+  room.on('leave', ({ id }) => leftMs.set(id, room.localTime()))
   room.on('spawn', ({ id, ownerId, persistent, delayMs }) => {
     if (run.entities.get(id)?.keepForMs !== undefined) return
     // A replica that is drawn in the past appears as of that time, when its owner may still have been there.
-    if (room.now() - delayMs < (leftMs.get(ownerId) ?? -Infinity)) return
+    if (room.localTime() - delayMs - FRAME_MS < (leftMs.get(ownerId) ?? -Infinity)) return
     const ownerHasLeft = run.players.some((other) => other.room.id === ownerId && other.state === 'left')
     if (ownerHasLeft && !persistent && !room.peers.has(ownerId)) run.strays.push({ player, id, ownerId })
   })
@@ -104,7 +106,7 @@ export function addPlayer(
         run.revivals.push({ player, id })
       story?.witnesses.add(player)
       if (isMine && role === 'spectator') run.errors.push(`${name} owned ${id}, though it only watches`)
-      if (isMine && story && !story.marks.has(player)) story.marks.set(player, undefined)
+      if (isMine) story?.owners.set(player, epochOf(room, id))
     })
   }
   return player

@@ -61,8 +61,10 @@ export interface EntityStory {
   wasContested: boolean
   /** The first owner to despawn it. */
   despawnedBy?: { player: Player; era: EraStart }
-  /** Every node that has owned it, with the mark that it last set as a field and as a channel of its own name. */
-  readonly marks: Map<Player, number | undefined>
+  /** Every node that has owned it, with the entity's epoch when it last did. */
+  readonly owners: Map<Player, number>
+  /** What each owner last set, as a field and as a channel of its own name. */
+  readonly marks: Map<Player, { value: number; epoch: number; era: EraStart }>
 }
 
 export interface Kick {

@@ -1,7 +1,7 @@
 import type { Entity, EntityId } from '../../peer/api/entity.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Dice } from './dice.js'
-import { type EraStart, isFollowing, viewOf } from './eras.js'
+import { type EraStart, epochOf, isFollowing, viewOf } from './eras.js'
 import { type EntityStory, isPlaying, type Player, type Run } from './run.js'
 
 const KEYS = ['red', 'green', 'blue']
@@ -93,7 +93,8 @@ export class Workload {
       keepForMs,
       witnesses: new Set([player]),
       wasContested: false,
-      marks: new Map([[player, undefined]]),
+      owners: new Map([[player, 0]]),
+      marks: new Map(),
     })
   }
 
@@ -112,7 +113,9 @@ export class Workload {
     const mark = ++this.counter
     entity.setFields({ [player.name]: mark })
     entity.setChannels({ [player.name]: mark })
-    story.marks.set(player, mark)
+    const epoch = epochOf(player.room, entity.id)
+    story.owners.set(player, epoch)
+    story.marks.set(player, { value: mark, epoch, era: player.era })
   }
 
   private despawn(player: Player, entity = this.dice.pick(player.room.owned.values())): void {
@@ -132,6 +135,7 @@ export class Workload {
           persistent: true,
           witnesses: new Set(),
           wasContested: true,
+          owners: new Map(),
           marks: new Map(),
         })
     }
@@ -204,15 +208,18 @@ export class Workload {
 
   private schedule(player: Player): void {
     const id = ++this.counter
+    const incarnation = viewOf(player.room)?.incarnation
     const members = this.run.survivors.filter(
-      ({ room }) =>
-        (room.ledger.voting || isFollowing(room)) &&
-        viewOf(room)?.incarnation === viewOf(player.room)?.incarnation,
+      ({ room }) => (room.ledger.voting || isFollowing(room)) && viewOf(room)?.incarnation === incarnation,
     )
     // A node that has only just joined does not know the room's time yet.
     const atMs = player.room.ledger.voting ? player.room.now() + this.dice.between(0, 10_000) : 0
     const request = player.room.schedule({ type: 'strike', atMs, data: id })
-    this.track(player, 'a schedule', request, () => this.run.agreed.set(id, { era: player.era, members }))
+    this.track(player, 'a schedule', request, () => {
+      // If the room was founded twice, the request can end up in the one that those members were not in.
+      const isSameRoom = viewOf(player.room)?.incarnation === incarnation
+      this.run.agreed.set(id, { era: player.era, members: isSameRoom ? members : [player] })
+    })
   }
 
   private changeObject(player: Player): void {

@@ -59,7 +59,7 @@ test('a spectator keeps only the scene objects that it declared, once no player 
   await sim.advance(3000)
   eve.declare('ball', { position: ORIGIN })
   ann.leave()
-  await sim.advance(30_000)
+  await sim.advance(35_000)
   expect([...eve.replicas.keys()]).toEqual(['@ball'])
 })
 
@@ -105,3 +105,73 @@ test('a despawn is final even if only a spectator stays to remember it', async (
   await sim.advance(10_000)
   expect([eve.replicas.size, cat.owned.size, cat.replicas.size]).toEqual([0, 0, 0])
 })
+
+test('a spectator goes on showing an orphan while the ledger cannot give it an owner', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann', 'bob'])
+  const [ann, bob] = rooms
+  const eve = join('eve', { role: 'spectator' })
+  const { id } = bob.spawn({ position: ORIGIN, persistent: true })
+  await until(sim, () => eve.replicas.has(id))
+  const despawns = collect(eve, 'despawn')
+  sim.stopServer()
+  bob.leave()
+  await sim.advance(60_000)
+  sim.startServer()
+  await until(sim, () => ann.owned.has(id))
+  expect(despawns).toEqual([])
+})
+
+test('the wait for a player starts again after a return that was too short for a link to open', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann', 'bob'])
+  const [ann, bob] = rooms
+  const { id } = bob.spawn({ position: ORIGIN, keepForMs: 5000 })
+  await sim.advance(1000)
+  bob.leave()
+  await sim.advance(4000)
+  const brief = join('bob')
+  sim.setLink(ann, brief, { loss: 1 })
+  await sim.advance(500)
+  brief.leave()
+  await sim.advance(4000)
+  const again = join('bob')
+  await sim.advance(3000)
+  expect(again.owned.has(id)).toBe(true)
+})
+
+test('the wait for a player is not cut short when room time steps forward', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann', 'bob'])
+  const [ann, bob] = rooms
+  // Only bob's clock runs on, and the others learn of that when he wakes.
+  sim.sleep(bob, 14_000)
+  sim.sleep(ann, 6000, { stopsClock: true })
+  await sim.advance(7000)
+  const cat = join('cat')
+  const { id } = cat.spawn({ position: ORIGIN, keepForMs: 20_000 })
+  await until(sim, () => ann.replicas.has(id) && cat.ledger.voting)
+  cat.leave()
+  const leftAtMs = ann.now()
+  await sim.advance(18_000)
+  expect(ann.now() - leftAtMs).toBeGreaterThan(20_000)
+  const again = join('cat')
+  await sim.advance(3000)
+  expect(again.owned.has(id)).toBe(true)
+})
+
+test.each([false, true])(
+  'a node that missed its kick cannot bring the deserted room back (founded anew: %s)',
+  async (isFoundedAnew) => {
+    const { sim, rooms, join } = await startPlayers(['ann', 'bob'])
+    const [ann, bob] = rooms
+    const closes = collect(bob, 'close')
+    sim.setServerReachable(bob, false)
+    await settle(sim, ann.kick(bob.playerId))
+    await sim.advance(5000)
+    ann.leave()
+    await sim.advance(1000)
+    if (isFoundedAnew) join('ann')
+    await sim.advance(5000)
+    sim.setServerReachable(bob, true)
+    await sim.advance(10_000)
+    expect(closes).toMatchObject([{ detail: 'kicked' }])
+  },
+)

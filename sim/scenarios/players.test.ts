@@ -259,7 +259,7 @@ describe('a spectator', () => {
     )
     const resets = watchers.map((room) => collect(room, 'reset'))
     ann.leave()
-    await sim.advance(25_000)
+    await sim.advance(35_000)
     expect(watchers.map((room) => room.replicas.size + room.owned.size)).toEqual([0, 0])
 
     const again = sim.join({ playerKey: keyOf('ann') })

@@ -10,6 +10,8 @@ import { Timeline } from './timeline.js'
 /** How long a replica that no peer vouches for is kept. With a radius, it has most likely left that. */
 const ADRIFT_MS = 20_000
 const ADRIFT_WITH_RADIUS_MS = 3000
+/** On a spectator, an orphan outlasts the time that the players can take to miss its owner and adopt it. */
+const ADRIFT_ON_SPECTATOR_MS = 30_000
 const SWEEP_INTERVAL_MS = 1000
 /** Of one entity, in a frame that is not drawn yet. Beyond it the oldest are skipped. */
 const MAX_WAITING_PDUS = 512
@@ -175,9 +177,10 @@ export class Receiver {
     const hasRadius = this.context.roomSettings.visibility !== undefined
     for (const [entity, sinceMs] of this.adrift) {
       const isOutOfRange = hasRadius && !entity.persistent && !this.unconfirmed.has(entity)
+      const limitMs = entity.persistent && this.context.mesh.isSpectator ? ADRIFT_ON_SPECTATOR_MS : ADRIFT_MS
       if (entity.persistent && this.mayStillPass(entity)) this.adrift.set(entity, localMs)
       else if (isOutOfRange && localMs - sinceMs > ADRIFT_WITH_RADIUS_MS) this.remove(entity, 'exit')
-      else if (localMs - sinceMs > ADRIFT_MS) this.remove(entity, 'despawn')
+      else if (localMs - sinceMs > limitMs) this.remove(entity, 'despawn')
     }
     return this.nextSweepMs
   }
@@ -185,10 +188,12 @@ export class Receiver {
   /** A persistent entity is kept for as long as the ledger may yet give it an owner, or retire it. */
   private mayStillPass(entity: EntityRecord): boolean {
     const { mesh, roomSettings } = this.context
+    const { view } = mesh
+    const followsLedger =
+      mesh.hasServer && view?.restoredFrom === undefined && this.hears(view?.arbiter ?? '')
     // A spectator cannot adopt it, and may have no player left that could. A new owner would announce it again.
-    if (mesh.isSpectator && !mesh.hasPeer(entity.ownerId)) return entity.isDeclared
+    if (mesh.isSpectator && !mesh.hasPeer(entity.ownerId)) return entity.isDeclared || !followsLedger
     const isOnRecord = entity.epoch > 0 && !roomSettings.visibility
-    const followsLedger = mesh.hasServer && this.hears(mesh.view?.arbiter ?? '')
     return isSceneObject(entity.id) || isOnRecord || !this.hears(entity.ownerId) || !followsLedger
   }
 

@@ -58,7 +58,10 @@ export class Arbiter {
   }
 
   onView(view: View): void {
-    if (view.epoch !== this.view.epoch) this.invited.clear()
+    // A restarted server may not know of a vote that it gave, until the node that holds it is back.
+    const mayHaveVote = (node: NodeId): boolean =>
+      view.epoch === this.view.epoch || (view.restoredFrom !== undefined && view.members.includes(node))
+    for (const node of this.invited) if (!mayHaveVote(node)) this.invited.delete(node)
     this.expect(view.members.filter((node) => !this.view.members.includes(node)))
     this.view = view
     this.watch.onView(view)

@@ -46,8 +46,9 @@ export class History {
     }
     // Time goes back when the owner or the room's clock changes; the newer word stands.
     while ((path.at(-1)?.timeMs ?? -Infinity) > pdu.timeMs) path.pop()
-    // Looking at the oldest means waiting for memory, so it is done only now and then.
-    if (path.push(pdu) % TRIM_EVERY > 0) return
+    // Looking at the oldest means waiting for memory, so where PDUs are frequent it is done only now and then.
+    const isFrequent = pdu.timeMs - (path.at(-1)?.timeMs ?? pdu.timeMs) < HISTORY_MS
+    if (path.push(pdu) % TRIM_EVERY > 0 && isFrequent) return
     const horizonMs = pdu.timeMs - HISTORY_MS - STALE_MS - Math.max(MAX_DELAY_MS, pdu.path?.holdMs ?? 0)
     while (path.length > MAX_PDUS_PER_ENTITY || (path[1]?.timeMs ?? Infinity) < horizonMs) path.shift()
   }

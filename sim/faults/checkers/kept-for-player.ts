@@ -28,9 +28,14 @@ export function* keptForPlayer(run: Run): Iterable<string> {
 }
 
 /** Whether its custodian can have found the player kicked, or away for the whole wait. */
-function mayHaveRunOut({ outages }: Run, story: EntityStory, nodes: Player[]): boolean {
+function mayHaveRunOut({ outages }: Run, story: EntityStory, all: Player[]): boolean {
   const { keepForMs = 0, endedAtMs = Infinity } = story
-  if (nodes.some(({ isUnwanted }) => isUnwanted)) return true
+  if (all.some(({ isUnwanted }) => isUnwanted)) return true
+  // Nobody need have heard of a return that began and ended within an outage.
+  const isUnknown = (node: Player): boolean =>
+    node !== story.creator &&
+    outages.some(({ fromMs, untilMs }) => fromMs - MARGIN_MS <= node.joinedAtMs && node.goneAtMs <= untilMs)
+  const nodes = all.filter((node) => !isUnknown(node))
   const wasAway = nodes.some(({ goneAtMs }) => {
     const backAtMs = Math.min(
       endedAtMs,

@@ -1,19 +1,22 @@
 import { isUnheard, type Run } from '../run.js'
 
 /**
- * An entity ends with the last field and channel that each of its owners set. An owner that goes with no goodbye can take
- * with it what it set or was handed, and after a reset the entity may go back to an earlier owner.
+ * An entity ends with the last field and channel that each of its owners set. Two losses are forced. An owner that goes
+ * with no goodbye can take with it what it set or was handed. And a reset can undo a hand-over, so what an earlier
+ * owner set before it was told of that reset may be gone.
  */
-export function* noLostWrite({ survivors, players, entities }: Run): Iterable<string> {
-  const wasReset = players.some(({ resets }) => resets > 0)
-  for (const { name, room } of survivors) {
+export function* noLostWrite({ survivors, entities, eraOf }: Run): Iterable<string> {
+  for (const { name, room, era } of survivors) {
     for (const [id, entity] of room.owned) {
-      const marks = entities.get(id)?.marks ?? new Map()
-      if ([...marks.keys()].some(isUnheard) || (wasReset && marks.size > 1)) continue
-      for (const [writer, mark] of marks) {
-        if (entity.fields[writer.name] !== mark)
+      const story = entities.get(id)
+      if (!story) continue
+      const unheardEpochs = [...story.owners].flatMap(([owner, epoch]) => (isUnheard(owner) ? epoch : []))
+      for (const [writer, mark] of story.marks) {
+        if (mark.epoch <= Math.max(...unheardEpochs)) continue
+        if (story.owners.size > 1 && eraOf(mark.era) !== eraOf(era)) continue
+        if (entity.fields[writer.name] !== mark.value)
           yield `${id} on ${name} lacks the field that ${writer.name} set`
-        if (entity.channels[writer.name] !== mark)
+        if (entity.channels[writer.name] !== mark.value)
           yield `${id} on ${name} lacks the channel that ${writer.name} set`
       }
     }
