@@ -51,25 +51,28 @@ const writesSchema = z.object({
 })
 export type Writes = z.infer<typeof writesSchema>
 
-/** An owner took over without the release of these epochs, and went on from `base`. */
-const missedSchema = z.object({
-  least: counter,
-  most: counter,
-  base: writesSchema,
-  /** The base was only what the owner of `least` had announced, and that one may have gone without releases too. */
-  isFromReplica: flag,
-})
-export type Missed = z.infer<typeof missedSchema>
-export const MAX_MISSED = 3
+/** Characters of JSON in the `keys` of one entity's stamps. */
+export const MAX_STAMPS_LENGTH = 4096
 
-/** What the owner in an epoch had set when it let go of an entity, and which earlier releases are still to come. */
+/** How recent each of an entity's writes is. They are sent only by an owner that lacks an earlier owner's release. */
+const stampsSchema = z.object({
+  /** By `f` and a field's name, `c` and a channel's name, or `p` for the parent. */
+  keys: z
+    .record(z.string(), counter)
+    .check(z.refine((keys) => JSON.stringify(keys).length <= MAX_STAMPS_LENGTH)),
+  /** Of every other key, whether it has a value or not. */
+  rest: counter,
+})
+export type Stamps = z.infer<typeof stampsSchema>
+
+/** What the owner in an epoch had set when it let go of an entity. */
 const releaseSchema = z.object({
   id: entityId,
   epoch: counter,
   writes: writesSchema,
   /** Its sender is leaving, and knew of no next owner. */
   isUnasked: flag,
-  missed: z.optional(z.array(missedSchema).check(z.maxLength(MAX_MISSED))),
+  stamps: z.optional(stampsSchema),
 })
 export type Release = z.infer<typeof releaseSchema>
 
@@ -108,7 +111,7 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     /** The entity's id is `<sender>.<serial>`, and the serial is the slot unless given. */
     serial: z.optional(counter),
     /** For an entity that the ledger gave to the sender. */
-    taken: z.optional(z.object({ id: entityId, epoch: counter })),
+    taken: z.optional(z.object({ id: entityId, epoch: counter, stamps: z.optional(stampsSchema) })),
     kind: z.optional(z.string().check(z.maxLength(MAX_KIND_LENGTH))),
     fields: z.optional(fields),
     given,

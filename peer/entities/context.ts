@@ -1,4 +1,4 @@
-import type { Waiting } from '../../protocol/entity-messages.js'
+import type { Stamps, Waiting } from '../../protocol/entity-messages.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
@@ -56,6 +56,8 @@ export interface EntityData extends Identity, Ownership {
   readonly waiting: Waiting | undefined
   /** The entity at the top of its chain of parents, which may be itself. */
   root(): EntityData
+  /** With `stamp` on what this node's user has set. Undefined unless an earlier owner's release is missing. */
+  stampsNow(stamp: number): Stamps | undefined
   worldPose(): Readonly<Pose>
   /** Where in the world a PDU of it is drawn. */
   placeOf(pdu: Pdu): Vec3

@@ -3,7 +3,7 @@
  * only its custodian: it shows the entity frozen, as every node does, and gives it back when its player returns.
  */
 import { MAX_KEEP_MS, type Waiting } from '../../protocol/entity-messages.js'
-import type { NodeId } from '../../protocol/signaling.js'
+import type { NodeId, View } from '../../protocol/signaling.js'
 import { type Check, numberCheck } from '../api/check.js'
 import type { Entity, EntityId } from '../api/entity.js'
 import { Promises } from '../api/promises.js'
@@ -24,6 +24,7 @@ export class Custody {
   private readonly kept = new Map<EntityRecord, number>()
   /** Entities of this node's player, which peers have said that they hold. */
   private readonly expected = new Set<EntityId>()
+  private members: readonly NodeId[] = []
   private readonly promises = new Promises()
   /** Calls of `reclaimed` share one answer until it has come. */
   private answered: Promise<Entity[]> | undefined
@@ -89,9 +90,22 @@ export class Custody {
     return nextMs
   }
 
+  /** The wait starts again if a player goes before it has been given its entities. Any node may be their next custodian. */
+  onView({ members }: View): void {
+    const { players } = this.mesh
+    const gone = this.members.filter((node) => !members.includes(node) && !players.isSpectator(node))
+    this.members = members
+    if (gone.length === 0) return
+    const playerIds = gone.map((node) => players.playerOf(node))
+    for (const { waiting, keepForMs = 0 } of this.set.all.values()) {
+      if (waiting && playerIds.includes(waiting.playerId))
+        waiting.untilMs = Math.round(this.mesh.roomNow() + keepForMs)
+    }
+  }
+
   /** A wait is a length of time, so it is no shorter for a step of the room's clock. */
   onClockStep(stepMs: number): void {
-    for (const { waiting } of this.kept.keys()) if (waiting) waiting.untilMs += Math.round(stepMs)
+    for (const { waiting } of this.set.all.values()) if (waiting) waiting.untilMs += Math.round(stepMs)
   }
 
   onLeave(): void {
@@ -106,11 +120,10 @@ export class Custody {
     const isBack = (node: NodeId): boolean =>
       players.playerOf(node) === playerId && !players.isSpectator(node)
     const nodes = view?.members.filter(isBack) ?? []
-    // A player that the server has seated is back, even if its link never opens, and the wait then starts again.
-    // Otherwise the time may be a peer's word, and is only bounded.
-    const latestMs = Math.ceil(roomMs + (entity.keepForMs ?? 0))
-    waiting.untilMs = nodes.length > 0 ? latestMs : Math.min(waiting.untilMs, latestMs)
+    // The time may be a peer's word.
+    waiting.untilMs = Math.min(waiting.untilMs, Math.ceil(roomMs + (entity.keepForMs ?? 0)))
     const leftMs = waiting.untilMs - roomMs
+    // A player that the server has seated is back in time, however long its link then takes to open.
     const isOver = (leftMs <= 0 && nodes.length === 0) || players.kicked.has(playerId)
     const to = isOver ? id : [...this.mesh.openPeers()].find((node) => node === nodes.at(-1))
     if (to === undefined) return nodes.length > 0 ? Infinity : localMs + leftMs + 1

@@ -1,6 +1,6 @@
 import { DEFAULT_KIND, decodeEntityMessage, type Waiting } from '../../protocol/entity-messages.js'
 import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from '../../protocol/limits.js'
-import type { NodeId } from '../../protocol/signaling.js'
+import type { NodeId, View } from '../../protocol/signaling.js'
 import { checkBoolean, text } from '../api/check.js'
 import { checkSample, MOVE_OPTIONS, unknownOptions } from '../api/check-sample.js'
 import type { Entity, EntityId, SpawnOptions } from '../api/entity.js'
@@ -180,6 +180,10 @@ export class Entities implements Service, EntitySet {
   /** To be called when the ledger's answer for an id has changed. */
   ownerChanged(id: EntityId): void {
     this.handover.ownerChanged(id)
+  }
+
+  onReset(): void {
+    this.handover.releases.onReset()
   }
 
   whenTaken(id: EntityId, done: (hasArrived: boolean) => void): void {
@@ -375,6 +379,10 @@ export class Entities implements Service, EntitySet {
       this.handover.releases.standIn(release, ownershipOf(this.context, release.id).ownerId)
       this.handover.onRelease(this.context.mesh.id, release)
     }
+  }
+
+  onView(view: View): void {
+    this.custody.onView(view)
   }
 
   onClockStep(stepMs: number): void {

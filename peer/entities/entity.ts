@@ -1,4 +1,4 @@
-import type { Waiting } from '../../protocol/entity-messages.js'
+import type { Stamps, Waiting, Writes } from '../../protocol/entity-messages.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
@@ -7,8 +7,9 @@ import type { ChannelSample, Channels, Entity, EntityId, EntitySettings, Parent 
 import type { MotionSettings, Pose, Preset } from '../api/motion.js'
 import { toLocal, toWorld } from '../motion/frames.js'
 import { copyPose, createPose, stop } from '../motion/pose.js'
+import { createQuaternion } from '../motion/quaternion.js'
 import { predict } from '../motion/shadow.js'
-import { addScaled } from '../motion/vector.js'
+import { addScaled, createVector } from '../motion/vector.js'
 import { Attachment, type Frame, Slide } from './attachment.js'
 import { ChannelValues } from './channels.js'
 import type { EntityContext, EntityData, Identity } from './context.js'
@@ -19,6 +20,7 @@ import type { Playback } from './receive/playback.js'
 import { PredictedPlayback } from './receive/predicted-playback.js'
 import type { OwnedEntity } from './send/owned-entity.js'
 import { publicSettings, type SettingsInForce } from './settings.js'
+import { changedKeys, restamp } from './stamps.js'
 
 /** An own entity's pose is at most about this old, if it is moved at all. */
 const LONGEST_STEP_MS = 50
@@ -91,6 +93,10 @@ export class EntityRecord implements EntityData, Frame {
   epoch = 0
   /** The epoch of the owner whose fields and channels it holds. It is behind `epoch` between two owners. */
   writesEpoch = 0
+  /** How recent those are, unless they are all as that owner showed them. */
+  stamps: Stamps | undefined
+  /** On an owner that lacks a release: what its stamps describe, so that what differs is its own user's. */
+  base: Writes | undefined
   present = false
   frozen = false
   frozenAtMs = 0
@@ -216,6 +222,19 @@ export class EntityRecord implements EntityData, Frame {
   placeOf(pdu: Pdu): Vec3 {
     const frame = pdu.parentId === undefined ? undefined : this.set.tree.find(pdu.parentId)
     return frame ? toWorld(createPose(), pdu, frame.worldPose()).position : { ...pdu.position }
+  }
+
+  writes(): Writes {
+    const { fields, channelValues, parentId: parent, localPose, pdu } = this
+    const pose = pdu?.frame
+      ? { position: createVector(localPose.position), orientation: createQuaternion(localPose.orientation) }
+      : undefined
+    return { fields: fields.values, given: fields.given, channels: channelValues?.all(), parent, pose }
+  }
+
+  stampsNow(stamp: number): Stamps | undefined {
+    const { stamps, base } = this
+    return stamps && base && restamp(stamps, changedKeys(base, this.writes()), stamp)
   }
 
   root(): EntityRecord {

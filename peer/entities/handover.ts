@@ -181,11 +181,11 @@ export class Handover {
     const { owned } = entity
     this.receiver.timeline.flush(entity)
     // Others may have owned it in between, unknown to this node. Its own writes are then merged with theirs.
-    if (owned) this.releases.release(entity, ownership.ownerId)
-    const release = this.releases.newestFor(entity, ownership)
+    if (owned) this.releases.release(entity, ownership)
+    const start = this.releases.startOf(entity, ownership)
     const newest = entity.newestPose()
     if (entity.waiting) stop(newest)
-    if (release) adoptValues(entity, release.writes)
+    adoptValues(entity, start.writes)
     this.set.setFrozen(entity, entity.waiting !== undefined)
     this.receiver.placeholders.delete(entity)
     if (owned) this.sender.remove(owned, '')
@@ -196,8 +196,8 @@ export class Handover {
     entity.own(() => this.sender.add(entity, newest, pdu, owned?.coast ?? false))
     this.set.list(entity)
     this.set.show(entity, entity.wasReplica ? 'enter' : 'spawn')
-    if (release) adoptParent(entity, release.writes)
-    this.releases.onTaken(entity, ownership, release)
+    adoptParent(entity, start.writes)
+    this.releases.onTaken(entity, ownership, start)
     entity.writesEpoch = ownership.epoch
   }
 
@@ -205,7 +205,7 @@ export class Handover {
     const { owned } = entity
     if (owned) {
       this.sender.remove(owned, ownership.ownerId)
-      this.releases.release(entity, ownership.ownerId)
+      this.releases.release(entity, ownership)
       entity.play(owned.pdu, true)
       if (entity.frozen) entity.playback?.freeze(this.context.mesh.roomNow())
       if (owned.pdu.channels)

@@ -1,11 +1,12 @@
-import { encodeEntityMessage, MAX_MISSED, type Missed, type Release } from '../../protocol/entity-messages.js'
+import { encodeEntityMessage, type Release, type Stamps } from '../../protocol/entity-messages.js'
 import { MAX_ENTITIES_PER_NODE } from '../../protocol/limits.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { EntityId } from '../api/entity.js'
 import { Topic } from '../mesh/service.js'
-import type { Tenure } from './context.js'
+import { type Ownership, ownershipOf, type Tenure } from './context.js'
 import type { EntityRecord, EntitySet } from './entity.js'
-import { mergeLate, writesOf } from './writes.js'
+import { allStamped, atMost, merge, releasedIn, type Stamped, shownIn } from './stamps.js'
+import { adoptLate } from './writes.js'
 
 /** As long as the ledger waits for an absent owner. */
 const KEEP_MS = 10 * 60_000
@@ -24,13 +25,12 @@ interface Received {
 /**
  * An owner learns that it has lost an entity no sooner than the next one learns that it has won, and may write to it
  * until then. So it then sends a *release* with all that it has set, and the next owner starts from that. An owner that
- * had to start without one remembers what it started from, and merges the release when it does come.
+ * had to start without one merges the release when it does come.
  */
 export class Releases {
   /** This node's own and those of leavers, until an owner says that it has applied them. */
   private readonly sent = new Map<EntityId, { release: Release; to: NodeId; atMs: number }>()
   private readonly received = new Map<EntityId, Received[]>()
-  private readonly missed = new WeakMap<EntityRecord, Missed[]>()
   private receivedLength = 0
   private nextSweepMs = 0
 
@@ -42,13 +42,8 @@ export class Releases {
 
   /** What it would release now. */
   describe(entity: EntityRecord): Release {
-    const missed = this.missed.get(entity)
-    return {
-      id: entity.id,
-      epoch: entity.epoch,
-      writes: writesOf(entity),
-      missed: missed?.length ? missed : undefined,
-    }
+    const { id, epoch } = entity
+    return { id, epoch, writes: entity.writes(), stamps: entity.stampsNow(releasedIn(epoch)) }
   }
 
   unconfirmed(): Release[] {
@@ -56,9 +51,26 @@ export class Releases {
   }
 
   /** To be called while the entity is still this node's. */
-  release(entity: EntityRecord, to: NodeId): void {
-    this.send(this.describe(entity), to)
-    this.missed.delete(entity)
+  release(entity: EntityRecord, next: Ownership): void {
+    const release = this.describe(entity)
+    // A reset can undo this node's ownership, and its epoch will then be another's.
+    if (next.epoch > entity.epoch) this.send(release, next.ownerId)
+    entity.stamps = stamped(release).stamps
+    entity.base = undefined
+  }
+
+  /** The ledger has gone back, and the epochs that it has lost will be used again. */
+  onReset(): void {
+    const stands = (release: Release): boolean => {
+      const { epoch } = ownershipOf(this.set.context, release.id)
+      // A leaver's is the last that it will ever send.
+      return release.epoch < epoch || (release.epoch === epoch && release.isUnasked === true)
+    }
+    for (const [id, { release }] of this.sent) if (!stands(release)) this.sent.delete(id)
+    for (const id of [...this.received.keys()]) {
+      const standing = this.take(id).filter(({ release }) => stands(release))
+      this.keep(id, standing)
+    }
   }
 
   /** The next owner may have been offline for a leaver's last words, so every node that heard them stands in for it. */
@@ -101,40 +113,29 @@ export class Releases {
     return this.received.get(id)?.find(({ release }) => release.epoch === epoch)?.release
   }
 
-  /** The release that a new owner should start from, unless what it holds of the entity is newer than any. */
-  newestFor({ id, writesEpoch }: EntityRecord, { epoch }: Tenure): Release | undefined {
-    const releases = (this.received.get(id) ?? []).map(({ release }) => release)
-    const usable = releases.filter((release) => release.epoch >= writesEpoch && release.epoch < epoch)
-    return usable.sort((a, b) => b.epoch - a.epoch)[0]
+  /** What a new owner starts from: all that it holds of the entity, merged with the releases that it has. */
+  startOf(entity: EntityRecord, { epoch }: Tenure): Stamped {
+    const held = entity.stamps ?? allStamped(shownIn(entity.writesEpoch))
+    return this.mergeInto(
+      { writes: entity.writes(), stamps: atMost(held, releasedIn(epoch - 1)) },
+      entity.id,
+      epoch,
+    )
   }
 
-  /** This node has just taken over, from that release or without one. */
-  onTaken(entity: EntityRecord, { epoch, previousId }: Tenure, start: Release | undefined): void {
-    const least = start ? start.epoch + 1 : entity.writesEpoch
+  /** This node has just taken over. */
+  onTaken(entity: EntityRecord, { epoch, previousId }: Tenure, { stamps }: Stamped): void {
     // With no previous owner, nobody held it in the epoch before: it is a new scene object, or a gift that came back.
-    const most = epoch - (previousId === undefined ? 2 : 1)
-    const own =
-      least <= most ? [{ least, most, base: writesOf(entity), isFromReplica: !start || undefined }] : []
-    this.missed.set(entity, [...(start?.missed ?? []), ...own].slice(-MAX_MISSED))
-    this.applyLate(entity, start)
+    this.settle(entity, stamps, epoch - (previousId === undefined ? 2 : 1))
   }
 
-  /** Merges and answers the releases that have come for an entity of this node's. */
-  applyLate(entity: EntityRecord, start?: Release): void {
-    const all = this.take(entity.id)
-    const waiting: Received[] = []
-    for (const received of all.sort((a, b) => b.release.epoch - a.release.epoch)) {
-      const { release, from } = received
-      const { id, epoch } = release
-      if (release !== start && this.isEarly(entity, epoch)) {
-        waiting.push(received)
-        continue
-      }
-      if (release !== start) this.merge(entity, release)
-      if (from === this.mesh.id) this.onApplied(id, epoch)
-      else this.mesh.send(from, Topic.entities, encodeEntityMessage({ type: 'applied', id, epoch }))
-    }
-    this.keep(entity.id, waiting)
+  /** Merges the releases that have come for an entity of this node's. */
+  applyLate(entity: EntityRecord): void {
+    const { id, epoch } = entity
+    const stamps = entity.stampsNow(releasedIn(epoch))
+    const merged = stamps && this.mergeInto({ writes: entity.writes(), stamps }, id, epoch)
+    if (merged) adoptLate(entity, merged.writes)
+    this.settle(entity, merged?.stamps, epoch - 1)
   }
 
   forget(id: EntityId): void {
@@ -148,8 +149,7 @@ export class Releases {
     for (const [id, { atMs }] of this.sent) if (localMs - atMs > KEEP_MS) this.sent.delete(id)
     for (const id of [...this.received.keys()]) {
       const entity = this.set.all.get(id)
-      // What an owner still holds is early, and not stale.
-      const heldEpoch = entity?.owned ? 0 : (entity?.writesEpoch ?? Infinity)
+      const heldEpoch = entity?.stamps ? 0 : (entity?.writesEpoch ?? Infinity)
       const isOfUse = ({ release, atMs }: Received): boolean =>
         localMs - atMs < (release.epoch >= heldEpoch ? KEEP_MS : SWEEP_INTERVAL_MS)
       this.keep(id, this.take(id).filter(isOfUse))
@@ -166,33 +166,28 @@ export class Releases {
     this.redirect(release.id, to)
   }
 
-  /**
-   * This node may be about to lose the entity and win it again, and not know that yet. Or the release of a later owner
-   * is still to come, and only that can say whether it went without this one.
-   */
-  private isEarly(entity: EntityRecord, epoch: number): boolean {
-    const missed = this.missed.get(entity) ?? []
-    if (missed.some(({ least, most }) => least <= epoch && epoch <= most)) return false
-    return epoch >= entity.epoch || missed.some(({ least }) => least > epoch)
+  private mergeInto(held: Stamped, id: EntityId, epoch: number): Stamped {
+    const earlier = (this.received.get(id) ?? []).filter(({ release }) => release.epoch < epoch)
+    return earlier.reduce((merged, { release }) => merge(merged, stamped(release)), held)
   }
 
-  private merge(entity: EntityRecord, { epoch, writes, missed: itsOwn = [] }: Release): void {
-    const all = this.missed.get(entity) ?? []
-    const missed = all.find(({ least, most }) => least <= epoch && epoch <= most)
-    if (!missed) return
-    // Its sender may itself have gone on without writes that this node has, and has not undone them by that.
-    const lateBase = itsOwn.findLast(({ least }) => least < missed.least)?.base ?? missed.base
-    mergeLate(entity, missed.base, writes, lateBase)
-    // A release accounts for the epochs before it: it holds their writes, or lists them as missed.
-    const rest = epoch < missed.most ? [{ base: missed.base, least: epoch + 1, most: missed.most }] : []
-    this.missed.set(
-      entity,
-      [
-        ...itsOwn.filter(({ most }) => missed.isFromReplica || most >= missed.least),
-        ...all.filter((other) => other !== missed),
-        ...rest,
-      ].slice(-MAX_MISSED),
+  /** Answers the releases that have been merged, and keeps the stamps unless none is missing up to `lastEpoch`. */
+  private settle(entity: EntityRecord, stamps: Stamps | undefined, lastEpoch: number): void {
+    const isMissingAny = stamps !== undefined && stamps.rest < releasedIn(lastEpoch)
+    entity.stamps = isMissingAny ? stamps : undefined
+    entity.base = isMissingAny ? entity.writes() : undefined
+
+    const all = this.take(entity.id)
+    // This node may be about to lose the entity and win it again, and not know that yet.
+    this.keep(
+      entity.id,
+      all.filter(({ release }) => release.epoch >= entity.epoch),
     )
+    for (const { release, from } of all.filter(({ release }) => release.epoch < entity.epoch)) {
+      const { id, epoch } = release
+      if (from === this.mesh.id) this.onApplied(id, epoch)
+      else this.mesh.send(from, Topic.entities, encodeEntityMessage({ type: 'applied', id, epoch }))
+    }
   }
 
   private take(id: EntityId): Received[] {
@@ -206,4 +201,9 @@ export class Releases {
     if (all.length > 0) this.received.set(id, all)
     for (const { length } of all) this.receivedLength += length
   }
+}
+
+/** A peer cannot stamp anything later than its own epoch. */
+function stamped({ writes, stamps, epoch }: Release): Stamped {
+  return { writes, stamps: stamps ? atMost(stamps, releasedIn(epoch)) : allStamped(releasedIn(epoch)) }
 }

@@ -56,6 +56,7 @@ export interface EntityAccess {
   /** Whether it is held here, and nobody may request it. */
   isGuarded(id: EntityId): boolean
   ownerChanged(id: EntityId): void
+  onReset(): void
   objectChanged(key: string, isGone: boolean): void
   /** Calls back once a hand-over to this node is complete, with whether the entity arrived. */
   whenTaken(id: EntityId, done: (hasArrived: boolean) => void): void

@@ -10,11 +10,24 @@ import type { Ledger } from '../../peer/ledger/ledger.js'
 import type { View } from '../../protocol/signaling.js'
 import { CORES } from '../simulation.js'
 
-/** The view that a node had when it joined, or was last told `reset`. */
-export type EraStart = View | undefined
+/** What a node knew of its room when it joined, or was last told `reset`. */
+export type EraStart = { incarnation: number | undefined; gapEpochs: number[] }
 
-export function viewOf(room: Room): EraStart {
+export function viewOf(room: Room): View | undefined {
   return CORES.get(room)?.mesh.view
+}
+
+/** The log can bring word of a gap before the server's view does. */
+export function startEra(room: Room): EraStart {
+  const { incarnation, gaps = [] } = viewOf(room) ?? {}
+  const logged = ledgerOf(room)
+    .tables.gaps.list()
+    .map(([epoch]) => Number(epoch))
+  return { incarnation, gapEpochs: [...gaps.map(({ epoch }) => epoch), ...logged] }
+}
+
+function ledgerOf(room: Room): Ledger {
+  return CORES.get(room)?.world.service as Ledger
 }
 
 /** Whether it is a spectator that has the ledger, and so must be told all that a voter is. */
@@ -24,11 +37,11 @@ export function isFollowing(room: Room): boolean {
 
 /** Names the eras of a finished run: by the room's founding, and the last gap before them that was found to be a loss. */
 export function nameEras(rooms: Room[]): (start: EraStart) => string {
-  const ledgers = rooms.map((room) => CORES.get(room)?.world.service as Ledger)
+  const ledgers = rooms.map(ledgerOf)
   const findings = ledgers.flatMap(({ tables }) => tables.gaps.list())
   const losses = new Set(findings.flatMap(([epoch, isLoss]) => (isLoss ? [Number(epoch)] : [])))
-  return (start) =>
-    `${start?.incarnation}/${start?.gaps?.findLast(({ epoch }) => losses.has(epoch))?.epoch ?? 0}`
+  return ({ incarnation, gapEpochs }) =>
+    `${incarnation}/${Math.max(0, ...gapEpochs.filter((epoch) => losses.has(epoch)))}`
 }
 
 /** How many times the entity has changed hands, as far as this node knows. */

@@ -3,7 +3,7 @@ import type { Role } from '../../protocol/players.js'
 import { DISMISSAL_MS, RECOVERY_MS } from '../../signaling/rooms/state.js'
 import { CORES, type Simulation } from '../simulation.js'
 import type { Dice } from './dice.js'
-import { epochOf, viewOf } from './eras.js'
+import { epochOf, startEra } from './eras.js'
 import type { Player, Run } from './run.js'
 
 /** More than a message takes to reach the server. */
@@ -49,8 +49,8 @@ export function addPlayer(
     tally,
     state: 'awake',
     slips: false,
-    era: viewOf(room),
-    stretches: [{ era: viewOf(room), ran: [] }],
+    era: startEra(room),
+    stretches: [{ era: startEra(room), ran: [] }],
     fired: [],
     waiting: new Set(),
     resets: 0,
@@ -62,7 +62,7 @@ export function addPlayer(
   room.on('resync', () => player.stretches.push({ era: player.era, ran: [] }))
   room.on('reset', () => {
     player.resets++
-    player.era = viewOf(room)
+    player.era = startEra(room)
     player.stretches.push({ era: player.era, ran: [] })
   })
   room.on('scheduled', ({ data }) => player.fired.push({ era: player.era, id: Number(data) }))

@@ -1,5 +1,10 @@
 import type { BitReader } from '../../../protocol/bits.js'
-import { DEFAULT_KIND, type EntityMessage, type Waiting } from '../../../protocol/entity-messages.js'
+import {
+  DEFAULT_KIND,
+  type EntityMessage,
+  type Stamps,
+  type Waiting,
+} from '../../../protocol/entity-messages.js'
 import { copyJson } from '../../../protocol/json.js'
 import { MAX_ATTACHMENT_DEPTH, MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
 import { MalformedError } from '../../../protocol/malformed.js'
@@ -16,6 +21,7 @@ import type { EntityContext, Identity, Ownership } from '../context.js'
 import type { EntityRecord } from '../entity.js'
 import { deletionsOf, type FieldState, NO_FIELDS, salvagePeerFields } from '../fields.js'
 import { toPreset } from '../settings.js'
+import { atMost, channelKey, fieldKey, PARENT_KEY, restamp, shownIn } from '../stamps.js'
 import { MotionGuard } from './motion-guard.js'
 
 /** PDUs that overtook their announcement, or the opening of their frame. Beyond this their packets go unacknowledged, and are repaired. */
@@ -38,6 +44,8 @@ export interface Announcement extends Identity, Ownership {
   fields: FieldState
   /** Why some of those do not fit the schema, if they do not. */
   fieldsRefusal?: string | undefined
+  /** Only from an owner that lacks an earlier owner's release. */
+  stamps: Stamps | undefined
   /** The newest. It says which frame the entity is in. */
   pdu: Pdu
   /** The numeric channels in its PDUs, and the newest values of the others. */
@@ -134,6 +142,7 @@ export class PeerReceiver {
         const { fields, deleted = [], given } = message
         const values = copyJson({ ...announcement.sentFields, ...fields, ...deletionsOf(deleted) }) as Fields
         const refusal = this.takeFields(announcement, { values, given })
+        noteWrites(announcement, [...Object.keys(fields), ...deleted].map(fieldKey))
         // A field that still does not fit was reported when it came.
         if (refusal && refusal !== announcement.fieldsRefusal) this.refuse('fields', announcement, refusal)
         announcement.fieldsRefusal = refusal
@@ -190,6 +199,7 @@ export class PeerReceiver {
       ownerId: this.peerId,
       epoch: taken?.epoch ?? 0,
       sentFields: fields,
+      stamps: taken?.stamps && atMost(taken.stamps, shownIn(taken.epoch)),
       fields: NO_FIELDS,
       pdu,
       channelNames: message.names ?? [],
@@ -236,6 +246,7 @@ export class PeerReceiver {
     this.checkChain(announcement.id, parentId)
     pdu.parentId = parentId
     announcement.pdu = pdu
+    noteWrites(announcement, [PARENT_KEY])
     if (announcement.entity) this.events.reframed(announcement.entity, announcement)
     const early = this.early.get(slot)
     this.early.delete(slot)
@@ -256,6 +267,7 @@ export class PeerReceiver {
     if (step.serial <= serial) return
     this.checkChannels(announcement, announcement.channelNames, step)
     announcement.stepped = { serial: step.serial, changes: { ...changes, ...step.changes } }
+    noteWrites(announcement, Object.keys(step.changes).map(channelKey))
     if (announcement.entity) this.events.stepped(announcement.entity, step, atMs)
   }
 
@@ -314,6 +326,14 @@ export class PeerReceiver {
     if (!kept || pdu.timeMs > kept.timeMs) this.early.set(slot, pdu)
     return true
   }
+}
+
+/** So that a late release does not undo what a later owner has shown, should that one never send its own. */
+function noteWrites(announcement: Announcement, keys: string[]): void {
+  const { stamps, epoch, entity } = announcement
+  if (!stamps) return
+  announcement.stamps = restamp(stamps, keys, shownIn(epoch))
+  if (entity) entity.stamps = announcement.stamps
 }
 
 function frameOf(pdu: Pdu): number {

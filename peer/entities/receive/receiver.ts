@@ -116,6 +116,7 @@ export class Receiver {
     entity.waiting = announcement.waiting
     entity.ownerId = announcement.ownerId
     entity.epoch = entity.writesEpoch = announcement.epoch
+    entity.stamps = announcement.stamps
     entity.ownersPreset = announcement.preset
     entity.refreshSettings()
     entity.nextFrame = entity.channelPlayback = undefined
@@ -188,9 +189,11 @@ export class Receiver {
   /** A persistent entity is kept for as long as the ledger may yet give it an owner, or retire it. */
   private mayStillPass(entity: EntityRecord): boolean {
     const { mesh, roomSettings } = this.context
-    const { view } = mesh
+    const { arbiter = '', restoredFrom } = mesh.view ?? {}
     const followsLedger =
-      mesh.hasServer && view?.restoredFrom === undefined && this.hears(view?.arbiter ?? '')
+      mesh.hasServer &&
+      restoredFrom === undefined &&
+      (this.hears(arbiter) || mesh.players.isSpectator(arbiter))
     // A spectator cannot adopt it, and may have no player left that could. A new owner would announce it again.
     if (mesh.isSpectator && !mesh.hasPeer(entity.ownerId)) return entity.isDeclared || !followsLedger
     const isOnRecord = entity.epoch > 0 && !roomSettings.visibility
@@ -251,6 +254,7 @@ export class Receiver {
     this.sources.set(entity, announcement)
     announcement.entity = entity
     entity.writesEpoch = announcement.epoch
+    entity.stamps = announcement.stamps
     this.takePreset(entity, announcement)
     if (this.placeholders.delete(entity)) {
       entity.play(announcement.pdu, false)

@@ -17,6 +17,7 @@ import { Topic } from '../../mesh/service.js'
 import { estimateWireBytes } from '../../mesh/transport/meter.js'
 import type { EntityContext } from '../context.js'
 import type { FieldChanges } from '../fields.js'
+import { shownIn } from '../stamps.js'
 import { Repair } from './repair.js'
 import type { PduSource, Subscription } from './subscription.js'
 import { type Need, needOf, ViewpointReceiver, ViewpointSender } from './visibility.js'
@@ -337,7 +338,7 @@ export class PeerSender {
     const { id, epoch, kind, outlivesWait, transferable, keepForMs, waiting } = entity
     const serial = Number(id.slice(id.indexOf('.') + 1))
     const message: EntityMessage = { type: 'announce', slot }
-    if (epoch > 0) message.taken = { id, epoch }
+    if (epoch > 0) message.taken = { id, epoch, stamps: entity.stampsNow(shownIn(epoch)) }
     else if (serial !== slot) message.serial = serial
     if (kind !== DEFAULT_KIND) message.kind = kind
     if (Object.keys(sentFields).length > 0) message.fields = sentFields

@@ -89,6 +89,7 @@ export class Ownership implements Rule {
 
   restore({ before, isReset }: Restoration): void {
     const { tables } = this.ledger
+    if (isReset) this.entities.onReset()
     // Only a despawn takes a record out of the table, even if that is too long ago to be listed.
     for (const [id] of isReset ? [] : before.owners) {
       if (!recordOf(tables, id)) this.entities.retire(id)

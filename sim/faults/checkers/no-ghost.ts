@@ -4,7 +4,7 @@ import { type EntityStory, isUnheard, type Run } from '../run.js'
 export function* noGhost({ survivors, strays, revivals, entities, eraOf }: Run): Iterable<string> {
   // A node that is gone may have been heard by nobody, or only by nodes that were then lost with the ledger.
   const mayBeUnknown = ({ player, era }: NonNullable<EntityStory['despawnedBy']>): boolean =>
-    isUnheard(player) || (player.state === 'left' && eraOf(era) !== eraOf(survivors[0]?.era))
+    isUnheard(player) || (player.state === 'left' && survivors.some((node) => eraOf(node.era) !== eraOf(era)))
 
   for (const { player, id } of revivals) yield `${id} came back on ${player.name}, which had despawned it`
   for (const { player, id, ownerId } of strays) {
