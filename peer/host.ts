@@ -32,6 +32,7 @@ export function checkListData(name: string, value: unknown): void {
 export class Host implements Service {
   private reportedId: PlayerId | undefined
   private kicks: Kick[] = []
+  private lapseAtMs = Infinity
   private readonly promises = new Promises()
 
   constructor(
@@ -83,17 +84,20 @@ export class Host implements Service {
   }
 
   onPlayers(): void {
-    // A restarted server has forgotten whom it must keep out. It may refuse until older members are back or given up.
-    // Its answer brings the next batch.
+    // A restarted server has forgotten whom it must keep out. Every player says so, since the host may be gone, and a
+    // kicked node may be back in its place. The server's answer brings the next batch.
     const playerIds = this.membership.forgottenKicks.slice(0, KICKS_PER_MESSAGE)
-    if (this.isMe && playerIds.length > 0) this.membership.send({ type: 'kick', playerIds, reason: '' })
+    if (playerIds.length > 0) this.membership.send({ type: 'kick', playerIds, reason: '' })
+    const isDisputed = this.disputedKicks().length > 0
+    this.lapseAtMs = isDisputed ? Math.min(this.lapseAtMs, this.mesh.localNow() + KICK_TIMEOUT_MS) : Infinity
     if (this.id === this.reportedId) return
     this.reportedId = this.id
     this.report(this.id)
   }
 
   poll(localMs: number): number {
-    if (this.kicks.length === 0) return Infinity
+    if (localMs >= this.lapseAtMs) this.membership.dropKicks(this.disputedKicks())
+    if (this.kicks.length === 0) return this.lapseAtMs
     this.kicks = this.kicks.filter(({ playerId, untilMs, resolve, reject }) => {
       if (this.membership.players.kicked.has(playerId)) resolve()
       else if (localMs < untilMs) return true
@@ -104,11 +108,20 @@ export class Host implements Service {
         )
       return false
     })
-    return this.kicks[0]?.untilMs ?? Infinity
+    return Math.min(this.kicks[0]?.untilMs ?? Infinity, this.lapseAtMs)
   }
 
   onLeave(): void {
     this.promises.leave()
+  }
+
+  /** Of players that the server has seated again. Unless it upholds them they lapse, or the room would stay split. */
+  private disputedKicks(): PlayerId[] {
+    const { forgottenKicks, players, view, isConnected } = this.membership
+    if (!isConnected || !view || view.restoredFrom !== undefined) return []
+    return forgottenKicks.filter((playerId) =>
+      view.members.some((node) => players.playerOf(node) === playerId),
+    )
   }
 
   private findRefusal(action: string): ReckonError | undefined {

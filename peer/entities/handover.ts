@@ -29,6 +29,7 @@ export class Handover {
   private readonly awaited = new Map<EntityId, number>()
   private readonly waits = new Map<EntityId, Wait>()
   private readonly callbacks = new Map<EntityId, ((hasArrived: boolean) => void)[]>()
+  private readonly latestReports = new WeakMap<EntityRecord, () => void>()
 
   constructor(
     private readonly context: EntityContext,
@@ -155,9 +156,10 @@ export class Handover {
   private reportOwner(entity: EntityRecord, lastOwnerId: NodeId): void {
     const { ownerId } = entity
     const report = (): void => {
-      entity.shownOwnerId = ownerId === entity.ownerId ? undefined : ownerId
+      entity.shownOwnerId = this.latestReports.get(entity) === report ? undefined : ownerId
       if (entity.present) this.context.events.emit('owner', entity.handle)
     }
+    this.latestReports.set(entity, report)
     // A reset can take a scene object back to having no owner, and that report may still be waiting to be drawn.
     const isFirstOwner = lastOwnerId === '' && entity.shownOwnerId === undefined
     if (entity.owned || lastOwnerId === this.context.mesh.id || isFirstOwner) {

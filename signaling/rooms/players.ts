@@ -93,11 +93,25 @@ export function kickFrom(
   const hosts = room.seats.filter((other) => other === seat || other.profile?.isHost)
   const isAllowed =
     !seat.dismissedUntilMs &&
-    isHost(room, seat) &&
+    (isHost(room, seat) || mayRestate(room, seat)) &&
     !hosts.some((host) => playerIds.includes(profileOf(host).playerId))
   if (isAllowed) return kick(room, playerIds, reason, nowMs)
   const message = 'only the host can kick, and not a host'
   return [{ connection: seat.connection, message: { type: 'warning', code: 'unauthorized', message } }]
+}
+
+/**
+ * A restarted server takes any player's word for the kicks, while it takes any for the view: such a player could as well
+ * present a view in which it is the host. That cannot make it one where `authorize` names the hosts.
+ */
+function mayRestate(room: Room, seat: Seat): boolean {
+  const { role, isHost: isNamed } = profileOf(seat)
+  return (
+    room.restoring &&
+    role === 'player' &&
+    isNamed !== false &&
+    !room.seats.some(({ profile }) => profile?.isHost)
+  )
 }
 
 /** For a message that nodes of release 0.1.0 would count as malformed. */

@@ -175,3 +175,26 @@ test.each([false, true])(
     expect(closes).toMatchObject([{ detail: 'kicked' }])
   },
 )
+
+test.each([
+  ['holds if a player that knows of it is back in time', 0, [{ detail: 'kicked' }]],
+  ['lapses for all if none is', 30_000, []],
+])('a kick that a restarted server forgot, with the host gone, %s', async (_, awayMs, expected) => {
+  const { sim, rooms } = await startPlayers(['ann', 'bob', 'cat'])
+  const [ann, bob, cat] = rooms
+  const closes = collect(bob, 'close')
+  sim.setServerReachable(bob, false)
+  await settle(sim, ann.kick(bob.playerId))
+  await sim.advance(500)
+  sim.stopServer()
+  ann.leave()
+  sim.setServerReachable(bob, true)
+  sim.setServerReachable(cat, false)
+  sim.startServer()
+  await sim.advance(awayMs)
+  sim.setServerReachable(cat, true)
+  await sim.advance(40_000)
+  expect(closes).toMatchObject(expected)
+  expect(cat.peers.has(bob.id)).toBe(closes.length === 0)
+  expect(await settle(sim, cat.claim('flag'))).toBe(true)
+})

@@ -97,6 +97,12 @@ export class Membership {
     this.send({ type: 'relist', listing })
   }
 
+  dropKicks(playerIds: readonly PlayerId[]): void {
+    for (const playerId of playerIds) this.players.kicked.delete(playerId)
+    this.forgottenKicks = this.forgottenKicks.filter((playerId) => !playerIds.includes(playerId))
+    this.events.players()
+  }
+
   close(goodbye: ClientMessage[]): void {
     for (const message of goodbye) this.send(message)
     this.socket?.close()
