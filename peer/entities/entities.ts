@@ -1,8 +1,9 @@
-import { DEFAULT_KIND, decodeEntityMessage, type Waiting } from '../../protocol/entity-messages.js'
-import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH } from '../../protocol/limits.js'
+import { decodeEntityMessage, type Waiting } from '../../protocol/entity-messages.js'
+import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH } from '../../protocol/limits.js'
+import { RecentMap } from '../../protocol/recent-map.js'
 import type { NodeId, View } from '../../protocol/signaling.js'
-import { checkBoolean, text } from '../api/check.js'
-import { checkSample, MOVE_OPTIONS, unknownOptions } from '../api/check-sample.js'
+import { text } from '../api/check.js'
+import { checkSample } from '../api/check-sample.js'
 import type { Entity, EntityId, SpawnOptions } from '../api/entity.js'
 import { ReckonError } from '../api/error.js'
 import type { MotionSample } from '../api/motion.js'
@@ -11,32 +12,20 @@ import { type Service, Topic } from '../mesh/service.js'
 import { ZERO } from '../motion/vector.js'
 import { OBJECT_PREFIX } from './attachment.js'
 import { type EntityContext, ownershipOf } from './context.js'
-import { Custody, checkKeepTime } from './custody.js'
-import { EntityRecord, type EntitySet } from './entity.js'
+import { createRecord } from './create-record.js'
+import { Custody } from './custody.js'
+import type { EntityRecord, EntitySet } from './entity.js'
 import { EntityHandle } from './entity-handle.js'
-import { changeFields, copyOwnFields, NO_FIELDS } from './fields.js'
 import { Handover } from './handover.js'
 import { readLastWords, writeLastWords } from './last-words.js'
 import { PoseBatch } from './receive/pose-batch.js'
 import { Receiver } from './receive/receiver.js'
 import { SendRule } from './send/send-rule.js'
 import { Sender } from './send/sender.js'
-import { ENTITY_CHECKS, pickSettings } from './settings.js'
 import { Tree } from './tree.js'
 
 const FRAMES_MISSING_MS = 100
 const MAX_REMEMBERED_EXITS = 4096
-const SPAWN_OPTIONS = [
-  ...MOVE_OPTIONS,
-  'kind',
-  'fields',
-  'coast',
-  'persistent',
-  'transferable',
-  'keepForMs',
-  'parent',
-  ...Object.keys(ENTITY_CHECKS),
-]
 
 /** All of a node's entities, as one service on the mesh: which it holds and shows, and the events that say so. */
 export class Entities implements Service, EntitySet {
@@ -56,7 +45,7 @@ export class Entities implements Service, EntitySet {
   /** The replicas that need more than their playback, and so are drawn one by one. */
   private readonly unbatched = new Set<EntityRecord>()
   /** A user who kept the handle of a replica that left the radius gets the same one when it returns. */
-  private readonly exited = new Map<EntityId, WeakRef<EntityRecord>>()
+  private readonly exited = new RecentMap<EntityId, WeakRef<EntityRecord>>(MAX_REMEMBERED_EXITS)
   private nextSerial = 0
   private lastUpdateMs = -Infinity
 
@@ -113,7 +102,7 @@ export class Entities implements Service, EntitySet {
         `a node can own ${MAX_ENTITIES_PER_NODE} entities; despawn some`,
       )
     }
-    const entity = this.createRecord(`${this.context.mesh.id}.${this.nextSerial}`, options)
+    const entity = createRecord(this, `${this.context.mesh.id}.${this.nextSerial}`, options)
     this.nextSerial += 1
     entity.ownerId = this.context.mesh.id
     entity.present = true
@@ -129,7 +118,7 @@ export class Entities implements Service, EntitySet {
   declare(key: string, given: SpawnOptions): Entity {
     text(1, MAX_ENTITY_ID_LENGTH - 1)('key', key)
     const options = checkSample(given)
-    const entity = this.createRecord(`@${key}`, { ...options, persistent: true })
+    const entity = createRecord(this, `@${key}`, { ...options, persistent: true })
     const known = this.all.get(entity.id)
     entity.isDeclared = true
     if (known) {
@@ -149,7 +138,7 @@ export class Entities implements Service, EntitySet {
     parentId: string | undefined,
     waiting: Waiting | undefined,
   ): void {
-    const entity = this.createRecord(id, options)
+    const entity = createRecord(this, id, options)
     entity.setParentId(parentId)
     entity.waiting = waiting
     if (waiting?.playerId !== this.context.mesh.players.playerOf(this.context.mesh.id))
@@ -266,7 +255,7 @@ export class Entities implements Service, EntitySet {
     entity.present = false
     entity.awaitedEvent = undefined
     this.index(entity)
-    if (event === 'exit') this.rememberExit(entity)
+    if (event === 'exit') this.exited.set(entity.id, new WeakRef(entity))
     this.context.ledger().onRemoved(entity.id)
     if (entity.wasReplica && (wasPresent || event === 'despawn'))
       this.context.events.emit(event, entity.handle)
@@ -423,43 +412,5 @@ export class Entities implements Service, EntitySet {
     for (const other of [this.owned, this.replicas]) if (other !== list) other.delete(id)
     list?.set(id, entity.handle)
     entity.wasReplica ||= list === this.replicas
-  }
-
-  private createRecord(id: EntityId, options: SpawnOptions): EntityRecord {
-    const { kind = DEFAULT_KIND, persistent = false, coast = false, keepForMs } = options
-    text(1, MAX_KIND_LENGTH)('kind', kind)
-    checkBoolean('persistent', persistent)
-    checkBoolean('coast', coast)
-    const fields = changeFields(
-      NO_FIELDS,
-      copyOwnFields(options.fields ?? {}),
-      this.context.settings.schemaOf(kind),
-    )
-    const warning = unknownOptions('spawn', options, SPAWN_OPTIONS)
-    if (warning) this.context.events.warnOnce(warning)
-    const settings = pickSettings(options)
-    const { transferable = this.context.settings.isTransferable(kind, settings) } = options
-    checkBoolean('transferable', transferable)
-    if (keepForMs !== undefined) checkKeepTime('keepForMs', keepForMs)
-    const identity = {
-      id,
-      kind,
-      persistent: persistent || keepForMs !== undefined,
-      outlivesWait: persistent,
-      keepForMs,
-      transferable,
-    }
-    const entity = new EntityRecord(this, identity, fields, settings)
-    if (options.parent !== undefined) entity.setParentId(this.tree.check(undefined, options.parent))
-    if (this.context.settings.channelsOf(kind)) entity.openChannels()
-    for (const [name, value] of Object.entries(entity.checkChannels(options) ?? {}))
-      entity.openChannels().set(name, value)
-    return entity
-  }
-
-  private rememberExit(entity: EntityRecord): void {
-    this.exited.set(entity.id, new WeakRef(entity))
-    const [oldest] = this.exited.keys()
-    if (oldest !== undefined && this.exited.size > MAX_REMEMBERED_EXITS) this.exited.delete(oldest)
   }
 }

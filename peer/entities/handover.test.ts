@@ -185,6 +185,18 @@ describe('what an owner set reaches the next one', () => {
     expect(on(d, crate)).toMatchObject({ isMine: true, fields: { coins: 2 } })
   })
 
+  it('even if it crashes, and the next one never drew what it was sent', async () => {
+    const { sim, rooms, crate } = await startWithCrate(2, {
+      persistent: true,
+      channels: { clip: 'shut', glow: 0 },
+    })
+    crate.setChannels({ clip: 'open', glow: 1 })
+    await sim.advance(1000)
+    sim.crash(rooms[1])
+    await until(sim, () => on(rooms[0], crate).isMine)
+    expect(on(rooms[0], crate).channels).toEqual({ clip: 'open', glow: 1 })
+  })
+
   it('who joins only after all that knew the entity have left', async () => {
     const { sim, rooms } = await startRoom(1)
     const [door, vase] = ['door', 'vase'].map((key) => rooms[0].declare(key, { position: ORIGIN }))

@@ -184,8 +184,9 @@ export class Handover {
     this.receiver.timeline.flush(entity)
     // Others may have owned it in between, unknown to this node. Its own writes are then merged with theirs.
     if (owned) this.releases.release(entity, ownership)
-    const start = this.releases.startOf(entity, ownership)
+    // This also brings the channels up to date, so it comes first.
     const newest = entity.newestPose()
+    const start = this.releases.startOf(entity, ownership)
     if (entity.waiting) stop(newest)
     adoptValues(entity, start.writes)
     this.set.setFrozen(entity, entity.waiting !== undefined)

@@ -1,5 +1,6 @@
 import { encodeEntityMessage, type Release, type Stamps } from '../../protocol/entity-messages.js'
 import { MAX_ENTITIES_PER_NODE } from '../../protocol/limits.js'
+import { RecentMap } from '../../protocol/recent-map.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { EntityId } from '../api/entity.js'
 import { Topic } from '../mesh/service.js'
@@ -29,7 +30,9 @@ interface Received {
  */
 export class Releases {
   /** This node's own and those of leavers, until an owner says that it has applied them. */
-  private readonly sent = new Map<EntityId, { release: Release; to: NodeId; atMs: number }>()
+  private readonly sent = new RecentMap<EntityId, { release: Release; to: NodeId; atMs: number }>(
+    MAX_ENTITIES_PER_NODE,
+  )
   private readonly received = new Map<EntityId, Received[]>()
   private receivedLength = 0
   private nextSweepMs = 0
@@ -159,10 +162,7 @@ export class Releases {
   }
 
   private send(release: Release, to: NodeId): void {
-    this.sent.delete(release.id)
     this.sent.set(release.id, { release, to: '', atMs: this.mesh.localNow() })
-    const [oldest] = this.sent.keys()
-    if (oldest !== undefined && this.sent.size > MAX_ENTITIES_PER_NODE) this.sent.delete(oldest)
     this.redirect(release.id, to)
   }
 

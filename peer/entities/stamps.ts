@@ -44,9 +44,10 @@ export function changedKeys(before: Writes, after: Writes): string[] {
   return [...new Set([...old.keys(), ...now.keys()])].filter((key) => !isSame(old.get(key), now.get(key)))
 }
 
+/** A tie goes to the release, since a replica's channels are only predictions. */
 export function merge(ours: Stamped, theirs: Stamped): Stamped {
   const stampOf = ({ stamps }: Stamped, key: string): number => stamps.keys[key] ?? stamps.rest
-  const winnerOf = (key: string): Stamped => (stampOf(theirs, key) > stampOf(ours, key) ? theirs : ours)
+  const winnerOf = (key: string): Stamped => (stampOf(theirs, key) >= stampOf(ours, key) ? theirs : ours)
   const mergeBy = <Value>(
     keyOf: (name: string) => string,
     valuesOf: (writes: Writes) => Readonly<Record<string, Value>>,

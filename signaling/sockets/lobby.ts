@@ -1,4 +1,5 @@
 import { MAX_ROOMS_PER_PAGE } from '../../protocol/lobby.js'
+import { RecentMap } from '../../protocol/recent-map.js'
 import type { ClientMessage, Refusal, ServerMessage } from '../../protocol/signaling.js'
 import type { Limits } from '../limits.js'
 import { isListed, toListedRoom } from '../rooms/summaries.js'
@@ -16,7 +17,7 @@ const UNAVAILABLE: Refusal = {
 
 /** Answers requests for the list of rooms. */
 export class Lobby {
-  private readonly buckets = new Map<string, TokenBucket>()
+  private readonly buckets = new RecentMap<string, TokenBucket>(MAX_ADDRESSES)
 
   constructor(
     private readonly store: RoomStore,
@@ -44,10 +45,7 @@ export class Lobby {
   private bucketOf(address: string): TokenBucket {
     const subscriber = subscriberOf(address)
     const bucket = this.buckets.get(subscriber) ?? new TokenBucket(this.limits.listsPerAddressPerS, BURST_S)
-    this.buckets.delete(subscriber)
     this.buckets.set(subscriber, bucket)
-    const [oldest = ''] = this.buckets.keys()
-    if (this.buckets.size > MAX_ADDRESSES) this.buckets.delete(oldest)
     return bucket
   }
 }

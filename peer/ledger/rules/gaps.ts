@@ -1,5 +1,6 @@
 import type { Entry, Farewell, LedgerMessage } from '../../../protocol/ledger.js'
 import type { Operation } from '../../../protocol/ledger-operations.js'
+import { RecentMap } from '../../../protocol/recent-map.js'
 import { type Gap, MAX_GAPS, MAX_MEMBERS, type NodeId, type View } from '../../../protocol/signaling.js'
 import type { MeshPort } from '../../mesh/service.js'
 import { isAhead, type Log } from '../log/log.js'
@@ -24,7 +25,7 @@ interface GapsHost {
  * every node is told of a loss ahead of whatever is granted after it.
  */
 export class Gaps implements Rule {
-  private readonly farewells = new Map<NodeId, Farewell>()
+  private readonly farewells = new RecentMap<NodeId, Farewell>(MAX_MEMBERS)
   /** Those that came before this node joined. */
   private earlier: readonly Gap[] = []
   /** The gaps that were open at this node's last reset, which has told it of them already. */
@@ -45,8 +46,6 @@ export class Gaps implements Rule {
   /** One farewell can come by several ways, and counts as complete if the shared states came with any of them. */
   noteFarewell(from: NodeId, farewell: Farewell): void {
     if (this.farewells.get(from)?.omitsStates !== false) this.farewells.set(from, farewell)
-    const [oldest] = this.farewells.keys()
-    if (oldest !== undefined && this.farewells.size > MAX_MEMBERS) this.farewells.delete(oldest)
   }
 
   onMessage(peerId: NodeId, message: LedgerMessage): void {

@@ -1,4 +1,5 @@
 import type { MalformedError } from '../../../protocol/malformed.js'
+import { RecentMap } from '../../../protocol/recent-map.js'
 import type { NodeId, View } from '../../../protocol/signaling.js'
 import type { Peer } from '../../api/peer.js'
 import type { TrafficStats } from '../../api/stats.js'
@@ -37,7 +38,7 @@ export class Links {
   private readonly deadlines = new Deadlines<Link>()
   private members = new Set<NodeId>()
   /** The generation of each departed node's last session. */
-  private readonly departed = new Map<NodeId, number>()
+  private readonly departed = new RecentMap<NodeId, number>(MAX_DEPARTED)
   private readonly closedStats = emptyStats()
   private readonly linkEvents: LinkEvents
 
@@ -129,7 +130,7 @@ export class Links {
   goodbye(id: NodeId): void {
     const link = this.byId.get(id)
     if (link) link.expectGoodbye()
-    else this.remember(id, SAID_GOODBYE)
+    else this.departed.set(id, SAID_GOODBYE)
   }
 
   closeAll(): void {
@@ -174,18 +175,11 @@ export class Links {
     this.unnamed.delete(link.id)
     this.awake.delete(link)
     this.deadlines.set(link, Infinity)
-    this.remember(link.id, generation)
+    this.departed.set(link.id, generation)
     addStats(this.closedStats, link.stats())
     this.context.clockSync.forget(link.id)
     const wasListed = this.peers.delete(link.id)
     this.events.closed(link.id)
     if (wasListed) this.events.left(link.peer)
-  }
-
-  private remember(id: NodeId, generation: number): void {
-    this.departed.delete(id)
-    this.departed.set(id, generation)
-    const [oldest] = this.departed.keys()
-    if (oldest !== undefined && this.departed.size > MAX_DEPARTED) this.departed.delete(oldest)
   }
 }
