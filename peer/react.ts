@@ -16,6 +16,7 @@ export interface RoomState<
   M extends Messages = Messages,
   T extends Transactions = Transactions,
 > {
+  /** Undefined until it has joined. */
   room?: Room<K, M, T>
   error?: ReckonError
 }

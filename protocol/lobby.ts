@@ -22,6 +22,7 @@ export const listRequestSchema = z.object({
 /** A room that has opted in to the list. Its name and data are users' text, so never treat them as markup. */
 export interface ListedRoom {
   name: string
+  /** How many are in it now. */
   players: number
   spectators: number
   /** How many players the server allows in a room. */

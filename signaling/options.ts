@@ -65,7 +65,9 @@ export interface Logger {
 export interface SignalingOptions {
   /** `stun:` URLs for nodes to use. Default none, so that no third party is contacted. */
   stun?: string[]
+  /** A TURN server of your own, such as coturn. */
   turn?: TurnOptions
+  /** A TURN service that issues expiring credentials. */
   hostedTurn?: HostedTurnOptions
   /** Carry packets between nodes that have no WebRTC link. Default true. */
   relay?: boolean
@@ -75,6 +77,7 @@ export interface SignalingOptions {
   trustedProxies?: string[]
   /** Asked at every join and rejoin. Only `true` or an `Admission`, within 5 s, admits the node. */
   authorize?: (request: Required<JoinRequest>) => boolean | Admission | Promise<boolean | Admission>
+  /** Any that should differ from their defaults. */
   limits?: Partial<Limits>
   /** A `redis://` or `rediss://` URL. Servers that share it share their rooms. Default: rooms in memory. */
   redis?: string

@@ -28,6 +28,7 @@ export interface GatewayStats {
   importedEntities: number
   /** The room's entities that DIS is told of now. */
   exportedEntities: number
+  /** How many PDUs were left out, by reason. */
   skipped: Partial<Record<GatewaySkipReason, number>>
 }
 

@@ -27,6 +27,7 @@ export interface EntitySettings extends Partial<MotionSettings> {
   fieldThresholds?: Readonly<Record<string, number>>
   /** By channel, and `scale`: the error that triggers a PDU. Default 0.01. */
   channelThresholds?: Readonly<Record<string, number>>
+  /** Applied to this node's replicas only. It is not sent. */
   constrain?: Constraint
 }
 
@@ -45,6 +46,7 @@ export interface SpawnOptions<Kind extends string = string, F = Fields, C = Chan
     EntitySettings {
   /** Default `'entity'`. */
   kind?: Kind
+  /** Up to 16,384 characters of JSON. */
   fields?: F
   /** When it is no longer moved, follow the prediction instead of coming to rest. */
   coast?: boolean
@@ -71,35 +73,45 @@ export interface MoveOptions<C = Channels> extends MotionSample, ChannelSample<C
  */
 export interface Entity<Kind extends string = string, F = Fields, C = Channels> {
   readonly id: EntityId
+  /** As given to `spawn`. It chooses the schema and the kind's settings. */
   readonly kind: Kind
   readonly room: Room
   /** Empty for a declared scene object until the ledger has named its first owner. */
   readonly ownerId: NodeId
   /** The owner's player. */
   readonly playerId: PlayerId
+  /** True while this node owns it, and so may move it. */
   readonly isMine: boolean
+  /** Whether it outlives its owner. */
   readonly persistent: boolean
+  /** Whether other nodes may request it. */
   readonly transferable: boolean
   /** False once it has despawned or left this node's visibility radius. */
   readonly present: boolean
   /** True while the owner has been silent for 5 s. */
   readonly frozen: boolean
+  /** Frozen: change them with `setFields`. */
   readonly fields: Readonly<F>
   /**
    * In the world, as drawn at the last `room.update()`, or as of now on a node that never calls it. For the owner,
    * as last moved.
    */
   readonly position: Readonly<Vec3>
+  /** In the world, in units a second. */
   readonly velocity: Readonly<Vec3>
+  /** In the world. */
   readonly orientation: Readonly<Quat>
+  /** An axis in the world, whose length is the rate in radians a second. */
   readonly angularVelocity: Readonly<Vec3>
   /** What it is attached to, as this node draws it. */
   readonly parent: Parent | undefined
   /** In the parent's frame, which has a position and an orientation but no scale. With no parent, in the world. */
   readonly localPosition: Readonly<Vec3>
+  /** In the same frame as `localPosition`. */
   readonly localOrientation: Readonly<Quat>
   /** As drawn, like the pose. */
   readonly channels: Readonly<C>
+  /** As drawn. 1 on each axis unless the owner has set it. */
   readonly scale: Readonly<Vec3>
   /** The orientation's turn about z, in radians from −π to π: for 2D. */
   readonly angle: number
@@ -124,6 +136,7 @@ export interface Entity<Kind extends string = string, F = Fields, C = Channels> 
   setFields(fields: Partial<F>): void
   /** Removes fields, on every node. The kind's schema must allow them to be missing. */
   deleteFields(...names: string[]): void
+  /** Ends it on every node, for good. */
   despawn(): void
   /** Changes this entity's own settings, on this node. */
   configure(settings: EntitySettings): void

@@ -15,6 +15,7 @@ export type ServerState = 'connecting' | 'connected' | 'lost'
 /** Something from a peer that a check or a schema on this node turned down. */
 export interface Refused {
   what: 'motion' | 'fields' | 'channels' | 'message' | 'transaction'
+  /** The peer that sent it. */
   from: NodeId
   playerId: PlayerId
   /** For motion, fields and channels, if the entity is held here. */

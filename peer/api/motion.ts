@@ -12,7 +12,9 @@ export interface Pose {
 
 /** One sample of an entity's true motion. Rates that are left out are estimated. Values are copied. */
 export interface MotionSample {
+  /** In metres, or in the room's units if it has `unitsPerMetre`. */
   position: Vec3
+  /** Worked out from the positions if left out. */
   velocity?: Vec3
   acceleration?: Vec3
   orientation?: Quat

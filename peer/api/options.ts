@@ -13,6 +13,7 @@ import type { WorldOptions } from './world.js'
 export interface Visibility {
   /** Read every frame, so pass an object that moves, such as `camera.position` or `entity.position`. */
   viewpoint: Readonly<Vec3>
+  /** Entities further than this from the viewpoint are not sent to this node. */
   radius: number
   /** Beyond this distance, thresholds toward this node grow in proportion to distance. Default: never. */
   fullDetailRadius?: number

@@ -121,6 +121,7 @@ export interface Recorder {
   readonly sampleCount: number
   /** True once a limit was reached. What was recorded until then is kept. */
   readonly full: boolean
+  /** Ends the recording, and keeps what it holds. */
   stop(): void
   /** The rows, for a spreadsheet or `reckon report`. */
   toCsv(): string

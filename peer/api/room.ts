@@ -43,6 +43,7 @@ export interface Room<
   readonly hostId: PlayerId | undefined
   /** Whether this node founded the room from its `restore` option. */
   readonly restored: boolean
+  /** The other nodes in the room. A spectator lists players only. */
   readonly peers: ReadonlyMap<NodeId, Peer>
   /** The entities that other nodes own. */
   readonly replicas: ReadonlyMap<EntityId, EntityOf<K>>
@@ -50,11 +51,13 @@ export interface Room<
   readonly owned: ReadonlyMap<EntityId, EntityOf<K>>
   /** The node that orders the ledger and whose clock is the reference. */
   readonly arbiterId: NodeId
+  /** The connection to the signaling server. Play goes on while it is lost. */
   readonly server: ServerState
   /** The settings in force. Change them with `configure`. */
   readonly settings: Readonly<RoomSettings>
   /** How many of the units of every length in this room make a metre. */
   readonly unitsPerMetre: number
+  /** Whether `budgetBytesPerS` is met, and at what price. */
   readonly budget: BudgetStatus
   /** The position threshold: short for `settings.threshold`, and can be assigned. */
   threshold: number

@@ -13,6 +13,7 @@ export interface TrafficStats {
   /** The part of `sentWireBytes` that telemetry caused. */
   sentTelemetryBytes: number
   receivedTelemetryBytes: number
+  /** By what caused each to be sent. */
   sentPdus: Record<PduCause, number>
   receivedPdus: number
   /** Malformed, oversized and wrong-version messages. */
@@ -29,6 +30,7 @@ export interface PeerStats extends TrafficStats {
 export interface RoomStats extends TrafficStats {
   /** Divided by `errorSamples`: the mean distance between an owned entity and its shadow. */
   errorSumM: number
+  /** How many distances `errorSumM` adds up. */
   errorSamples: number
 }
 

@@ -20,6 +20,7 @@ export interface RequestOptions {
 export interface ClaimOptions extends RequestOptions {
   /** Release it this long after it is granted, even if the holder has left: an item's respawn time. */
   releaseAfterMs?: number
+  /** Release it when the holder's node leaves or times out: a seat. */
   releaseOnLeave?: boolean
 }
 
@@ -33,7 +34,9 @@ export interface ReleaseOptions extends RequestOptions {
 export interface Transaction<Type extends string = string, Data = Json> {
   readonly type: Type
   readonly data: Data
+  /** The same on every node. There are 10 a second. */
   readonly tick: number
+  /** The node that called `transact`. */
   readonly from: NodeId
   /** The sender's player: what to keep a score under. */
   readonly playerId: PlayerId
@@ -65,7 +68,9 @@ export interface SharedState<State> {
 export interface ObjectOptions extends RequestOptions {
   /** Default: the origin. */
   position?: Vec3
+  /** Default: not turned. */
   orientation?: Quat
+  /** Yours to interpret. Up to 64 KiB. */
   data?: Json
 }
 
@@ -77,6 +82,7 @@ export interface PlaceOptions extends RequestOptions {
 
 /** What `room.animateObject` takes. */
 export interface AnimationOptions extends RequestOptions {
+  /** Counted from the tick on which the change runs. */
   durationMs: number
   /** Where to move in a straight line. Default: stay in place. */
   to?: Vec3
@@ -89,9 +95,11 @@ export interface AnimationOptions extends RequestOptions {
 /** A door, a platform, a wall: something that nobody owns, and that only transactions change. */
 export interface WorldObject {
   readonly key: string
+  /** As last given to `addObject` or `updateObject`. */
   readonly data: Json
   /** Where it is at the moment of reading. */
   readonly position: Readonly<Vec3>
+  /** At the moment of reading, too. */
   readonly orientation: Readonly<Quat>
   /** The last animation since it was placed. `progress` runs from 0 to 1, and stays there. */
   readonly animation: { readonly name: string; readonly progress: number } | undefined
@@ -99,12 +107,15 @@ export interface WorldObject {
 
 /** What `room.schedule` takes. */
 export interface ScheduleOptions extends RequestOptions {
+  /** Your name for the event. */
   type: string
   /** Room time, such as `room.now() + 3000`. */
   atMs: number
   /** Any id: an entity's, a node's, an object's key. */
   source?: string
+  /** Any id, like `source`. */
   target?: string
+  /** Up to 64 KiB. */
   data?: Json
 }
 
@@ -116,7 +127,9 @@ export interface ScheduledEvent {
   readonly source: string | undefined
   readonly target: string | undefined
   readonly data: Json
+  /** The node that scheduled it. */
   readonly from: NodeId
+  /** That node's player. */
   readonly playerId: PlayerId
   /** How long after `atMs` it fired on this node. */
   readonly lateMs: number
@@ -140,10 +153,14 @@ export interface HitOptions extends RequestOptions {
 
 /** A hit as its shooter claimed it. */
 export interface Hit {
+  /** The shooter's node. */
   readonly from: NodeId
+  /** The shooter's player. */
   readonly playerId: PlayerId
   readonly targetId: EntityId
+  /** Undefined for hitscan. */
   readonly projectileId: EntityId | undefined
+  /** In the world. */
   readonly point: Readonly<Vec3>
   /** The room time of what the shooter drew. */
   readonly atMs: number
@@ -155,6 +172,7 @@ export type HitVerdict = { confirmed: true; reason?: undefined } | { confirmed: 
 
 /** What the arbiter knows when it judges a hit. */
 export interface HitEvidence {
+  /** Undefined if the arbiter does not hold it. */
   readonly target: AnyEntity | undefined
   /** Why the built-in rule would refuse the hit, or undefined if it would confirm it. */
   readonly objection: string | undefined
@@ -208,6 +226,7 @@ export interface WorldEvents<K extends Kinds = Kinds, T extends Transactions = T
   state: { name: string; value: Json }
   /** The arbiter confirmed a hit. On every node: this is when hit points change. */
   hit: Hit & { readonly target: EntityOf<K> | undefined }
+  /** The time of an event from `room.schedule` has come. */
   scheduled: ScheduledEvent
   /** This node's copy of a shared state did not match the checksum, and is being replaced. */
   diverged: { name: string }
@@ -223,6 +242,7 @@ export interface WorldEvents<K extends Kinds = Kinds, T extends Transactions = T
  * effect in the order they were made.
  */
 export interface SharedWorld<K extends Kinds = Kinds, T extends Transactions = Transactions> {
+  /** How the ledger is doing on this node. */
   readonly ledger: LedgerStatus
   /** World objects by key. */
   readonly objects: ReadonlyMap<string, WorldObject>
@@ -231,6 +251,7 @@ export interface SharedWorld<K extends Kinds = Kinds, T extends Transactions = T
   claim(key: string, options?: ClaimOptions): Promise<boolean>
   /** Frees a key that this player holds, or whose holder has left. False if it did not. */
   release(key: string, options?: ReleaseOptions): Promise<boolean>
+  /** The node that won a key, by the final entries. Undefined if it is free. */
   holderOf(key: string): NodeId | undefined
   /** The player whose node claimed a key. */
   playerOf(key: string): PlayerId | undefined
@@ -252,9 +273,11 @@ export interface SharedWorld<K extends Kinds = Kinds, T extends Transactions = T
   addObject(key: string, options?: ObjectOptions): Promise<boolean>
   /** This and the next three give false if there is no such object. */
   removeObject(key: string, options?: RequestOptions): Promise<boolean>
+  /** Puts it there at once, and ends its animation. */
   placeObject(key: string, position: Vec3, options?: PlaceOptions): Promise<boolean>
   /** Replaces its data, and leaves its motion alone. */
   updateObject(key: string, data: Json, options?: RequestOptions): Promise<boolean>
+  /** Moves and turns it from where it is, in step on every node. */
   animateObject(key: string, animation: AnimationOptions): Promise<boolean>
   /** The object once this node has run everything that the arbiter had ordered when it was asked. */
   fetchObject(key: string, options?: RequestOptions): Promise<WorldObject | undefined>
@@ -270,6 +293,7 @@ export interface SharedWorld<K extends Kinds = Kinds, T extends Transactions = T
   giveOwnership(entity: AnyEntity, to: NodeId, options?: RequestOptions): Promise<boolean>
   /** Refuses, or allows again, all requests for an entity that this node owns. */
   lockOwnership(entity: AnyEntity, locked?: boolean, options?: RequestOptions): Promise<boolean>
+  /** Whether requests for an entity are refused just now. */
   isLocked(entity: AnyEntity): boolean
 
   /** Spawns an entity that coasts, and despawns when it hits or after `lifeMs`, by default 5000. */

@@ -47,6 +47,7 @@ export interface VoiceStats {
 
 /** This node's part in a room's voice chat. */
 export interface Voice {
+  /** Those that have joined the voice chat. */
   readonly peers: ReadonlyMap<NodeId, VoicePeer>
   /** The microphone. Replacing it keeps the calls, and `undefined` ends those that it fed. You stop its tracks. */
   stream: MediaStream | undefined

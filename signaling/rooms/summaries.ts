@@ -9,7 +9,9 @@ import type { Room } from './state.js'
 export interface RoomSummary {
   /** Empty for a room that only servers of release 0.1.0 have served. */
   name: string
+  /** Whether it has a password. */
   locked: boolean
+  /** Whether it is in the lobby. */
   listed: boolean
   hostId: PlayerId | undefined
   /** Oldest first. */
