@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { collect, settle, startRoom } from '../testing/rooms.js'
+import { collect, settle, startRoom, until } from '../testing/rooms.js'
 
 describe('scheduled events', () => {
   it('fire once and on time on every node, through failover and on a late joiner', async () => {
@@ -29,4 +29,24 @@ describe('scheduled events', () => {
     // Out, acknowledged, and told that it is final.
     expect(log[0].lateMs).toBeCloseTo(300, -2)
   })
+})
+
+it('a reset repeats no event, and a member that slept through it fires those of the new ledger', async () => {
+  const { sim, rooms } = await startRoom(3)
+  const [a, b, c] = rooms
+  const fired = collect(b, 'scheduled')
+  await settle(sim, a.schedule({ type: 'before', atMs: 0 }))
+  await sim.advance(500)
+  // Only a and b hold the next entries, and the room goes on without both.
+  for (const room of [a, b]) sim.setLink(c, room, { loss: 1 })
+  await settle(sim, a.schedule({ type: 'lost', atMs: a.now() + 50_000 }))
+  await sim.advance(500)
+  sim.sleep(b, 60_000)
+  sim.crash(a)
+  await settle(sim, c.schedule({ type: 'after', atMs: 0 }))
+  sim.setLink(b, c, { loss: 0 })
+  const resets = collect(b, 'reset')
+  await until(sim, () => resets.length > 0)
+  await sim.advance(1000)
+  expect(fired.map(({ type }) => type).filter((type) => type !== 'lost')).toEqual(['before', 'after'])
 })

@@ -51,8 +51,11 @@ export class Schedule implements Rule {
     return true
   }
 
-  restore({ fromIndex, isReset }: Restoration): void {
-    if (isReset) this.unfired = []
+  restore({ before, fromIndex, isReset }: Restoration): void {
+    if (isReset) {
+      this.restoreAfterReset(new Map(before.schedule))
+      return
+    }
     for (const [index, event] of this.ledger.tables.schedule.list()) {
       const wasOverAtJoining = Math.max(event.atMs, event.orderedAtMs) < this.ledger.joinedAtMs
       if (Number(index) > fromIndex && !wasOverAtJoining) this.insert(event)
@@ -77,6 +80,15 @@ export class Schedule implements Rule {
       })
     }
     return Infinity
+  }
+
+  /** What both ledgers hold fires only if it has not yet. The rest is news whatever its time, which may have started again. */
+  private restoreAfterReset(before: Map<string, ScheduledRecord>): void {
+    const unfired = new Set(this.unfired.splice(0))
+    for (const [index, event] of this.ledger.tables.schedule.list()) {
+      const known = before.get(index)
+      if (known?.orderedAtMs !== event.orderedAtMs || unfired.has(known)) this.insert(event)
+    }
   }
 
   private insert(event: ScheduledRecord): void {
