@@ -1,5 +1,6 @@
 import type { Browser } from 'puppeteer-core'
 import { afterEach, beforeAll, expect, test } from 'vitest'
+import { joinHeadless } from './testing/headless.js'
 import {
   collectErrors,
   joinFrom,
@@ -129,4 +130,21 @@ test('Firefox and Chromium link directly and see each other move', async () => {
   await firefox.close()
   await expect.poll(() => replicaIds(chromium), { timeout: 4000 }).toEqual([])
   expect(errors).toEqual([])
+})
+
+test.each(['Chromium', 'Firefox'])('%s links directly with Node, whichever makes the offer', async (name) => {
+  const tab = await openNode(name === 'Firefox' ? await launchFirefox() : browser, site.url, {
+    url,
+    room: name,
+  })
+  // The lower id makes the offer, and ids are random.
+  for (const offerers = new Set(); offerers.size < 2; await joinFrom(tab, { url, room: name })) {
+    const node = await joinHeadless({ url, room: name })
+    const tabId = await tab.evaluate(() => window.room.id)
+    await expect.poll(() => node.peers.get(tabId)?.link).toBe('direct')
+    offerers.add(node.id < tabId ? 'Node' : name)
+    node.leave()
+    await tab.evaluate(() => window.room.leave())
+  }
+  await tab.close()
 })

@@ -209,7 +209,11 @@ export class Entities implements Service, EntitySet {
   }
 
   isVouchedFor(entity: EntityRecord): boolean {
-    return entity.persistent || entity.owned !== undefined || this.receiver.isAnnounced(entity)
+    if (entity.persistent || entity.owned) return true
+    // A snapshot can bring a parent just ahead of the news that its child has changed hands.
+    return (
+      this.receiver.isAnnounced(entity) && ownershipOf(this.context, entity.id).ownerId === entity.ownerId
+    )
   }
 
   list(entity: EntityRecord): void {

@@ -32,3 +32,14 @@ test('Node names TCP as the reason, unless a TURN server has UDP too', async () 
   )
   expect(turnProblem(config('turns:127.0.0.1', 'turn:127.0.0.1'))).toBeUndefined()
 })
+
+test('Node offers to start DTLS itself, and an answer from Node lets it', async () => {
+  const { RTCPeerConnection } = await loadNodeWebRtc()
+  const [offerer, answerer] = [new RTCPeerConnection({}), new RTCPeerConnection({})]
+  offerer.createDataChannel('state', { negotiated: true, id: 0 })
+  const offer = await offerer.createOffer()
+  await answerer.setRemoteDescription(offer)
+  const answer = await answerer.createAnswer()
+  expect([offer, answer].map(({ sdp }) => sdp.match(/a=setup:(\w+)/)[1])).toEqual(['active', 'passive'])
+  for (const connection of [offerer, answerer]) connection.close()
+})

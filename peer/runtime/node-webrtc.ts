@@ -67,10 +67,15 @@ function adapt(native: typeof Native, polyfill: typeof Polyfill): WebRtc {
       return this.describe('answer')
     }
 
-    /** Without the candidates, which follow one by one. */
+    /**
+     * Without the candidates, which follow one by one. An offer also says that this side will start DTLS, as an answer
+     * does anyway. Over TURN, libdatachannel 0.24.5 can deadlock the whole process if the peer's first DTLS packet comes
+     * before its own ICE has connected (its pull request 1630). Between two of these, the answerer connects first.
+     */
     override get localDescription(): RTCSessionDescription {
       const { type, sdp } = super.localDescription
-      return new polyfill.RTCSessionDescription({ type, sdp: sdp?.replace(CANDIDATE_LINES, '') })
+      const mended = sdp?.replace(CANDIDATE_LINES, '').replace('a=setup:actpass', 'a=setup:active')
+      return new polyfill.RTCSessionDescription({ type, sdp: mended })
     }
 
     /** Creating the description has already set it. */
