@@ -1,6 +1,6 @@
 import type { NodeId, View } from '../../../protocol/signaling.js'
 import type { MeshPort } from '../../mesh/service.js'
-import { median, toleranceMs } from './pace.js'
+import { MARGIN_MS, median, toleranceMs } from './pace.js'
 import { Prober } from './prober.js'
 
 /** Long enough to measure the other links afresh: they may have got as slow, unnoticed while they were idle. */
@@ -41,11 +41,14 @@ export class ArbiterWatch {
 
   private compare(localMs: number, { arbiter, voters }: View): number {
     const { mesh } = this
-    const others = voters.includes(mesh.id)
-      ? voters.filter((node) => node !== mesh.id && node !== arbiter)
-      : []
+    const arbiterMs = this.costMs(arbiter) ?? 0
+    // This runs in every poll, and an arbiter within the margin is fine however the others do.
+    const others =
+      arbiterMs > MARGIN_MS && voters.includes(mesh.id)
+        ? voters.filter((node) => node !== mesh.id && node !== arbiter)
+        : []
     const usualMs = median(others.flatMap((node) => this.costMs(node) ?? []))
-    const seemsSlow = usualMs !== undefined && (this.costMs(arbiter) ?? 0) - usualMs > toleranceMs(usualMs)
+    const seemsSlow = usualMs !== undefined && arbiterMs - usualMs > toleranceMs(usualMs)
     this.slowSinceMs = seemsSlow ? Math.min(this.slowSinceMs, localMs) : Infinity
     this.isSlow = localMs - this.slowSinceMs >= SLOW_FOR_MS
     if (!seemsSlow) return Infinity

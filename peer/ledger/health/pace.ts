@@ -1,7 +1,7 @@
 // Slowness is judged against the rest of the room, so a room in which every link is bad keeps all its voters.
 
 /** About what one resend costs. A node is never blamed for less. */
-const MARGIN_MS = 400
+export const MARGIN_MS = 400
 
 /** The lower middle value, so that of two nodes the better one sets the standard. */
 export function median(values: readonly number[]): number | undefined {
