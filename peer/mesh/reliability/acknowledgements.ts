@@ -91,6 +91,7 @@ export class Departures {
   isRelayed = false
   private rttDeviationMs = 0
   private backoffMs = 0
+  private newestAcknowledged = -1
   private readonly sentAtMs = new Float64Array(REMEMBERED_DEPARTURES)
   /** Packets whose fate someone waits for, oldest first. */
   private readonly flights = new Map<number, Flight>()
@@ -123,7 +124,12 @@ export class Departures {
       if (arrived) this.finish(sequence - 1 - index, true)
     })
     const sentAtMs = this.sentAtMs[sequence % REMEMBERED_DEPARTURES] ?? 0
-    this.measureRtt(localMs - sentAtMs - ack.heldMs)
+    // As in QUIC, one that was overtaken is not timed. A stalled relay may let out a minute's worth at once,
+    // long after the direct path has taken over.
+    if (sequence >= this.newestAcknowledged) {
+      this.newestAcknowledged = sequence
+      this.measureRtt(localMs - sentAtMs - ack.heldMs)
+    }
     this.backoffMs = 0
     return { sequence, sentAtMs }
   }
