@@ -147,6 +147,13 @@ describe('stops with the file, the line and the cause at', () => {
   })
 })
 
+test('says when a name has letters that are not UTF-8, since two such names can become one', () => {
+  const [one, other] = [CLEAN.replaceAll(',a,', ',Zoé,'), '0,Zoë,9,9,9\n0.25,Zoë,8,9,9\n']
+  expect(read(Buffer.from(one, 'latin1')).assumptions.join()).toMatch(/"Zo\uFFFD" are one entity.* as UTF-8/)
+  expect(() => read(Buffer.from(one + other, 'latin1'))).toThrow(/could not be read; save the file as UTF-8/)
+  expect(read(Buffer.from(one + other)).assumptions.join()).not.toContain('UTF-8')
+})
+
 test('never shows a terminal the control characters of a file', () => {
   expect(() => read(CLEAN.replace('2.5', '\x1b[2J'))).toThrow('"\uFFFD[2J"')
 })

@@ -12,6 +12,9 @@ const MAX_COORDINATE_M = 1e9
 const MAX_REPEATED_SHARE = 0.01
 /** A row with a repeated time is nearly at the same place if it is within this, or within twice a step beside it. */
 const NEAR_M = 0.01
+/** Bytes that are not UTF-8 are all read as one character, so names that differ only in those become one name. */
+const UNREADABLE = '\uFFFD'
+const UNREADABLE_FIX = `${UNREADABLE} stands for letters that could not be read; save the file as UTF-8`
 
 type Triple = [x: number, y: number, z: number]
 
@@ -74,6 +77,8 @@ export class Samples {
     this.convertToMetres(conversion, first)
     if (conversion.inDegrees)
       assumptions.push('latitude and longitude are WGS 84, measured from the first position')
+    const unreadable = [...this.byId.keys()].find((id) => id.includes(UNREADABLE))
+    if (unreadable) assumptions.push(`rows named ${quote(unreadable)} are one entity: ${UNREADABLE_FIX}`)
 
     const stays: TraceEntity[] = []
     let repeats = 0
@@ -153,7 +158,8 @@ export class Samples {
 
   private inTwoPlaces(id: string, one: Sample, other: Sample): Error {
     const cause = `${nameOf(id)} is somewhere else at the same time on line ${Math.min(one.line, other.line)}`
-    return fileError(this.fileName, Math.max(one.line, other.line), `${cause}; ${this.sameTimeFix}`)
+    const fix = id.includes(UNREADABLE) ? UNREADABLE_FIX : this.sameTimeFix
+    return fileError(this.fileName, Math.max(one.line, other.line), `${cause}; ${fix}`)
   }
 
   private nothingMoves(): Error {
