@@ -89,7 +89,9 @@ export function addPlayer(
     const story = run.entities.get(id)
     if (story && !CORES.get(room)?.mesh.hasLeft) story.endedAtMs ??= sim.now
   })
+  // Events are queued, so `peers` may already lack a peer whose `leave` is yet to be told.
   const leftMs = new Map<string, number>()
+  room.on('join', ({ id }) => leftMs.set(id, Infinity))
   room.on('leave', ({ id }) => leftMs.set(id, room.localTime()))
   room.on('spawn', ({ id, ownerId, persistent, delayMs }) => {
     if (run.entities.get(id)?.keepForMs !== undefined) return

@@ -3,7 +3,7 @@ import { CORES } from '../../simulation.js'
 import type { Run } from '../run.js'
 
 /** The properties through which a room holds the simulator's own objects. */
-const SIMULATED = ['platform', 'socket', 'connection']
+const SIMULATED = ['platform', 'socket', 'connection', 'webRtc']
 /** Counts of objects. An empty room holds a few hundred. */
 const BASE_ALLOWANCE = 600
 const ALLOWANCE_PER_PEER = 100
