@@ -8,6 +8,16 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]
   replacement: fileURLToPath(new URL(path, import.meta.url)),
 }))
 
+/** These run the built package with no browser, and mostly wait, so two can run at once. */
+const NO_BROWSER = ['compat', 'deploy-command', 'deploy-redis', 'headless', 'public-api'].map(
+  (name) => `e2e/${name}.test.ts`,
+)
+const builtPackage = {
+  globalSetup: 'e2e/testing/global-setup.ts',
+  setupFiles: 'e2e/testing/setup.ts',
+  expect: { poll: { timeout: 20_000, interval: 100 } },
+}
+
 export default defineConfig({
   resolve: { alias },
   test: {
@@ -27,14 +37,23 @@ export default defineConfig({
       {
         extends: true,
         test: {
+          ...builtPackage,
+          name: 'programs',
+          include: NO_BROWSER,
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          ...builtPackage,
           name: 'e2e',
           include: ['e2e/**/*.test.ts'],
-          globalSetup: 'e2e/testing/global-setup.ts',
-          setupFiles: 'e2e/testing/setup.ts',
+          exclude: [...defaultExclude, ...NO_BROWSER],
           // Browsers on real time need the processor to themselves.
           fileParallelism: false,
-          sequence: { groupOrder: 1 },
-          expect: { poll: { timeout: 20_000, interval: 100 } },
+          sequence: { groupOrder: 2 },
         },
       },
     ],

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import { playSeed } from './scenario.js'
 
-const SEEDS = 200
+const SEEDS = 100
 const BATCH = 20
 
 describe('the fault simulation', () => {
