@@ -20,6 +20,7 @@ import { Handover } from './handover.js'
 import { readLastWords, writeLastWords } from './last-words.js'
 import { PoseBatch } from './receive/pose-batch.js'
 import { Receiver } from './receive/receiver.js'
+import { isUndone } from './releases.js'
 import { SendRule } from './send/send-rule.js'
 import { Sender } from './send/sender.js'
 import { Tree } from './tree.js'
@@ -369,7 +370,9 @@ export class Entities implements Service, EntitySet {
       }
     }
     for (const release of releases) {
-      this.handover.releases.standIn(release, ownershipOf(this.context, release.id).ownerId)
+      const ownership = ownershipOf(this.context, release.id)
+      if (isUndone(release, peerId, ownership)) continue
+      this.handover.releases.standIn(release, peerId, ownership.ownerId)
       this.handover.onRelease(this.context.mesh.id, release)
     }
   }

@@ -1,6 +1,8 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
+import { CORES } from '../../sim/simulation.js'
 import { collect, ORIGIN, settle, startRoom, until } from '../ledger/testing/rooms.js'
 import { Entities } from './entities.js'
+import { writeLastWords } from './last-words.js'
 
 const LOSSLESS = { delayMs: 65, jitterMs: 0, loss: 0 }
 const on = (room, { id }) => room.owned.get(id) ?? room.replicas.get(id)
@@ -277,6 +279,25 @@ describe('what an owner set reaches the next one', () => {
     await sim.advance(10_000)
     expect([on(a, crate).fields, on(c, crate).fields]).toEqual([{ coins: 2 }, { coins: 2 }])
   })
+
+  it.each(['before', 'after'])(
+    'though last words from a lost ledger, heard %s it took over, name the same epoch',
+    async (when) => {
+      const { sim, rooms, crate } = await startWithCrate(3, { persistent: true })
+      const [a, , c] = rooms
+      const release = { id: crate.id, epoch: 1, writes: { fields: { hp: 1 } }, isUnasked: true }
+      const words = writeLastWords('leaver', { unrecorded: [], despawned: [], releases: [release] })
+      const hear = () => rooms.map((room) => CORES.get(room).entities.onLastWords('leaver', words))
+      if (when === 'before') hear()
+      await settle(sim, a.requestOwnership(on(a, crate)), 2000)
+      on(a, crate).setFields({ hp: 2 })
+      await sim.advance(1000)
+      if (when === 'after') hear()
+      await settle(sim, c.requestOwnership(on(c, crate)), 2000)
+      await sim.advance(1000)
+      expect(rooms.map((room) => on(room, crate).fields)).toEqual(Array(3).fill({ hp: 2 }))
+    },
+  )
 
   it('if it leaves at once and its links deliver nothing', async () => {
     const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })

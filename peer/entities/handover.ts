@@ -120,7 +120,7 @@ export class Handover {
         mesh.wake()
         return
       }
-      this.releases.redirect(id, tenure.ownerId)
+      this.releases.onOwner(id, tenure)
       if (isChange) this.change(entity, tenure)
     }
     if (tenures.at(-1)?.ownerId !== mesh.id) this.receiver.bind(id)

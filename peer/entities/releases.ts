@@ -16,6 +16,14 @@ const SWEEP_INTERVAL_MS = 10_000
 const MAX_RECEIVED = 4
 const MAX_RECEIVED_LENGTH = 32 * 1024 * 1024
 
+interface Sent {
+  release: Release
+  to: NodeId
+  atMs: number
+  /** Whose it is, if it came in last words and this node only stands in. */
+  leaverId: NodeId | undefined
+}
+
 interface Received {
   release: Release
   from: NodeId
@@ -30,9 +38,7 @@ interface Received {
  */
 export class Releases {
   /** This node's own and those of leavers, until an owner says that it has applied them. */
-  private readonly sent = new RecentMap<EntityId, { release: Release; to: NodeId; atMs: number }>(
-    MAX_ENTITIES_PER_NODE,
-  )
+  private readonly sent = new RecentMap<EntityId, Sent>(MAX_ENTITIES_PER_NODE)
   private readonly received = new Map<EntityId, Received[]>()
   private receivedLength = 0
   private nextSweepMs = 0
@@ -77,12 +83,23 @@ export class Releases {
   }
 
   /** The next owner may have been offline for a leaver's last words, so every node that heard them stands in for it. */
-  standIn(release: Release, ownerId: NodeId): void {
-    if (!this.sent.has(release.id)) this.send(release, ownerId)
+  standIn(release: Release, leaverId: NodeId, ownerId: NodeId): void {
+    if (!this.sent.has(release.id)) this.send(release, ownerId, leaverId)
   }
 
   /** The entity has another owner, who may need this node's release if the last one never applied it. */
-  redirect(id: EntityId, to: NodeId): void {
+  onOwner(id: EntityId, ownership: Ownership): void {
+    const sent = this.sent.get(id)
+    if (sent?.leaverId === undefined || !isUndone(sent.release, sent.leaverId, ownership)) {
+      this.redirect(id, ownership.ownerId)
+      return
+    }
+    this.sent.delete(id)
+    const others = this.take(id).filter(({ release }) => release !== sent.release)
+    this.keep(id, others)
+  }
+
+  private redirect(id: EntityId, to: NodeId): void {
     const sent = this.sent.get(id)
     if (!sent || sent.to === to) return
     sent.to = to
@@ -161,8 +178,8 @@ export class Releases {
     return this.nextSweepMs
   }
 
-  private send(release: Release, to: NodeId): void {
-    this.sent.set(release.id, { release, to: '', atMs: this.mesh.localNow() })
+  private send(release: Release, to: NodeId, leaverId?: NodeId): void {
+    this.sent.set(release.id, { release, to: '', atMs: this.mesh.localNow(), leaverId })
     this.redirect(release.id, to)
   }
 
@@ -201,6 +218,14 @@ export class Releases {
     if (all.length > 0) this.received.set(id, all)
     for (const { length } of all) this.receivedLength += length
   }
+}
+
+/**
+ * Whether the ledger gives a leaver's epoch to another node. The leaver then owned the entity in a ledger that has since
+ * been lost, and its release would pass for that other node's.
+ */
+export function isUndone(release: Release, leaverId: NodeId, { ownerId, epoch }: Ownership): boolean {
+  return release.isUnasked === true && release.epoch === epoch && ownerId !== leaverId && ownerId !== ''
 }
 
 /** A peer cannot stamp anything later than its own epoch. */
