@@ -156,11 +156,15 @@ describe('the tarball, installed in an empty folder', () => {
 })
 
 describe('a page with one line for the inspector', () => {
+  // Chromium's acknowledgements add anything from 25 to 100 bytes to a packet, as the two tabs' timing falls. For one
+  // ball that is a third of the bytes, so there are enough balls for the motion to outweigh it.
   const game = `
     const room = await joinRoom({ url: '/', room: location.pathname, name: location.hash.slice(1) })
     const at = (t) => ({ x: 6 * Math.sin(1.3 * t) + Math.sin(4.1 * t), y: 0, z: 5 * Math.sin(2.3 * t) })
-    const ball = room.spawn({ kind: 'ball', position: at(room.localTime() / 1000) })
-    room.onStep((_, timeMs) => ball.move({ position: at(timeMs / 1000) }))
+    for (let lead = 0; lead < 32; lead++) {
+      const ball = room.spawn({ kind: 'ball', position: at(lead + room.localTime() / 1000) })
+      room.onStep((_, timeMs) => ball.move({ position: at(lead + timeMs / 1000) }))
+    }
     Object.assign(window, { room, closeInspector: inspect(room) })`
   const page =
     '<link rel="icon" href="data:,"><style>* { color: red !important; font-size: 40px; display: inline }</style>'
@@ -206,7 +210,7 @@ describe('a page with one line for the inspector', () => {
     await slideToEnd(front, 'Error threshold', 'End')
     const loose = await Promise.all(pages.map((tab) => rateOf(tab, 3)))
     await slideToEnd(front, 'Error threshold', 'Home')
-    const tight = await Promise.all(pages.map((tab) => rateOf(tab, 5)))
+    const tight = await Promise.all(pages.map((tab) => rateOf(tab, 12)))
     for (const [index, rate] of tight.entries()) expect(rate).toBeGreaterThan(2 * loose[index])
     const { rows } = JSON.parse(await downloadFrom(front, 'Download JSON'))
     expect(new Set(rows.map(({ name }) => name))).toEqual(new Set(['Ada', 'Bo']))
@@ -214,10 +218,10 @@ describe('a page with one line for the inspector', () => {
     await pressButton(front, 'Find a threshold')
     await (
       await front.waitForSelector('>>> [aria-label="Budget in kB/s"]', { visible: true, timeout: 50_000 })
-    ).type('0.9\n')
+    ).type('5\n')
     await pressButton(front, 'Apply', 50_000)
-    const quoted = Number((await textOf(front, '.answer')).match(/(\d+) B\/s/)[1])
-    expect(quoted).toBeLessThanOrEqual(900)
+    const quoted = 1000 * Number((await textOf(front, '.answer')).match(/([\d.]+) kB\/s/)[1])
+    expect(quoted).toBeLessThanOrEqual(5000)
     expect(Math.abs((await rateOf(front, 10)) / quoted - 1)).toBeLessThan(0.2)
     expect(errors()).toEqual([])
   }, 120_000)

@@ -84,6 +84,7 @@ export function conditionsOf(probe: Probe, chosen: Chosen, isOwn: boolean): Cond
     settings: settings.given,
     angleAnchor: settings.angleAnchor,
     isMeasured: peers.every((peer) => peer.stats().wireBytesMeasured),
+    isOwn,
     otherBytesPerS: otherBytesPerS / Math.max(peers.length, 1),
   }
 }

@@ -15,6 +15,8 @@ export interface Conditions {
   angleAnchor: Pick<MotionSettings, 'threshold' | 'angleThreshold'> | undefined
   /** Whether this browser's own count of bytes is what the panel shows. */
   isMeasured: boolean
+  /** A recording of this node, whose entities are still running. */
+  isOwn: boolean
   /** What goes to each peer besides the motion that is replayed. */
   otherBytesPerS: number
 }
