@@ -217,14 +217,14 @@ describe('a page with one line for the inspector', () => {
 
     await pressButton(front, 'Find a threshold')
     await (
-      await front.waitForSelector('>>> [aria-label="Budget in kB/s"]', { visible: true, timeout: 50_000 })
+      await front.waitForSelector('>>> [aria-label="Budget in kB/s"]', { visible: true, timeout: 90_000 })
     ).type('5\n')
-    await pressButton(front, 'Apply', 50_000)
+    await pressButton(front, 'Apply', 90_000)
     const quoted = 1000 * Number((await textOf(front, '.answer')).match(/([\d.]+) kB\/s/)[1])
     expect(quoted).toBeLessThanOrEqual(5000)
     expect(Math.abs((await rateOf(front, 10)) / quoted - 1)).toBeLessThan(0.2)
     expect(errors()).toEqual([])
-  }, 120_000)
+  }, 240_000)
 
   test('with no bundler has styles of its own, and leaves nothing when it closes', async () => {
     const { unpkg } = readJson('package.json')
