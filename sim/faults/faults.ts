@@ -152,7 +152,7 @@ export class Faults {
     )
     // The server may close a sleeper's socket.
     this.run.hadServerTrouble ||= durationMs >= SOCKET_TIMEOUT_MS
-    this.noteOutage(durationMs)
+    this.noteOutage(durationMs, victim)
     this.sim.sleep(victim.room, durationMs, { stopsClock })
   }
 
@@ -163,7 +163,9 @@ export class Faults {
     }
     this.run.hadServerTrouble = true
     setReachable(false)
-    this.noteOutage(this.last(`${victim.name} cannot reach the server`, () => setReachable(true), durationMs))
+    const what = `${victim.name} cannot reach the server`
+    const lastsMs = this.last(what, () => setReachable(true), durationMs)
+    this.noteOutage(lastsMs, victim)
   }
 
   /** It is silent just long enough to be replaced, and then talks to its peers without knowing that. */
@@ -190,8 +192,8 @@ export class Faults {
     this.noteOutage(durationMs)
   }
 
-  private noteOutage(durationMs: number): void {
-    this.run.outages.push({ fromMs: this.sim.now, untilMs: this.sim.now + durationMs + RECONNECT_MS })
+  private noteOutage(durationMs: number, node?: Player): void {
+    this.run.outages.push({ node, fromMs: this.sim.now, untilMs: this.sim.now + durationMs + RECONNECT_MS })
   }
 
   get hasSeat(): boolean {

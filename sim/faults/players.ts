@@ -87,7 +87,7 @@ export function addPlayer(
   })
   room.on('despawn', ({ id }) => {
     const story = run.entities.get(id)
-    if (story && !CORES.get(room)?.mesh.hasLeft) story.endedAtMs ??= sim.now
+    if (story && !CORES.get(room)?.mesh.hasLeft) story.ended ??= { by: player, atMs: sim.now }
   })
   // Events are queued, so `peers` may already lack a peer whose `leave` is yet to be told.
   const leftMs = new Map<string, number>()
@@ -108,7 +108,9 @@ export function addPlayer(
         run.revivals.push({ player, id })
       story?.witnesses.add(player)
       if (isMine && role === 'spectator') run.errors.push(`${name} owned ${id}, though it only watches`)
-      if (isMine) story?.owners.set(player, epochOf(room, id))
+      if (!isMine || !story) return
+      story.owners.set(player, epochOf(room, id))
+      if (room.playerId !== story.creator.room.playerId) story.ended ??= { by: player, atMs: sim.now }
     })
   }
   return player

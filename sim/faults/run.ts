@@ -55,8 +55,8 @@ export interface EntityStory {
   readonly keepForMs?: number | undefined
   /** The nodes that have shown it. */
   readonly witnesses: Set<Player>
-  /** When a node that was staying in the room first saw it despawn. */
-  endedAtMs?: number
+  /** The first node that saw it despawn while staying in the room, or that owned it for another player. */
+  ended?: { by: Player; atMs: number }
   /** Whether anyone has tried to change its owner, in a way that is allowed. */
   wasContested: boolean
   /** The first owner to despawn it. */
@@ -72,6 +72,14 @@ export interface Kick {
   readonly incarnation: number | undefined
   /** Set when the server stops: the players that knew of it then. Unset when one has returned in time to say so. */
   knownOnlyTo?: Player[] | undefined
+}
+
+/** A time in which a node could not hear the server, and so could not know who was in the room. */
+export interface Outage {
+  /** Unset if the server was down, so that no node could. */
+  readonly node: Player | undefined
+  readonly fromMs: number
+  readonly untilMs: number
 }
 
 /** The record of one seed, which the workload writes and the checkers read. */
@@ -95,8 +103,7 @@ export class Run {
   /** Those that the server carried out. */
   readonly kicks: Kick[] = []
   readonly saves: { player: Player; saved: SavedRoom }[] = []
-  /** The times in which some node could not hear the server, and so could not know who was in the room. */
-  readonly outages: { fromMs: number; untilMs: number }[] = []
+  readonly outages: Outage[] = []
   serverStartedAtMs = 0
   /** Whether the server or a way to it was ever down, so that a goodbye may have been lost. */
   hadServerTrouble = false

@@ -28,24 +28,23 @@ export function* keptForPlayer(run: Run): Iterable<string> {
 }
 
 /** Whether its custodian can have found the player kicked, or away for the whole wait. */
-function mayHaveRunOut({ outages }: Run, story: EntityStory, all: Player[]): boolean {
-  const { keepForMs = 0, endedAtMs = Infinity } = story
+function mayHaveRunOut(run: Run, story: EntityStory, all: Player[]): boolean {
+  const { keepForMs = 0, ended } = story
+  const endedAtMs = ended?.atMs ?? Infinity
   if (all.some(({ isUnwanted }) => isUnwanted)) return true
-  // Nobody need have heard of a return that began and ended within an outage.
+  // Without the server, neither can a node show that it is in the room, nor a custodian learn of it.
+  const outages = run.outages.filter(({ node }) => !node || node === ended?.by || all.includes(node))
+  if (outages.some(({ fromMs, untilMs }) => fromMs <= endedAtMs && endedAtMs <= untilMs)) return true
+  // The custodian need not have heard of a return that began and ended within an outage.
   const isUnknown = (node: Player): boolean =>
     node !== story.creator &&
     outages.some(({ fromMs, untilMs }) => fromMs - MARGIN_MS <= node.joinedAtMs && node.goneAtMs <= untilMs)
   const nodes = all.filter((node) => !isUnknown(node))
-  const wasAway = nodes.some(({ goneAtMs }) => {
+  return nodes.some(({ goneAtMs }) => {
     const backAtMs = Math.min(
       endedAtMs,
       ...nodes.filter((node) => node.goneAtMs > goneAtMs).map((node) => node.joinedAtMs),
     )
     return backAtMs - goneAtMs > keepForMs - MARGIN_MS
   })
-  // Without the server, neither can a node show that it is in the room, nor a custodian learn of it.
-  const wasUnknown = outages.some(
-    ({ fromMs, untilMs }) => story.persistent || (fromMs <= endedAtMs && endedAtMs <= untilMs),
-  )
-  return wasAway || wasUnknown
 }
