@@ -70,8 +70,8 @@ const releaseSchema = z.object({
   id: entityId,
   epoch: counter,
   writes: writesSchema,
-  /** Its sender is leaving, and knew of no next owner. */
-  isUnasked: flag,
+  /** That owner, if it let go by leaving and knew of no next one. Others pass such a release on, even as they leave. */
+  leaverId: z.optional(nodeIdSchema),
   stamps: z.optional(stampsSchema),
 })
 export type Release = z.infer<typeof releaseSchema>

@@ -339,7 +339,7 @@ export class Entities implements Service, EntitySet {
     this.handover.stopWaitingFor(peerId)
     this.receiver.close(peerId, ({ id, epoch }) => {
       const release = this.handover.releases.find(id, epoch)
-      return release !== undefined && !release.isUnasked
+      return release !== undefined && release.leaverId === undefined
     })
   }
 
@@ -351,7 +351,7 @@ export class Entities implements Service, EntitySet {
     const unasked = [...this.all.values()]
       .filter((entity) => entity.owned && (entity.persistent || writtenAtMs(entity) > 0))
       .sort((a, b) => writtenAtMs(b) - writtenAtMs(a))
-      .map((entity) => ({ ...releases.describe(entity), isUnasked: true as const }))
+      .map((entity) => ({ ...releases.describe(entity), leaverId: this.context.mesh.id }))
     const all = serverRelays ? [...releases.unconfirmed(), ...unasked] : []
     return writeLastWords(this.context.mesh.id, {
       ...this.context.ledger().unconfirmedDespawns(),
@@ -371,8 +371,8 @@ export class Entities implements Service, EntitySet {
     }
     for (const release of releases) {
       const ownership = ownershipOf(this.context, release.id)
-      if (isUndone(release, peerId, ownership)) continue
-      this.handover.releases.standIn(release, peerId, ownership.ownerId)
+      if (isUndone(release, ownership)) continue
+      this.handover.releases.standIn(release, ownership.ownerId)
       this.handover.onRelease(this.context.mesh.id, release)
     }
   }

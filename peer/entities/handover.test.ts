@@ -285,7 +285,7 @@ describe('what an owner set reaches the next one', () => {
     async (when) => {
       const { sim, rooms, crate } = await startWithCrate(3, { persistent: true })
       const [a, , c] = rooms
-      const release = { id: crate.id, epoch: 1, writes: { fields: { hp: 1 } }, isUnasked: true }
+      const release = { id: crate.id, epoch: 1, writes: { fields: { hp: 1 } }, leaverId: 'leaver' }
       const words = writeLastWords('leaver', { unrecorded: [], despawned: [], releases: [release] })
       const hear = () => rooms.map((room) => CORES.get(room).entities.onLastWords('leaver', words))
       if (when === 'before') hear()
@@ -298,6 +298,18 @@ describe('what an owner set reaches the next one', () => {
       expect(rooms.map((room) => on(room, crate).fields)).toEqual(Array(3).fill({ hp: 2 }))
     },
   )
+
+  it('though it is heard only in the last words of another leaver, who stood in for it', async () => {
+    const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })
+    const [a, b, c] = rooms
+    for (const room of [a, c]) sim.setLink(b, room, { loss: 1 })
+    crate.setFields({ coins: 2 })
+    CORES.get(c).entities.onLastWords(b.id, CORES.get(b).entities.lastWords(true))
+    sim.crash(b)
+    c.leave()
+    await sim.advance(30_000)
+    expect([on(a, crate).isMine, on(a, crate).fields]).toEqual([true, { coins: 2 }])
+  })
 
   it('if it leaves at once and its links deliver nothing', async () => {
     const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })

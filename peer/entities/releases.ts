@@ -20,8 +20,6 @@ interface Sent {
   release: Release
   to: NodeId
   atMs: number
-  /** Whose it is, if it came in last words and this node only stands in. */
-  leaverId: NodeId | undefined
 }
 
 interface Received {
@@ -73,7 +71,7 @@ export class Releases {
     const stands = (release: Release): boolean => {
       const { epoch } = ownershipOf(this.set.context, release.id)
       // A leaver's is the last that it will ever send.
-      return release.epoch < epoch || (release.epoch === epoch && release.isUnasked === true)
+      return release.epoch < epoch || (release.epoch === epoch && release.leaverId !== undefined)
     }
     for (const [id, { release }] of this.sent) if (!stands(release)) this.sent.delete(id)
     for (const id of [...this.received.keys()]) {
@@ -83,20 +81,17 @@ export class Releases {
   }
 
   /** The next owner may have been offline for a leaver's last words, so every node that heard them stands in for it. */
-  standIn(release: Release, leaverId: NodeId, ownerId: NodeId): void {
-    if (!this.sent.has(release.id)) this.send(release, ownerId, leaverId)
+  standIn(release: Release, ownerId: NodeId): void {
+    if (!this.sent.has(release.id)) this.send(release, ownerId)
   }
 
   /** The entity has another owner, who may need this node's release if the last one never applied it. */
   onOwner(id: EntityId, ownership: Ownership): void {
     const sent = this.sent.get(id)
-    if (sent?.leaverId === undefined || !isUndone(sent.release, sent.leaverId, ownership)) {
-      this.redirect(id, ownership.ownerId)
-      return
-    }
-    this.sent.delete(id)
-    const others = this.take(id).filter(({ release }) => release !== sent.release)
-    this.keep(id, others)
+    if (sent && isUndone(sent.release, ownership)) this.sent.delete(id)
+    const standing = this.take(id).filter(({ release }) => !isUndone(release, ownership))
+    this.keep(id, standing)
+    this.redirect(id, ownership.ownerId)
   }
 
   private redirect(id: EntityId, to: NodeId): void {
@@ -178,8 +173,8 @@ export class Releases {
     return this.nextSweepMs
   }
 
-  private send(release: Release, to: NodeId, leaverId?: NodeId): void {
-    this.sent.set(release.id, { release, to: '', atMs: this.mesh.localNow(), leaverId })
+  private send(release: Release, to: NodeId): void {
+    this.sent.set(release.id, { release, to: '', atMs: this.mesh.localNow() })
     this.redirect(release.id, to)
   }
 
@@ -224,8 +219,8 @@ export class Releases {
  * Whether the ledger gives a leaver's epoch to another node. The leaver then owned the entity in a ledger that has since
  * been lost, and its release would pass for that other node's.
  */
-export function isUndone(release: Release, leaverId: NodeId, { ownerId, epoch }: Ownership): boolean {
-  return release.isUnasked === true && release.epoch === epoch && ownerId !== leaverId && ownerId !== ''
+export function isUndone({ leaverId, epoch }: Release, ownership: Ownership): boolean {
+  return leaverId !== undefined && epoch === ownership.epoch && ![leaverId, ''].includes(ownership.ownerId)
 }
 
 /** A peer cannot stamp anything later than its own epoch. */
