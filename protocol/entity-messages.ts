@@ -95,9 +95,11 @@ export function decodeLastWords(text: string): LastWords {
 /** As long as the ledger remembers a node that has left. */
 export const MAX_KEEP_MS = 600_000
 
-/** An entity whose node has left waits for that node's player, until a room time. */
-const waitingSchema = z.object({ ownerId: nodeIdSchema, playerId: playerIdSchema, untilMs: z.number() })
-export type Waiting = z.infer<typeof waitingSchema>
+/**
+ * An entity whose node has left waits for that node's player. The wait is sent as the time that is left of it,
+ * because a node that has just woken may have the wrong room time.
+ */
+const waitingSchema = z.object({ ownerId: nodeIdSchema, playerId: playerIdSchema, leftMs: z.number() })
 
 const entityMessageSchema = z.discriminatedUnion('type', [
   /** First on every link, and as the viewpoint moves. No `within` means the whole world. */

@@ -1,6 +1,7 @@
-import type { Stamps, Waiting } from '../../protocol/entity-messages.js'
+import type { Stamps } from '../../protocol/entity-messages.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Pdu } from '../../protocol/pdu.js'
+import type { PlayerId } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Entity, EntityId, EntitySettings } from '../api/entity.js'
 import type { MeshEvents } from '../api/events.js'
@@ -26,6 +27,14 @@ export interface Identity {
   readonly outlivesWait: boolean
   readonly keepForMs: number | undefined
   readonly transferable: boolean
+}
+
+/** An entity whose node has left waits for that node's player. */
+export interface Waiting {
+  readonly ownerId: NodeId
+  readonly playerId: PlayerId
+  /** In local time, so that no step of the room's clock cuts the wait short. */
+  untilMs: number
 }
 
 /** Who owns an entity. The epoch rises with each change. */

@@ -2,12 +2,12 @@
  * An entity with `keepForMs` outlives its node as a persistent one does, by passing to the arbiter. But that node is
  * only its custodian: it shows the entity frozen, as every node does, and gives it back when its player returns.
  */
-import { MAX_KEEP_MS, type Waiting } from '../../protocol/entity-messages.js'
+import { MAX_KEEP_MS } from '../../protocol/entity-messages.js'
 import type { NodeId, View } from '../../protocol/signaling.js'
 import { type Check, numberCheck } from '../api/check.js'
 import type { Entity, EntityId } from '../api/entity.js'
 import { Promises } from '../api/promises.js'
-import type { Tenure } from './context.js'
+import type { Tenure, Waiting } from './context.js'
 import type { EntityRecord, EntitySet } from './entity.js'
 
 /** How long `reclaimed` waits for a peer that does not answer, or for a ledger that does not decide. */
@@ -47,10 +47,7 @@ export class Custody {
     if (entity.waiting) entity.holder = entity.waiting
     else if (entity.ownerId && entity.writesEpoch === entity.epoch)
       entity.holder = { ownerId: entity.ownerId, playerId: players.playerOf(entity.ownerId) }
-    const begun = entity.holder && {
-      ...entity.holder,
-      untilMs: Math.round(this.mesh.roomNow() + entity.keepForMs),
-    }
+    const begun = entity.holder && { ...entity.holder, untilMs: this.mesh.localNow() + entity.keepForMs }
     // With no previous owner it is a gift that came back.
     const waiting = isAdopted || previousId === undefined ? (entity.waiting ?? begun) : undefined
     entity.waiting = waiting?.playerId === players.playerOf(ownerId) ? undefined : waiting
@@ -98,14 +95,8 @@ export class Custody {
     if (gone.length === 0) return
     const playerIds = gone.map((node) => players.playerOf(node))
     for (const { waiting, keepForMs = 0 } of this.set.all.values()) {
-      if (waiting && playerIds.includes(waiting.playerId))
-        waiting.untilMs = Math.round(this.mesh.roomNow() + keepForMs)
+      if (waiting && playerIds.includes(waiting.playerId)) waiting.untilMs = this.mesh.localNow() + keepForMs
     }
-  }
-
-  /** A wait is a length of time, so it is no shorter for a step of the room's clock. */
-  onClockStep(stepMs: number): void {
-    for (const { waiting } of this.set.all.values()) if (waiting) waiting.untilMs += Math.round(stepMs)
   }
 
   onLeave(): void {
@@ -116,13 +107,12 @@ export class Custody {
   private tend(entity: EntityRecord, waiting: Waiting, localMs: number): number {
     const { players, view, id } = this.mesh
     const { playerId } = waiting
-    const roomMs = this.mesh.roomNow()
     const isBack = (node: NodeId): boolean =>
       players.playerOf(node) === playerId && !players.isSpectator(node)
     const nodes = view?.members.filter(isBack) ?? []
-    // The time may be a peer's word.
-    waiting.untilMs = Math.min(waiting.untilMs, Math.ceil(roomMs + (entity.keepForMs ?? 0)))
-    const leftMs = waiting.untilMs - roomMs
+    // The time may come from a save that was edited.
+    waiting.untilMs = Math.min(waiting.untilMs, localMs + (entity.keepForMs ?? 0))
+    const leftMs = waiting.untilMs - localMs
     // A player that the server has seated is back in time, however long its link then takes to open.
     const isOver = (leftMs <= 0 && nodes.length === 0) || players.kicked.has(playerId)
     const to = isOver ? id : [...this.mesh.openPeers()].find((node) => node === nodes.at(-1))

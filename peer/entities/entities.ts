@@ -1,4 +1,4 @@
-import { decodeEntityMessage, type Waiting } from '../../protocol/entity-messages.js'
+import { decodeEntityMessage } from '../../protocol/entity-messages.js'
 import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH } from '../../protocol/limits.js'
 import { RecentMap } from '../../protocol/recent-map.js'
 import type { NodeId, View } from '../../protocol/signaling.js'
@@ -11,7 +11,7 @@ import type { StateChannel } from '../mesh/link-context.js'
 import { type Service, Topic } from '../mesh/service.js'
 import { ZERO } from '../motion/vector.js'
 import { OBJECT_PREFIX } from './attachment.js'
-import { type EntityContext, ownershipOf } from './context.js'
+import { type EntityContext, ownershipOf, type Waiting } from './context.js'
 import { createRecord } from './create-record.js'
 import { Custody } from './custody.js'
 import type { EntityRecord, EntitySet } from './entity.js'
@@ -381,8 +381,7 @@ export class Entities implements Service, EntitySet {
     this.custody.onView(view)
   }
 
-  onClockStep(stepMs: number): void {
-    this.custody.onClockStep(stepMs)
+  onClockStep(): void {
     this.sender.clockStepped()
   }
 

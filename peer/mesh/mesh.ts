@@ -338,7 +338,7 @@ export class Mesh implements MeshPort {
 
   private clockStepped(stepMs: number): void {
     for (const link of this.links.byId.values()) link.session.clockStepped(stepMs)
-    this.tellServices((service) => service.onClockStep?.(stepMs))
+    this.tellServices((service) => service.onClockStep?.())
     this.options.events.synced()
     this.links.wakeAll()
     this.wake()

@@ -98,8 +98,8 @@ export interface Service {
   onView?(view: View): void
   /** After every view, and when profiles or kicks come without one. */
   onPlayers?(): void
-  /** Room time jumped by this much: on joining, on waking, or into another incarnation. */
-  onClockStep?(stepMs: number): void
+  /** Room time jumped: on joining, on waking, or into another incarnation. */
+  onClockStep?(): void
   /**
    * What to leave to a successor, should no voter remain. It is asked while messages can still be sent. A server
    * that does not relay is not to see game state.

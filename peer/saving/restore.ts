@@ -113,7 +113,11 @@ export function restoreRoom(saved: SavedRoomContent, world: World, entities: Ent
   while (ledger.runNextTick());
   for (const entity of saved.entities) {
     const { id, parentId, keep } = entity
-    const waiting = keep && { ownerId: keep.nodeId, playerId: keep.playerId, untilMs: keep.untilMs }
+    const waiting = keep && {
+      ownerId: keep.nodeId,
+      playerId: keep.playerId,
+      untilMs: ledger.mesh.localNow() + keep.untilMs - saved.timeMs,
+    }
     if (!saved.despawned.includes(id)) entities.restore(id, optionsOf(entity), parentId, waiting)
   }
 }

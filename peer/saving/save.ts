@@ -125,6 +125,7 @@ function saveEntity(entity: EntityRecord, keepsParent: boolean, timeMs: number):
   const { id, kind, fields, transferable, keepForMs: forMs, handle, waiting } = entity
   const worldPose = entity.worldPose()
   const { ownerId: nodeId, playerId } = handle
+  const leftMs = waiting && Math.ceil(waiting.untilMs - entity.set.context.mesh.localNow())
   return {
     id,
     kind,
@@ -139,6 +140,6 @@ function saveEntity(entity: EntityRecord, keepsParent: boolean, timeMs: number):
     keep:
       forMs === undefined || !nodeId
         ? undefined
-        : { nodeId, playerId, forMs, untilMs: waiting?.untilMs ?? timeMs + forMs },
+        : { nodeId, playerId, forMs, untilMs: timeMs + (leftMs ?? forMs) },
   }
 }

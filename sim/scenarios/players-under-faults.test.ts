@@ -157,6 +157,22 @@ test('the wait for a player is not cut short when room time steps forward', asyn
   expect(again.owned.has(id)).toBe(true)
 })
 
+test('nor when it is taken over from a custodian whose clock was behind', async () => {
+  const { sim, rooms, join } = await startPlayers(['ann', 'bob', 'cat'])
+  const [ann, bob] = rooms
+  const { id } = bob.spawn({ position: ORIGIN, keepForMs: 4000 })
+  await sim.advance(1000)
+  sim.sleep(ann, 2000, { stopsClock: true })
+  await sim.advance(1600)
+  bob.leave()
+  await sim.advance(1000)
+  ann.leave()
+  await sim.advance(2500)
+  const again = join('bob')
+  await sim.advance(3000)
+  expect(again.owned.has(id)).toBe(true)
+})
+
 test.each([false, true])(
   'a node that missed its kick cannot bring the deserted room back (founded anew: %s)',
   async (isFoundedAnew) => {

@@ -1,10 +1,5 @@
 import type { BitReader } from '../../../protocol/bits.js'
-import {
-  DEFAULT_KIND,
-  type EntityMessage,
-  type Stamps,
-  type Waiting,
-} from '../../../protocol/entity-messages.js'
+import { DEFAULT_KIND, type EntityMessage, type Stamps } from '../../../protocol/entity-messages.js'
 import { copyJson } from '../../../protocol/json.js'
 import { MAX_ATTACHMENT_DEPTH, MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
 import { MalformedError } from '../../../protocol/malformed.js'
@@ -17,7 +12,7 @@ import type { Refused } from '../../api/events.js'
 import type { Preset } from '../../api/motion.js'
 import type { TrafficStats } from '../../api/stats.js'
 import { ChannelValues } from '../channels.js'
-import type { EntityContext, Identity, Ownership } from '../context.js'
+import type { EntityContext, Identity, Ownership, Waiting } from '../context.js'
 import type { EntityRecord } from '../entity.js'
 import { deletionsOf, type FieldState, NO_FIELDS, salvagePeerFields } from '../fields.js'
 import { toPreset } from '../settings.js'
@@ -170,7 +165,7 @@ export class PeerReceiver {
   }
 
   private announce(message: Extract<EntityMessage, { type: 'announce' }>, sentPdu: Pdu | undefined): void {
-    const { slot, serial = slot, taken, kind = DEFAULT_KIND, fields = {}, given } = message
+    const { slot, serial = slot, taken, kind = DEFAULT_KIND, fields = {}, given, waiting } = message
     if (this.context.mesh.players.isSpectator(this.peerId))
       throw new MalformedError('a spectator owns nothing')
     if (slot < this.nextSlot || slot > this.nextSlot + MAX_SLOT_GAP) {
@@ -194,7 +189,11 @@ export class PeerReceiver {
       outlivesWait: message.persistent ?? false,
       keepForMs: message.keepForMs,
       transferable: !message.untransferable,
-      waiting: message.waiting,
+      waiting: waiting && {
+        ownerId: waiting.ownerId,
+        playerId: waiting.playerId,
+        untilMs: this.context.mesh.localNow() + Math.min(Math.max(waiting.leftMs, 0), message.keepForMs ?? 0),
+      },
       guard: limits && new MotionGuard(limits, (run) => this.context.events.call('checkMotion', run)),
       ownerId: this.peerId,
       epoch: taken?.epoch ?? 0,

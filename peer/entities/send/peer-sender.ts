@@ -349,7 +349,11 @@ export class PeerSender {
     message.step = source.steppedChannels
     if (outlivesWait) message.persistent = true
     if (!transferable) message.untransferable = true
-    Object.assign(message, { keepForMs, waiting })
+    message.keepForMs = keepForMs
+    if (waiting) {
+      const { ownerId, playerId, untilMs } = waiting
+      message.waiting = { ownerId, playerId, leftMs: Math.ceil(untilMs - this.context.mesh.localNow()) }
+    }
     if (entering) message.entering = true
     if (hidden) message.hidden = true
     this.send(message, pdu)
