@@ -53,10 +53,13 @@ export const snapshotSchema = z.object({
 })
 export type Snapshot = z.infer<typeof snapshotSchema>
 
+/** An index alone would not name an entry: after a loss, other entries take the same indexes. */
+const entryIdSchema = z.object({ epoch: counter, index: counter })
+export type EntryId = z.infer<typeof entryIdSchema>
+
 /** A shared state as JSON text, as of an entry. */
-const heldStateSchema = z.object({
+const heldStateSchema = z.extend(entryIdSchema, {
   name: key,
-  index: counter,
   text: z.string().check(z.maxLength(MAX_STATE_BYTES)),
 })
 export type HeldState = z.infer<typeof heldStateSchema>
@@ -135,10 +138,10 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
   /** To every peer, since the server may be out of reach. */
   z.object({ type: z.literal('farewell'), farewell: farewellSchema }),
 
-  /** Asks a keeper for a shared state, as of this index or later. */
-  z.object({ type: z.literal('want'), name: key, index: counter }),
+  /** Asks a keeper for a shared state, as of this index or later. Only one whose log has the `final` entry answers. */
+  z.object({ type: z.literal('want'), name: key, index: counter, final: entryIdSchema }),
   z.extend(heldStateSchema, { type: z.literal('state') }),
-  z.object({ type: z.literal('checksum'), name: key, index: counter, checksum: counter }),
+  z.extend(entryIdSchema, { type: z.literal('checksum'), name: key, checksum: counter }),
 ])
 export type LedgerMessage = z.infer<typeof ledgerMessageSchema>
 export type MessageOf<Type extends LedgerMessage['type']> = Extract<LedgerMessage, { type: Type }>

@@ -1,4 +1,4 @@
-import type { Entry, EpochStart, Snapshot, Tip } from '../../../protocol/ledger.js'
+import type { Entry, EntryId, EpochStart, Snapshot, Tip } from '../../../protocol/ledger.js'
 
 /** Final entries that are kept, so that a node that was away briefly needs no snapshot. */
 const TAIL_ENTRIES = 1024
@@ -44,6 +44,17 @@ export class Log {
     if (index === 0) return 0
     if (index > this.last) return undefined
     return this.at(index)?.epoch ?? epochOfIndex(this.epochStarts, index)
+  }
+
+  idAt(index: number): EntryId {
+    return { epoch: this.epochAt(index) ?? 0, index }
+  }
+
+  /** Whether an entry that is final on another node is final here too. Undefined while it may yet be. */
+  hasFinal({ epoch, index }: EntryId): boolean | undefined {
+    if (index <= this.final) return (this.epochAt(index) ?? epoch) === epoch
+    // Epochs never fall along a log.
+    return (this.epochAt(this.final) ?? 0) > epoch ? false : undefined
   }
 
   /** The entries that follow `index`, as many as fit in about `maxLength` characters of JSON. */

@@ -23,12 +23,13 @@ const MAX_STATES = 256
 
 interface Share {
   readonly copy: StateCopy
-  /** By peer: the index as of which it wants the state. */
-  readonly wants: Map<NodeId, number>
+  readonly wants: Map<NodeId, MessageOf<'want'>>
   isRegistering: boolean
   /** The saved value, from the moment that this node is chosen to found the state. */
   seed?: string | undefined
   askedOf?: NodeId | undefined
+  /** A keeper's answer, until the log shows whether its entry was lost. */
+  offered?: HeldState | undefined
   checksumDueMs: number
   /** Checksums of entries that have not run here yet. */
   toVerify: MessageOf<'checksum'>[]
@@ -106,7 +107,7 @@ export class SharedStates implements Rule {
     this.inherited = []
     for (const share of this.shares.values()) {
       share.copy.invalidate(index, isReset)
-      share.askedOf = undefined
+      share.askedOf = share.offered = undefined
       share.toVerify = []
     }
   }
@@ -117,7 +118,7 @@ export class SharedStates implements Rule {
   }
 
   inherit(states: HeldState[]): void {
-    this.inherited = states
+    this.inherited = states.filter(({ epoch, index }) => this.ledger.log.epochAt(index) === epoch)
     for (const { copy } of this.shares.values()) this.adoptInherited(copy)
   }
 
@@ -133,15 +134,13 @@ export class SharedStates implements Rule {
     if (!('name' in message)) return
     const share = this.shares.get(message.name)
     if (!share) return
-    if (message.type === 'want') share.wants.set(peerId, message.index)
+    if (message.type === 'want') share.wants.set(peerId, message)
     else if (message.type === 'checksum') {
       if (peerId === this.referenceAmong(this.keepersOf(message.name))) share.toVerify.push(message)
       share.toVerify.length = Math.min(share.toVerify.length, MAX_UNVERIFIED)
     } else if (peerId === share.askedOf) {
-      share.askedOf = undefined
       decodeJsonText(message.text)
-      if (!share.copy.ready && message.index >= share.copy.index)
-        share.copy.adopt(message.text, message.index)
+      share.offered = message
     }
   }
 
@@ -149,6 +148,7 @@ export class SharedStates implements Rule {
     if (!this.ledger.hasJoined) return Infinity
     let nextMs = Infinity
     for (const share of this.shares.values()) {
+      this.adoptOffered(share)
       this.verify(share)
       const keepers = this.keepersOf(share.copy.name)
       const isListed = keepers.includes(this.ledger.mesh.id)
@@ -167,8 +167,16 @@ export class SharedStates implements Rule {
     if (state && !copy.ready) copy.adopt(state.text, state.index)
   }
 
+  private adoptOffered(share: Share): void {
+    const { copy, offered } = share
+    const isOfThisLog = offered && this.ledger.log.hasFinal(offered)
+    if (!offered || isOfThisLog === undefined) return
+    share.askedOf = share.offered = undefined
+    if (isOfThisLog && !copy.ready && offered.index >= copy.index) copy.adopt(offered.text, offered.index)
+  }
+
   private hold({ name, index, text }: StateCopy): HeldState {
-    return { name, index: Math.max(this.ledger.ranThrough, index), text }
+    return { name, ...this.ledger.log.idAt(Math.max(this.ledger.ranThrough, index)), text }
   }
 
   private checkSoon(share: Share): void {
@@ -213,6 +221,7 @@ export class SharedStates implements Rule {
       const index = ledger.log.final
       ledger.afterTick(() => {
         share.isRegistering = false
+        this.adoptOffered(share)
         if (isOnlyKeeper && !copy.ready && copy.index <= index) copy.found(index, share.seed)
       })
     }
@@ -223,15 +232,17 @@ export class SharedStates implements Rule {
     const keeper = keepers.find((node) => this.ledger.hears(node))
     if (keeper === undefined || keeper === share.askedOf) return
     share.askedOf = keeper
-    this.ledger.send(keeper, { type: 'want', name: share.copy.name, index: share.copy.index })
+    const { log } = this.ledger
+    const { name, index } = share.copy
+    this.ledger.send(keeper, { type: 'want', name, index, final: log.idAt(log.final) })
   }
 
   private serve(share: Share, keepers: readonly NodeId[], roomMs: number): void {
-    const { name, index, text } = this.hold(share.copy)
+    const { name, epoch, index, text } = this.hold(share.copy)
     for (const [peerId, wanted] of share.wants) {
-      if (wanted > index) continue
+      if (wanted.index > index || !this.ledger.log.hasFinal(wanted.final)) continue
       share.wants.delete(peerId)
-      this.ledger.send(peerId, { type: 'state', name, index, text })
+      this.ledger.send(peerId, { type: 'state', name, epoch, index, text })
     }
     if (roomMs < share.checksumDueMs) return
     share.checksumDueMs = Infinity
@@ -239,16 +250,16 @@ export class SharedStates implements Rule {
     const checksum = share.copy.checksumAt(index)
     if (reference !== this.ledger.mesh.id || checksum === undefined) return
     for (const keeper of keepers)
-      if (keeper !== reference) this.ledger.send(keeper, { type: 'checksum', name, index, checksum })
+      if (keeper !== reference) this.ledger.send(keeper, { type: 'checksum', name, epoch, index, checksum })
   }
 
   private verify(share: Share): void {
     const { copy, toVerify } = share
     const { ranThrough } = this.ledger
     share.toVerify = toVerify.filter(({ index }) => index > ranThrough)
-    const hasDiverged = toVerify.some(
-      ({ index, checksum }) => index <= ranThrough && checksum !== (copy.checksumAt(index) ?? checksum),
-    )
+    const hasDiverged = toVerify
+      .filter((sent) => sent.index <= ranThrough && this.ledger.log.hasFinal(sent))
+      .some(({ index, checksum }) => checksum !== (copy.checksumAt(index) ?? checksum))
     if (!copy.ready || !hasDiverged) return
     copy.invalidate(ranThrough)
     this.ledger.emit('diverged', { name: copy.name })
