@@ -21,6 +21,7 @@ import type { World } from '../ledger/world.js'
 import { copyPose, createPose } from '../motion/pose.js'
 
 interface Cut {
+  index: number
   tables: TableRows
   timeMs: number
   entities: SavedEntity[]
@@ -40,6 +41,7 @@ export function saveRoom(world: World, entities: Entities, options: RequestOptio
     const timeMs = Math.round(ledger.mesh.roomNow())
     const tables = ledger.saveTables()
     cut = {
+      index: ledger.log.final,
       tables,
       timeMs,
       entities: saveEntities(entities, tables, timeMs),
@@ -55,7 +57,8 @@ export function saveRoom(world: World, entities: Entities, options: RequestOptio
           'invalid-argument',
           `cannot save the state "${name}" until this node shares it`,
         )
-      cut.isWhole &&= copy.ready
+      // A state that has just arrived may be as of a later entry.
+      cut.isWhole &&= copy.ready && copy.index <= cut.index
       states.push({ name, value: copy.value })
     }
     return cut.isWhole ? write(cut, states, entities.context.settings.metre) : undefined

@@ -150,3 +150,19 @@ test.each([
   expect(() => sim.join(options)).toThrow(reason)
   expect(sim.join({ restore: FIXTURE }).restored).toBe(true)
 })
+
+test('a state that arrives during a save brings no transaction from after the cut', async () => {
+  const { sim, rooms } = await startRoom(1)
+  const [ann] = rooms
+  const shareCount = (room) => room.share('count', 0, (count) => count + 1)
+  shareCount(ann)
+  const bob = sim.join({ ticksBehind: 20 })
+  await sim.advance(5000)
+  const ran = collect(bob, 'transaction')
+  const saving = bob.save().then((saved) => ({ saved, ranBefore: ran.length }))
+  await sim.advance(600)
+  await settle(sim, ann.transact('add'))
+  shareCount(bob)
+  const { saved, ranBefore } = await settle(sim, saving)
+  expect(saved.states).toEqual([{ name: 'count', value: ranBefore }])
+})
