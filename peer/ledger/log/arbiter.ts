@@ -54,7 +54,7 @@ export class Arbiter {
   get possiblyFinal(): Tip {
     const { log } = this.host
     const index = Math.max(log.final, this.inherited)
-    return [log.epochAt(index) ?? 0, index]
+    return log.tipAt(index)
   }
 
   onView(view: View): void {

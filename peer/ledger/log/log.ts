@@ -33,7 +33,12 @@ export class Log {
   }
 
   get tip(): Tip {
-    return [this.epochAt(this.last) ?? 0, this.last]
+    return this.tipAt(this.last)
+  }
+
+  /** The tip of this log if it ended at `index`. */
+  tipAt(index: number): Tip {
+    return [this.epochAt(index) ?? 0, index]
   }
 
   at(index: number): Entry | undefined {
@@ -47,14 +52,15 @@ export class Log {
   }
 
   idAt(index: number): EntryId {
-    return { epoch: this.epochAt(index) ?? 0, index }
+    const [epoch] = this.tipAt(index)
+    return { epoch, index }
   }
 
   /** Whether an entry that is final on another node is final here too. Undefined while it may yet be. */
   hasFinal({ epoch, index }: EntryId): boolean | undefined {
     if (index <= this.final) return (this.epochAt(index) ?? epoch) === epoch
     // Epochs never fall along a log.
-    return (this.epochAt(this.final) ?? 0) > epoch ? false : undefined
+    return this.idAt(this.final).epoch > epoch ? false : undefined
   }
 
   /** The entries that follow `index`, as many as fit in about `maxLength` characters of JSON. */
