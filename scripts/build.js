@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, rmSync, statSync } from 'node:fs'
+import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { installPackages } from './install.js'
 import { fail, isMain, ROOT, run } from './run.js'
@@ -13,9 +13,11 @@ export function build() {
   installPackages()
   console.error('Building…')
   rmSync(join(ROOT, 'dist'), { recursive: true, force: true })
-  step('the library', 'typescript/bin/tsc', '--project', 'tsconfig.build.json')
+  step('the library', 'node_modules/typescript/bin/tsc', '--project', 'tsconfig.build.json')
   chmodSync(join(ROOT, 'dist/cli/main.js'), 0o755)
-  bundle('simple-peer', 'scripts/simple-peer/vite.config.ts')
+  step('the short names', 'scripts/shorten-names.js')
+  bundle('simple-peer and socket.io-client', 'scripts/dependencies/vite.config.ts')
+  writeFileSync(join(ROOT, 'dist/peer/runtime/socket-io.js'), "export { Manager } from '#socket.io-client'\n")
   keepOnlyTypes('dist/peer/inspector', ['index.d.ts', 'options.d.ts'])
   bundle('the inspector', 'scripts/inspector.config.ts')
   bundle('the demo', 'demo/vite.config.ts')
@@ -38,11 +40,11 @@ function keepOnlyTypes(folder, kept) {
 }
 
 function bundle(name, config) {
-  step(name, 'vite/bin/vite.js', 'build', '--config', config, '--logLevel', 'warn')
+  step(name, 'node_modules/vite/bin/vite.js', 'build', '--config', config, '--logLevel', 'warn')
 }
 
 function step(name, tool, ...args) {
-  const built = run(process.execPath, [join('node_modules', tool), ...args], { NODE_ENV: 'production' })
+  const built = run(process.execPath, [tool, ...args], { NODE_ENV: 'production' })
   if (!built) fail(`Could not build ${name}: see the error above.`)
 }
 

@@ -1,6 +1,7 @@
-import { type Socket as IoSocket, Manager } from 'socket.io-client'
+import type { Socket as IoSocket } from 'socket.io-client'
 import { SIGNALING_EVENT } from '../../protocol/signaling.js'
 import type { Socket, SocketEvents } from '../mesh/platform.js'
+import { Manager } from './socket-io.js'
 
 const FIRST_RETRY_MS = 125
 const LONGEST_RETRY_MS = 2000
