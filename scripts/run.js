@@ -24,5 +24,5 @@ export function fail(message) {
 
 /** Whether the module at this URL was started by Node, and not imported. */
 export function isMain(moduleUrl) {
-  return realpathSync(process.argv[1]) === fileURLToPath(moduleUrl)
+  return process.argv[1] !== undefined && realpathSync(process.argv[1]) === fileURLToPath(moduleUrl)
 }
