@@ -119,7 +119,7 @@ export interface Recorder {
   readonly rows: readonly TelemetryRow[]
   /** How many samples of motion it holds. */
   readonly sampleCount: number
-  /** True once a limit was reached. What was recorded until then is kept. */
+  /** True once a limit was reached, which the room's `error` event also tells. What was recorded until then is kept. */
   readonly full: boolean
   /** Ends the recording, and keeps what it holds. */
   stop(): void

@@ -25,6 +25,7 @@ export class MotionLog {
   constructor(
     private readonly maxSamples: number,
     private readonly unitsPerMetre: number,
+    private readonly onFull: () => void,
   ) {}
 
   add({ entity, sample, parentId, timeMs, teleport }: Move): void {
@@ -98,7 +99,10 @@ export class MotionLog {
   }
 
   private isFull(): boolean {
-    this.full ||= this.sampleCount >= this.maxSamples
+    if (!this.full && this.sampleCount >= this.maxSamples) {
+      this.full = true
+      this.onFull()
+    }
     return this.full
   }
 

@@ -113,11 +113,17 @@ test('keeps true motion as it was given, with its teleports and its end', () => 
 test('reaching a limit keeps what was recorded, and says so', () => {
   const { sim, rooms } = meet()
   circle(rooms[0])
+  const errors = []
+  rooms[0].on('error', ({ code, message }) => errors.push(`${code}: ${message}`))
   const limited = record(rooms[0], { motion: true, maxRows: 3, maxSamples: 100 })
   const whole = record(rooms[0], { motion: true })
   sim.run(4000)
   const [kept, all] = [limited, whole].map((recorder) => JSON.parse(JSON.stringify(recorder)))
   expect([kept.full, all.full]).toEqual([true, false])
+  expect(errors.sort()).toEqual([
+    expect.stringMatching(/^limit-exceeded: .* 100 samples of motion/),
+    expect.stringMatching(/^limit-exceeded: .* 3 rows/),
+  ])
   expect(kept.rows).toEqual(all.rows.slice(0, 3))
   expect(kept.motion[0].positions).toEqual(all.motion[0].positions.slice(0, 300))
   expect(() => record(rooms[0], { maxRows: 0 })).toThrow(

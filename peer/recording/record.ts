@@ -1,8 +1,10 @@
 import type { NodeId } from '../../protocol/signaling.js'
 import { type Check, checkBoolean, checkProperties, numberCheck } from '../api/check.js'
+import { ReckonError } from '../api/error.js'
 import type { Kinds } from '../api/kinds.js'
 import type { Recorder, RecordingEvents, RecordOptions, TelemetryRow } from '../api/recording.js'
 import type { Room } from '../api/room.js'
+import { coreOf } from '../core-of.js'
 import { rowsToCsv } from './csv.js'
 import { MotionLog } from './motion-log.js'
 import { RecordingClock } from './recording-clock.js'
@@ -25,7 +27,17 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
     maxSamples: countUpTo(MAX_RECORDED_SAMPLES),
   })
   const { maxRows = MAX_RECORDED_ROWS, maxSamples = MAX_RECORDED_SAMPLES } = options
-  const motion = new MotionLog(maxSamples, room.unitsPerMetre)
+  const reportFull = (limit: string): void =>
+    coreOf(room).events.emit(
+      'error',
+      new ReckonError(
+        'limit-exceeded',
+        `the recording holds ${limit}, and takes no more; save it and start another`,
+      ),
+    )
+  const motion = new MotionLog(maxSamples, room.unitsPerMetre, () =>
+    reportFull(`${maxSamples} samples of motion`),
+  )
   const rows: TelemetryRow[] = []
   const lastRowMs = new Map<NodeId, number>()
   const clock = new RecordingClock(room)
@@ -55,9 +67,12 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
     if (row.nodeId === room.id) markMotion()
     // A node with no frames and no steps has only this to tell where its riders are taken.
     if (row.nodeId === room.id && clock.now() - carriedMs > SETTLE_MS) motion.carry(clock.now())
-    if (lastRowMs.get(row.nodeId) === row.timeMs) return
-    if (rows.length >= maxRows) rowsFull = true
-    if (rowsFull) return
+    if (rowsFull || lastRowMs.get(row.nodeId) === row.timeMs) return
+    rowsFull = rows.length >= maxRows
+    if (rowsFull) {
+      reportFull(`${maxRows} rows`)
+      return
+    }
     lastRowMs.set(row.nodeId, row.timeMs)
     rows.push(row)
   }

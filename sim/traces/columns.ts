@@ -39,16 +39,34 @@ const NAMES: Record<ColumnRole, RegExp[]> = {
 
 /** As in `gps_time` or `header.stamp`. Such a column may also be a lap time, so it is the last resort. */
 const DECORATED_TIME = /^time|(time|stamp)$/
+const DATE = /^date|(?<!up)date$/
+const MAX_COMMON_WORDS = 8
 const SHARED_ROLES: readonly ColumnRole[] = ['time', 'frame', 'id']
 
 /** Without a w beside them, these are Euler angles. */
 const MAYBE_EULER = /^(rot|rotation|r)[xyzw]$/
 
 const HEIGHT = /^(height|alt|altitude|ele|elevation)$/
+/** A flight log has several heights. These come first, in this order. */
+const HEIGHTS_ON_EARTH = [
+  /^(height|alt|altitude|elevation)(a?msl|asl|above(mean)?sealevel)$/,
+  /^(gps|gnss)(height|alt|altitude)$|^(height|alt|altitude)(gps|gnss)$/,
+]
+/** Beside a word for height, these make it something else. */
+const NOT_A_HEIGHT =
+  /^(acc|accuracy|err|error|std|sigma|max|min|rate|speed|gain|loss|change|target|selected|home|ground|geoid|ref|mode|type)$/
 
 /** Whether a column's name says that it points up. */
 export function isHeight(name = ''): boolean {
   return HEIGHT.test(readHeading(name).key)
+}
+
+/** The column that holds the day for a column of times: `UTC Date` for `UTC Time`, or else the only date. */
+export function dateColumnFor(names: string[], time: number): number | undefined {
+  const keys = names.map((name) => readHeading(name).key)
+  const dates = columnsNamed(names, [DATE]).filter((column) => column !== time)
+  const twin = dates.find((column) => keys[column] === keys[time]?.replace('time', 'date'))
+  return twin ?? (dates.length === 1 ? dates[0] : undefined)
 }
 
 /** Whether a line names at least two axes of a position. */
@@ -70,7 +88,8 @@ export function findColumns(table: Table, options: ReadOptions, pose?: Columns):
       : (role !== 'lat' && role !== 'lon') || options.columns?.lat || options.columns?.lon
     if (!isWanted && !chosen) continue
     const named = candidates(names, role, options)
-    const [first, second] = named.length > 0 ? named : standIns(names, role, options)
+    const isOnEarth = Boolean(pose?.lat !== undefined || options.columns?.lat)
+    const [first, second] = named.length > 0 ? named : standIns(names, role, options, isOnEarth)
     if (chosen && first === undefined) throw refuse(`no column is named ${quote(chosen)}`)
     if (first === undefined || (role === 'frame' && columns.time !== undefined)) continue
     if (second !== undefined) {
@@ -114,12 +133,46 @@ export function columnsNamed(names: string[], patterns: RegExp[]): number[] {
 }
 
 /** For a role that no column is plainly named for. A height is the missing axis; beside a width, it is the size of a box. */
-function standIns(names: string[], role: ColumnRole, options: ReadOptions): number[] {
-  if (role === 'time' && options.rate === undefined) return candidates(names, role, options, [DECORATED_TIME])
-  if (role !== 'y' && role !== 'z') return []
-  const hasWidth = columnsNamed(names, [/^width$/]).length > 0
-  const found = candidates(names, role, options, [HEIGHT])
-  return found.filter((column) => !hasWidth || readHeading(names[column] ?? '').key !== 'height')
+function standIns(names: string[], role: ColumnRole, options: ReadOptions, isOnEarth: boolean): number[] {
+  if (options.columns?.[role] !== undefined) return []
+  const words = names.map((name) => readHeading(name).words)
+  const like = (patterns: RegExp[], among = names): number[] => candidates(among, role, options, patterns)
+  const withWords = (fit: (words: string[]) => boolean): string[] =>
+    names.map((name, column) => (fit(words[column] ?? []) ? name : ''))
+  const tries: number[][] = []
+
+  if (SHARED_ROLES.includes(role)) {
+    // Some exporters put one word in every name, as in `id_unity,x_unity`.
+    const isCommon = (word: string): boolean =>
+      words.every((each) => each.length === 0 || each.includes(word))
+    const common = words[0]?.slice(0, MAX_COMMON_WORDS).filter(isCommon) ?? []
+    const bare = words.map((each) => each.filter((word) => !common.includes(word)).join(' '))
+    tries.push(like(NAMES[role], bare))
+  }
+  if (role === 'time') {
+    const hasT = withWords((each) => each.includes('t') && !each.some((word) => /^[xyzw]$/.test(word)))
+    tries.push(like([DECORATED_TIME]), like([/./], hasT), like([DATE]))
+    if (options.rate !== undefined) return []
+  }
+  if (role === 'y' || role === 'z') {
+    const hasWidth = columnsNamed(names, [/^width$/]).length > 0
+    tries.push(
+      like(
+        [HEIGHT],
+        withWords((each) => !hasWidth || each.join('') !== 'height'),
+      ),
+    )
+  }
+  if (role === 'z' && isOnEarth) {
+    const heights = withWords(
+      (each) =>
+        each.length > 1 &&
+        each.some((word) => HEIGHT.test(word)) &&
+        !each.some((word) => NOT_A_HEIGHT.test(word)),
+    )
+    tries.push(like(HEIGHTS_ON_EARTH), like([/./], heights))
+  }
+  return tries.find((found) => found.length > 0) ?? []
 }
 
 function candidates(

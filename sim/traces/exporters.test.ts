@@ -96,6 +96,49 @@ describe('latitude and longitude', () => {
     }
   })
 
+  test.each([
+    ['t,lat,lon', '45° S,13.7° W', '44.999° S,13.699° W'],
+    ['t,lat,lon', 'S45,W13.7', 'S44.999,W13.699'],
+    ['t,lat,N/S,lon,E/W', '45,S,13.7,W', '44.999,S,13.699,W'],
+  ])('take compass letters under %s, as in %s', (header, first, second) => {
+    const [{ positions }] = read([header, `0,${first}`, `1,${second}`]).entities
+    expect(positions.slice(3)).toEqual([78.848, 0, -111.132].map((value) => expect.closeTo(value, 1)))
+    expect(() => read(['t,lat,lon', '0,13 E,45 E'])).toThrow('"lat" is "13 E", where only N or S can stand')
+  })
+
+  test('under X and Y are not taken for metres, and both pieces of advice work', () => {
+    const walk = ['t,X,Y,Z', '0,13.7,45,10', '1,13.70001,45.00001,11', '2,13.70002,45.00002,12']
+    expect(() => read(walk)).toThrow(/"X" and "Y" look like degrees.*--columns lon=2,lat=3.*--units m/)
+    const end = (options) => read(walk, options).entities[0].positions.slice(6)
+    expect(end({ columns: { lon: '2', lat: '3' } })).toEqual(
+      [1.577, 2, -2.223].map((m) => expect.closeTo(m, 2)),
+    )
+    expect(end({ units: 'm' })).toEqual([13.70002, 45.00002, 12])
+  })
+
+  const FLIGHT = [
+    '#yyyy-mm-dd, hh:mm:ss, degrees, degrees, ft Baro, ft msl, ft wgs',
+    'Lcl Date, Lcl Time, Latitude, Longitude, AltB, AltMSL, AltGPS',
+    '2024-05-01, 23:59:57, , , 90, , ',
+    '2024-05-01, 23:59:58, 0, 0, 90, 0, 0',
+    '2024-05-01, 23:59:59, 45, 13.7, 90, 100, 50',
+    '2024-05-02, 00:00:00, 45, 13.7, 290, 200, 350',
+  ]
+
+  test('in a flight log climb by the height above the sea, in its feet, once there is a fix', () => {
+    const { entities, assumptions } = read(FLIGHT)
+    expect(entities).toEqual([{ id: '', timesS: [0, 1], positions: [0, 0, 0, 0, 30.48, 0] }])
+    expect(assumptions).toContain('heights are "AltMSL", in ft')
+    expect(read(FLIGHT, { columns: { z: 'AltB' } }).entities[0].positions[4]).toBe(60.96)
+  })
+
+  test('take any one height, ask which of two, and say when there is none', () => {
+    const under = (names) => read([`t,lat,lon,${names}`, '0,45,13.7,0,0', '1,45,13.7,10,20'])
+    expect(under('max_altitude,height_above_takeoff(feet)').entities[0].positions[4]).toBe(6.096)
+    expect(() => under('baro_alt,radar_alt')).toThrow('"baro_alt" and "radar_alt" could both be z')
+    expect(under('a,b').assumptions.join()).toContain('no column is a height')
+  })
+
   test('do not jump at the date line', () => {
     const [{ positions }] = read(['t,lat,lon', '0,45,179.9995', '1,45,-179.9995']).entities
     expect(positions[3]).toBeCloseTo(78.847, 2)
@@ -153,16 +196,16 @@ describe('a repeated time', () => {
     Array.from({ length: 200 }, (_, i) => `${1311868163 + timeOf(i) / 100} ${xOf(i)} 1 1.5 0 0 0 1`)
   const once = (i) => (i === 100 ? 99 : i)
 
-  test('that is rare and near is left out, and listed', () => {
+  test('that is rare is left out, and listed', () => {
     const { entities, assumptions } = read(walk(once, (i) => i / 10))
     expect(entities[0].timesS).toHaveLength(199)
-    expect(assumptions).toContain('left out 1 row with a repeated time, at nearly the same place')
+    expect(assumptions).toContain('left out 1 row with a repeated time (line 101)')
   })
 
-  test('that is far away is an error', () => {
-    expect(() => read(walk(once, (i) => (i === 100 ? 5 : i / 100)))).toThrow(
-      /line 101: .* on line 100; remove one/,
-    )
+  test.each([5, -5])('that is far away, at %d, gives way to the row on the path', (strayX) => {
+    const { entities, assumptions } = read(walk(once, (i) => (i === 100 ? strayX : i / 100)))
+    expect(entities[0].positions).not.toContain(strayX)
+    expect(assumptions).toContain('left out 1 row with a repeated time (line 101)')
   })
 
   test('that is frequent is an error, whose advice works', () => {
@@ -171,6 +214,26 @@ describe('a repeated time', () => {
       /rows, or space the rows evenly with --columns time=,frame= --rate HZ$/,
     )
     expect(read(rounded, { columns: { time: '', frame: '' }, rate: 100 }).durationS).toBe(1.99)
+  })
+})
+
+describe('a row that cannot be read', () => {
+  const log = (isBad, bad) => [
+    't,x,y',
+    ...Array.from({ length: 300 }, (_, i) => (isBad(i) ? bad : `${i},${i},0`)),
+  ]
+
+  test.each(['7,err,0', '7,1', '7,1,2,3', 't,x,y,'.repeat(2)])(
+    'is left out and listed if it is rare: %s',
+    (bad) => {
+      const { entities, assumptions } = read(log((i) => i === 7, bad))
+      expect(entities[0].timesS).toEqual([...Array(300).keys()].filter((second) => second !== 7))
+      expect(assumptions.join()).toContain('left out 1 row that could not be read (line 9: ')
+    },
+  )
+
+  test('stops the file if there are more than one in a hundred', () => {
+    expect(() => read(log((i) => i % 70 === 7, '7,err,0'))).toThrow('line 9: "x" is "err"')
   })
 })
 

@@ -19,7 +19,9 @@ const UNIT_SPELLINGS: Record<LengthUnit | TimeUnit, RegExp> = {
   yd: /^(yds?|yards?)$/,
 }
 /** Written where a unit would be, but saying nothing of the scale. */
-const NO_UNIT = /^(-*|utc|gmt|iso|iso ?8601|unix|epoch)$/
+const NO_UNIT = /^(-*|utc|gmt|iso|iso ?8601|unix|epoch|[dhmsy]+([-:./ ][dhmsyf]+)+)$/
+/** What a height is measured from, as in `ft msl`. */
+const DATUM = /\s+(a?msl|a[gs]l|baro|gps|hae|wgs ?(84)?)$/
 export const DEGREES = /^([°\uFFFD]|deg|degrees?)$/
 
 /** A column's name without case, spaces or punctuation, and its unit. */
@@ -54,17 +56,17 @@ export function readUnit(text: string): string | undefined {
     .toLowerCase()
     .replace(/[()[\]]/g, '')
     .trim()
+    .replace(DATUM, '')
   return NO_UNIT.test(unit) ? undefined : unit
 }
 
-/** True for a row such as `s,,m,m,m`: none of the given cells is anything but a unit or a dash. */
+/** True for a row such as `s,,m,m,m`: the given cells hold only units and dashes, or mostly units and no number. */
 export function isUnitsRow(cells: string[], columns: number[]): boolean {
   const texts = columns.map((column) => cells[column] ?? '')
-  const isUnit = (text: string): boolean => {
-    const unit = readUnit(text)
-    return unit === undefined || knownUnit(unit) !== undefined || DEGREES.test(unit)
-  }
-  return texts.some((text) => text !== '') && texts.every(isUnit)
+  const written = texts.flatMap((text) => readUnit(text) ?? [])
+  const known = written.filter((unit) => knownUnit(unit) !== undefined || DEGREES.test(unit))
+  if (known.length === written.length) return texts.some((text) => text !== '')
+  return 2 * known.length > written.length && !written.some((unit) => /^[-+]?\d/.test(unit))
 }
 
 /** The unit that a column states. Throws if it states one that is not among `units`. */

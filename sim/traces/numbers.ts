@@ -1,4 +1,5 @@
 import { fileError, quote } from './file-error.js'
+import { DEGREES, knownUnit } from './headings.js'
 import type { Table } from './table.js'
 import type { ReadOptions } from './trace.js'
 
@@ -6,6 +7,13 @@ const NUMBER = /^[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?$/i
 /** Both a fraction and a number of thousands. */
 const TWO_WAYS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/
 const GROUPED = /^[-+]?\d{1,3}([.,'\s]\d{3})+([.,]\d+)?$/
+/** Thousands that can be nothing else: between spaces or apostrophes, or before the other mark. */
+const PLAINLY_GROUPED =
+  /^[-+]?\d{1,3}(?:(['\s])\d{3}(?:\1\d{3})*(?:[.,]\d+)?|([.,])\d{3}(?:\2\d{3})*(?!\2)[.,]\d+)$/
+const WITH_UNIT = /^(.*\d)\s*([\p{L}°\uFFFD]+)$/u
+const WITH_COMPASS = /^([NSEW]?)\s*(.*?\d)\s*[°\uFFFD]?\s*([NSEW]?)$/i
+/** Far above any number. Longer cells are not searched for a unit. */
+const MAX_CELL_LENGTH = 64
 /** Fewer rows than this do not show what a column usually looks like. */
 const MIN_ROWS_FOR_A_HABIT = 10
 
@@ -22,6 +30,8 @@ export class NumberReader {
   private markReason = ''
   private markIsCertain = false
   private firstMarked: { cell: string; line: number } | undefined
+  /** For each column, the unit in its first cell, or an empty one. */
+  private readonly cellUnits = new Map<number, { unit: string; line: number }>()
   private readonly lastColumn: LastColumn = new LastColumn()
 
   constructor(
@@ -34,18 +44,45 @@ export class NumberReader {
     this.markReason = '--decimal asks for'
   }
 
-  read(cells: string[], column: number, line: number): number {
-    const cell = cells[column] ?? ''
-    const text = cell.replace('\u2212', '-')
+  /** `digits` is the cell less any unit or letter. */
+  read(cells: string[], column: number, line: number, digits = cells[column] ?? ''): number {
+    const text = NUMBER.test(digits) ? digits : plainly(digits)
     const value = NUMBER.test(text) ? Number(text.replace(',', '.')) : Number.NaN
-    if (!Number.isFinite(value)) {
-      const name = quote(this.table.names[column] ?? '')
-      throw fileError(this.table.file.name, line, `${name} ${whyNotANumber(cell)}`)
-    }
+    if (!Number.isFinite(value)) throw this.error(column, line, whyNotANumber(cells[column] ?? ''))
     if (text.includes('.')) this.noteMark('point', text, line)
     else if (text.includes(',')) this.noteMark('comma', text, line)
     if (column === cells.length - 1) this.lastColumn.add(text, value, line)
     return value
+  }
+
+  /** Also reads `98.4 m`, if the whole column is written so. See `unitInCells`. */
+  readMeasure(cells: string[], column: number, line: number): number {
+    const cell = cells[column] ?? ''
+    const [, digits, word = ''] = (cell.length < MAX_CELL_LENGTH && WITH_UNIT.exec(cell)) || []
+    const written = word.normalize('NFKC').toLowerCase()
+    const unit = knownUnit(written) ?? (DEGREES.test(written) ? 'deg' : '')
+    const value = this.read(cells, column, line, unit ? digits : cell)
+    const first = this.cellUnits.get(column)
+    if (!first) this.cellUnits.set(column, { unit, line })
+    if (!first || first.unit === unit) return value
+    const other = first.unit ? `is in ${first.unit}` : 'has no unit'
+    throw this.error(column, line, `is ${quote(cell)}, but line ${first.line} ${other}; write them all alike`)
+  }
+
+  unitInCells(column: number): string | undefined {
+    return this.cellUnits.get(column)?.unit || undefined
+  }
+
+  /** Also reads `33.9° S`, `S33.9`, and a letter that has the next cell to itself. */
+  readDegrees(cells: string[], column: number, line: number, letters: 'NS' | 'EW'): number {
+    const cell = cells[column] ?? ''
+    const [, before = '', digits, after = ''] =
+      (cell.length < MAX_CELL_LENGTH && WITH_COMPASS.exec(cell)) || []
+    const letter = (before + after).toUpperCase()
+    if (letter.length > 1 || !letters.includes(letter))
+      throw this.error(column, line, `is ${quote(cell)}, where only ${[...letters].join(' or ')} can stand`)
+    const value = this.read(cells, column, line, digits)
+    return (letter || cells[column + 1]) === letters[1] ? -Math.abs(value) : value
   }
 
   /** Throws for what only the whole file can show. */
@@ -64,6 +101,10 @@ export class NumberReader {
     }
   }
 
+  private error(column: number, line: number, cause: string): Error {
+    return fileError(this.table.file.name, line, `${quote(this.table.names[column] ?? '')} ${cause}`)
+  }
+
   private noteMark(mark: Mark, cell: string, line: number): void {
     if (!this.mark) {
       this.mark = mark
@@ -80,6 +121,12 @@ export class NumberReader {
     }
     this.markIsCertain ||= !TWO_WAYS.test(cell)
   }
+}
+
+function plainly(digits: string): string {
+  const text = digits.normalize('NFKC').replace('\u2212', '-')
+  const [, space, mark = space] = PLAINLY_GROUPED.exec(text) ?? []
+  return mark ? text.replaceAll(mark, '') : text
 }
 
 function whyNotANumber(cell: string): string {

@@ -1,14 +1,22 @@
+import { BadRows } from './bad-rows.js'
 import type { ColumnSet } from './column-sets.js'
 import { type Columns, isHeight } from './columns.js'
+import { checkPlace, looksLikeDegrees } from './degrees.js'
 import { counted, fileError, quote } from './file-error.js'
-import { DEGREES, isUnitsRow, readHeading, readUnit, unitOf } from './headings.js'
+import { DEGREES, isUnitsRow, knownUnit, readHeading, readUnit, unitOf } from './headings.js'
 import { leapsBackAndForth } from './leaps.js'
 import { isMissing, NumberReader } from './numbers.js'
 import { rateStatedAbove, unitStatedAbove } from './preamble.js'
 import { type Conversion, type Sample, Samples } from './samples.js'
 import { forEachRow, type Table } from './table.js'
 import { TimeReader, type TimeScale } from './times.js'
-import { METRES_PER_UNIT, type ReadOptions, SECONDS_PER_UNIT, type TraceEntity } from './trace.js'
+import {
+  METRES_PER_UNIT,
+  type ReadOptions,
+  SECONDS_PER_UNIT,
+  type TimeUnit,
+  type TraceEntity,
+} from './trace.js'
 
 /** Rounding to two decimals leaves a unit quaternion within this of its length. */
 const MAX_LENGTH_ERROR = 0.05
@@ -67,14 +75,18 @@ export class PoseTable {
     const { columns, options, assumptions, inDegrees, table } = this
     this.checkRate()
     this.readUnitsRow(table.above.at(-1) ?? [])
-    forEachRow(table, (cells, line) => this.readRow(cells, line))
+    const badRows = new BadRows(table.file.name)
+    forEachRow(table, (cells, line) => this.readRow(cells, line), badRows)
+    badRows.finish(assumptions)
     this.numbers.finish()
 
     const { secondsPerUnit, assumption } = this.timeScale()
     assumptions.push(assumption)
-    const metresPerUnit = this.lengthScale()
+    const metresPerUnit = this.lengthScale(secondsPerUnit)
     const up = inDegrees ? 'z' : (options.up ?? (this.hasZUp() ? 'z' : 'y'))
-    if (this.poses[0]?.axes.includes(undefined))
+    if (inDegrees && columns.z === undefined)
+      assumptions.push('no column is a height, so the path is level; name one with --columns z=NAME')
+    else if (this.poses[0]?.axes.includes(undefined))
       assumptions.push(`2D: ${columns.z === undefined ? 'z' : 'y'} is 0`)
     if (!inDegrees) assumptions.push(`${up} is up`)
     this.noteColumns()
@@ -104,16 +116,30 @@ export class PoseTable {
     const frame = columns.frame === undefined ? rowIndex : numbers.read(cells, columns.frame, line)
     const time = this.times?.read(cells, line) ?? frame
     for (const pose of this.poses) {
-      if (pose.axes.every((column) => isMissing(cells[column ?? -1] ?? ''))) {
-        this.emptyPoses += 1
-        continue
-      }
-      const [x = 0, y = 0, z = 0] = pose.axes.map((column) =>
-        column === undefined ? 0 : numbers.read(cells, column, line),
-      )
-      const orientation = this.readOrientation(pose.parts, cells, line)
-      this.samples.add(id || pose.id, { line, time, position: [x, y, z], orientation })
+      const position = this.readPosition(pose, cells, line)
+      if (!position) this.emptyPoses += 1
+      else
+        this.samples.add(id || pose.id, {
+          line,
+          time,
+          position,
+          orientation: this.readOrientation(pose.parts, cells, line),
+        })
     }
+  }
+
+  /** Undefined where a tracker has lost sight, or a receiver has no fix. */
+  private readPosition({ axes }: Pose, cells: string[], line: number): Sample['position'] | undefined {
+    const { numbers, inDegrees } = this
+    const needed = inDegrees ? axes.slice(0, 2) : axes
+    if (needed.every((column) => isMissing(cells[column ?? -1] ?? ''))) return undefined
+    const [x = 0, y = 0, z = 0] = axes.map((column, axis) => {
+      if (column === undefined) return 0
+      if (inDegrees && axis < 2) return numbers.readDegrees(cells, column, line, axis === 0 ? 'EW' : 'NS')
+      return numbers.readMeasure(cells, column, line)
+    })
+    if (inDegrees) checkPlace(x, y, this.table.file.name, line)
+    return inDegrees && x === 0 && y === 0 ? undefined : [x, y, z]
   }
 
   private readId(cells: string[], line: number): string {
@@ -168,21 +194,45 @@ export class PoseTable {
       return { secondsPerUnit: 1 / rate, assumption: `${rate} frames a second` }
     }
     const fix = `pass --time-unit with one of ${Object.keys(SECONDS_PER_UNIT).join(', ')}`
-    const unit =
+    const unit = (): TimeUnit | undefined =>
       this.options.timeUnit ??
-      unitOf(table, time, this.units[time], SECONDS_PER_UNIT, fix) ??
+      unitOf(table, time, this.unitWritten(time), SECONDS_PER_UNIT, fix) ??
       unitStatedAbove(table, SECONDS_PER_UNIT, fix)
     return this.times.scale(unit, this.samples.usualStep(), fix)
   }
 
-  private lengthScale(): Conversion['metresPerUnit'] {
+  /** In a column's name, in a row of units or in its cells. */
+  private unitWritten(column: number): string | undefined {
+    const [above, inCells] = [this.units[column], this.numbers.unitInCells(column)]
+    if (!above || !inCells || (knownUnit(above) ?? inCells) === inCells) return inCells ?? above
+    const cause = `${this.nameOf(column)} is in ${above}, but its cells are in ${inCells}`
+    throw this.error(this.table.headerLine, `${cause}; remove one of the two`)
+  }
+
+  /** For a file that states no unit of length. */
+  private assumeMetres(secondsPerUnit: number): 'm' {
+    const [{ axes = [], parts = [] } = {}] = this.poses
+    const otherAxis = axes[1] === undefined ? 2 : 1
+    if (
+      this.inDegrees ||
+      parts.length > 0 ||
+      !looksLikeDegrees(this.samples.tracks(), otherAxis, secondsPerUnit)
+    )
+      return 'm'
+    const [x = 0, y = 0] = [axes[0], axes[otherAxis]]
+    const cause = `${this.nameOf(x)} and ${this.nameOf(y)} look like degrees: in metres, nothing would move at even 4 mm/s`
+    const fix = `name them lon and lat, or pass --columns lon=${x + 1},lat=${y + 1}; if they are metres, pass --units m`
+    throw this.error(this.table.headerLine || undefined, `${cause}; ${fix}`)
+  }
+
+  private lengthScale(secondsPerUnit: number): Conversion['metresPerUnit'] {
     const { table, options, inDegrees } = this
     const stated = [0, 1, 2].map((axis) => {
       if (inDegrees && axis < 2) return undefined
       if (options.units) return options.units
       const units = this.poses.flatMap(({ axes }) => {
         const column = axes[axis] ?? -1
-        const written = this.units[column]
+        const written = this.unitWritten(column)
         const fix = DEGREES.test(written ?? '')
           ? 'for a place on Earth, pass --columns lat=NAME,lon=NAME'
           : 'pass --units'
@@ -197,11 +247,11 @@ export class PoseTable {
     const fallback =
       stated.find((unit) => unit !== undefined) ??
       unitStatedAbove(table, METRES_PER_UNIT, 'pass --units') ??
-      'm'
+      this.assumeMetres(secondsPerUnit)
     const [x = fallback, y = fallback, z = fallback] = stated
-    this.assumptions.push(
-      `${inDegrees ? 'heights' : 'positions'} are in ${[...new Set([x, y, z])].join(' and ')}`,
-    )
+    if (!inDegrees) this.assumptions.push(`positions are in ${[...new Set([x, y, z])].join(' and ')}`)
+    else if (this.columns.z !== undefined)
+      this.assumptions.push(`heights are ${this.nameOf(this.columns.z)}, in ${z}`)
     return [METRES_PER_UNIT[x], METRES_PER_UNIT[y], METRES_PER_UNIT[z]]
   }
 
@@ -222,7 +272,9 @@ export class PoseTable {
   }
 
   private unusedNames(): string[] {
-    const used = new Set(this.sets.flatMap(({ columns }) => Object.values(columns)))
+    const used = new Set(this.sets.flatMap(({ columns }) => Object.values(columns))).add(
+      this.times?.dateColumn ?? -1,
+    )
     return this.table.names.filter((name, column) => name !== '' && !used.has(column))
   }
 

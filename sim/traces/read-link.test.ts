@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { readLink } from './read-link.js'
 
 test.each([
+  't,ping\n0 ms,38.5 ms\n200 ms,\n400 ms,40 ms',
   't,rtt_ms\n0,38.5\n0.2,\n0.4,40\n',
   'Ping test\r\nRTT (ms);Time\r\n40;10,4\r\n38,5;10\r\n;10,2\r\n',
   'time_ms\trtt_s\n0\t0.0385\n200\tNaN\n400\t0.04',

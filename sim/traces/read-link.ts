@@ -29,19 +29,19 @@ export function readLink(content: Uint8Array | string, name: string): LinkSample
       for (const column of [timeColumn, rttColumn]) units[column] ??= readUnit(cells[column] ?? '')
       return
     }
-    const rtt = isMissing(cells[rttColumn] ?? '') ? undefined : numbers.read(cells, rttColumn, line)
+    const rtt = isMissing(cells[rttColumn] ?? '') ? undefined : numbers.readMeasure(cells, rttColumn, line)
     rows.push({ line, time: times.read(cells, line), rtt })
   })
   numbers.finish()
   rows.sort((a, b) => a.time - b.time)
 
   const unitOfColumn = (column: number): TimeUnit | undefined =>
-    unitOf(table, column, units[column], SECONDS_PER_UNIT, 'use s or ms')
+    unitOf(table, column, numbers.unitInCells(column) ?? units[column], SECONDS_PER_UNIT, 'use s or ms')
   const step = usualStep([rows.map((row) => row.time)])
   if (step === undefined)
     throw fileError(name, undefined, 'a measured link needs probes at two or more times')
   if (rows.every((row) => row.rtt === undefined)) throw fileError(name, undefined, 'every probe was lost')
-  const { secondsPerUnit } = times.scale(unitOfColumn(timeColumn), step, 'name the column t_s or t_ms')
+  const { secondsPerUnit } = times.scale(() => unitOfColumn(timeColumn), step, 'name the column t_s or t_ms')
   const rttUnit = unitOfColumn(rttColumn)
   if (!rttUnit) throw fileError(name, table.headerLine, 'the round trip has no unit; name it rtt_ms or rtt_s')
 

@@ -55,6 +55,31 @@ describe('gives the same result as a clean file with', () => {
         '2024-02-29 19:00:00.250-0500',
       ]),
       'times of day': withTimes(['9:59:59.75', '10:00:00', '10:00:00.25']),
+      'twelve hours': withTimes(['12:59:59.75 PM', '1:00:00 PM', '1:00:00.25 pm']),
+      'the day first': withTimes(['12/05/2024 23:59:59.75', '13/05/2024 00:00', '13/05/2024 00:00:00.25']),
+      'the month first': withTimes([
+        '5/12/2024 11:59:59.75 PM',
+        '5/13/2024 12:00 AM',
+        '5/13/2024 12:00:00.25 AM',
+      ]),
+      'dotted dates': withTimes(
+        ['01.02.2024 23:59:59.75', '02.02.2024 00:00', '02.02.2024 00:00:00.25'],
+        'Date',
+      ),
+      'one date that reads both ways': withTimes(['00', '00.25', '00.5'].map((s) => `01/02/2024 10:00:${s}`)),
+      'a date beside the time': withTimes(
+        ['2024/12/31,23:59:59.75', '2025/01/01,00:00:00', '2025/01/01,00:00:00.25'],
+        'Date,Time',
+      ),
+      'a date in words beside the time': withTimes(
+        ['00', '00.25', '00.5'].map((s) => `May 1,10:00:${s}`),
+        'date,time',
+      ),
+      'units in the cells':
+        't,id,x,y,z (m)\n0ms,a,150 cm,2 m,-3\n250ms,a,250 cm,2 m,-3.25\n500ms,a,350 cm,2.125 m,-3.5',
+      'thousands that can be nothing else':
+        't;id;x_mm;y_mm;z_mm\n0;a;1.500,0;2 000;-3.000,0\n0,25;a;2.500,0;2 000;-3.250,0\n0,5;a;3.500,0;2 125;-3.500,0',
+      'a suffix on every name': withHeader('t_rig_shifted,id_rig,x_rig,y_rig,z_rig'),
       'a unit in a title': `Lap one\nLength Units,Centimeters,Speed Units,km/h\n${inCentimetres}`,
       'a unit in a comment': `# All positions are in cm, and speeds in m/s\n${inCentimetres}`,
       'a unit below its label': `Rate,Units\n4,cm\n${inCentimetres}`,
@@ -82,7 +107,14 @@ describe('stops with the file, the line and the cause at', () => {
   test.each([
     ['a cut row', `${CLEAN}0.75,a,4`, /line 5: the row is cut short: 3 cells where 5/],
     ['a cut last number', `t,x,y\n${rows(20).join('\n').slice(0, -5)}`, /line 21: .* cut off .* "2"/],
-    ['text in a number', CLEAN.replace('2.5', '2.5m'), /line 3: "x" is "2.5m", which is not a number/],
+    ['text in a number', CLEAN.replace('2.5', '2.5q'), /line 3: "x" is "2.5q", which is not a number/],
+    ['a unit in one cell', CLEAN.replace('2.5', '2.5 ft'), /line 3: "x" is "2.5 ft", but line 2 has no unit/],
+    [
+      'two units for a column',
+      't,x (m),y\n0,1 ft,0\n1,2 ft,0',
+      /line 1: .* is in m, but its cells are in ft/,
+    ],
+    ['an unknown unit in a row of units', `s,,m,m,yards up\n${CLEAN}`, /"z" is in "yards up"/],
     ['hexadecimal', CLEAN.replace('2.5', '0x10'), /line 3: "x" is "0x10"/],
     ['an overflowing number', CLEAN.replace('2.5', '1e999'), /line 3: "x" is "1e999"/],
     ['a stand-in for no value', CLEAN.replace('2.5', '3.4e38'), /line 3: .* too large/],
@@ -98,7 +130,11 @@ describe('stops with the file, the line and the cause at', () => {
     ],
     ['what may be thousands', 't\tx\ty\n0\t1,250\t0\n1\t1,300\t0', /line 2: .* decimals or thousands/],
     ['times that look like milliseconds', withTimes(['0', '16', '32']), /line 2: .* 16 apart.*--time-unit/],
-    ['a day-first date', withTimes(['01/02/2024 10:00:00', '0', '0']), /line 2: "01\/02.*not a time/],
+    [
+      'dates that read both ways',
+      withTimes(['01/02/2024 23:59:59', '02/02/2024 00:00:00', '02/02/2024 00:00:01']),
+      /line 2: "01\/02.*the day or the month first/,
+    ],
     ['a date that does not exist', withTimes(['2023-02-30T10:00:00Z', '0', '0']), /line 2: .*not a time/],
     [
       'mixed zones',
@@ -114,7 +150,7 @@ describe('stops with the file, the line and the cause at', () => {
         .join('\n')}`,
       /line 2: .*several entities.*id=NAME/,
     ],
-    ['thousands separators', CLEAN.replace('2.5', '"1,002.5"'), /line 3: .*without thousands separators/],
+    ['thousands separators', CLEAN.replace('2.5', '"1,002,500"'), /line 3: .*without thousands separators/],
     ['ids that number the rows', 'id,t,x,y\n1,0,0,0\n2,1,1,1', /only numbers the rows/],
     ['two columns for x', 't,x,pos_x,y\n0,0,0,0', /line 1: "x" and "pos_x" could both be x/],
     ['pixels', withHeader('t,id,x (px),y (px),z (px)'), /line 1: "x \(px\)" is in "px".*--units/],

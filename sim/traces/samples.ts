@@ -1,4 +1,5 @@
 import { eastNorthUp } from '../../dis/geodesy.js'
+import { checkPlace } from './degrees.js'
 import { counted, fileError, quote } from './file-error.js'
 import { roundTime, usualStep } from './times.js'
 import type { TraceEntity, UpAxis } from './trace.js'
@@ -10,8 +11,8 @@ const MAX_BRIDGED_STEPS = 5
 const MAX_COORDINATE_M = 1e9
 /** Rounded times make a logger repeat one now and then. More than this share of the rows is another fault. */
 const MAX_REPEATED_SHARE = 0.01
-/** A row with a repeated time is nearly at the same place if it is within this, or within twice a step beside it. */
-const NEAR_M = 0.01
+/** Among fewer rows than this, even one repeated time is no accident. */
+const MIN_ROWS_FOR_A_REPEAT = 20
 /** Bytes that are not UTF-8 are all read as one character, so names that differ only in those become one name. */
 const UNREADABLE = '\uFFFD'
 const UNREADABLE_FIX = `${UNREADABLE} stands for letters that could not be read; save the file as UTF-8`
@@ -61,10 +62,14 @@ export class Samples {
     else this.byId.set(id, [sample])
   }
 
-  /** Sorts the rows, and gives the usual time between one entity's rows, in the file's unit. */
+  /** Each entity's rows, in order of time. */
+  tracks(): Sample[][] {
+    return [...this.byId.values()].map((samples) => samples.sort(inOrder))
+  }
+
+  /** The usual time between one entity's rows, in the file's unit. */
   usualStep(): number | undefined {
-    const lists = [...this.byId.values()].map((samples) => samples.sort(inOrder))
-    return usualStep(lists.map((samples) => samples.map((sample) => sample.time)))
+    return usualStep(this.tracks().map((samples) => samples.map((sample) => sample.time)))
   }
 
   /** Adds what it had to assume to `assumptions`. */
@@ -81,22 +86,15 @@ export class Samples {
     if (unreadable) assumptions.push(`rows named ${quote(unreadable)} are one entity: ${UNREADABLE_FIX}`)
 
     const stays: TraceEntity[] = []
-    let repeats = 0
+    const repeats: Sample[] = []
+    const secondsOf = ({ time }: Sample): number => roundTime((time - start) * conversion.secondsPerUnit)
     for (const [id, samples] of this.byId) {
       let stay: TraceEntity | undefined
       let previous: Sample | undefined
       let previousS = -Infinity
-      const repeatsBefore = repeats
-      for (const [index, sample] of samples.entries()) {
-        const timeS = roundTime((sample.time - start) * conversion.secondsPerUnit)
+      for (const sample of this.oneAtATime(id, samples, secondsOf, repeats)) {
+        const timeS = secondsOf(sample)
         if (previous) this.checkOrientations(id, previous, sample)
-        if (previous && timeS === previousS) {
-          if (distance(previous, sample) === 0) continue
-          repeats += 1
-          const isRare = repeats - repeatsBefore <= Math.max(1, MAX_REPEATED_SHARE * samples.length)
-          if (!isRare || !isNear(samples, index)) throw this.inTwoPlaces(id, previous, sample)
-          continue
-        }
         if (!stay || timeS - previousS > maxGapS) {
           stay = { id, timesS: [], positions: [], ...(sample.orientation && { orientations: [] }) }
           stays.push(stay)
@@ -114,10 +112,36 @@ export class Samples {
     if (gaps > 0) {
       assumptions.push(`an entity is away during ${counted(gaps, 'gap')} of over ${roundTime(maxGapS)} s`)
     }
-    if (repeats > 0)
-      assumptions.push(`left out ${counted(repeats, 'row')} with a repeated time, at nearly the same place`)
+    if (repeats[0])
+      assumptions.push(
+        `left out ${counted(repeats.length, 'row')} with a repeated time (line ${repeats[0].line})`,
+      )
     if (lone > 0) assumptions.push(`left out ${counted(lone, 'row')} with no other row of that entity near`)
     return entities
+  }
+
+  /** Of the rows with one time, keeps the one nearest to the path. Those that are elsewhere go to `repeats`. */
+  private oneAtATime(
+    id: string,
+    samples: Sample[],
+    secondsOf: (sample: Sample) => number,
+    repeats: Sample[],
+  ): Sample[] {
+    const kept: Sample[] = []
+    let allowed =
+      samples.length < MIN_ROWS_FOR_A_REPEAT ? 0 : Math.max(1, MAX_REPEATED_SHARE * samples.length)
+    for (const [index, sample] of samples.entries()) {
+      const rival = kept.at(-1)
+      if (!rival || secondsOf(rival) !== secondsOf(sample)) kept.push(sample)
+      else if (distance(rival, sample) > 0) {
+        if (--allowed < 0) throw this.inTwoPlaces(id, rival, sample)
+        const neighbour = kept.at(-2) ?? samples[index + 1] ?? rival
+        const isNearer = distance(neighbour, sample) < distance(neighbour, rival)
+        if (isNearer) kept[kept.length - 1] = sample
+        repeats.push(isNearer ? rival : sample)
+      }
+    }
+    return kept
   }
 
   private convertToMetres(
@@ -132,10 +156,7 @@ export class Samples {
     const fromOrigin = eastNorthUp(placeOf(origin.position))
     for (const sample of [...this.byId.values()].flat()) {
       const [x, y, z] = sample.position
-      if (inDegrees && (Math.abs(y) > 90 || Math.abs(x) > 360)) {
-        const cause = `latitude ${y} and longitude ${x} are not a place; write them in decimal degrees`
-        throw fileError(this.fileName, sample.line, cause)
-      }
+      if (inDegrees) checkPlace(x, y, this.fileName, sample.line)
       sample.position = inDegrees
         ? fromOrigin(placeOf(sample.position))
         : [x * scaleX, y * scaleY, z * scaleZ]
@@ -175,16 +196,6 @@ function inOrder({ time, position: a }: Sample, { time: otherTime, position: b }
 
 function distance({ position: a }: Sample, { position: b }: Sample): number {
   return Math.hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2])
-}
-
-/** Whether the step to the sample at `index` is no larger than the steps on either side lead one to expect. */
-function isNear(samples: Sample[], index: number): boolean {
-  const stepTo = (at: number): number => {
-    const [from, to] = [samples[at - 1], samples[at]]
-    return from && to ? distance(from, to) : 0
-  }
-  // The steps right beside it are skipped, since one of them is as long as a stray row is far.
-  return stepTo(index) <= Math.max(NEAR_M, 2 * stepTo(index - 3), 2 * stepTo(index + 3))
 }
 
 function append(stay: TraceEntity, timeS: number, { position, orientation }: Sample, up: UpAxis): void {

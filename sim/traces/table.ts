@@ -1,4 +1,5 @@
 import Papa from 'papaparse'
+import type { BadRows } from './bad-rows.js'
 import { counted, fileError } from './file-error.js'
 import type { TextFile } from './text.js'
 
@@ -81,13 +82,16 @@ export function findBareTable(file: TextFile): Table | undefined {
   return undefined
 }
 
-/** Visits each row that holds anything. Throws at a row that is cut, too long or wrongly quoted. */
-export function forEachRow(table: Table, visit: (cells: string[], line: number) => void): void {
+/** Visits each row that holds anything. Throws at a wrong quote; a row that is cut or too long goes to `badRows`, or throws. */
+export function forEachRow(
+  table: Table,
+  visit: (cells: string[], line: number) => void,
+  badRows?: BadRows,
+): void {
   const { file, names } = table
   const width = names.findLastIndex((name) => name !== '') + 1
   let rowCount = 0
-  splitRows(table, (cells, line) => {
-    if (cells.every((cell) => cell === '') || isComment(cells, width)) return
+  function readRow(cells: string[], line: number): void {
     if (cells.length < width) {
       const found = `${counted(cells.length, 'cell')} where ${width} are expected`
       throw fileError(file.name, line, `the row is cut short: ${found}`)
@@ -96,8 +100,13 @@ export function forEachRow(table: Table, visit: (cells: string[], line: number) 
       const hint = table.delimiter === ',' ? '; decimal commas need semicolons between the cells' : ''
       throw fileError(file.name, line, `the row has ${cells.length} cells where ${width} are expected${hint}`)
     }
-    rowCount += 1
     visit(cells, line)
+  }
+  splitRows(table, (cells, line) => {
+    if (cells.every((cell) => cell === '') || isComment(cells, width)) return
+    rowCount += 1
+    if (badRows) badRows.attempt(() => readRow(cells, line))
+    else readRow(cells, line)
   })
   if (rowCount === 0) throw fileError(file.name, table.headerLine, 'there are no rows below the header')
 }
@@ -108,7 +117,8 @@ export function endsInRow({ file: { text } }: Table): boolean {
   return /\d/.test(lastLine) && !COMMENT_MARK.test(lastLine)
 }
 
-function splitRows(table: Table, visit: (cells: string[], line: number) => void): void {
+/** Visits every row as it stands, empty and broken ones too. */
+export function splitRows(table: Table, visit: (cells: string[], line: number) => void): void {
   const { file, delimiter } = table
   // Going through the lines also checks their length, which must be done before the CSV parser sees them.
   for (const { text, number } of linesOf(file)) {
