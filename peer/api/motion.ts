@@ -77,8 +77,13 @@ export type PduCause =
 export interface SendSettings {
   /** The position error that triggers a PDU, in metres or the room's units. Default 0.1 m. */
   threshold: number
-  /** The orientation error that triggers a PDU, in radians. Default 3°. */
+  /** The orientation error that triggers a PDU, in radians. Default 3°, or with a `radius` what follows from that. */
   angleThreshold: number
+  /**
+   * How far the entity's surface is from its origin. With it and no `angleThreshold`, `threshold` bounds the error of
+   * that surface, from moving and turning together, and the angle's own error stays within 15°. Default 0: unknown.
+   */
+  radius: number
   /** The longest time between an entity's PDUs. Default 8000; 100 gives a fixed 10 Hz. */
   heartbeatMs: number
   /** Default `auto`. */

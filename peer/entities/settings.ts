@@ -18,6 +18,7 @@ const DEFAULTS: Readonly<Required<MotionSettings>> = {
   preset: 'vehicle',
   threshold: 0.1,
   angleThreshold: Math.PI / 60,
+  radius: 0,
   heartbeatMs: 8000,
   predictor: 'auto',
   smoother: 'cubic',
@@ -77,6 +78,8 @@ export function toPreset(name: string | undefined): Preset | undefined {
 export interface SettingsInForce extends Required<MotionSettings> {
   /** One metre in the room's units. */
   metre: number
+  /** The length that an error of one radian adds to the error of position: the radius, or 0 if the two are tested apart. */
+  lever: number
   /** True while `blendMs`, or `drawDelayMs`, is left to the library. */
   adaptsBlend: boolean
   adaptsDelay: boolean
@@ -88,6 +91,9 @@ export interface SettingsInForce extends Required<MotionSettings> {
 /** In metres or radians. Below this a PDU's own rounding would count as an error to correct. */
 const FINEST_THRESHOLD = 5e-5
 
+/** However small a body is, which way it faces can be seen. */
+const WIDEST_ANGLE = Math.PI / 12
+
 const CHANNEL_THRESHOLD = 0.01
 
 const shortTime = numberCheck(
@@ -98,6 +104,7 @@ const shortTime = numberCheck(
 export const MOTION_CHECKS: Readonly<Record<keyof MotionSettings, Check>> = {
   threshold: positive('metres'),
   angleThreshold: numberCheck('a positive number of radians', (value) => value > 0),
+  radius: nonNegative('metres'),
   heartbeatMs: numberCheck('a number of milliseconds, 1 or more', (value) => value >= 1),
   predictor: oneOf(['auto', ...PDU_PREDICTORS]),
   smoother: oneOf(['snap', 'linear', 'quadratic', 'cubic', 'shadow']),
@@ -212,6 +219,7 @@ export class SettingsBook {
       threshold: Math.max(FINEST_THRESHOLD * metre, settings.threshold) * looseness,
       angleThreshold: Math.max(FINEST_THRESHOLD, settings.angleThreshold) * looseness,
       metre,
+      lever: firstGiven(levels, 'angleThreshold') === undefined ? settings.radius : 0,
       adaptsBlend: firstGiven(levels, 'blendMs') === undefined,
       adaptsDelay: firstGiven(levels, 'drawDelayMs') === undefined && PRESETS[settings.preset].sendsPath,
       namedPreset,
@@ -223,10 +231,14 @@ export class SettingsBook {
     const { defaults } = PRESETS[preset]
     const inForce = <Name extends keyof MotionSettings>(name: Name): Required<MotionSettings>[Name] =>
       (firstGiven(levels, name) ?? defaults[name] ?? DEFAULTS[name]) as Required<MotionSettings>[Name]
+    const threshold = firstGiven(levels, 'threshold') ?? inForce('threshold') * this.metre
+    const radius = inForce('radius')
+    const usualAngle = radius > 0 ? Math.min(threshold / radius, WIDEST_ANGLE) : DEFAULTS.angleThreshold
     return {
       preset,
-      threshold: firstGiven(levels, 'threshold') ?? inForce('threshold') * this.metre,
-      angleThreshold: inForce('angleThreshold'),
+      threshold,
+      angleThreshold: firstGiven(levels, 'angleThreshold') ?? usualAngle,
+      radius,
       heartbeatMs: inForce('heartbeatMs'),
       predictor: inForce('predictor'),
       smoother: inForce('smoother'),
@@ -244,8 +256,16 @@ function firstGiven<Name extends keyof EntitySettings>(levels: Levels, name: Nam
   return levels.find((level) => level?.[name] !== undefined)?.[name]
 }
 
+/** An error of position and one of angle together, in thresholds. */
+export function errorShare(settings: Readonly<SettingsInForce>, errorM: number, errorRad: number): number {
+  return Math.max(
+    (errorM + settings.lever * errorRad) / settings.threshold,
+    errorRad / settings.angleThreshold,
+  )
+}
+
 /** What users read as `entity.settings`. */
 export function publicSettings(settings: SettingsInForce): Required<MotionSettings> {
-  const { metre, adaptsBlend, adaptsDelay, namedPreset, constrain, ...shown } = settings
+  const { metre, lever, adaptsBlend, adaptsDelay, namedPreset, constrain, ...shown } = settings
   return shown
 }

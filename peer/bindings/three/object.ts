@@ -8,6 +8,7 @@ import { angleBetween, normalize } from '../../motion/quaternion.js'
 import { copy, distance } from '../../motion/vector.js'
 import { type Binding, checkBoundEntity, type Loop, runBinding } from './binding.js'
 import { PoseWatcher } from './pose-watcher.js'
+import { radiusOf } from './radius.js'
 import {
   isWithin,
   type Object3DLike,
@@ -28,6 +29,9 @@ export interface BindOptions {
 
 /** A change of frame and back leaves errors far below this, in units of length and in radians. */
 const ROUNDING = 1e-6
+/** A model may load, grow or change at any time. Its radius is measured this often, and set if it is this far off. */
+const MEASURE_INTERVAL_MS = 2000
+const RADIUS_TOLERANCE = 0.1
 
 /** The bindings of each entity, oldest first. Its children are drawn on the first one's object. */
 const bindings = new WeakMap<Parent, ObjectBinding[]>()
@@ -36,6 +40,7 @@ const bindings = new WeakMap<Parent, ObjectBinding[]>()
  * Keeps an object and an entity together, wherever in the scene graph the object is. While this node owns the
  * entity, the object's motion is published, whether it is moved in frames or in `room.onStep`. While it does not,
  * each `room.update()` places the object. An attached entity's object is carried along by its parent on every node.
+ * Unless the entity has a `radius`, it gets that of the object's meshes.
  * The binding ends when the entity despawns, or when the returned function is called.
  */
 export function bindObject(object: Object3DLike, entity: AnyEntity, options: BindOptions = {}): () => void {
@@ -65,6 +70,9 @@ class ObjectBinding implements Binding {
   private watcher = new PoseWatcher()
   private ride: Ride | undefined
   private isSettling = false
+  /** The radius that this binding has set. Any other is the user's. */
+  private radius = 0
+  private measuredMs = -Infinity
   private unhook: (() => void) | undefined
   private readonly unsubscribe: () => void
 
@@ -74,6 +82,7 @@ class ObjectBinding implements Binding {
     private readonly options: BindOptions,
   ) {
     if (entity.isMine) this.publishLooks()
+    if (entity.isMine) this.measure()
     bindings.set(entity, [...(bindings.get(entity) ?? []), this])
     this.unsubscribe = entity.room.on('parent', ({ id }) => id === entity.id && this.settle())
     if (!entity.isMine || !entity.parent) return
@@ -85,6 +94,7 @@ class ObjectBinding implements Binding {
   publish(loop: Loop, timeMs: number, isFinal: boolean): void {
     const { entity, object, watcher } = this
     this.settle()
+    if (timeMs >= this.measuredMs + MEASURE_INTERVAL_MS) this.measure(timeMs)
     const { ride } = this
     const world = worldTransform(object)
     const { position, orientation } = ride?.local ?? world
@@ -171,6 +181,15 @@ class ObjectBinding implements Binding {
     if (!options.scale) return
     const { localPosition: position, localOrientation: orientation } = entity
     entity.move({ position, orientation, scale: worldTransform(object).scale })
+  }
+
+  private measure(timeMs = -Infinity): void {
+    this.measuredMs = timeMs
+    if (this.entity.settings.radius !== this.radius) return
+    const radius = radiusOf(this.object)
+    if (Math.abs(radius - this.radius) <= RADIUS_TOLERANCE * this.radius) return
+    this.radius = radius
+    this.entity.configure({ radius })
   }
 
   private followVisible(): void {

@@ -38,6 +38,7 @@ export interface Object3DLike {
   readonly position: Vector3Like
   readonly quaternion: QuaternionLike
   readonly parent: Object3DLike | null
+  readonly children?: readonly Object3DLike[]
   readonly scale?: Vec3
   readonly pivot?: Vec3 | null
   readonly matrix?: Matrix4Like
@@ -180,7 +181,7 @@ function signsOf({ x, y, z }: Vec3): Vec3 {
   return vector(x < 0 ? -1 : 1, y < 0 ? -1 : 1, z < 0 ? -1 : 1)
 }
 
-function alongAxes([x, y, z]: Axes, point: Vec3): Vec3 {
+export function alongAxes([x, y, z]: Axes, point: Vec3): Vec3 {
   const out = scale(createVector(), x, point.x)
   return addScaled(out, addScaled(out, out, y, point.y), z, point.z)
 }

@@ -6,7 +6,7 @@ import { createPose } from '../../motion/pose.js'
 import { angleBetween } from '../../motion/quaternion.js'
 import { predict, Shadow } from '../../motion/shadow.js'
 import { addScaled, copy, distance, equals, isZero } from '../../motion/vector.js'
-import { PRESETS, type SettingsInForce } from '../settings.js'
+import { errorShare, PRESETS, type SettingsInForce } from '../settings.js'
 import {
   carry,
   continuationOf,
@@ -61,6 +61,16 @@ export interface PduExtras {
 
 const shadow = createPose()
 const ahead = createPose()
+
+/** If the errors together are over the threshold, the one that has the larger share in that. */
+function causeOf(
+  settings: Readonly<SettingsInForce>,
+  errorM: number,
+  errorRad: number,
+): PduCause | undefined {
+  if (errorShare(settings, errorM, errorRad) <= 1) return undefined
+  return errorM / settings.threshold >= errorRad / settings.angleThreshold ? 'position' : 'orientation'
+}
 
 /**
  * Decides, for one owned entity, when a PDU is needed and by whom. It runs the prediction that peers run, the
@@ -247,12 +257,7 @@ export class SendRule {
     if (this.forced) return this.forced
     const { channels } = this.extras
     if (channels && nowLocalMs >= channels.restDueMs) return 'rest'
-    const cause =
-      this.errorM > settings.threshold || (channels && channels.error > 1)
-        ? 'position'
-        : this.errorRad > settings.angleThreshold
-          ? 'orientation'
-          : undefined
+    const cause = channels && channels.error > 1 ? 'position' : causeOf(settings, this.errorM, this.errorRad)
     if (cause && !this.trail) return cause
     if (cause) this.crossed ??= { cause, localMs: nowLocalMs }
     if (this.crossed && nowLocalMs >= this.waitsUntilMs) return this.crossed.cause
@@ -351,9 +356,9 @@ export class SendRule {
     const { pose, settings } = this
     if (pdu.teleports !== (this.earlierTeleports + this.teleports) % TELEPORT_RANGE) return Infinity
     predict(pdu, this.clock.toRoom(this.samples.timeMs), shadow)
+    const errorRad = angleBetween(pose.orientation, shadow.orientation)
     return Math.max(
-      distance(pose.position, shadow.position) / settings.threshold,
-      angleBetween(pose.orientation, shadow.orientation) / settings.angleThreshold,
+      errorShare(settings, distance(pose.position, shadow.position), errorRad),
       this.extras.channels?.errorOf(pdu.channels) ?? 0,
     )
   }
@@ -403,15 +408,14 @@ export class SendRule {
   /** No further sample may come to reveal an error, so a coasting entity sends one that would grow. */
   private lookAhead(): void {
     if (!this.unsent) return
-    const { heartbeatMs, threshold, angleThreshold } = this.settings
-    if (this.errorM > threshold) this.forced ??= 'position'
-    if (this.errorRad > angleThreshold) this.forced ??= 'orientation'
+    const { settings } = this
+    this.forced ??= causeOf(settings, this.errorM, this.errorRad)
     const state = this.draft()
     this.unsent = false
-    predict(state, state.timeMs + heartbeatMs, ahead)
-    predict(this.last, state.timeMs + heartbeatMs, shadow)
-    if (distance(ahead.position, shadow.position) > threshold) this.forced ??= 'position'
-    if (angleBetween(ahead.orientation, shadow.orientation) > angleThreshold) this.forced ??= 'orientation'
+    predict(state, state.timeMs + settings.heartbeatMs, ahead)
+    predict(this.last, state.timeMs + settings.heartbeatMs, shadow)
+    const errorRad = angleBetween(ahead.orientation, shadow.orientation)
+    this.forced ??= causeOf(settings, distance(ahead.position, shadow.position), errorRad)
   }
 
   private isStill(): boolean {
