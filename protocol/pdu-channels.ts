@@ -14,7 +14,14 @@ const MAX_STEP_BYTES = 128
 const MAX_MANTISSA = 2 ** 24
 const MANTISSA_ORDER = 5
 const USUAL_EXPONENT = -2
-const MAX_EXPONENT = 32
+/** Powers of ten up to this are exact as floats. */
+const MAX_DECIMAL_PLACES = 22
+const POWERS_OF_TEN = Float64Array.from({ length: MAX_DECIMAL_PLACES + 1 }, (_, power) =>
+  Number(`1e${power}`),
+)
+/** A channel's count of jumps wraps at this. */
+export const JUMP_RANGE = 4
+const JUMP_BITS = 2
 const SERIAL_ORDER = 4
 
 const text = z.string().check(z.maxLength(MAX_CHANNEL_TEXT_LENGTH))
@@ -41,6 +48,8 @@ export interface ChannelState {
   readonly value: number
   readonly rate: number
   readonly acceleration: number
+  /** Counts the changes that must not be blended, modulo `JUMP_RANGE`. A flag would be lost with its PDU. */
+  readonly jumps: number
 }
 
 export interface PduChannels {
@@ -58,10 +67,15 @@ export function writeChannels(
 ): void {
   writeChange(writer, timeMs, pduMs)
   writer.count(numbers.length)
-  for (const { value, rate, acceleration } of numbers) {
+  for (const { value, rate, acceleration, jumps } of numbers) {
+    writer.flag(jumps > 0)
+    if (jumps > 0) writer.bits(jumps, JUMP_BITS)
     const isMoving = rate !== 0 || acceleration !== 0
     writer.flag(isMoving)
-    for (const number of isMoving ? [value, rate, acceleration] : [value]) writeNumber(writer, number)
+    writeNumber(writer, value)
+    if (!isMoving) continue
+    writeNumber(writer, rate)
+    writeNumber(writer, acceleration)
   }
   const changes = step ? encodeText(JSON.stringify(step.changes)) : undefined
   const hasStep = step && changes && changes.length <= MAX_STEP_BYTES
@@ -77,11 +91,14 @@ export function readChannels(reader: BitReader, pduMs: number): PduChannels {
   const timeMs = readChange(reader, pduMs)
   const length = reader.count()
   if (length > MAX_NUMBERS) throw new MalformedError(`a PDU holds ${length} channels`)
-  const numbers = Array.from({ length }, (): ChannelState => {
+  const numbers: ChannelState[] = []
+  while (numbers.length < length) {
+    const jumps = reader.flag() ? reader.bits(JUMP_BITS) : 0
     const isMoving = reader.flag()
     const value = readNumber(reader)
-    return { value, rate: isMoving ? readNumber(reader) : 0, acceleration: isMoving ? readNumber(reader) : 0 }
-  })
+    const rate = isMoving ? readNumber(reader) : 0
+    numbers.push({ value, rate, acceleration: isMoving ? readNumber(reader) : 0, jumps })
+  }
   return { timeMs, numbers, step: reader.flag() ? readStep(reader) : undefined }
 }
 
@@ -94,6 +111,12 @@ function readStep(reader: BitReader): ChannelStep {
   return parsed.data
 }
 
+/** Dividing by a whole power of ten gives the float that a decimal stands for; multiplying by 0.1 does not. NaN beyond the range. */
+export function timesPowerOfTen(value: number, exponent: number): number {
+  const power = POWERS_OF_TEN[Math.abs(exponent)] ?? Number.NaN
+  return exponent < 0 ? value / power : value * power
+}
+
 const float = new DataView(new ArrayBuffer(8))
 
 /**
@@ -103,10 +126,14 @@ const float = new DataView(new ArrayBuffer(8))
 function writeNumber(writer: BitWriter, value: number): void {
   writer.flag(value !== 0)
   if (value === 0) return
-  const [digits = '', power] = value.toExponential().split('e')
-  const mantissa = Number(digits.replace('.', ''))
-  const exponent = Number(power) - (digits.split('.')[1]?.length ?? 0)
-  const isShort = Math.abs(mantissa) < MAX_MANTISSA && Math.abs(exponent) <= MAX_EXPONENT
+  let exponent = 0
+  let mantissa = Math.round(value)
+  while (timesPowerOfTen(mantissa, exponent) !== value && exponent > -MAX_DECIMAL_PLACES) {
+    exponent -= 1
+    mantissa = Math.round(timesPowerOfTen(value, -exponent))
+  }
+  for (; mantissa !== 0 && mantissa % 10 === 0; exponent++) mantissa /= 10
+  const isShort = Math.abs(mantissa) < MAX_MANTISSA && timesPowerOfTen(mantissa, exponent) === value
   writer.flag(isShort)
   if (isShort) {
     writeChange(writer, exponent, USUAL_EXPONENT)
@@ -122,7 +149,7 @@ function readNumber(reader: BitReader): number {
   let value: number
   if (reader.flag()) {
     const exponent = readChange(reader, USUAL_EXPONENT)
-    value = Number(`${readChange(reader, 0, MANTISSA_ORDER)}e${exponent}`)
+    value = timesPowerOfTen(readChange(reader, 0, MANTISSA_ORDER), exponent)
   } else {
     for (const offset of [0, 4]) float.setUint32(offset, reader.bits(32))
     value = float.getFloat64(0)

@@ -224,7 +224,9 @@ test('a frame and channels come back exactly, and the longest fit a packet', () 
     fc.integer().map((value) => value / 1000),
   )
   const short = number.map((value) => Number(value.toFixed(20).slice(0, 8)) || 0)
-  const numbers = fc.array(fc.record({ value: number, rate: short, acceleration: short }), { maxLength: 35 })
+  const numbers = fc.array(fc.record({ value: number, rate: short, acceleration: short, jumps: fc.nat(3) }), {
+    maxLength: 35,
+  })
   const step = fc.option(fc.constant({ serial: 70, changes: { clip: 'läuft', isOn: true } }), {
     nil: undefined,
   })

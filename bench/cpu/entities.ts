@@ -19,12 +19,16 @@ export interface Workload {
   peers: number
   oriented?: boolean
   predictor?: Predictor
+  /** How many numeric channels each entity has, all of which change in every frame. */
+  channels?: number
 }
 
 /** Medians over the frames. */
 export interface Cost {
   /** Every `move`, the send rule, and encoding the packets for every peer. */
   sendMs: number
+  /** Delivering those packets and decoding them, on all peers together. */
+  receiveMs: number
   updateMs: number
   updateBytes: number
 }
@@ -32,10 +36,12 @@ export interface Cost {
 /** Karts at the default thresholds, each at a different point of one of many courses. */
 class Fleet {
   private readonly courses: EntityFrames[]
-  private readonly samples: (MotionSample & { velocity: Vec3 })[]
+  private readonly samples: (MotionSample & { velocity: Vec3; channels?: Record<string, number> })[]
+  private readonly channelNames: string[]
   private readonly entities: Entity[]
 
-  constructor(room: Room, { entities: count, oriented }: Workload) {
+  constructor(room: Room, { entities: count, oriented, channels = 0 }: Workload) {
+    this.channelNames = Array.from({ length: channels }, (_, index) => `joint${index}`)
     const frames = WARM_UP_FRAMES + MEASURED_FRAMES + STAGGER_FRAMES * Math.ceil(count / COURSES)
     this.courses = synthesize('kart', COURSES, frames / FRAMES_PER_S + 1).entities
     this.samples = Array.from({ length: count }, () => ({
@@ -43,6 +49,7 @@ class Fleet {
       velocity: createVector(),
       orientation: oriented ? createQuaternion() : undefined,
       timeMs: undefined,
+      ...(channels > 0 && { channels: Object.fromEntries(this.channelNames.map((name) => [name, 0.5])) }),
     }))
     this.drive(0, room.localTime())
     this.entities = this.samples.map((sample) => room.spawn(sample))
@@ -57,6 +64,9 @@ class Fleet {
       vectorAt(position, course?.positions ?? [], at)
       vectorAt(velocity, course?.velocities ?? [], at)
       sample.timeMs = timeMs
+      for (const [joint, name] of this.channelNames.entries()) {
+        if (sample.channels) sample.channels[name] = Math.sin((at / FRAMES_PER_S) * (1 + joint / 16) + index)
+      }
       const half = Math.atan2(-velocity.z, velocity.x) / 2
       if (orientation) setQuaternion(orientation, 0, Math.sin(half), 0, Math.cos(half))
     })
@@ -84,16 +94,21 @@ export function measureCost(createSimulation: CreateSimulation, workload: Worklo
   const fleet = new Fleet(owner, workload)
   const frames: Cost[] = []
   for (let frame = 1; frame <= WARM_UP_FRAMES + MEASURED_FRAMES; frame++) {
-    sim.run(FRAME_MS)
+    const receiveMs = timed(() => sim.run(FRAME_MS))
     fleet.drive(frame, sim.now)
     const sendMs = timed(() => {
       fleet.move()
       sim.run(0)
     })
     const updateMs = timed(() => viewer.update(sim.now))
-    frames.push({ sendMs, updateMs, updateBytes: allocated(() => viewer.update(sim.now)) })
+    frames.push({ sendMs, receiveMs, updateMs, updateBytes: allocated(() => viewer.update(sim.now)) })
   }
   if (viewer.replicas.size !== workload.entities) throw new Error('not every replica arrived')
   const middle = (name: keyof Cost): number => median(frames.slice(WARM_UP_FRAMES).map((cost) => cost[name]))
-  return { sendMs: middle('sendMs'), updateMs: middle('updateMs'), updateBytes: middle('updateBytes') }
+  return {
+    sendMs: middle('sendMs'),
+    receiveMs: middle('receiveMs'),
+    updateMs: middle('updateMs'),
+    updateBytes: middle('updateBytes'),
+  }
 }

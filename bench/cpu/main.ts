@@ -15,6 +15,7 @@ const WORKLOADS: Workload[] = [
   { entities: 1000, peers: 7, predictor: 'second-order' },
   { entities: 10_000, peers: 1 },
   { entities: 10_000, peers: 1, oriented: true },
+  { entities: 300, peers: 1, channels: 32 },
 ]
 
 const options = new Command('npm run bench:cpu --')
@@ -47,10 +48,11 @@ function cell(builds: number[][], unit: string): string {
   return `${format(ours)} ${unit}${theirs === undefined ? '' : ` (${format(theirs)})`}`
 }
 
-function describe({ entities, peers, oriented, predictor }: Workload): string {
+function describe({ entities, peers, oriented, predictor, channels }: Workload): string {
   const details = [
     `${peers} ${peers === 1 ? 'peer' : 'peers'}`,
     oriented && 'with orientation',
+    channels && `${channels} changing channels each`,
     predictor && `\`${predictor}\``,
   ]
   return [`${whole(entities)} entities`, ...details.filter(Boolean)].join(', ')
@@ -62,6 +64,7 @@ const costRows = WORKLOADS.map((workload, row) => {
   return [
     describe(workload),
     cell(of('sendMs'), 'ms'),
+    cell(of('receiveMs'), 'ms'),
     cell(of('updateMs'), 'ms'),
     cell(of('updateBytes'), 'bytes'),
   ]
@@ -74,6 +77,7 @@ const sections = [
     [
       'Load, in one frame',
       'Owner: `move`, send rule, packets',
+      'All receivers: packets',
       'Receiver: `room.update()`',
       'Allocated by `update`',
     ],

@@ -73,16 +73,44 @@ describe.each([
     expect(scene.replica().scale).toEqual(scene.entity.scale)
   })
 
-  test('do not take a jump in a number for a rate', () => {
-    const scene = createScene({ position: ORIGIN, channels: { weight: 0 }, ...spawn }, room)
+  test.each([0.1, 0.9])('draw a jump every %s s as a jump, with the string beside it', (everyS) => {
+    const scene = createScene({ position: ORIGIN, channels: { facing: 'right' }, ...spawn }, room)
+    const seen = new Set()
+    scene.play(
+      8,
+      (t) => {
+        const x = Math.floor(t / everyS) % 2 ? -1 : 1
+        const channels = { facing: x < 0 ? 'left' : 'right' }
+        scene.entity.move({ position: circle(t), scale: vec(x, 1, 1), channels })
+      },
+      ({ channels, scale }) => seen.add(`${channels.facing} ${scale.x}`),
+    )
+    expect([...seen]).toEqual(['right 1', 'left -1'])
+  })
+
+  test('draw a phase that wraps without running it backwards', () => {
+    const scene = createScene({ position: ORIGIN, channels: { phase: 0 }, ...spawn }, room)
     const seen = []
     scene.play(
-      3,
-      (t) => scene.entity.setChannels({ weight: t > 1 ? 1 : 0 }),
-      (replica) => seen.push(replica.channels.weight),
+      10.6,
+      (t) => scene.entity.setChannels({ phase: t % 1 }),
+      (replica) => seen.push(replica.channels.phase),
     )
-    expect([Math.min(...seen), Math.max(...seen), seen.at(-1)]).toEqual([0, 1, 1])
-    expect(Math.max(...seen.slice(1).map((value, index) => value - seen[index]))).toBeLessThan(0.3)
+    const falls = seen.map((value, index) => seen[index - 1] - value).filter((fall) => fall > 0.01)
+    expect(falls).toHaveLength(10)
+    expect(Math.min(...falls)).toBeGreaterThan(0.9)
+  })
+
+  test('glide between the values of a number that is set ten times a second', () => {
+    const scene = createScene({ position: ORIGIN, channels: { aim: 0 }, ...spawn }, room)
+    const seen = []
+    scene.play(
+      10,
+      (t) => scene.entity.setChannels({ aim: Math.sin(Math.floor(10 * t + 0.01) / 5) }),
+      (replica, t) => t > 1 && seen.push(replica.channels.aim),
+    )
+    // On the owner its steps are up to 0.2.
+    expect(Math.max(...seen.slice(1).map((value, index) => Math.abs(value - seen[index])))).toBeLessThan(0.1)
   })
 })
 

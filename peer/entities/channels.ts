@@ -1,6 +1,5 @@
 import type { Vec3 } from '../../protocol/geometry.js'
 import { MAX_CHANNEL_TEXT_LENGTH, MAX_CHANNEL_VALUE, MAX_CHANNELS } from '../../protocol/limits.js'
-import { SCALE_CHANNELS } from '../../protocol/pdu-channels.js'
 import { checkObject, invalid } from '../api/check.js'
 import { checkVector } from '../api/check-sample.js'
 import type { ChannelSample, Channels } from '../api/entity.js'
@@ -12,7 +11,8 @@ export type ChannelValue = Channels[string]
 const AXES = ['x', 'y', 'z'] as const
 
 export function scaleAxisOf(name: string): keyof Vec3 | undefined {
-  return AXES[(SCALE_CHANNELS as readonly string[]).indexOf(name)]
+  // Spelt out, since it runs for every channel in every frame.
+  return name === 'scale.x' ? 'x' : name === 'scale.y' ? 'y' : name === 'scale.z' ? 'z' : undefined
 }
 
 /** An entity's channels and scale as users read them: as last set, or as last drawn. */
@@ -48,6 +48,7 @@ export class ChannelValues {
 
   /** The channels in a user's sample, with the scale as three more. Throws if they do not fit those that it has. */
   check({ channels, scale }: ChannelSample): Channels {
+    if (scale === undefined && this.isRoutine(channels)) return channels
     const changes: Record<string, ChannelValue> = {}
     if (channels !== undefined) checkChannels('channels', channels)
     for (const [name, value] of Object.entries(channels ?? {})) if (value !== undefined) changes[name] = value
@@ -58,6 +59,17 @@ export class ChannelValues {
     const vector = typeof scale === 'number' ? { x: scale, y: scale, z: scale } : scale
     checkVector('scale', vector)
     return Object.assign(changes, scaleChannels(vector))
+  }
+
+  /** Whether these are all sound values of channels that it has, as in most calls. It allocates nothing. */
+  private isRoutine(channels: Partial<Channels> | undefined): channels is Channels {
+    if (channels?.constructor !== Object) return false
+    for (const name in channels) {
+      const value = channels[name]
+      if (value === undefined || typeof value !== typeof this.channels[name] || !isChannelValue(value))
+        return false
+    }
+    return true
   }
 
   problemWith(changes: Channels): ReckonError | undefined {
@@ -81,6 +93,11 @@ function tooMany(count: number): ReckonError {
   return new ReckonError('limit-exceeded', `an entity can have ${MAX_CHANNELS} channels, got ${count}`)
 }
 
+function isChannelValue(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= MAX_CHANNEL_VALUE
+  return typeof value === 'string' ? value.length <= MAX_CHANNEL_TEXT_LENGTH : typeof value === 'boolean'
+}
+
 export function checkChannels(what: string, channels: unknown): void {
   checkObject(what, channels)
   const entries = Object.entries(channels)
@@ -88,13 +105,7 @@ export function checkChannels(what: string, channels: unknown): void {
   for (const [name, value] of entries) {
     if (name.length > MAX_CHANNEL_TEXT_LENGTH || name === '__proto__' || scaleAxisOf(name))
       throw invalid("a channel's name", `up to ${MAX_CHANNEL_TEXT_LENGTH} characters, and not reserved`, name)
-    const fits =
-      typeof value === 'number'
-        ? Math.abs(value) <= MAX_CHANNEL_VALUE
-        : typeof value === 'string'
-          ? value.length <= MAX_CHANNEL_TEXT_LENGTH
-          : typeof value === 'boolean' || value === undefined
-    if (fits) continue
+    if (value === undefined || isChannelValue(value)) continue
     const expected = `a number within ±1e15, a boolean, or a string of up to ${MAX_CHANNEL_TEXT_LENGTH} characters`
     throw invalid(`${what}.${name}`, expected, value)
   }

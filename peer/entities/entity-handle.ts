@@ -2,7 +2,7 @@ import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import { copyJson, type Json } from '../../protocol/json.js'
 import type { PlayerId } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import { checkProperties, invalid } from '../api/check.js'
+import { checkObject, checkProperties, invalid } from '../api/check.js'
 import {
   checkSample,
   checkTime,
@@ -25,7 +25,6 @@ import type { Room } from '../api/room.js'
 import { toWorld } from '../motion/frames.js'
 import { copyPose, createPose } from '../motion/pose.js'
 import { predict } from '../motion/shadow.js'
-import { checkChannels } from './channels.js'
 import type { EntityContext } from './context.js'
 import type { EntityRecord } from './entity.js'
 import { changeFields, copyOwnFields, deletionsOf, type FieldChanges } from './fields.js'
@@ -169,7 +168,7 @@ export class EntityHandle implements Entity {
 
   setChannels(channels: Partial<Channels>, timeMs?: number): void {
     checkTime(timeMs)
-    checkChannels('channels', channels)
+    checkObject('channels', channels)
     const changes = this.#record.openChannels().check({ channels })
     this.#ownedFor('setChannels')?.setChannels(changes, timeMs)
     this.#context.events.deliver()

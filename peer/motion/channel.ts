@@ -1,18 +1,16 @@
 // Dead reckoning for a single number.
 import type { ChannelState } from '../../protocol/pdu-channels.js'
 
-export interface TimedState extends ChannelState {
-  readonly timeMs: number
-}
+type Rates = Pick<ChannelState, 'value' | 'rate' | 'acceleration'>
 
 /** x + vt + ½at² / (1 + t), as `decaying-acceleration` has it for a position. */
-export function predictValue({ timeMs, value, rate, acceleration }: TimedState, atMs: number): number {
-  const t = Math.max(atMs - timeMs, 0) / 1000
+export function predictValue({ value, rate, acceleration }: Rates, elapsedMs: number): number {
+  const t = Math.max(elapsedMs, 0) / 1000
   return value + rate * t + (acceleration * t * t) / 2 / (1 + t)
 }
 
-export function predictRate({ timeMs, rate, acceleration }: TimedState, atMs: number): number {
-  const t = Math.max(atMs - timeMs, 0) / 1000
+export function predictRate({ rate, acceleration }: Rates, elapsedMs: number): number {
+  const t = Math.max(elapsedMs, 0) / 1000
   return rate + (acceleration * t * (2 + t)) / 2 / (1 + t) ** 2
 }
 
@@ -21,13 +19,20 @@ export function minmod(a: number, b: number): number {
   return a * b > 0 ? Math.sign(a) * Math.min(Math.abs(a), Math.abs(b)) : 0
 }
 
-/** From the prediction at `fromMs` to a later state, on a Hermite curve that stays between the two. */
-export function joinStates(from: TimedState, fromMs: number, to: TimedState, atMs: number): number {
-  const T = (to.timeMs - fromMs) / 1000
-  const u = (atMs - fromMs) / 1000 / T
-  const start = predictValue(from, fromMs)
+/** Leaves one state's prediction at `leaveMs` for a later state, on a Hermite curve that stays between the two. */
+export function joinStates(
+  from: Rates,
+  fromMs: number,
+  leaveMs: number,
+  to: Rates,
+  toMs: number,
+  atMs: number,
+): number {
+  const T = (toMs - leaveMs) / 1000
+  const u = (atMs - leaveMs) / 1000 / T
+  const start = predictValue(from, leaveMs - fromMs)
   const rise = to.value - start
-  const leaving = minmod(predictRate(from, fromMs) * T, 3 * rise)
+  const leaving = minmod(predictRate(from, leaveMs - fromMs) * T, 3 * rise)
   const arriving = minmod(to.rate * T, 3 * rise)
   return start + rise * u * u * (3 - 2 * u) + leaving * u * (1 - u) ** 2 - arriving * u * u * (1 - u)
 }

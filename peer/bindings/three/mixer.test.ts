@@ -111,3 +111,54 @@ test('labels that make no sense play nothing, and bad arguments are named', asyn
   expect(() => bindMixer({} as never, own.entity, clips)).toThrow('mixer must be a three.js AnimationMixer')
   expect(() => bindMixer(own.mixer, own.entity, undefined)).toThrow('clips must be an array')
 })
+
+test.each(['vehicle', 'character'] as const)('as a %s, a short clip shows once each time', async (preset) => {
+  const { own, copy, play } = await setUp(preset)
+  const seen = []
+  for (let round = 0; round < 4; round++) {
+    own.action(0).setLoop(LoopOnce, 1).setEffectiveTimeScale(3).reset().play()
+    await play(1.5, () => seen.push(copy.position.x))
+  }
+  expect(seen.filter((x, frame) => x >= 0.6 && seen[frame - 1] < 0.6)).toHaveLength(4)
+})
+
+/** What each does to a clip that has played for a second, and its x 1.5 s and 5.5 s later. */
+const PLAYBACKS = {
+  paused: [{ paused: true }, 0.5, 0.5],
+  slowed: [{ timeScale: 0.1 }, 0.575, 0.775],
+  reversed: [{ timeScale: -0.1 }, 0.425, 0.225],
+  'held at its end': [{ loop: LoopOnce, clampWhenFinished: true }, 1, 1],
+  'about to be held at its end': [{ loop: LoopOnce, clampWhenFinished: true, timeScale: 0.25 }, 0.69, 1],
+  'on its way back': [{ loop: LoopPingPong }, 0.75, 0.75],
+  'in its last round': [{ repetitions: 2, clampWhenFinished: true }, 0.25, 1],
+}
+
+describe.each(Object.entries(PLAYBACKS))('a clip that is %s', (_, [changes, soon, later]) => {
+  async function begin() {
+    const scene = await setUp()
+    scene.own.action(0).play()
+    await scene.play(1)
+    Object.assign(scene.own.action(0), changes)
+    await scene.play(1.5)
+    expect(scene.own.position.x).toBeCloseTo(soon, 1)
+    return scene
+  }
+
+  test('goes on so with a new owner', async () => {
+    const { b, own, copy, play } = await begin()
+    b.requestOwnership(copy.entity)
+    await play(4)
+    expect([copy.entity.isMine, copy.position.x, own.position.x]).toEqual([
+      true,
+      expect.closeTo(later, 1),
+      expect.closeTo(later, 1),
+    ])
+  })
+
+  test('goes on so on a mixer that is bound to its stored channels', async () => {
+    const { a, own } = await begin()
+    const restored = model(a.spawn({ position: { x: 0, y: 0, z: 0 }, channels: own.entity.channels }))
+    for (let frame = 0; frame < 240; frame++) restored.mixer.update(FRAME_S)
+    expect(restored.position.x).toBeCloseTo(later, 1)
+  })
+})

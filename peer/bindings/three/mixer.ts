@@ -1,6 +1,7 @@
 // Shares an AnimationMixer through channels. A model may have more clips than an entity has channels, so each clip
 // that shows takes a slot of three: a weight, a clock and a label. The clock never jumps or wraps, so it is predicted
 // for free. The label names the clip and the reading of the clock at which it began, so a restart is one exact step.
+// It also holds how the clip is being played, which only matters to a node that comes to own the entity.
 import { invalid } from '../../api/check.js'
 import type { Channels } from '../../api/entity.js'
 import type { AnyEntity } from '../../api/world.js'
@@ -18,6 +19,9 @@ interface ActionLike {
   paused: boolean
   enabled: boolean
   loop: number
+  repetitions: number
+  timeScale: number
+  clampWhenFinished: boolean
   play(): unknown
   stop(): unknown
   reset(): unknown
@@ -46,6 +50,8 @@ const CHANNEL_UNIT = 4
 const JUMP_S = 0.1
 /** Peers may go on fading a clip out for this long, so its slot is not the first choice for another. */
 const COOLING_S = 0.5
+/** A speed that changes in every frame is put in the label only when it is this share off, or has settled. */
+const SPEED_TOLERANCE = 0.25
 
 const CHANNEL_NAMES = Array.from({ length: MAX_SLOTS }, (_, slot) => ({
   label: `mixer.${slot}`,
@@ -53,14 +59,29 @@ const CHANNEL_NAMES = Array.from({ length: MAX_SLOTS }, (_, slot) => ({
   clock: `mixer.${slot}.clock`,
 }))
 
-interface Slot {
+/** A label is these numbers, in this order. One that was saved with fewer has these for the rest. */
+const BLANK_LABEL = {
   /** An index into the clips. */
-  clip: number
-  loop: number
-  /** The clip's time is `clockS − startS`, wrapped if it repeats. */
-  startS: number
+  clip: -1,
+  loop: LOOP_REPEAT,
+  /** The clip's phase is `clockS − startS`, wrapped if it repeats. A ping-pong's goes on through the way back. */
+  startS: 0,
+  timeScale: 1,
+  paused: 0,
+  clampWhenFinished: 0,
+  roundsLeft: Infinity,
+}
+type Label = typeof BLANK_LABEL
+const LABEL_PARTS = Object.keys(BLANK_LABEL) as (keyof Label)[]
+
+/** Entities whose mixer has been this node's. Another mixer that is bound to one goes on as its user has it. */
+const published = new WeakSet<AnyEntity>()
+
+interface Slot extends Label {
   clockS: number
   weight: number
+  /** The action's `timeScale` at the last update, which the label may not have caught up with. */
+  lastTimeScale?: number
   /** The mixer's time when it last had a weight. */
   usedAtS: number
 }
@@ -83,6 +104,7 @@ class MixerBinding implements Binding {
   private mixerS: number
   /** The actions that the binding plays for another node, and how to leave each when it no longer does. */
   private readonly borrowed = new Map<ActionLike, { weight: number; wasMuted: boolean }>()
+  private readonly playing = new Map<ActionLike, Slot>()
 
   constructor(
     private readonly mixer: MixerLike,
@@ -91,9 +113,12 @@ class MixerBinding implements Binding {
   ) {
     this.slots = readSlots(entity.channels as Channels)
     this.mixerS = mixer.time
+    // It comes from a save, or was kept through a reload.
+    if (entity.isMine && !published.has(entity) && this.slots.length > 0) this.take()
   }
 
   publish(_loop: unknown, timeMs: number): void {
+    published.add(this.entity)
     const { mixer, slots } = this
     const before = channelsOf(slots)
     const elapsedS = mixer.time - this.mixerS
@@ -122,14 +147,14 @@ class MixerBinding implements Binding {
   }
 
   follow(): void {
-    const { mixer, clips, borrowed } = this
+    const { mixer, clips, borrowed, playing } = this
     this.slots = readSlots(this.entity.channels as Channels)
-    const playing = new Set<ActionLike>()
+    playing.clear()
     for (const slot of this.slots) {
       const clip = clips[slot.clip]
       const action = clip && slot.weight > 0 && mixer.clipAction(clip)
       if (!action) continue
-      playing.add(action)
+      playing.set(action, slot)
       if (!borrowed.has(action)) borrowed.set(action, { weight: action.weight, wasMuted: isMuted(action) })
       action.reset()
       // It is paused so that an update of the user's own does not move it on.
@@ -150,7 +175,8 @@ class MixerBinding implements Binding {
   }
 
   end(): void {
-    for (const action of this.borrowed.keys()) action.paused = false
+    for (const [action, slot] of this.playing) resume(action, slot, this.clips[slot.clip] as ClipLike)
+    this.playing.clear()
     this.borrowed.clear()
   }
 
@@ -167,20 +193,32 @@ class MixerBinding implements Binding {
   /** Without `elapsedS`, the action is new to the slot. */
   private advance(slot: Slot, action: ActionLike, elapsedS?: number): void {
     const { duration } = this.clips[slot.clip] as ClipLike
-    const isBackwards = isOnWayBack(action)
-    const timeS = isBackwards ? duration - action.time : action.time
+    const timeS = action.time + (action.loop === LOOP_PING_PONG && roundsOf(action) % 2 === 1 ? duration : 0)
     // One that has run out of repetitions rests on its last frame, which would wrap round to the first.
     const loop = action.loop === LOOP_REPEAT && action.time >= duration ? LOOP_ONCE : action.loop
-    const expectedS = (elapsedS ?? 0) * action.getEffectiveTimeScale() * (isBackwards ? -1 : 1)
+    const expectedS = (elapsedS ?? 0) * action.getEffectiveTimeScale()
     let stepS = timeS - (slot.clockS - slot.startS)
-    if (loop === LOOP_REPEAT && duration > 0) stepS -= duration * Math.round((stepS - expectedS) / duration)
+    const periodS = periodOf(loop, duration)
+    if (periodS > 0) stepS -= periodS * Math.round((stepS - expectedS) / periodS)
     if (elapsedS === undefined || Math.abs(stepS - expectedS) > JUMP_S) {
       slot.clockS += expectedS
       slot.startS = Number((slot.clockS - timeS).toFixed(3))
     } else if (Math.abs(stepS) > 1e-9) {
       slot.clockS += stepS
     }
-    Object.assign(slot, { loop, weight: action.getEffectiveWeight(), usedAtS: this.mixerS })
+    const { timeScale } = action
+    const isFarOff = Math.abs(timeScale - slot.timeScale) > SPEED_TOLERANCE * Math.max(Math.abs(timeScale), 1)
+    if (elapsedS === undefined || isFarOff || (elapsedS > 0 && timeScale === slot.lastTimeScale))
+      slot.timeScale = Number(timeScale.toPrecision(4))
+    if (elapsedS !== 0) slot.lastTimeScale = timeScale
+    Object.assign(slot, {
+      loop,
+      paused: Number(action.paused),
+      clampWhenFinished: Number(action.clampWhenFinished),
+      roundsLeft: Math.max(action.repetitions - roundsOf(action), 0),
+      weight: action.getEffectiveWeight(),
+      usedAtS: this.mixerS,
+    })
   }
 
   /** Every slot that was ever used adds to each PDU, so a new one is opened only when no other has cooled. */
@@ -188,7 +226,7 @@ class MixerBinding implements Binding {
     const { slots } = this
     const [oldest] = slots.filter(({ weight }) => weight === 0).sort((a, b) => a.usedAtS - b.usedAtS)
     if (oldest && (slots.length === MAX_SLOTS || this.mixerS - oldest.usedAtS > COOLING_S)) return oldest
-    const slot = { clip: -1, loop: LOOP_REPEAT, startS: 0, clockS: 0, weight: 0, usedAtS: 0 }
+    const slot = { ...BLANK_LABEL, clockS: 0, weight: 0, usedAtS: 0 }
     slots.push(slot)
     return slot
   }
@@ -209,16 +247,41 @@ function isMuted(action: ActionLike): boolean {
   return action.isScheduled() && action.weight === 0
 }
 
-/** In every other round of a ping-pong, three.js shows the clip from its end. No public member says in which. */
-function isOnWayBack(action: ActionLike): boolean {
-  const { _loopCount: rounds = 0 } = action as { _loopCount?: number }
-  return action.loop === LOOP_PING_PONG && rounds % 2 === 1
+/** How many rounds it has played. In every other one, a ping-pong shows the clip from its end. No public member says. */
+function roundsOf(action: ActionLike): number {
+  return Math.max((action as { _loopCount?: number })._loopCount ?? 0, 0)
 }
 
-function timeOf({ clockS, startS, loop }: Slot, { duration }: ClipLike): number {
-  const timeS = clockS - startS
-  if (loop === LOOP_REPEAT && duration > 0) return timeS - duration * Math.floor(timeS / duration)
-  return Math.min(Math.max(timeS, 0), duration)
+/** After how long the phase wraps; 0 if it does not. */
+function periodOf(loop: number, duration: number): number {
+  return loop === LOOP_ONCE ? 0 : loop === LOOP_REPEAT ? duration : 2 * duration
+}
+
+function phaseOf({ clockS, startS, loop }: Slot, { duration }: ClipLike): number {
+  const phaseS = clockS - startS
+  const periodS = periodOf(loop, duration)
+  return periodS > 0
+    ? phaseS - periodS * Math.floor(phaseS / periodS)
+    : Math.min(Math.max(phaseS, 0), duration)
+}
+
+/** The time in the clip that shows. */
+function timeOf(slot: Slot, clip: ClipLike): number {
+  return clip.duration - Math.abs(clip.duration - phaseOf(slot, clip))
+}
+
+/** Has an action that was only posed play on by itself, as it did on the last owner. */
+function resume(action: ActionLike, slot: Slot, clip: ClipLike): void {
+  const phaseS = phaseOf(slot, clip)
+  const rounds = Number(phaseS > clip.duration)
+  Object.assign(action, {
+    time: phaseS - rounds * clip.duration,
+    timeScale: slot.timeScale,
+    paused: slot.paused === 1,
+    clampWhenFinished: slot.clampWhenFinished === 1,
+    repetitions: slot.roundsLeft + rounds,
+    _loopCount: rounds,
+  })
 }
 
 function channelsOf(slots: readonly Slot[]): Channels {
@@ -226,7 +289,7 @@ function channelsOf(slots: readonly Slot[]): Channels {
   for (const [index, names] of CHANNEL_NAMES.entries()) {
     const slot = slots[index]
     if (!slot) break
-    channels[names.label] = `${slot.clip} ${slot.loop} ${slot.startS}`
+    channels[names.label] = LABEL_PARTS.map((part) => slot[part]).join(' ')
     channels[names.weight] = slot.weight / CHANNEL_UNIT
     channels[names.clock] = slot.clockS / CHANNEL_UNIT
   }
@@ -237,10 +300,15 @@ function channelsOf(slots: readonly Slot[]): Channels {
 function readSlots(channels: Channels): Slot[] {
   const numberIn = (name: string): number => (Number(channels[name]) || 0) * CHANNEL_UNIT
   return CHANNEL_NAMES.filter(({ label }) => label in channels).map((names) => {
-    const [clip = -1, loop = 0, startS = Number.NaN] = String(channels[names.label]).split(' ').map(Number)
-    const isSound = Number.isFinite(startS) && [LOOP_ONCE, LOOP_REPEAT, LOOP_PING_PONG].includes(loop)
+    const numbers = String(channels[names.label]).split(' ').map(Number)
+    const label = { ...BLANK_LABEL }
+    for (const [index, part] of LABEL_PARTS.entries()) label[part] = numbers[index] ?? label[part]
+    const isSound =
+      Number.isFinite(label.startS + label.timeScale) &&
+      label.roundsLeft >= 0 &&
+      [LOOP_ONCE, LOOP_REPEAT, LOOP_PING_PONG].includes(label.loop)
     return {
-      ...(isSound ? { clip, loop, startS } : { clip: -1, loop: LOOP_REPEAT, startS: 0 }),
+      ...(isSound ? label : BLANK_LABEL),
       clockS: numberIn(names.clock),
       weight: Math.max(numberIn(names.weight), 0),
       usedAtS: -Infinity,

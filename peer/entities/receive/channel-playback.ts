@@ -1,75 +1,34 @@
 import type { Pdu } from '../../../protocol/pdu.js'
-import type { ChannelStep } from '../../../protocol/pdu-channels.js'
-import { fadeOut, joinStates, predictValue, type TimedState } from '../../motion/channel.js'
+import type { ChannelState, ChannelStep } from '../../../protocol/pdu-channels.js'
+import { fadeOut, joinStates, predictValue } from '../../motion/channel.js'
 import { type ChannelValues, scaleAxisOf } from '../channels.js'
 import type { SettingsInForce } from '../settings.js'
 
 /** A prediction gives way to the curve onto the next state this long before it. A PDU may have waited nearly so long. */
 const LEAD_IN_MS = 200
 /** Enough for the longest explicit delay at a PDU every frame. */
-const MAX_STATES = 512
+const MAX_MOMENTS = 512
 const MAX_WAITING_STEPS = 1024
 /** A step that is overdue by this much no longer gets a frame to itself. Nobody was drawing, or not fast enough. */
 const MISSED_STEP_MS = 250
 
-interface State extends TimedState {
+/** What one PDU says of all the numeric channels, in the order of their names. */
+interface Moment {
+  readonly timeMs: number
   readonly teleports: number
-}
-
-/** One numeric channel. Its times are the room times that are drawn. */
-class Curve {
-  /** By time; never empty. */
-  private readonly states: State[]
-  /** What is drawn less what the states say. It fades out. */
-  private offset = 0
-  private offsetMs = 0
-  private fadeMs = 1
-
-  constructor(first: State) {
-    this.states = [first]
-  }
-
-  get newest(): State {
-    return this.states.at(-1) as State
-  }
-
-  /** With `replaces`, it is a new owner's word, which stands whatever its time. */
-  add(state: State, shownMs: number, fadeMs: number, replaces: boolean): void {
-    const { states } = this
-    const [drawn, { teleports }] = [this.valueAt(shownMs), states[this.indexAt(shownMs)] as State]
-    const later = states.findIndex(({ timeMs }) => timeMs >= state.timeMs)
-    const index = later < 0 ? states.length : later
-    if (!replaces && later >= 0 && state.timeMs <= shownMs) return
-    states.splice(index, replaces ? Infinity : Number(states[index]?.timeMs === state.timeMs), state)
-    states.splice(0, Math.max(this.indexAt(shownMs - LEAD_IN_MS), states.length - MAX_STATES))
-    const hasJumped = states[this.indexAt(shownMs)]?.teleports !== teleports
-    this.offset = hasJumped || fadeMs === 0 ? 0 : drawn - this.trueValueAt(shownMs)
-    this.offsetMs = shownMs
-    this.fadeMs = fadeMs || 1
-  }
-
-  valueAt(shownMs: number): number {
-    return this.trueValueAt(shownMs) + this.offset * fadeOut((shownMs - this.offsetMs) / this.fadeMs)
-  }
-
-  private trueValueAt(shownMs: number): number {
-    const index = this.indexAt(shownMs)
-    const [state, next] = [this.states[index] as State, this.states[index + 1]]
-    const leadInMs = next?.teleports === state.teleports ? next.timeMs - LEAD_IN_MS : Infinity
-    const fromMs = Math.max(leadInMs, state.timeMs)
-    return next && shownMs > fromMs ? joinStates(state, fromMs, next, shownMs) : predictValue(state, shownMs)
-  }
-
-  private indexAt(shownMs: number): number {
-    let index = this.states.length - 1
-    while (index > 0 && (this.states[index] as State).timeMs > shownMs) index--
-    return index
-  }
+  numbers: readonly (ChannelState | undefined)[]
 }
 
 /** Draws a replica's channels at the same moment as its pose: `shownMs` is room time less the replica's delay. */
 export class ChannelPlayback {
-  private readonly curves = new Map<string, Curve>()
+  private names: readonly string[] = []
+  /** By time. */
+  private readonly moments: Moment[] = []
+  /** By channel: what is drawn less what the moments say. It fades out, and ends at a jump. */
+  private offsets: number[] = []
+  private offsetFrom: Moment | undefined
+  private offsetMs = 0
+  private fadeMs = 1
   private readonly steps: { changes: ChannelStep['changes']; dueMs: number }[] = []
   private newestMs = -Infinity
   private frameMs = -Infinity
@@ -79,29 +38,35 @@ export class ChannelPlayback {
     private readonly settings: Readonly<SettingsInForce>,
   ) {}
 
-  /** A number whose name has not arrived yet is left out; the PDU is given again when it has. */
-  receive(
-    { timeMs, channels, teleports }: Pdu,
-    names: readonly string[],
-    shownMs: number,
-    isNewOwner = false,
-  ): void {
-    if (!channels) return
+  /** A number whose name has not arrived yet is drawn once it has. A new owner's word stands whatever its time. */
+  receive(pdu: Pdu, names: readonly string[], shownMs: number, isNewOwner = false): void {
+    if (!pdu.channels) return
+    if (names !== this.names) this.rename(names)
+    const { moments, offsets } = this
+    const { timeMs, numbers } = pdu.channels
+    const replaces = isNewOwner || pdu.timeMs > this.newestMs
+    if (replaces) this.newestMs = pdu.timeMs
+    const index = moments.findLastIndex((moment) => moment.timeMs < timeMs) + 1
+    if (!replaces && index < moments.length && timeMs <= shownMs) return
+
+    const before = moments[this.indexAt(shownMs)]
+    if (before) this.forEachValue(shownMs, true, (channel, drawn) => (offsets[channel] = drawn))
+    const moment = { timeMs, teleports: pdu.teleports, numbers }
+    moments.splice(index, replaces ? Infinity : Number(moments[index]?.timeMs === timeMs), moment)
+    moments.splice(0, Math.max(this.indexAt(shownMs - LEAD_IN_MS), moments.length - MAX_MOMENTS))
+
     const { smoother, blendMs } = this.settings
-    const replaces = isNewOwner || timeMs > this.newestMs
-    if (replaces) this.newestMs = timeMs
-    for (const [index, name] of names.entries()) {
-      const number = channels.numbers[index]
-      if (!number) return
-      const state = { ...number, timeMs: channels.timeMs, teleports }
-      const curve = this.curves.get(name)
-      curve?.add(state, shownMs, smoother === 'snap' ? 0 : blendMs, replaces)
-      if (!curve) this.curves.set(name, new Curve(state))
-    }
+    const now = moments[this.indexAt(shownMs)] as Moment
+    this.offsetFrom = smoother === 'snap' || blendMs === 0 ? undefined : before && now
+    this.offsetMs = shownMs
+    this.fadeMs = blendMs || 1
+    this.forEachValue(shownMs, false, (channel, value) => {
+      offsets[channel] = before && isUnbroken(before, now, channel) ? (offsets[channel] as number) - value : 0
+    })
   }
 
   keepOnly(names: readonly string[]): void {
-    for (const name of this.curves.keys()) if (!names.includes(name)) this.curves.delete(name)
+    this.rename(this.names.filter((name) => names.includes(name)))
     // A step that is not drawn yet would bring its channel back.
     for (const step of this.steps)
       step.changes = Object.fromEntries(Object.entries(step.changes).filter(([name]) => names.includes(name)))
@@ -112,21 +77,73 @@ export class ChannelPlayback {
   }
 
   update(shownMs: number): void {
-    for (const [name, curve] of this.curves) this.show(name, curve.valueAt(shownMs), curve)
+    this.forEachValue(shownMs, true, this.show)
     if (this.steps.length > 0 && shownMs !== this.frameMs) this.takeDueSteps(shownMs)
     this.frameMs = shownMs
   }
 
   /** Leaves the newest values, for a node that takes the entity over. */
   finish(roomMs: number): void {
-    for (const [name, curve] of this.curves) this.show(name, predictValue(curve.newest, roomMs), curve)
+    this.forEachValue(Math.max(roomMs, this.moments.at(-1)?.timeMs ?? roomMs), false, this.show)
     while (this.steps.length > 0) this.takeStep()
   }
 
-  private show(name: string, value: number, curve: Curve): void {
+  /** An owner only adds names. The next may have them in another order. */
+  private rename(names: readonly string[]): void {
+    const places = names.map((name) => this.names.indexOf(name))
+    const isGrown = this.names.every((name, channel) => names[channel] === name)
+    if (!isGrown) for (const moment of this.moments) moment.numbers = places.map((at) => moment.numbers[at])
+    this.offsets = places.map((at) => this.offsets[at] ?? 0)
+    this.names = names
+  }
+
+  private forEachValue(
+    shownMs: number,
+    isAsDrawn: boolean,
+    visit: (channel: number, value: number) => void,
+  ): void {
+    const { offsets, offsetFrom } = this
+    const index = this.indexAt(shownMs)
+    const moment = this.moments[index]
+    if (!moment) return
+    const next = this.moments[index + 1]
+    const fromMs = next ? Math.max(next.timeMs - LEAD_IN_MS, moment.timeMs) : Infinity
+    const kept = isAsDrawn ? fadeOut((shownMs - this.offsetMs) / this.fadeMs) : 0
+    for (let channel = 0; channel < this.names.length; channel++) {
+      const state = moment.numbers[channel]
+      if (!state) continue
+      let value =
+        next && shownMs > fromMs && isUnbroken(moment, next, channel)
+          ? joinStates(
+              state,
+              moment.timeMs,
+              fromMs,
+              next.numbers[channel] as ChannelState,
+              next.timeMs,
+              shownMs,
+            )
+          : predictValue(state, shownMs - moment.timeMs)
+      if (kept > 0 && offsetFrom && isUnbroken(offsetFrom, moment, channel))
+        value += (offsets[channel] as number) * kept
+      visit(channel, value)
+    }
+  }
+
+  private indexAt(shownMs: number): number {
+    let index = this.moments.length - 1
+    while (index > 0 && (this.moments[index] as Moment).timeMs > shownMs) index--
+    return index
+  }
+
+  private readonly show = (channel: number, value: number): void => {
+    const name = this.names[channel] as string
     // A scale that is predicted through zero would turn the model inside out.
-    const isInsideOut = value < 0 && curve.newest.value >= 0 && scaleAxisOf(name) !== undefined
+    const isInsideOut = value < 0 && scaleAxisOf(name) !== undefined && !this.isNegative(channel)
     this.values.set(name, isInsideOut ? 0 : value)
+  }
+
+  private isNegative(channel: number): boolean {
+    return this.moments.some(({ numbers }) => (numbers[channel]?.value ?? 0) < 0)
   }
 
   /** A channel takes one step a frame, so that a program that reads it in every frame sees every value. */
@@ -144,4 +161,10 @@ export class ChannelPlayback {
   private takeStep(): void {
     Object.assign(this.values.channels, this.steps.shift()?.changes)
   }
+}
+
+/** Whether a channel moved from one moment to the other, with no jump of its own or of the entity. */
+function isUnbroken(a: Moment, b: Moment, channel: number): boolean {
+  const jumps = a.numbers[channel]?.jumps
+  return a.teleports === b.teleports && jumps !== undefined && jumps === b.numbers[channel]?.jumps
 }

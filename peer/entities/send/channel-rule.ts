@@ -1,9 +1,15 @@
 import { MAX_CHANNEL_VALUE } from '../../../protocol/limits.js'
-import type { ChannelState, ChannelStep, PduChannels } from '../../../protocol/pdu-channels.js'
+import {
+  type ChannelState,
+  type ChannelStep,
+  JUMP_RANGE,
+  type PduChannels,
+  timesPowerOfTen,
+} from '../../../protocol/pdu-channels.js'
 import type { Channels } from '../../api/entity.js'
-import { predictRate, predictValue, type TimedState } from '../../motion/channel.js'
+import { predictRate, predictValue } from '../../motion/channel.js'
 import { ChannelTracker } from '../../motion/estimation/channel-tracker.js'
-import { scaleAxisOf } from '../channels.js'
+import { type ChannelValue, scaleAxisOf } from '../channels.js'
 
 /** A channel is at rest after this many of its intervals without a change, and no sooner than this. */
 const REST_INTERVALS = 3
@@ -12,20 +18,29 @@ const LEAST_REST_MS = 100
 const SETTLE_AFTER_MS = 600
 /** A moving value is rounded to at most this share of its threshold. */
 const STEP_SHARE = 1 / 4
-const RATE_DIGITS = 5
+const MAX_RATE_MANTISSA = 1e5
+/** A sudden change is drawn as a jump if it is this many thresholds or more. */
+const JUMP_THRESHOLDS = 1.5
 /** PDUs repeat a step for this long. If both its packets were lost, the next would show its motion without it. */
 const STEP_REPEAT_MS = 400
 
-interface NumericChannel {
-  readonly name: string
-  readonly tracker: ChannelTracker
-  /** What peers reckon it from. */
-  shadow: TimedState
+class NumericChannel extends ChannelTracker {
+  jumps = 0
+
+  constructor(
+    readonly name: string,
+    value: number,
+    timeMs: number,
+    public threshold: number,
+  ) {
+    super(value, timeMs)
+  }
 }
 
 /** What peers must be told at once. */
 export interface ChannelNews {
   hasNewNames: boolean
+  hasJump: boolean
   step: ChannelStep | undefined
 }
 
@@ -38,7 +53,11 @@ export class ChannelRule {
   error = 0
   /** Every channel that steps, as of the last step. */
   readonly stepped: ChannelStep = { serial: 0, changes: {} }
-  private readonly numbers = new Map<string, NumericChannel>()
+  private readonly numbers: NumericChannel[] = []
+  /** What peers reckon those from, and the time of that. */
+  private shadows: readonly ChannelState[] = []
+  private shadowMs = -Infinity
+  private restMs = Infinity
   /** The time of the last sample, and how old it was when it came. */
   private timeMs = -Infinity
   private ageMs = 0
@@ -54,42 +73,58 @@ export class ChannelRule {
   ) {}
 
   get names(): string[] {
-    return [...this.numbers.keys()]
+    return this.numbers.map(({ name }) => name)
   }
 
   /** When a channel that is not changed again must be sent as it is, exactly. */
   get restDueMs(): number {
-    let dueMs = Infinity
-    for (const channel of this.numbers.values()) dueMs = Math.min(dueMs, restMsOf(channel))
-    return dueMs + this.ageMs
+    return this.restMs + this.ageMs
   }
 
-  /** After a teleport, `isJump`, nothing before it counts towards a rate. */
-  observe(changes: Channels, localMs: number, callMs: number, isJump: boolean): ChannelNews {
+  /** After a teleport, `isTeleport`, nothing before it counts towards a rate. */
+  observe(changes: Channels, localMs: number, callMs: number, isTeleport: boolean): ChannelNews {
     const { numbers, stepped } = this
-    const { size } = numbers
-    let step: ChannelStep | undefined
-    this.timeMs = Math.max(this.timeMs, localMs)
-    this.ageMs = Math.max(callMs - this.timeMs, 0)
-    for (const [name, value] of Object.entries(changes)) {
-      if (typeof value === 'number') {
-        this.observeNumber(name, value, isJump)
-      } else if (stepped.changes[name] !== value) {
-        step ??= { serial: ++stepped.serial, changes: {} }
-        stepped.changes[name] = step.changes[name] = value
+    const news: ChannelNews = { hasNewNames: false, hasJump: false, step: undefined }
+    const timeMs = Math.max(this.timeMs, localMs)
+    this.timeMs = timeMs
+    this.ageMs = Math.max(callMs - timeMs, 0)
+    let place = 0
+    for (const name in changes) {
+      const value = changes[name] as ChannelValue
+      if (typeof value !== 'number') {
+        if (stepped.changes[name] === value) continue
+        news.step ??= { serial: ++stepped.serial, changes: {} }
+        stepped.changes[name] = news.step.changes[name] = value
+        continue
+      }
+      // Programs pass their channels in the same order each time.
+      if (numbers[place]?.name !== name) place = numbers.findIndex((channel) => channel.name === name)
+      const channel = numbers[place++]
+      if (!channel) {
+        numbers.push(new NumericChannel(name, value, timeMs, this.thresholdFor(name)))
+        news.hasNewNames = true
+      } else if (isTeleport) {
+        channel.restart(value, timeMs)
+      } else if (channel.add(value, timeMs, JUMP_THRESHOLDS * channel.threshold)) {
+        channel.jumps = (channel.jumps + 1) % JUMP_RANGE
+        news.hasJump = true
       }
     }
-    this.step = step ?? this.step
-    if (step) this.stepSentMs = Infinity
-    this.error = this.errorOver((channel) => channel.shadow)
-    return { hasNewNames: numbers.size > size, step }
+    this.step = news.step ?? this.step
+    if (news.step) this.stepSentMs = Infinity
+    this.error = this.errorOver(this.shadows, this.shadowMs)
+    this.planRest()
+    return news
+  }
+
+  settingsChanged(): void {
+    for (const channel of this.numbers) channel.threshold = this.thresholdFor(channel.name)
   }
 
   /** The error that an older PDU has by now, in thresholds. */
   errorOf(sent: PduChannels | undefined): number {
     if (!sent || sent.timeMs < this.settledMs) return Infinity
-    const timeMs = this.timeMs + sent.timeMs - this.clock.toRoom(this.timeMs)
-    return this.errorOver((_, index) => sent.numbers[index] && { ...sent.numbers[index], timeMs })
+    return this.errorOver(sent.numbers, this.timeMs + sent.timeMs - this.clock.toRoom(this.timeMs))
   }
 
   /** The channels for a PDU, from which they are reckoned from here on. `poseMs` is the time of its pose. */
@@ -101,68 +136,67 @@ export class ChannelRule {
     )
     this.stepSentMs = Math.min(this.stepSentMs, nowMs)
     if (nowMs - this.stepSentMs > STEP_REPEAT_MS) this.step = undefined
-    const { timeMs, step } = this
-    const roomMs = Math.round(this.clock.toRoom(timeMs))
-    const numbers = [...this.numbers.values()].map((channel) => {
-      const state = this.stateOf(channel, nowMs - this.ageMs)
-      const wasExact = isExact(channel)
-      channel.shadow = { ...state, timeMs }
-      if (!wasExact && isExact(channel)) this.settledMs = roomMs
+    const roomMs = Math.round(this.clock.toRoom(this.timeMs))
+    this.shadows = this.numbers.map((channel, place) => {
+      const shadow = this.shadows[place]
+      const state = this.stateOf(channel, nowMs - this.ageMs >= restMsOf(channel, shadow))
+      if (shadow && !isExact(channel, shadow) && isExact(channel, state)) this.settledMs = roomMs
       return state
     })
+    this.shadowMs = this.timeMs
     this.error = 0
-    return { timeMs: roomMs, numbers, step }
+    this.planRest()
+    return { timeMs: roomMs, numbers: this.shadows, step: this.step }
   }
 
   /** Has every channel rest where it is, for a last PDU. Returns whether peers have any of them otherwise. */
   stop(): boolean {
-    for (const { tracker } of this.numbers.values()) tracker.restart(tracker.last.value, -Infinity)
-    return ![...this.numbers.values()].every(isExact)
+    for (const channel of this.numbers) channel.restart(channel.value, -Infinity)
+    this.planRest()
+    return this.restMs < Infinity
   }
 
-  private observeNumber(name: string, value: number, isJump: boolean): void {
-    const { timeMs } = this
-    const tracker = this.numbers.get(name)?.tracker
-    if (isJump) tracker?.restart(value, timeMs)
-    else tracker?.add(value, timeMs)
-    if (tracker) return
-    const shadow = { timeMs, value, rate: 0, acceleration: 0 }
-    this.numbers.set(name, { name, tracker: new ChannelTracker(value, timeMs), shadow })
+  thresholdFor(name: string): number {
+    return this.thresholdOf(scaleAxisOf(name) ? 'scale' : name)
   }
 
-  private errorOver(shadowOf: (channel: NumericChannel, index: number) => TimedState | undefined): number {
-    let [error, index] = [0, 0]
-    for (const channel of this.numbers.values()) {
-      const { tracker } = channel
-      const shadow = shadowOf(channel, index++)
-      if (!shadow) return Infinity
-      const isStopped = tracker.isStoppedAt(this.timeMs)
+  private planRest(): void {
+    const { numbers, shadows } = this
+    let restMs = Infinity
+    for (let place = 0; place < numbers.length; place++)
+      restMs = Math.min(restMs, restMsOf(numbers[place] as NumericChannel, shadows[place]))
+    this.restMs = restMs
+  }
+
+  private errorOver(shadows: readonly ChannelState[], shadowMs: number): number {
+    const { numbers, timeMs } = this
+    let error = 0
+    for (let place = 0; place < numbers.length; place++) {
+      const channel = numbers[place] as NumericChannel
+      const shadow = shadows[place]
+      if (shadow?.jumps !== channel.jumps) return Infinity
+      const isStopped = channel.isStoppedAt(timeMs)
       // A value from before the PDU was carried forward for it, and says nothing new.
-      if (!isStopped && tracker.last.timeMs < shadow.timeMs && shadow.rate !== 0) continue
-      const predicted = predictValue(shadow, isStopped ? this.timeMs : tracker.last.timeMs)
-      error = Math.max(error, Math.abs(tracker.last.value - predicted) / this.thresholdFor(channel))
+      if (!isStopped && channel.timeMs < shadowMs && shadow.rate !== 0) continue
+      const predicted = predictValue(shadow, (isStopped ? timeMs : channel.timeMs) - shadowMs)
+      error = Math.max(error, Math.abs(channel.value - predicted) / channel.threshold)
     }
     return error
   }
 
-  private stateOf(channel: NumericChannel, nowMs: number): ChannelState {
-    const { tracker } = channel
-    const state = tracker.estimate()
-    const isStill = state.rate === 0 && state.acceleration === 0
-    if (isStill || tracker.isStoppedAt(this.timeMs) || nowMs >= restMsOf(channel))
-      return { value: state.value, rate: 0, acceleration: 0 }
-    const digits = -Math.floor(Math.log10(this.thresholdFor(channel) * STEP_SHARE))
-    const roundRate = (rate: number, more: number): number =>
-      Number(round(rate, digits + more).toPrecision(RATE_DIGITS))
+  private stateOf(channel: NumericChannel, isAtRest: boolean): ChannelState {
+    const { value, jumps } = channel
+    channel.estimate()
+    if (isAtRest || !isMoving(channel) || channel.isStoppedAt(this.timeMs))
+      return { value, rate: 0, acceleration: 0, jumps }
+    const places = -Math.floor(Math.log10(channel.threshold * STEP_SHARE))
+    const elapsedMs = this.timeMs - channel.timeMs
     return {
-      value: round(predictValue(state, this.timeMs), digits),
-      rate: roundRate(predictRate(state, this.timeMs), 1),
-      acceleration: roundRate(state.acceleration, 0),
+      value: round(predictValue(channel, elapsedMs), places),
+      rate: roundRate(predictRate(channel, elapsedMs), places + 1),
+      acceleration: roundRate(channel.acceleration, places),
+      jumps,
     }
-  }
-
-  thresholdFor({ name }: { name: string }): number {
-    return this.thresholdOf(scaleAxisOf(name) ? 'scale' : name)
   }
 }
 
@@ -170,22 +204,26 @@ function isMoving({ rate, acceleration }: ChannelState): boolean {
   return rate !== 0 || acceleration !== 0
 }
 
-function isExact({ shadow, tracker }: NumericChannel): boolean {
-  return !isMoving(shadow) && shadow.value === tracker.last.value
+function isExact(channel: NumericChannel, shadow: ChannelState): boolean {
+  return !isMoving(shadow) && shadow.value === channel.value
 }
 
-function restMsOf(channel: NumericChannel): number {
-  if (isExact(channel)) return Infinity
-  const { last, stepMs } = channel.tracker
-  const waitMs = isMoving(channel.shadow) ? Math.max(REST_INTERVALS * stepMs, LEAST_REST_MS) : SETTLE_AFTER_MS
-  return last.timeMs + waitMs
+function restMsOf(channel: NumericChannel, shadow: ChannelState | undefined): number {
+  if (!shadow || isExact(channel, shadow)) return Infinity
+  const waitMs = isMoving(shadow) ? Math.max(REST_INTERVALS * channel.stepMs, LEAST_REST_MS) : SETTLE_AFTER_MS
+  return channel.timeMs + waitMs
 }
 
 /** To a number of decimal places, which may be negative, and within what a PDU can hold. */
-function round(value: number, digits: number): number {
+function round(value: number, places: number): number {
   const held = Math.min(Math.max(value, -MAX_CHANNEL_VALUE), MAX_CHANNEL_VALUE)
-  const places = Math.min(Math.max(digits, -12), 20)
-  // Dividing by a whole power of ten gives the float that the decimal stands for; multiplying by 0.1 does not.
-  const unit = 10 ** Math.abs(places)
-  return (places < 0 ? Math.round(held / unit) * unit : Math.round(held * unit) / unit) || 0
+  const exponent = Math.min(Math.max(places, -12), 20)
+  return timesPowerOfTen(Math.round(timesPowerOfTen(held, exponent)), -exponent) || 0
+}
+
+/** With few digits, however large it is, so that the longest channels still fit a packet. */
+function roundRate(rate: number, places: number): number {
+  let kept = Math.min(Math.max(places, -12), 20)
+  while (Math.abs(timesPowerOfTen(rate, kept)) >= MAX_RATE_MANTISSA) kept--
+  return round(rate, kept)
 }

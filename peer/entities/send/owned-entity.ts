@@ -8,6 +8,7 @@ import { createPose } from '../../motion/pose.js'
 import { createQuaternion } from '../../motion/quaternion.js'
 import { predict } from '../../motion/shadow.js'
 import { createVector, distance } from '../../motion/vector.js'
+import type { ChannelValue } from '../channels.js'
 import type { EntityContext, EntityData } from '../context.js'
 import { changedFields, type FieldState, isSame } from '../fields.js'
 import { type ChannelNews, ChannelRule } from './channel-rule.js'
@@ -169,10 +170,12 @@ export class OwnedEntity implements PduSource {
       if (this.rule) this.rule.extras.channels = this.channels
     }
     this.writtenAtMs = context.clock.toRoom(localMs)
-    for (const [name, value] of Object.entries(changes)) {
+    const isRecorded = context.events.has('channel')
+    for (const name in changes) {
+      const value = changes[name] as ChannelValue
       entity.channelValues?.set(name, value)
-      if (!context.events.has('channel')) continue
-      const threshold = this.channels.thresholdFor({ name })
+      if (!isRecorded) continue
+      const threshold = this.channels.thresholdFor(name)
       context.events.emit('channel', {
         entity: entity.handle,
         name,
@@ -187,12 +190,12 @@ export class OwnedEntity implements PduSource {
     return news
   }
 
-  /** A step leaves at once, by both lanes, each time with the PDU of that moment. */
-  private sendChannels({ hasNewNames, step }: ChannelNews): void {
+  /** A step leaves at once, by both lanes, each time with the PDU of that moment. A jump needs a PDU of its own time too. */
+  private sendChannels({ hasNewNames, hasJump, step }: ChannelNews): void {
     const cause = this.rule.due(this.context.frameTime())
-    if (hasNewNames || (step && step !== this.pdu.channels?.step)) this.issue(cause ?? 'position')
+    if (hasNewNames || hasJump || (step && step !== this.pdu.channels?.step)) this.issue(cause ?? 'position')
     if (step) for (const subscription of this.subscriptions) subscription.sender.offerStep(subscription, step)
-    if (cause || hasNewNames || step) this.touch()
+    if (cause || hasNewNames || hasJump || step) this.touch()
     else this.watcher.checked(this)
   }
 
@@ -244,6 +247,7 @@ export class OwnedEntity implements PduSource {
     if (namedPreset !== this.sentPreset)
       for (const subscription of this.subscriptions) subscription.sender.offerPreset(subscription)
     this.sentPreset = namedPreset
+    this.channels?.settingsChanged()
     this.rule.settingsChanged()
     this.touch()
   }

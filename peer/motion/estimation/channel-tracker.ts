@@ -1,4 +1,4 @@
-import { minmod, type TimedState } from '../channel.js'
+import { minmod } from '../channel.js'
 
 /** Rates are measured over windows of this length, which evens out the jitter of frames. */
 const WINDOW_MS = 45
@@ -9,76 +9,112 @@ const FRAME_MS = 1000 / 60
 const LONGEST_STEP_MS = 250
 /** An unchanged value is a stale reading, and not a stop, for this many of the last intervals. */
 const STALE_INTERVALS = 1.75
+/** A jump misses the line through the last two changes by this many times the size of the recent ones. */
+const JUMP_STEPS = 4
+const STEP_SIZE_KEPT = 0.8
+/** What follows a jump within this time is the next frame of something fast, whichever way it goes. */
+const NEXT_FRAME_MS = 40
 
-interface Sample {
-  timeMs: number
-  value: number
-}
-
-/** The recent changes of a numeric channel, and the rates that they show. */
+/** The recent changes of a numeric channel, and the rates that they show. Its fields start as fractions, so that V8 keeps them as such. */
 export class ChannelTracker {
-  /** Oldest first; never empty. */
-  private samples: Sample[]
+  /** The last change. */
+  value = 0.5
+  timeMs = 0.5
+  /** The time between the last two changes; 0 if they were not part of one movement. */
+  stepMs = 0.5
+  /** As of the last call of `estimate`. */
+  rate = 0.5
+  acceleration = 0.5
+  /** Pairs of a time and a value, oldest first; never empty. Objects would box each of those numbers. */
+  private readonly samples: number[] = []
+  /** The largest of the recent changes, which fades with each further one. */
+  private stepSize = 0.5
+  /** The last change if it was a jump, or else 0. */
+  private jump = 0.5
 
   constructor(value: number, timeMs: number) {
-    this.samples = [{ timeMs, value }]
-  }
-
-  /** The last change. */
-  get last(): Readonly<Sample> {
-    return this.samples.at(-1) as Sample
-  }
-
-  /** The time between the last two changes; 0 if they were not part of one movement. */
-  get stepMs(): number {
-    return this.last.timeMs - (this.samples.at(-2) ?? this.last).timeMs
+    this.restart(value, timeMs)
   }
 
   isStoppedAt(timeMs: number): boolean {
-    return timeMs - this.last.timeMs > STALE_INTERVALS * Math.max(this.stepMs, FRAME_MS)
+    return timeMs - this.timeMs > STALE_INTERVALS * Math.max(this.stepMs, FRAME_MS)
   }
 
-  add(value: number, timeMs: number): void {
-    const { samples, last } = this
-    if (value === last.value) return
-    if (timeMs - last.timeMs > LONGEST_STEP_MS) this.restart(value, timeMs)
-    else if (timeMs - last.timeMs < LEAST_STEP_MS) samples.splice(-1, 1, { timeMs: last.timeMs, value })
-    else samples.push({ timeMs, value })
-    while (samples.length > 4 && (samples[1] as Sample).timeMs < timeMs - 3 * WINDOW_MS) samples.shift()
+  /** Returns whether it was a jump: a change of over `leastJump` that is no part of a movement. */
+  add(value: number, timeMs: number, leastJump: number): boolean {
+    const { samples } = this
+    const change = value - this.value
+    if (change === 0) return false
+    const stepMs = timeMs - this.timeMs
+    const isJump = this.isJump(change, stepMs, leastJump)
+    if (isJump || stepMs > LONGEST_STEP_MS) {
+      this.restart(value, timeMs)
+    } else if (stepMs < LEAST_STEP_MS) {
+      samples[samples.length - 1] = this.value = value
+    } else {
+      samples.push(timeMs, value)
+      this.value = value
+      this.timeMs = timeMs
+      this.stepMs = stepMs
+      if (samples.length > 32 && this.timeAt(8) < timeMs - 3 * WINDOW_MS) samples.splice(0, 16)
+    }
+    this.jump = isJump ? change : 0
+    if (!isJump) this.stepSize = Math.max(Math.abs(change), this.stepSize * STEP_SIZE_KEPT)
+    return isJump
   }
 
   restart(value: number, timeMs: number): void {
-    this.samples = [{ timeMs, value }]
+    this.samples.length = 0
+    this.samples.push(timeMs, value)
+    this.value = value
+    this.timeMs = timeMs
+    this.stepMs = this.stepSize = this.jump = 0
   }
 
-  /** The state at the last change. */
-  estimate(): TimedState {
-    const { timeMs, value } = this.last
-    const [before, previous] = [this.samples.at(-3), this.samples.at(-2)]
-    if (!before || !previous) return { timeMs, value, rate: 0, acceleration: 0 }
-    const spanMs = timeMs - (this.samples[0] as Sample).timeMs
-    const windowMs = Math.min(Math.max(WINDOW_MS, this.stepMs), spanMs / 3)
+  /** Works out `rate` and `acceleration` at the last change. */
+  estimate(): void {
+    const last = this.samples.length / 2 - 1
+    this.rate = this.acceleration = 0
+    if (last < 2) return
+    const { timeMs, value } = this
+    const windowMs = Math.min(Math.max(WINDOW_MS, this.stepMs), (timeMs - this.timeAt(0)) / 3)
     const seconds = windowMs / 1000
-    const [newest = 0, middle = 0, oldest = 0] = [0, 1, 2].map((back) => {
-      const endMs = timeMs - back * windowMs
-      return (this.valueAt(endMs) - this.valueAt(endMs - windowMs)) / seconds
-    })
-    const acceleration = minmod(newest - middle, middle - oldest) / seconds
-    // A jump within the window is no rate, unless the last two changes both bear it out.
-    const limit = 2 * minmod(slope(previous, this.last), slope(before, previous))
-    return { timeMs, value, rate: minmod(newest + (acceleration * seconds) / 2, limit), acceleration }
+    const one = this.valueBefore(windowMs)
+    const two = this.valueBefore(2 * windowMs)
+    const three = this.valueBefore(3 * windowMs)
+    const acceleration = minmod(value - 2 * one + two, one - 2 * two + three) / seconds ** 2
+    // A leap within the window is no rate, unless the last two changes both bear it out.
+    const limit = 2000 * minmod(this.slopeTo(last), this.slopeTo(last - 1))
+    this.rate = minmod((value - one) / seconds + (acceleration * seconds) / 2, limit)
+    this.acceleration = acceleration
   }
 
-  private valueAt(timeMs: number): number {
-    const index = Math.max(
-      this.samples.findIndex((sample) => sample.timeMs >= timeMs),
-      1,
-    )
-    const [a, b] = this.samples.slice(index - 1) as [Sample, Sample]
-    return a.value + (slope(a, b) * (timeMs - a.timeMs)) / 1000
+  private isJump(change: number, stepMs: number, leastJump: number): boolean {
+    if (Math.abs(change) <= leastJump) return false
+    if (stepMs > LONGEST_STEP_MS) return true
+    // Two jumps in a row the same way are a movement.
+    if (this.jump !== 0) return stepMs < LEAST_STEP_MS || (stepMs > NEXT_FRAME_MS && change * this.jump < 0)
+    if (Math.abs(change) <= JUMP_STEPS * this.stepSize) return false
+    const last = this.samples.length / 2 - 1
+    // After a frame that came late, a long step is only the usual speed.
+    const surprise = Math.abs(change - (last > 0 ? this.slopeTo(last) * stepMs : 0))
+    return surprise > Math.max(leastJump, JUMP_STEPS * this.stepSize)
   }
-}
 
-function slope(a: Readonly<Sample>, b: Readonly<Sample>): number {
-  return (1000 * (b.value - a.value)) / (b.timeMs - a.timeMs)
+  private timeAt(index: number): number {
+    return this.samples[2 * index] as number
+  }
+
+  /** Per millisecond, from the sample before. */
+  private slopeTo(index: number): number {
+    const rise = (this.samples[2 * index + 1] as number) - (this.samples[2 * index - 1] as number)
+    return rise / (this.timeAt(index) - this.timeAt(index - 1))
+  }
+
+  private valueBefore(agoMs: number): number {
+    const timeMs = this.timeMs - agoMs
+    let index = this.samples.length / 2 - 1
+    while (index > 1 && this.timeAt(index - 1) >= timeMs) index--
+    return (this.samples[2 * index + 1] as number) - this.slopeTo(index) * (this.timeAt(index) - timeMs)
+  }
 }
