@@ -116,7 +116,7 @@ test.each(['vehicle', 'character'] as const)('as a %s, a short clip shows once e
   const { own, copy, play } = await setUp(preset)
   const seen = []
   for (let round = 0; round < 4; round++) {
-    own.action(0).setLoop(LoopOnce, 1).setEffectiveTimeScale(3).reset().play()
+    own.action(0).setLoop(LoopOnce).setEffectiveTimeScale(3).reset().play()
     await play(1.5, () => seen.push(copy.position.x))
   }
   expect(seen.filter((x, frame) => x >= 0.6 && seen[frame - 1] < 0.6)).toHaveLength(4)

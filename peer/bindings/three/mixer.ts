@@ -19,7 +19,8 @@ interface ActionLike {
   paused: boolean
   enabled: boolean
   loop: number
-  repetitions: number
+  /** `setLoop` without a count leaves it undefined. */
+  repetitions: number | undefined
   timeScale: number
   clampWhenFinished: boolean
   play(): unknown
@@ -215,7 +216,7 @@ class MixerBinding implements Binding {
       loop,
       paused: Number(action.paused),
       clampWhenFinished: Number(action.clampWhenFinished),
-      roundsLeft: Math.max(action.repetitions - roundsOf(action), 0),
+      roundsLeft: Math.max((action.repetitions ?? Infinity) - roundsOf(action), 0),
       weight: action.getEffectiveWeight(),
       usedAtS: this.mixerS,
     })
