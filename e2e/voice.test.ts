@@ -162,6 +162,9 @@ test('a placed voice comes from its entity, and a stream listener takes the soun
   )
 
   await speaker.evaluate(() => bird.despawn())
+  await untilPlaced('silence', ({ left }) => left < 0.001)
+  expect(await listener.evaluate(() => heard())).toEqual([])
+  await listener.evaluate(() => Object.assign(voice, { placedOnly: false }).muted)
   await untilToneIn(listener)
   const given = await listener.evaluate(() => {
     const peerIds = []
@@ -169,6 +172,55 @@ test('a placed voice comes from its entity, and a stream listener takes the soun
     return { peerIds, heard: heard() }
   })
   expect(given).toEqual({ peerIds: [await speaker.evaluate(() => room.id)], heard: [] })
+})
+
+test('a placed voice is not sent beyond the radius, and is heard once its entity enters', async () => {
+  const [speaker, listener] = [await open('radius', false), await open('radius', false)]
+  await listener.evaluate(() => {
+    room.configure({ visibility: { viewpoint: { x: 0, y: 0, z: 0 }, radius: 50 } })
+    const ears = new AudioListener()
+    window.placed = measure(ears.getInput())
+    placeVoices(voice, ears)
+    room.onStep((_, timeMs) => room.update(timeMs))
+  })
+  await untilLinked([speaker, listener])
+  await speaker.evaluate(async () => {
+    window.bird = room.spawn({ position: { x: 500, y: 0, z: 0 } })
+    voice.stream = await microphone()
+  })
+  await expect.poll(() => peersOf(listener)).toEqual([{ state: 'idle', muted: false, speaking: false }])
+  await until('its own speech', () => speaker.evaluate(() => voice.speaking))
+  expect(await speaker.evaluate(() => connections.length)).toBe(1)
+  await speaker.evaluate(() => bird.move({ position: { x: 3, y: 0, z: 0 }, teleport: true }))
+  await expect.poll(() => listener.evaluate(() => placed().right)).toBeGreaterThan(0.15)
+})
+
+test('a mute, a filter and a dead microphone each stop the sound', async () => {
+  const [speaker, listener] = [await open('consent', true), await open('consent', false)]
+  const untilSilent = () => expect.poll(() => listener.evaluate(() => heard()[0].left)).toBeLessThan(0.001)
+  const isSending = () => speaker.evaluate(() => connections.some((each) => each.getSenders()[0]?.track))
+  const mute = (muted) => listener.evaluate((muted) => voice.mute([...room.peers.keys()][0], muted), muted)
+  await untilToneIn(listener)
+  await mute(true)
+  await Promise.all([untilSilent(), expect.poll(isSending).toBe(false)])
+  await mute(false)
+  await untilToneIn(listener)
+
+  await speaker.evaluate(() => {
+    voice.sendTo = ({ name }) => name === 'a friend'
+  })
+  await untilSilent()
+  await speaker.evaluate(() => {
+    voice.sendTo = undefined
+  })
+  await untilToneIn(listener)
+
+  const reported = await speaker.evaluate(() => {
+    voice.stream.getTracks()[0].stop()
+    return new Promise((resolve) => voice.on('microphone', resolve))
+  })
+  expect(reported).toBe('ended')
+  await expect.poll(() => peersOf(listener)).toEqual([{ state: 'connected', muted: true, speaking: false }])
 })
 
 test('the plaza has no microphone until its button is pressed, and gives it back', async () => {

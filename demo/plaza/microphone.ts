@@ -32,8 +32,6 @@ export function microphoneButton(voice: Voice, stage: HTMLElement): HTMLElement 
     isAsking = true
     try {
       const stream = await navigator.mediaDevices.getUserMedia({ audio: true })
-      // It ends by itself when the device is unplugged, or the permission is taken back.
-      for (const track of stream.getTracks()) track.addEventListener('ended', turnOff)
       voice.stream = stream
       voice.muted = false
     } catch (error) {
@@ -43,6 +41,8 @@ export function microphoneButton(voice: Voice, stage: HTMLElement): HTMLElement 
     isAsking = false
   }
 
+  // It ends by itself when the device is unplugged, or the permission is taken back.
+  voice.on('microphone', (state) => state === 'ended' && turnOff())
   control.addEventListener('click', () => {
     if (!voice.muted) turnOff()
     else if (!isAsking) void turnOn()

@@ -1,6 +1,6 @@
 // The built library, and the means to measure what a tab would play.
 import * as reckon from 'reckon-mesh'
-import { joinVoice, placeVoice } from 'reckon-mesh/voice'
+import { joinVoice, placeVoice, placeVoices } from 'reckon-mesh/voice'
 import { AudioListener } from 'three'
 
 /** Every connection and audio element that the page has made. */
@@ -56,6 +56,7 @@ Object.assign(window, {
   reckon,
   joinVoice,
   placeVoice,
+  placeVoices,
   AudioListener,
   connections,
   microphone,

@@ -9,8 +9,6 @@ const METER_INTERVAL_MS = 1000
 export interface CallSetup {
   end: End
   config: RTCConfiguration
-  /** What a speaker sends to begin with. */
-  track: MediaStreamTrack | null
   /** Added to as the call goes on. */
   total: WireBytes
   /** Runs what the browser has reported as a job of the room's, which then delivers the events that it caused. */
@@ -26,6 +24,7 @@ export class AudioCall implements Call {
   private counted: WireBytes = { sent: 0, received: 0 }
   private peer: TwoLanePeer | undefined
   private sender: RTCRtpSender | undefined
+  private track: MediaStreamTrack | null = null
   private receiver: RTCRtpReceiver | undefined
   private meterTimer: ReturnType<typeof setInterval> | undefined
   private lastPacket: number | undefined
@@ -54,6 +53,8 @@ export class AudioCall implements Call {
 
   /** With no track, no sound is encoded or sent at all. */
   send(track: MediaStreamTrack | null): void {
+    if (track === this.track) return
+    this.track = track
     this.sender?.replaceTrack(track).catch((error) => this.fail(`the microphone could not be sent: ${error}`))
   }
 
@@ -76,7 +77,7 @@ export class AudioCall implements Call {
   }
 
   private start(): void {
-    const { end, config, track } = this.setup
+    const { end, config } = this.setup
     const webRtc = { SimplePeer, RTCPeerConnection, RTCSessionDescription, RTCIceCandidate }
     this.peer = createTwoLanePeer(webRtc, config, end === 'speaker', {
       signal: (signal) => {
@@ -91,8 +92,7 @@ export class AudioCall implements Call {
     if (!this.peer) return
     const { connection } = this.peer
     // simple-peer makes its offer in a later task, so this is in time to be part of it.
-    if (end === 'speaker')
-      this.sender = connection.addTransceiver(track ?? 'audio', { direction: 'sendonly' }).sender
+    if (end === 'speaker') this.sender = connection.addTransceiver('audio', { direction: 'sendonly' }).sender
     connection.addEventListener('track', ({ receiver }) => {
       this.receiver ??= receiver
       this.stream ??= new MediaStream([receiver.track])
@@ -100,6 +100,7 @@ export class AudioCall implements Call {
     connection.addEventListener('icecandidateerror', (error) => this.diagnosis.serverFailed(error))
     connection.addEventListener('connectionstatechange', () => {
       if (connection.connectionState === 'connected') this.report(() => this.events.connected())
+      if (connection.connectionState === 'disconnected') this.report(() => this.events.disconnected())
     })
     this.meterTimer = setInterval(() => this.meter(connection), METER_INTERVAL_MS)
   }

@@ -4,6 +4,7 @@ import { stage } from '../../sim/scenarios/testing/stage.js'
 import { coreOf } from '../core-of.js'
 import { Topic } from '../mesh/service.js'
 import { Chat } from './chat.js'
+import { chooseNearest, defaultEarshot, isWithinEarshot } from './earshot.js'
 
 const SDP = 'v=0\r\nm=audio 9\r\nm=application 9\r\n'
 const random = createRandom(1)
@@ -11,13 +12,20 @@ const random = createRandom(1)
 /** A chat whose calls are a bare offer and answer, and connect only while `hasRoute`. */
 function joinChat(room, microphone = 'none') {
   const { mesh } = coreOf(room)
-  const node = { hasRoute: true, calls: [], openCalls: () => node.calls.filter(({ isOpen }) => isOpen) }
+  const node = {
+    hasRoute: true,
+    distanceTo: () => 0,
+    speaksTo: () => true,
+    calls: [],
+    openCalls: () => node.calls.filter(({ isOpen }) => isOpen),
+  }
   const soon = []
   const chat = new Chat(mesh, {
     random,
     openCall(end, events) {
       const call = {
         isOpen: true,
+        events,
         atMs: mesh.localNow(),
         signals: 0,
         diagnose: () => 'no route',
@@ -32,6 +40,10 @@ function joinChat(room, microphone = 'none') {
       node.calls.push(call)
       return call
     },
+    admits: ({ role }) => role === 'player',
+    speaksTo: (peer) => node.speaksTo(peer),
+    hearingDistance: (peer) => node.distanceTo(peer),
+    crowded() {},
     changed() {},
     left() {},
     roomLeft() {},
@@ -42,7 +54,9 @@ function joinChat(room, microphone = 'none') {
   chat.setMicrophone(microphone)
   const states = () =>
     [...chat.members.values()].map(({ outgoing, incoming }) => [outgoing.state, incoming.state])
-  return Object.assign(node, { chat, states, remove: mesh.add(chat) })
+  const sentTo = () =>
+    [...chat.members.values()].filter(({ isSentTo }) => isSentTo).map(({ peer }) => peer.id)
+  return Object.assign(node, { chat, states, sentTo, remove: mesh.add(chat) })
 }
 
 test('there is one call from each microphone to each other member, and none to a node without voice', () => {
@@ -93,7 +107,8 @@ test('what a peer sends is checked, and can start only so many calls and signals
   const { sim, rooms } = stage(2)
   const node = joinChat(rooms[0])
   const send = (message) => coreOf(rooms[1]).mesh.send(rooms[0].id, Topic.voice, message)
-  const hello = (visit) => send({ type: 'hello', visit, microphone: 'live' })
+  const hello = (visit) =>
+    send({ type: 'hello', visit, microphone: 'live', isCalling: true, isListening: false })
   const offer = (call, sdp = SDP) => send({ type: 'speaker', call, signal: { type: 'offer', sdp } })
   offer(1)
   hello(1)
@@ -112,4 +127,66 @@ test('what a peer sends is checked, and can start only so many calls and signals
   }
   sim.run(5000)
   expect([node.calls[0].signals, node.calls.length]).toEqual([128, 20])
+})
+
+test('sound is sent only while the speaker offers it and the listener wants it, and a short pause costs no call', () => {
+  const { sim, rooms } = stage(3)
+  const [speaker, far, rival] = [joinChat(rooms[0], 'live'), joinChat(rooms[1]), joinChat(rooms[2])]
+  far.distanceTo = () => Infinity
+  speaker.speaksTo = ({ id }) => id !== rooms[2].id
+  sim.run(3000)
+  expect([speaker.calls, rival.chat.members.get(rooms[0].id).theirs.microphone]).toEqual([[], 'none'])
+
+  for (const distance of [5, Infinity, 5, Infinity]) {
+    far.distanceTo = () => distance
+    sim.run(2000)
+    expect(speaker.sentTo()).toEqual(distance === 5 ? [rooms[1].id] : [])
+  }
+  expect([speaker.calls.length, far.openCalls().length]).toEqual([1, 1])
+  sim.run(10_000)
+  expect([speaker.openCalls(), far.openCalls()]).toEqual([[], []])
+})
+
+test('a spectator that the player does not admit hears nothing, and cannot force a call', () => {
+  const { sim, rooms } = stage(1)
+  const seat = sim.join({ role: 'spectator' })
+  sim.run(2000)
+  const [player, spectator] = [joinChat(rooms[0], 'live'), joinChat(seat, 'live')]
+  sim.run(2000)
+  const send = (message) => coreOf(seat).mesh.send(rooms[0].id, Topic.voice, message)
+  send({ type: 'status', visit: 1, microphone: 'live', isCalling: true, isListening: true })
+  send({ type: 'speaker', call: 1, signal: { type: 'offer', sdp: SDP } })
+  sim.run(2000)
+  expect([player.calls, spectator.calls]).toEqual([[], []])
+})
+
+test('a call that stays disconnected is redialled, and one that recovers is kept', () => {
+  const { sim, rooms } = stage(2)
+  const [speaker] = [joinChat(rooms[0], 'live'), joinChat(rooms[1])]
+  sim.run(2000)
+  const [{ events }] = speaker.calls
+  events.disconnected()
+  sim.run(1000)
+  expect(speaker.states()).toEqual([['connecting', 'idle']])
+  events.connected()
+  sim.run(5000)
+  expect(speaker.calls.length).toBe(1)
+  events.disconnected()
+  sim.run(4000)
+  expect([speaker.calls.length, speaker.states()]).toEqual([2, [['connected', 'idle']]])
+})
+
+test('in a crowd the 32 nearest are chosen, and the edge does not flicker', () => {
+  const crowd = Array.from({ length: 100 }, (_, index) => 100 - index)
+  const choose = (before) => [
+    ...chooseNearest(
+      crowd,
+      (metres) => metres,
+      (each) => each === before,
+    ),
+  ]
+  expect([choose().length, Math.max(...choose())]).toEqual([32, 32])
+  expect([choose(34).includes(34), choose(40).includes(40)]).toEqual([true, false])
+  expect([defaultEarshot(31, 3), defaultEarshot(127, 3)]).toEqual([Infinity, 30])
+  expect([isWithinEarshot(32, 30, false), isWithinEarshot(32, 30, true)]).toEqual([false, true])
 })

@@ -2,6 +2,8 @@ import type { Signal } from '../runtime/two-lane-peer.js'
 import type { VoiceState } from './types.js'
 
 const CONNECT_TIMEOUT_MS = 10_000
+/** A browser reports a dead route some 5 s late, and would wait another 10 s or more before it gave up. */
+const RECOVERY_MS = 2000
 const FIRST_BACKOFF_MS = 500
 const MAX_BACKOFF_MS = 30_000
 /** A handshake is one description and a few candidates for each network interface. */
@@ -21,6 +23,8 @@ export interface Call {
 export interface CallEvents {
   signal(signal: Signal): void
   connected(): void
+  /** Packets have stopped coming. It may yet connect again. */
+  disconnected(): void
   closed(reason: string): void
 }
 
@@ -49,6 +53,7 @@ export class Line<C extends Call> {
   deadlineMs = Infinity
   private callId: number | undefined
   private signalCount = 0
+  private hasConnected = false
   private backoffMs = FIRST_BACKOFF_MS
 
   constructor(
@@ -56,7 +61,7 @@ export class Line<C extends Call> {
     private readonly context: LineContext<C>,
   ) {}
 
-  /** A line is wanted while its speaker has a microphone. */
+  /** A line is wanted while its speaker has sound for its listener. */
   setWanted(isWanted: boolean): void {
     if (isWanted === (this.state !== 'idle')) return
     this.hangUp()
@@ -95,9 +100,16 @@ export class Line<C extends Call> {
       signal: (signal) => context.send(callId, signal),
       connected: () => {
         this.state = 'connected'
+        this.hasConnected = true
         this.reason = undefined
         this.deadlineMs = Infinity
         this.backoffMs = FIRST_BACKOFF_MS
+        context.changed()
+      },
+      disconnected: () => {
+        if (this.state !== 'connected') return
+        this.state = 'connecting'
+        this.deadlineMs = context.now() + RECOVERY_MS
         context.changed()
       },
       closed: (reason) => this.lose(reason),
@@ -109,7 +121,7 @@ export class Line<C extends Call> {
   /** A call that worked is likely to work again, so only one that never connected counts as a failure. */
   private lose(reason: string): void {
     const { context } = this
-    const hadConnected = this.state === 'connected'
+    const hadConnected = this.hasConnected
     this.hangUp()
     this.state = hadConnected ? 'connecting' : 'failed'
     this.reason = hadConnected ? undefined : reason
@@ -123,5 +135,6 @@ export class Line<C extends Call> {
   private hangUp(): void {
     this.call?.close()
     this.call = undefined
+    this.hasConnected = false
   }
 }

@@ -36,7 +36,12 @@ export const messageSchema = z.union([
     type: z.literal(['hello', 'status']),
     /** Drawn anew by each `joinVoice`, so that a return is noticed even if the goodbye before it was lost. */
     visit: z.uint32(),
+    /** `none` also if the sender keeps its voice from the receiver. */
     microphone: z.literal(['none', 'muted', 'live']),
+    /** Whether the sender has a call to the receiver, or is dialling one. */
+    isCalling: z.boolean(),
+    /** Whether the sender wants the receiver's voice. */
+    isListening: z.boolean(),
   }),
   z.object({
     /** Which end of the call has sent this step of its handshake. */
@@ -48,4 +53,5 @@ export const messageSchema = z.union([
 ])
 
 export type Message = z.infer<typeof messageSchema>
-export type Microphone = Extract<Message, { visit: number }>['microphone']
+export type Status = Omit<Extract<Message, { visit: number }>, 'type' | 'visit'>
+export type Microphone = Status['microphone']

@@ -18,18 +18,34 @@ export class RemoteVoice {
     peer: Peer,
     private readonly autoplay: Autoplay,
   ) {
-    this.shown = { peer, state: 'idle', reason: undefined, muted: true, speaking: false, stream: undefined }
+    this.shown = {
+      peer,
+      state: 'idle',
+      reason: undefined,
+      muted: true,
+      mutedHere: false,
+      speaking: false,
+      stream: undefined,
+    }
   }
 
   /** Returns whether anything that users see has changed. */
-  refresh({ incoming, outgoing, microphone }: Member<AudioCall>, nowMs: number): boolean {
+  refresh(
+    { incoming, outgoing, theirs, ours }: Member<AudioCall>,
+    mutedHere: boolean,
+    nowMs: number,
+  ): boolean {
     const call = incoming.state === 'connected' ? incoming.call : undefined
-    const muted = microphone !== 'live'
+    const muted = theirs.microphone !== 'live'
+    const isHeard = ours.isListening && !mutedHere
+    // The speaker is asked to stop too, but what this node hears does not depend on its obeying.
+    for (const track of call?.stream?.getTracks() ?? []) track.enabled = isHeard
     const next: Omit<VoicePeer, 'peer'> = {
       state: WORST_FIRST.find((state) => state === incoming.state || state === outgoing.state) ?? 'idle',
       reason: incoming.reason ?? outgoing.reason,
       muted,
-      speaking: call !== undefined && !muted && this.speech.hear(call.readLevel(), nowMs),
+      mutedHere,
+      speaking: call !== undefined && isHeard && !muted && this.speech.hear(call.readLevel(), nowMs),
       stream: call?.stream,
     }
     if (next.stream !== this.shown.stream) this.play(next.stream)

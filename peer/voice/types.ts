@@ -1,3 +1,4 @@
+import type { PlayerId } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Peer } from '../api/peer.js'
 
@@ -7,9 +8,16 @@ export interface VoiceOptions {
   stream?: MediaStream
   /** Default false. */
   muted?: boolean
+  /** For a player: whether to hear spectators, and be heard by them. Default false. */
+  spectators?: boolean
+  /** Which peers are sent this node's voice. Default: all. */
+  sendTo?: (peer: Peer) => boolean
 }
 
-/** How sound passes to and from a peer. It is `idle` while neither has a microphone. */
+/** `interrupted`: the system has taken it for now, as for a phone call. `ended`: unplugged, forbidden or stopped. */
+export type MicrophoneState = 'none' | 'live' | 'muted' | 'interrupted' | 'ended'
+
+/** How sound passes to and from a peer. It is `idle` while neither has a call to the other. */
 export type VoiceState = 'idle' | 'connecting' | 'connected' | 'failed'
 
 /** A peer that has joined the voice chat too. */
@@ -19,8 +27,10 @@ export interface VoicePeer {
   readonly state: VoiceState
   /** Why it failed, in words for a user. */
   readonly reason: string | undefined
-  /** True also if it has no microphone. */
+  /** True also if it has no working microphone, or keeps its voice from this node. */
   readonly muted: boolean
+  /** Whether this node has muted its player, with `voice.mute`. */
+  readonly mutedHere: boolean
   readonly speaking: boolean
   /** Its sound, while that is connected. */
   readonly stream: MediaStream | undefined
@@ -37,6 +47,8 @@ export interface VoiceEvents {
   change: VoicePeer
   /** A peer left the voice chat, or the room. */
   leave: VoicePeer
+  /** `voice.microphone` changed. */
+  microphone: MicrophoneState
 }
 
 /** Bytes of all calls so far, with IP and UDP headers. They are read once a second. */
@@ -53,6 +65,14 @@ export interface Voice {
   stream: MediaStream | undefined
   /** While true, no sound is sent. */
   muted: boolean
+  /** Whether the microphone works. Once it has `ended`, set a new `stream`. */
+  readonly microphone: MicrophoneState
+  /** Which peers are sent this node's voice. It is asked five times a second, and one that throws says no. */
+  sendTo: ((peer: Peer) => boolean) | undefined
+  /** While true, only placed voices are heard. Placing one sets it. */
+  placedOnly: boolean
+  /** Stops hearing one player, through its reloads too, or with `false` hears it again. */
+  mute(playerId: PlayerId, muted?: boolean): void
   /** Whether this node's own microphone hears speech, and is not muted. */
   readonly speaking: boolean
   /** True while the browser holds sound back until the next click or key press, which then starts it. */
@@ -68,6 +88,7 @@ export interface Voice {
 /** The part of three.js's `AudioListener` that `placeVoice` uses. */
 export interface AudioListenerLike {
   readonly context: AudioContext
+  readonly matrixWorld?: { readonly elements: ArrayLike<number> }
   getInput(): AudioNode
 }
 
@@ -77,4 +98,12 @@ export interface PlaceVoiceOptions {
   object?: { readonly matrixWorld: { readonly elements: ArrayLike<number> } }
   /** The voice is at full volume up to this distance, and at half of it twice as far. Default 3 m. */
   fullVolumeWithin?: number
+  /** Beyond this distance the voice is not sent. Default: none, or in a room of over 32, ten times `fullVolumeWithin`. */
+  earshot?: number
+}
+
+/** What `placeVoices` takes. */
+export interface PlaceVoicesOptions extends Omit<PlaceVoiceOptions, 'object'> {
+  /** The kind of entity that players speak from. Default: every replica. */
+  kind?: string
 }

@@ -14,7 +14,7 @@ import { PALETTE } from './model.js'
 import { CartModel, createCrate, createDoor, createLift } from './props.js'
 import { createScenery } from './scenery.js'
 import { Spray } from './spray.js'
-import { placeVoices } from './voices.js'
+import { hearBirds } from './voices.js'
 
 /** A step that is older than this is late, and is not carried further. */
 const LONGEST_STEP_MS = 35
@@ -23,7 +23,7 @@ const LABEL_MARGIN_PX = 54
 
 /** Draws the plaza on every frame. Without WebGL the stage says so, and the game runs on. */
 export function showPlaza(container: HTMLElement, plaza: Plaza, voice: Voice): void {
-  placeVoices(plaza, voice)
+  hearBirds(plaza, voice)
   const stage = createStage(container, 'A plaza with a fountain, a cart, crates and a bird for each node')
   if (!stage) return
   const { room, world, character } = plaza
