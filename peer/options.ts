@@ -1,5 +1,5 @@
 import { MAX_KIND_LENGTH, MAX_NAME_LENGTH } from '../protocol/limits.js'
-import { MAX_ROOM_NAME_LENGTH } from '../protocol/signaling.js'
+import { MAX_ROOM_NAME_LENGTH, MAX_TOKEN_LENGTH } from '../protocol/signaling.js'
 import {
   type Check,
   checkBoolean,
@@ -104,7 +104,7 @@ export function checkRoomOptions(options: unknown): void {
     room: text(1, MAX_ROOM_NAME_LENGTH),
     name: text(0, MAX_NAME_LENGTH),
     password: text(0, 256),
-    token: text(0, 4096),
+    token: text(0, MAX_TOKEN_LENGTH),
     playerKey: checkPlayerKey,
     role: oneOf(['player', 'spectator']),
     listed: checkBoolean,

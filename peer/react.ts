@@ -1,5 +1,6 @@
 import { useCallback, useEffect, useRef, useState, useSyncExternalStore } from 'react'
-import type { Entity } from './api/entity.js'
+import { DEFAULT_KIND } from '../protocol/entity-messages.js'
+import type { Entity, SpawnOptions } from './api/entity.js'
 import type { ReckonError } from './api/error.js'
 import type { EntityOf, Kinds, SpawnOptionsOf } from './api/kinds.js'
 import type { Messages, Transactions } from './api/messages.js'
@@ -7,6 +8,7 @@ import type { Planar } from './api/motion.js'
 import type { Peer } from './api/peer.js'
 import type { Room, RoomEvents } from './api/room.js'
 import type { Reducer, SharedState } from './api/world.js'
+import { coreOf } from './core-of.js'
 import { joinRoom } from './runtime/browser.js'
 import type { JoinOptions } from './runtime/join-options.js'
 
@@ -24,45 +26,64 @@ export interface RoomState<
 type Listenable = { on(name: keyof RoomEvents, listener: () => void): () => void }
 
 const NONE: readonly never[] = []
+const JOINING = {}
+
+/** Rooms whose `useRoom` has been cleaned up. React may still run other effects with one, before it renders again. */
+const LEAVING = new WeakSet<object>()
+
+function isOpen(room: object): boolean {
+  return !LEAVING.has(room) && !coreOf(room).mesh.hasLeft
+}
 
 /**
  * Joins while the component is mounted, and again after the Back button. A change of `url`, `room`, `password` or
- * `token` joins anew; the other options are read once for each join.
+ * a `token` that is a string joins anew; the other options are read once for each join.
  */
 export function useRoom<
   K extends Kinds = Kinds,
   M extends Messages = Messages,
   T extends Transactions = Transactions,
 >(options: Omit<JoinOptions<K, M, T>, 'signal'> = {}): RoomState<K, M, T> {
-  const [state, setState] = useState<RoomState<K, M, T>>({})
+  const [state, setState] = useState<{ address: string; outcome: RoomState<K, M, T> }>()
   const [visit, setVisit] = useState(0)
   const latest = useLatest(options)
+  // A function has no JSON, so a new one changes nothing here.
   const address = JSON.stringify([options.url, options.room, options.password, options.token, visit])
 
   useEffect(() => {
     // StrictMode's first mount is aborted before it has joined, so it leaves no ghost.
     const unmounted = new AbortController()
     const { signal } = unmounted
-    joinRoom({ ...latest.current, signal }).then(
+    const settle = (outcome: RoomState<K, M, T>): void => setState({ address, outcome })
+    const latestToken = (): ReturnType<Extract<JoinOptions['token'], () => unknown>> => {
+      const { token } = latest.current
+      return typeof token === 'function' ? token() : token
+    }
+    const token = typeof latest.current.token === 'function' ? latestToken : latest.current.token
+    joinRoom({ ...latest.current, token, signal }).then(
       (room) => {
         if (signal.aborted) return room.leave()
-        signal.addEventListener('abort', () => room.leave())
+        signal.addEventListener('abort', () => {
+          LEAVING.add(room)
+          // Fast Refresh runs the app's own effects once more with this room, and they would throw if it had been left.
+          queueMicrotask(() => room.leave())
+        })
         room.on('close', (error) => {
           if (signal.aborted) return
-          setState({ error })
+          settle({ error })
           const rejoin = (): void => setVisit((count) => count + 1)
           if (error?.code === 'left') addEventListener('pageshow', rejoin, { once: true, signal })
         })
-        setState({ room })
+        settle({ room })
       },
-      (error) => signal.aborted || setState({ error }),
+      (error) => signal.aborted || settle({ error }),
     )
     return () => {
       unmounted.abort()
-      setState({})
+      setState(undefined)
     }
   }, [address])
-  return state
+  return state?.address === address ? state.outcome : JOINING
 }
 
 /** Other nodes' entities, of one kind if it is given. It renders when one comes or goes, and never for motion. */
@@ -103,7 +124,7 @@ export function useShared<State, T extends Transactions = Transactions>(
   const [, setShared] = useState<SharedState<unknown>>()
   const latest = useLatest({ initial, reducer })
   useEffect(() => {
-    if (!room) return
+    if (!room || !isOpen(room)) return
     const states = SHARED.get(room) ?? new Map<string, SharedState<unknown>>()
     SHARED.set(room, states)
     if (!states.has(name)) states.set(name, room.share(name, latest.current.initial, latest.current.reducer))
@@ -115,22 +136,62 @@ export function useShared<State, T extends Transactions = Transactions>(
   })
 }
 
-/** An entity of this node's own, for as long as the component is mounted. The options are read once. */
+/** The kept entities that a mounted `useEntity` holds. */
+const HELD = new WeakSet<Entity>()
+
+/**
+ * An entity of this node's own, for as long as the component is mounted. The options are read once. With `keepForMs` it
+ * is the one of its kind that waited for this player, if any did. A spectator gets none.
+ */
 export function useEntity<K extends Kinds, Kind extends keyof K & string = keyof K & string>(
   room: Pick<Room<K>, 'spawn' | 'replicas'> | undefined,
   options: SpawnOptionsOf<K, Kind> | Planar<SpawnOptionsOf<K, Kind>>,
 ): EntityOf<K, Kind> | undefined {
-  const [entity, setEntity] = useState<EntityOf<K, Kind>>()
-  const latest = useLatest(options)
+  const [entity, setEntity] = useState<Entity>()
+  const latest = useLatest(options as SpawnOptions)
+  /** A kept entity that the effect has just let go of. If the effect runs again at once, it takes it back. */
+  const released = useRef<Entity | undefined>(undefined)
   useEffect(() => {
-    const spawned = room?.spawn(latest.current)
-    setEntity(spawned)
+    const own = room as Room | undefined
+    if (!own || !isOpen(own) || own.role === 'spectator') return
+    const { kind = DEFAULT_KIND, keepForMs } = latest.current
+    let held: Entity | undefined
+    let isMounted = true
+
+    const take = (kept: readonly Entity[]): void => {
+      if (!isMounted || !isOpen(own)) return
+      held =
+        kept.find((each) => each.kind === kind && each.isMine && !HELD.has(each)) ?? own.spawn(latest.current)
+      HELD.add(held)
+      setEntity(held)
+    }
+    // Thrown from an updater, a bad option reaches an error boundary just as it does from the effect.
+    const fail = (error: unknown): void => {
+      if (isOpen(own))
+        setEntity(() => {
+          throw error
+        })
+    }
+    if (released.current?.room === own) take([released.current])
+    else if (keepForMs === undefined || own.playerId === own.id) take([])
+    else own.reclaimed().then(take).catch(fail)
+
     return () => {
-      spawned?.despawn()
+      isMounted = false
       setEntity(undefined)
+      const last = held
+      if (!last) return
+      if (keepForMs === undefined) return last.despawn()
+      HELD.delete(last)
+      released.current = last
+      // By then it is known whether the room is being left too, in which case the entity must wait for its player.
+      queueMicrotask(() => {
+        released.current = undefined
+        if (!HELD.has(last) && last.isMine && isOpen(own)) last.despawn()
+      })
     }
   }, [room, latest])
-  return entity
+  return (entity?.room === room ? entity : undefined) as EntityOf<K, Kind> | undefined
 }
 
 const REPLICA_EVENTS = ['spawn', 'despawn', 'enter', 'exit', 'owner'] as const

@@ -7,6 +7,7 @@ export const SIGNALING_EVENT = 'm'
 
 /** No server admits more to a room, whatever its settings. */
 export const MAX_MEMBERS = 256
+export const MAX_TOKEN_LENGTH = 4096
 export const MAX_ROOM_NAME_LENGTH = 128
 export const MAX_SIGNAL_LENGTH = 16_384
 export const MAX_RELAY_PAYLOAD_BYTES = 2048
@@ -94,7 +95,7 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
     secret: text(128).check(z.minLength(16)),
     password: z.optional(text(256)),
     /** For the server's `authorize` hook. */
-    token: z.optional(text(4096)),
+    token: z.optional(text(MAX_TOKEN_LENGTH)),
     preferArbiter: z.boolean(),
     lastView: z.optional(viewSchema),
     name: z.optional(profileSchema.shape.name),

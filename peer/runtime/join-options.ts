@@ -9,7 +9,9 @@ export interface JoinOptions<
   K extends Kinds = Kinds,
   M extends Messages = Messages,
   T extends Transactions = Transactions,
-> extends RoomOptions<K, M, T> {
+> extends Omit<RoomOptions<K, M, T>, 'token'> {
+  /** Handed to the server's `authorize` hook. A function is asked anew at each connection, so its token may rotate. */
+  token?: string | (() => string | undefined | Promise<string | undefined>)
   /** The server, with any path that a proxy puts it under. Default: the page's own server. */
   url?: string | URL
   /** Gives up joining. It has no effect once `joinRoom` has resolved: call `room.leave()` then. */

@@ -3,6 +3,7 @@ import type { Kinds } from '../api/kinds.js'
 import type { Messages, Transactions } from '../api/messages.js'
 import type { Room } from '../api/room.js'
 import { openRoom } from '../room.js'
+import { withFreshToken } from './fresh-token.js'
 import { checkJoinOptions, type JoinOptions } from './join-options.js'
 import { createRealPlatform, type Environment } from './real-platform.js'
 
@@ -15,7 +16,14 @@ export async function join<K extends Kinds, M extends Messages, T extends Transa
   options: JoinOptions<K, M, T>,
 ): Promise<Room<K, M, T>> {
   checkJoinOptions(options)
-  const { url: _url, iceServers: _servers, iceTransportPolicy: _policy, signal, ...roomOptions } = options
+  const {
+    url: _url,
+    iceServers: _servers,
+    iceTransportPolicy: _policy,
+    signal,
+    token,
+    ...roomOptions
+  } = options
   const aborted = (): ReckonError =>
     new ReckonError('aborted', 'joinRoom was aborted', { cause: signal?.reason })
   if (signal?.aborted) throw aborted()
@@ -23,8 +31,17 @@ export async function join<K extends Kinds, M extends Messages, T extends Transa
   const platform = createRealPlatform(environment, options, () => {
     globalThis.removeEventListener?.('pagehide', onPageHide)
   })
-  const { room, core } = openRoom(platform, roomOptions)
+  const { room, core } =
+    typeof token === 'function'
+      ? openRoom(withFreshToken(platform, token, onTokenError), roomOptions)
+      : openRoom(platform, { ...roomOptions, token })
   const leave = (): void => room.leave()
+
+  function onTokenError(error: ReckonError): void {
+    core.events.after(() =>
+      room.server === 'connecting' ? core.close(error) : core.events.emit('error', error),
+    )
+  }
 
   function onPageHide({ persisted }: PageTransitionEvent): void {
     if (!persisted) leave()
