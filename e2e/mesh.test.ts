@@ -91,6 +91,20 @@ test('a page whose security policy forbids workers still plays', async () => {
   expect(other.workers()).toHaveLength(1)
 })
 
+test('under Trusted Types the ticker has its worker, or says what the policy must allow', async () => {
+  const visit = async (policy: string) => {
+    const tab = await openTab(browser, `${site.url}?csp=${encodeURIComponent(policy)}`)
+    const warnings: string[] = []
+    tab.on('console', (message) => message.type() === 'warn' && warnings.push(message.text()))
+    await joinFrom(tab, { url, room: 'trusted' })
+    return () => [tab.workers().length, warnings]
+  }
+  const required = "require-trusted-types-for 'script'"
+  await expect.poll(await visit(required)).toEqual([1, []])
+  const advice = expect.stringContaining('trusted-types reckon-mesh')
+  await expect.poll(await visit(`${required}; trusted-types other`)).toEqual([0, [advice]])
+})
+
 test('a browser with WebRTC turned off plays over the relay, and is told why', async () => {
   const [plain, hardened] = [await open('no-webrtc'), await openTab(browser, site.url)]
   await hardened.evaluate('delete window.RTCPeerConnection')

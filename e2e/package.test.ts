@@ -78,6 +78,16 @@ describe('the tarball, installed in an empty folder', () => {
     expect(errors()).toEqual([])
   })
 
+  test('the inspector loads where the language is C', async () => {
+    const command = join(project, 'node_modules/.bin/reckon')
+    const flags = ['serve', '--port', '0', '--static', 'node_modules/reckon-mesh/dist']
+    const { url } = await listening(startProgram(command, flags, { cwd: project }))
+    const page = await openTab(browser, `${url}health`)
+    const loaded = await page.evaluate(`Object.defineProperty(navigator, 'language', { value: 'C' })
+      import('/peer/inspector/index.js').then(({ inspect }) => typeof inspect)`)
+    expect(loaded).toBe('function')
+  })
+
   test('every export imports, prints nothing, defines no global and leaves nothing running', async () => {
     const output = await runModule(`
       const names = () => Object.getOwnPropertyNames(globalThis)

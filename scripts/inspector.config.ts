@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { relative } from 'node:path'
 import { defineConfig } from 'vite'
+import { uplotLocale } from './uplot-locale.js'
 
 /** It works on a room from the library, so what it takes from the library must have the same short names. */
 function builtModule(id: string): string | undefined {
@@ -14,7 +15,7 @@ function builtModule(id: string): string | undefined {
  * tuner is a file of its own, which is loaded when it is opened.
  */
 export default defineConfig({
-  plugins: [{ name: 'built-library', load: builtModule }],
+  plugins: [{ name: 'built-library', load: builtModule }, uplotLocale()],
   build: {
     lib: { entry: 'peer/inspector/index.ts', formats: ['es'], fileName: 'index' },
     outDir: 'dist/peer/inspector',

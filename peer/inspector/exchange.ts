@@ -46,6 +46,7 @@ export class Exchange implements Service {
     else this.peers.set(peerId, { seenM: message.choices ? this.peers.get(peerId)?.seenM : message.seenM })
     if (message.type === 'hello')
       this.send(peerId, { type: 'news', choices: [...this.settings.choices.values()] })
+    if (this.mesh.players.isSpectator(peerId)) return
     for (const choice of message.choices ?? []) this.settings.receive(choice)
   }
 

@@ -29,6 +29,7 @@ export type SettingName = keyof typeof SCHEMAS
 export type Settings = Partial<Pick<RoomSettings, SettingName>>
 
 export const MAX_CHOICES = 512
+const MAX_OBEYED = 3
 const WIDEST_FOLLOWING_ANGLE = (2 * Math.PI) / 3
 
 /** One setting, chosen for the whole room. Without a value it goes back to its default. */
@@ -69,6 +70,8 @@ export class SharedSettings {
   readonly unsent = new Set<Choice>()
   /** What this node has set for itself, each with the value that it had before. */
   readonly apart = new Map<string, Setting>()
+  /** The last of peers' choices to take effect here, oldest first. */
+  obeyed: Choice[] = []
   private isApart = false
   private turn = 0
   /** The pair of thresholds that the angle follows from. It is kept, so that the widest angle does not lose it. */
@@ -78,15 +81,17 @@ export class SharedSettings {
     private readonly room: Room,
     private readonly book: SettingsBook,
     public angleFollows: boolean,
-  ) {}
+  ) {
+    this.scope = 'room'
+  }
 
   get scope(): 'room' | 'node' {
     return this.isApart ? 'node' : 'room'
   }
 
-  /** Going back to the whole room takes on its values, so that the panel shows what the room has. */
+  /** Going back to the whole room takes on its values, so that the panel shows what the room has. A spectator tunes only itself. */
   set scope(scope: 'room' | 'node') {
-    this.isApart = scope === 'node'
+    this.isApart = scope === 'node' || this.room.role === 'spectator'
     if (this.isApart) return
     for (const [key, before] of this.apart) this.apply(this.choices.get(key) ?? before)
     this.apart.clear()
@@ -137,6 +142,7 @@ export class SharedSettings {
       const key = keyOf(setting)
       if (this.isApart && !this.apart.has(key)) this.apart.set(key, { ...setting, value: this.read(setting) })
       this.apply(setting)
+      this.obeyed = this.obeyed.filter((choice) => keyOf(choice) !== key)
       if (this.isApart) continue
       const choice = { ...setting, turn: ++this.turn, by: this.room.id }
       this.unsent.delete(this.choices.get(key) as Choice)
@@ -152,7 +158,9 @@ export class SharedSettings {
     if (!isNewer || (!known && this.choices.size >= MAX_CHOICES)) return
     this.turn = Math.max(this.turn, choice.turn)
     this.choices.set(key, choice)
-    if (!this.apart.has(key)) this.apply(choice)
+    if (this.apart.has(key)) return
+    this.apply(choice)
+    this.obeyed = [...this.obeyed.filter((other) => keyOf(other) !== key), choice].slice(-MAX_OBEYED)
   }
 
   /** Code that sets what has been set, less the conditioner. */

@@ -1,3 +1,4 @@
+import { describeChanges } from '../changes.js'
 import { formatCount } from '../format.js'
 import type { Probe } from '../probe.js'
 import { card, element, group, line, type Part } from './dom.js'
@@ -49,6 +50,7 @@ export function thresholdCard(view: View): Part {
     errorTrace(view),
     group(element('div', { class: 'targets' }), kind, scope),
     line(() => describeScope(view.probe, format)),
+    line(() => describeChanges(view.probe)),
   )
 }
 
