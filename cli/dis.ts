@@ -5,6 +5,7 @@ import type { Gateway, GatewaySkipReason, GatewayStats, Geodetic } from '../dis/
 import { runBridge } from '../dis/io/bridge.js'
 import { type Address, formatAddress } from '../dis/io/udp.js'
 import { parseEntityType } from '../dis/notation.js'
+import { MAX_CHANNELS } from '../protocol/limits.js'
 import { integerParser, parseNumber, parsePort, parsePositiveNumber } from './arguments.js'
 
 const DIS_PORT = 3000
@@ -40,6 +41,7 @@ interface DisFlags {
 const ADVICE: Partial<Record<GatewaySkipReason, (detail: string | undefined) => string>> = {
   'other-exercise': (id) => `Skipping PDUs of exercise ${id}. To bridge that one, pass --exercise ${id}.`,
   'other-version': () => 'Skipping PDUs older than DIS 5.',
+  'too-many-parts': (id) => `Skipping the articulated parts of ${id} past its first ${MAX_CHANNELS}.`,
   'too-many-entities': (id) => `Skipping ${id} and other new entities: see --max-entities.`,
 }
 
@@ -54,7 +56,7 @@ export function disCommand(): Command {
     .option('--host <address>', 'where to listen: 0.0.0.0 for broadcasts, or a multicast group', '127.0.0.1')
     .option('--port <number>', `the UDP port (default: ${DIS_PORT}; with --play, every port)`, parsePort)
     .option('--send <host:port>', "where to send the room's entities (default: nowhere)", parseAddress)
-    .option('--interface <address>', "for multicast: this machine's address on the exercise's network")
+    .option('--interface <address>', "this machine's address on the exercise's network, to use no other")
     .option('--ttl <hops>', 'for multicast: how far what is sent may go (default: 1)', integerParser(0, 255))
     .addOption(
       new Option('--play <file>', 'play a pcap or pcapng file instead of listening').conflicts('host'),

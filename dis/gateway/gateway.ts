@@ -81,7 +81,7 @@ class RoomGateway implements Gateway {
       }
       const objection = this.accept(pdu, arrivalMs)
       if (objection) this.skip(objection, formatEntityId(pdu.entityId))
-      else this.receivedPdus += 1
+      if (!objection || objection === 'too-many-parts') this.receivedPdus += 1
     }
   }
 

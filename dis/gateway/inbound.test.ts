@@ -251,11 +251,13 @@ describe('articulated parts', () => {
     }
   })
 
-  test('beyond the limit of channels are left out', async () => {
-    const { sim, hear, replicas } = await setUp()
+  test('beyond the limit of channels are left out, and reported', async () => {
+    const skipped = []
+    const { sim, hear, replicas } = await setUp({ onSkip: (reason) => skipped.push(reason) })
     hear({ variableRecords: Array.from({ length: 40 }, (_, index) => part(TURRET_AZIMUTH + 32 * index, 1)) })
     await sim.advance(500)
     expect(Object.keys(replicas()[0].channels)).toHaveLength(32)
+    expect(skipped).toEqual(['too-many-parts'])
   })
 })
 

@@ -52,7 +52,7 @@ export class Inbound {
     return known && { ...known.pdu, ...update }
   }
 
-  /** Applies a PDU, or says why not. */
+  /** Applies a PDU, or says why not all of it. */
   accept(pdu: EntityStatePdu, frame: LocalFrame, arrivalMs: number): GatewaySkipReason | undefined {
     const id = formatEntityId(pdu.entityId)
     const known = this.imported.get(id)
@@ -74,9 +74,13 @@ export class Inbound {
       const parts = known?.parts ?? new MovingParts()
       const timeoutMs = this.fixedTimeoutMs ?? standardTimeoutMs(pdu)
       this.imported.set(id, { entity, parts, timeoutMs, pdu, heardAtMs: arrivalMs })
-      parts.hear(pdu.variableRecords, timeMs, pdu.appearance & FROZEN ? 0 : this.settings.speed)
+      const allFit = parts.hear(
+        pdu.variableRecords,
+        timeMs,
+        pdu.appearance & FROZEN ? 0 : this.settings.speed,
+      )
       entity.setChannels(parts.channelsAt(this.room.localTime()))
-      return undefined
+      return allFit ? undefined : 'too-many-parts'
     } catch (error) {
       if (!(error instanceof ReckonError)) throw error
       return error.code === 'limit-exceeded' ? 'too-many-entities' : 'nonsensical'

@@ -62,8 +62,9 @@ export interface GatewayOptions extends Partial<GatewaySettings> {
   onSkip?: (reason: GatewaySkipReason, detail: string | undefined) => void
 }
 
-/** Why a gateway left a PDU out. `stale` is one that a newer PDU overtook. */
-export type GatewaySkipReason = SkipReason | 'other-exercise' | 'echo' | 'stale' | 'too-many-entities'
+/** Why a gateway left a PDU out. `stale` is one that a newer PDU overtook. With `too-many-parts` the rest of it was applied. */
+export type GatewaySkipReason =
+  SkipReason | 'other-exercise' | 'echo' | 'stale' | 'too-many-entities' | 'too-many-parts'
 
 function whole(least: number, most: number): Check {
   return (name, value) => requireInteger(name, value as number, least, most)

@@ -54,10 +54,7 @@ export async function runBridge(options: BridgeOptions): Promise<void> {
     cleanUps.push(() => gateway.close())
 
     socket?.on('message', (datagram) => gateway.receive(datagram)).on('error', onError)
-    options.onReady(
-      gateway,
-      'host' in source && socket ? { ...source, port: socket.address().port } : undefined,
-    )
+    options.onReady(gateway, 'host' in source && socket ? { ...source, port: socket.port } : undefined)
     if ('path' in source) await play(source, room, gateway, signal)
     else if (!signal.aborted) await once(signal, 'abort')
   } catch (error) {
