@@ -77,7 +77,7 @@ export function serveFlags(): Record<string, Option[]> {
       flag('--turn-secret <secret>', "coturn's static-auth-secret, for short-lived credentials"),
       flag(
         '--turn-ttl <seconds>',
-        'how long a short-lived credential lasts; an hour by default',
+        'how long a short-lived credential lasts; an hour by default, or a day with --turn-api',
         parsePositiveInteger,
       ),
       flag('--turn-username <name>', 'a fixed TURN account, instead of a secret'),

@@ -56,9 +56,21 @@ it("asks as Twilio's API wants, and passes on only what every node can take", as
   const { url, requests } = await mockService(() => [201, { ttl: '3600', ice_servers: listed }])
   const server = await testServer({ hostedTurn: { issue: turnApi(url, 'hush', 'AC1') } })
   expect((await member(server.url)).received[0].iceServers).toEqual(asCloudflare(1).iceServers)
-  expect(requests).toMatchObject([{ authorization: `Basic ${btoa('AC1:hush')}`, body: 'Ttl=3600' }])
+  expect(requests).toMatchObject([{ authorization: `Basic ${btoa('AC1:hush')}`, body: 'Ttl=86400' }])
   expect(server.logs).toContainEqual({ message: 'left out an ICE URL', url: 'stuns:127.0.0.1' })
 })
+
+it.each([
+  [undefined, '{"ttl":172800}'],
+  ['AC1', 'Ttl=86400'],
+])(
+  'asks for no more than the service allows, and renews by the life that it gives (%#)',
+  async (user, body) => {
+    const { url, requests } = await mockService((count) => [201, { ...asCloudflare(count), ttl: '2' }])
+    await testServer({ hostedTurn: { issue: turnApi(url, 'hush', user), ttlMs: 5 * 86_400_000 } })
+    await expect.poll(() => requests[1]?.body, { timeout: 20_000 }).toBe(body)
+  },
+)
 
 it.each([
   [401, '', /answered 401: check --turn-api and --turn-api-token/],

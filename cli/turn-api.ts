@@ -1,6 +1,8 @@
 import type { HostedTurnOptions } from '../signaling/index.js'
 
 const MAX_ANSWER_BYTES = 64 * 1024
+const TWILIO_LONGEST_S = 24 * 3600
+const CLOUDFLARE_LONGEST_S = 48 * 3600
 
 /** With a user, the request is as Twilio wants it: basic authentication and a form. Without, as Cloudflare does. */
 export function turnApi(url: string, token: string, user: string | undefined): HostedTurnOptions['issue'] {
@@ -17,7 +19,7 @@ export function turnApi(url: string, token: string, user: string | undefined): H
     throw new Error('--turn-api needs a --turn-api-token, with no spaces or line breaks')
 
   return async ({ ttlMs, signal }) => {
-    const ttl = Math.ceil(ttlMs / 1000)
+    const ttl = Math.min(Math.ceil(ttlMs / 1000), user ? TWILIO_LONGEST_S : CLOUDFLARE_LONGEST_S)
     const request: RequestInit = user
       ? {
           headers: { Authorization: `Basic ${Buffer.from(`${user}:${token}`).toString('base64')}` },
@@ -39,7 +41,11 @@ export function turnApi(url: string, token: string, user: string | undefined): H
       throw new Error(`${host} answered ${response.status}: check --turn-api and --turn-api-token`)
     try {
       const answer = JSON.parse(text)
-      return [answer.iceServers ?? answer.ice_servers ?? answer].flat()
+      const grantedS = Number(answer.ttl) > 0 ? Number(answer.ttl) : ttl
+      return {
+        iceServers: [answer.iceServers ?? answer.ice_servers ?? answer].flat(),
+        ttlMs: 1000 * grantedS,
+      }
     } catch {
       throw new Error(`${host} did not answer with JSON: check --turn-api`)
     }

@@ -61,6 +61,18 @@ configs:
       denied-peer-ip=192.168.0.0-192.168.255.255
       denied-peer-ip=fc00::-fdff:ffff:ffff:ffff:ffff:ffff:ffff:ffff
       denied-peer-ip=fe80::-febf:ffff:ffff:ffff:ffff:ffff:ffff:ffff
+      # The same ranges as IPv6 spells them, which coturn before 4.9 does not see through.
+      denied-peer-ip=::ffff:0.0.0.0-::ffff:0.255.255.255
+      denied-peer-ip=::ffff:10.0.0.0-::ffff:10.255.255.255
+      denied-peer-ip=::ffff:100.64.0.0-::ffff:100.127.255.255
+      denied-peer-ip=::ffff:127.0.0.0-::ffff:127.255.255.255
+      denied-peer-ip=::ffff:169.254.0.0-::ffff:169.254.255.255
+      denied-peer-ip=::ffff:172.16.0.0-::ffff:172.31.255.255
+      denied-peer-ip=::ffff:192.168.0.0-::ffff:192.168.255.255
+      # Allocations for one node and for all, and bytes a second for one allocation.
+      user-quota=400
+      total-quota=10000
+      max-bps=1000000
 
 volumes:
   certificates:

@@ -1,4 +1,4 @@
-import { createElement as h, Fragment, StrictMode, useEffect } from 'react'
+import { Fragment, createElement as h, StrictMode, useEffect } from 'react'
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { testServer } from '../signaling/testing/server.js'
 import { type Entity, joinRoom } from './index.js'

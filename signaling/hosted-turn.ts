@@ -7,7 +7,14 @@ const TIMEOUT_MS = 10_000
 const RETRY_MS = 10_000
 /** Credentials are replaced when a third of their time has passed, which leaves two thirds for an outage of the service. */
 const RENEWALS_IN_A_LIFE = 3
+/** However short a life the service gives, it is asked no more often than this. */
+const SHORTEST_WAIT_MS = 500
 const MAX_URLS = 32
+
+const timedSchema = z.object({
+  iceServers: z.array(z.unknown()),
+  ttlMs: z.optional(z.number().check(z.positive())),
+})
 
 /** Keeps the newest credentials of a hosted TURN service. All nodes share them, so a join never waits for the service. */
 export class HostedTurn {
@@ -41,8 +48,11 @@ export class HostedTurn {
     const askedMs = Date.now()
     let waitMs = this.ttlMs / RENEWALS_IN_A_LIFE
     try {
-      this.issued = this.usable(await this.ask())
-      this.expiryMs = askedMs + this.ttlMs
+      const answer = await this.ask()
+      const { iceServers, ttlMs = this.ttlMs } = timedSchema.safeParse(answer).data ?? { iceServers: answer }
+      this.issued = this.usable(iceServers)
+      this.expiryMs = askedMs + ttlMs
+      waitMs = Math.min(waitMs, Math.max(ttlMs / RENEWALS_IN_A_LIFE, SHORTEST_WAIT_MS))
       for (const listener of this.listeners) listener()
     } catch (cause) {
       waitMs = Math.min(RETRY_MS, waitMs / 4)

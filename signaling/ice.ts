@@ -5,6 +5,8 @@ import { HostedTurn } from './hosted-turn.js'
 import type { HostedTurnOptions, Logger, TurnOptions } from './options.js'
 
 const DEFAULT_TTL_MS = 60 * 60 * 1000
+/** Cloudflare cuts a link when the credentials that it was opened with end, so they must outlast any game. */
+const DEFAULT_HOSTED_TTL_MS = 24 * DEFAULT_TTL_MS
 const MIN_TTL_MS = 2000
 const MAX_TTL_MS = 7 * 24 * DEFAULT_TTL_MS
 const MAX_ACCOUNT_LENGTH = 256
@@ -27,7 +29,7 @@ export class IceDirectory {
 
   /** Asks the hosted service, if there is one. Apart from the constructor, so that a bad option leaves nothing running. */
   start(logger: Logger): void {
-    const { issue, ttlMs = DEFAULT_TTL_MS } = this.hostedOptions ?? {}
+    const { issue, ttlMs = DEFAULT_HOSTED_TTL_MS } = this.hostedOptions ?? {}
     this.hosted = issue && new HostedTurn(issue, ttlMs, logger)
   }
 

@@ -40,17 +40,19 @@ export type TurnOptions =
     }
   | { urls: string[]; username: string; credential: string }
 
+type IssuedServers = { urls: string | string[]; username?: string; credential?: string }[]
+
 /** A hosted TURN service, which issues credentials that expire. */
 export interface HostedTurnOptions {
   /**
    * Asks the service for servers whose credentials last `ttlMs`. It is called at the start and after each third of that
-   * time, and has 10 s to answer. All nodes share the result.
+   * time, and has 10 s to answer. All nodes share the result. If the service chose another life, give it as `ttlMs`.
    */
   issue(request: {
     ttlMs: number
     signal: AbortSignal
-  }): Promise<{ urls: string | string[]; username?: string; credential?: string }[]>
-  /** Default one hour. */
+  }): Promise<IssuedServers | { iceServers: IssuedServers; ttlMs?: number }>
+  /** Default one day. */
   ttlMs?: number
 }
 
