@@ -64,6 +64,7 @@ test('the slider at least doubles what every node sends, and the recording shows
     dynamicTyping: true,
     skipEmptyLines: true,
   })
+  await expect.poll(() => textOf(front, '.record + .hint')).toContain('the motion needs JSON')
   const json = JSON.parse(await downloadFrom(front, 'Download JSON'))
   expect(json).toMatchObject({ format: 'reckon-mesh-recording', version: 1 })
   expect(json.rows).toHaveLength(csv.data.length)
@@ -100,8 +101,10 @@ test('the controls change the whole room, a late joiner too, or this node alone'
       conditioner: { jitterMs: 100 },
     })
 
+  await pressButton(late, 'Copy settings')
   await late.click('>>> input[value=node]')
   await slideToEnd(late, 'Error threshold', 'End')
+  await expect.poll(() => textOf(late, 'pre')).toContain('threshold: 5,')
   // Its telemetry has come over the same link as a change for the whole room would have.
   await first.bringToFront()
   await expect.poll(() => textOf(first, '.nodes')).toMatch(/\s5 m\s/)

@@ -256,6 +256,14 @@ describe('a page with one line for the inspector', () => {
     )
     expect(style).toEqual(['rgb(233, 238, 246)', '14px'])
 
+    const corner = () => pages[1].$eval('>>> .panel[open]', (panel) => [panel.offsetLeft, panel.offsetTop])
+    const [x, y] = await corner()
+    await pages[1].mouse.move(x + 200, y + 15)
+    await pages[1].mouse.down()
+    await pages[1].mouse.move(x - 100, y + 115, { steps: 3 })
+    await pages[1].mouse.up()
+    expect(await corner()).toEqual([x - 300, y + 100])
+
     await pages[1].evaluate(() => window.closeInspector())
     const left = () =>
       pages[1].evaluate(() => [

@@ -22,7 +22,7 @@ function drop(page, name, content) {
   )
 }
 
-test('one click goes from a recording to a curve, and a point applies its threshold', async () => {
+test('one click goes from a recording to a curve, whose answer outlasts a join and is measured once applied', async () => {
   const page = await openDemo(browser, server, '?room=record')
   await pressButton(page, 'Record')
   const startMs = await page.evaluate(() => window.room.now())
@@ -35,6 +35,13 @@ test('one click goes from a recording to a curve, and a point applies its thresh
   await page.click('>>> .curve button[data-threshold="5"]')
   expect(await page.evaluate(() => window.room.threshold)).toBe(5)
   expect(await textOf(page, '.points')).toMatch(/5 m\s+[\d.]+ k?B\/s/)
+
+  await page.type('>>> [aria-label="Budget in kB/s"]', '5\n')
+  await expect.poll(() => textOf(page, '.answer')).toContain('Apply')
+  await openDemo(browser, server, '?room=record')
+  await page.bringToFront()
+  await expect.poll(() => textOf(page, '.check')).toMatch(/Quoted .* to 1 peer. Measured [\d.]+ k?B\/s/)
+  expect(await textOf(page, '.answer')).toContain('Apply')
 })
 
 test('a dropped file is charted and played into the room, and a broken one is explained as text', async () => {

@@ -14,7 +14,7 @@ import type { Platform } from './mesh/platform.js'
 import { emptyStats } from './mesh/transport/meter.js'
 import { Messages } from './messages.js'
 import { createSettings } from './options.js'
-import { Telemetry } from './recording/telemetry.js'
+import { mainEntity, Telemetry } from './recording/telemetry.js'
 import { readSavedRoom, restoreRoom } from './saving/restore.js'
 import { Ticker } from './ticker.js'
 import { TypedMessages } from './typed-messages.js'
@@ -220,7 +220,9 @@ export class Core {
       wanted: () => events.has('telemetry'),
       name: this.options.name ?? '',
       peerName: (id) => mesh.links.peers.get(id)?.name ?? '',
-      threshold: () => (settings.threshold * this.settingsBook.looseness) / this.settingsBook.metre,
+      threshold: () =>
+        (mainEntity(this.entities.owned.values())?.settings.threshold ?? settings.threshold) /
+        this.settingsBook.metre,
       entityCount: () => this.entities.owned.size,
       stats: () => this.stats(),
       emit: (row) => events.emit('telemetry', row),

@@ -12,9 +12,9 @@ export interface TelemetryRow extends TrafficStats {
   timeMs: number
   /** About 1000, except in a node's first row and after a stall. Divide by it to get rates. */
   durationMs: number
-  /** The room's position threshold on that node, in metres. */
+  /** The position threshold in force on that node, in metres: that of its oldest entity which is not persistent. */
   threshold: number
-  /** The mean distance between the node's own entities and their shadows. */
+  /** The mean distance between the node's own entities and what peers are told of them. */
   meanErrorM: number
   /** How many entities the node owns. */
   entityCount: number

@@ -28,7 +28,7 @@ export interface PeerStats extends TrafficStats {
 
 /** This node's traffic with all peers, departed ones included, and the error of its own entities. */
 export interface RoomStats extends TrafficStats {
-  /** Divided by `errorSamples`: the mean distance between an owned entity and its shadow. */
+  /** Divided by `errorSamples`: the mean distance between an owned entity and its shadow, or the path that it sent. */
   errorSumM: number
   /** How many distances `errorSumM` adds up. */
   errorSamples: number

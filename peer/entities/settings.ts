@@ -174,6 +174,11 @@ export class SettingsBook {
     this.byKind.set(kind, { ...this.byKind.get(kind), ...pickSettings(settings) })
   }
 
+  /** Those that anything was set for. */
+  get kinds(): string[] {
+    return [...this.byKind.keys()]
+  }
+
   /** What was set for a kind, or for the room, without the defaults. */
   given(kind: string | undefined): Readonly<EntitySettings> {
     return (kind === undefined ? this.room : this.byKind.get(kind)) ?? {}

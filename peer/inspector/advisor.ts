@@ -7,6 +7,7 @@ import type { EntityRecord } from '../entities/entity.js'
 import { isSame } from '../entities/fields.js'
 import { createVector, length, sum, ZERO } from '../motion/vector.js'
 import { formatByteRate } from './format.js'
+import type { History } from './history.js'
 import { kindOfUse, type Traffic, USES } from './traffic.js'
 
 const MAX_WATCHED = 32
@@ -49,6 +50,7 @@ export class Advisor {
     private readonly room: Room,
     private readonly core: Core,
     private readonly traffic: Traffic,
+    private readonly history: History,
   ) {}
 
   get advice(): string[] {
@@ -157,6 +159,13 @@ export class Advisor {
   private budgetAdvice(): string[] {
     const { budgetBytesPerS } = this.room.settings
     if (budgetBytesPerS === undefined || this.room.budget.isMet) return []
+    // The room's verdict is on the last few seconds, and counts the inspector's bytes. The meter beside this does neither.
+    const { bytesPerS = 0, telemetryBytesPerS = 0 } = this.history.recent(this.room.id) ?? {}
+    if (bytesPerS + telemetryBytesPerS <= budgetBytesPerS) return []
+    if (bytesPerS <= budgetBytesPerS)
+      return [
+        `Only this inspector's own ${formatByteRate(telemetryBytesPerS)}, which the meter leaves out, takes this node over its budget of ${formatByteRate(budgetBytesPerS)}.`,
+      ]
     const fixed = this.traffic
       .rates(5)
       .filter(([use]) => kindOfUse(use) === undefined && use !== USES.repairs)

@@ -24,7 +24,11 @@ export class History {
   readonly nodes = new Map<NodeId, Map<number, Rates>>()
   latestS = 0
 
-  constructor(private readonly ownId: NodeId) {}
+  /** `relayedShare` is that of this node's links, and stands in for a peer's. */
+  constructor(
+    private readonly ownId: NodeId,
+    private readonly relayedShare: () => number,
+  ) {}
 
   add(row: TelemetryRow): void {
     const second = Math.round(row.timeMs / 1000)
@@ -32,7 +36,7 @@ export class History {
     // A peer's row may come just ahead of this node's own, but no further.
     else if (Math.abs(second - this.latestS) > HISTORY_S) return
     const seconds = this.nodes.get(row.nodeId) ?? new Map<number, Rates>()
-    this.nodes.set(row.nodeId, seconds.set(second, ratesOf(row)))
+    this.nodes.set(row.nodeId, seconds.set(second, ratesOf(row, this.relayedShare())))
   }
 
   /** How far back a chart should reach: short at first, so that a newcomer's few seconds fill it. */
@@ -68,6 +72,13 @@ export class History {
     }
   }
 
+  /** What this node has sent since a second of room time, as far as the history goes back. */
+  sentSince(second: number): { bytesPerS: number; seconds: number } {
+    const rows = [...(this.nodes.get(this.ownId) ?? [])].filter(([each]) => each > second)
+    const bytes = rows.reduce((sum, [, row]) => sum + row.bytesPerS, 0)
+    return { bytesPerS: bytes / Math.max(rows.length, 1), seconds: rows.length }
+  }
+
   /** Each second in which some node's threshold settled on a new value, oldest first. A drag counts once. */
   thresholdChanges(): { second: number; threshold: number }[] {
     const changes = [...this.nodes.values()].flatMap((seconds) =>
@@ -96,20 +107,21 @@ export class History {
   }
 }
 
-function ratesOf(row: TelemetryRow): Rates {
+function ratesOf(row: TelemetryRow, relayedShare: number): Rates {
   const perS = 1000 / Math.max(row.durationMs, 1)
   const pdus = Object.values(row.sentPdus).reduce((sum, count) => sum + count, 0)
   return {
     bytesPerS: Math.max(row.sentWireBytes - row.sentTelemetryBytes, 0) * perS,
     telemetryBytesPerS: row.sentTelemetryBytes * perS,
-    fixedRateBytesPerS: FIXED_RATE_HZ * snapshotWireBytes(row.entityCount) * row.peerCount,
+    fixedRateBytesPerS: FIXED_RATE_HZ * snapshotWireBytes(row.entityCount, relayedShare) * row.peerCount,
     pdusPerS: (pdus * perS) / Math.max(row.peerCount, 1),
     errorM: row.meanErrorM,
     threshold: row.threshold,
   }
 }
 
-/** The benchmark's baseline: 13 bytes an entity and 3 more, padded, with headers and half an acknowledgement. */
-function snapshotWireBytes(entityCount: number): number {
-  return estimateWireBytes(3 + 13 * entityCount)
+/** The benchmark's baseline: 13 bytes an entity and 3 more, and the overhead of the links that they would take. */
+function snapshotWireBytes(entityCount: number, relayedShare: number): number {
+  const payload = 3 + 13 * entityCount
+  return relayedShare * estimateWireBytes(payload, true) + (1 - relayedShare) * estimateWireBytes(payload)
 }

@@ -14,7 +14,7 @@ export interface SceneLike {
 
 /** What `inspect` takes. */
 export interface InspectOptions {
-  /** An element to fill. By default the panel floats at the top right of the page. */
+  /** An element to fill. By default the panel floats over the page, and can be dragged. */
   container?: Element
   /** Has shadows, PDUs and thresholds drawn over each rendering of this scene. */
   scene?: SceneLike

@@ -56,6 +56,69 @@ test('an angle that follows the threshold comes back to where it was', () => {
   expect(angles).toEqual([0.5, (2 * Math.PI) / 3, 1])
 })
 
+test('the slider and the rows give the threshold in force, and a kind’s own can be cleared', () => {
+  const { sim, rooms } = stage(2)
+  const [{ settings, history }, peer] = rooms.map((room) => probeOf(room))
+  const bird = rooms[0].spawn({ kind: 'bird', preset: 'pointer', position: ORIGIN })
+  const shown = () => {
+    sim.run(2500)
+    const rows = [history, peer.history].map((each) => each.recent(rooms[0].id).threshold)
+    return [...new Set([bird.settings.threshold, settings.values.threshold, ...rows])]
+  }
+  expect(shown()).toEqual([0.03])
+  rooms[0].configureKind('bird', { threshold: 0.02 })
+  expect([shown(), settings.kindsWithThreshold]).toEqual([[0.02], ['bird']])
+  settings.clearThresholds()
+  expect(shown()).toEqual([0.03])
+  rooms[0].configureKind('bird', { threshold: 0.02 })
+  settings.setThreshold(1)
+  expect(shown()).toEqual([1])
+  expect(settings.toCode(['bird'])).toContain('room.configureKind("bird", { threshold: undefined })')
+})
+
+test.each(['character', 'pointer'])(
+  'the error of a %s is within its threshold, however it darts',
+  (preset) => {
+    const { sim, rooms } = stage(2)
+    const { history } = probeOf(rooms[0])
+    const darting = (t) => ({ position: { x: 2 * Math.sin(6 * t), y: 0, z: Math.abs(((8 * t) % 4) - 2) } })
+    const entity = rooms[0].spawn({ preset, ...darting(0) })
+    rooms[0].onStep(() => entity.move(darting(sim.now / 1000)))
+    sim.run(6000)
+    const { errorM, threshold } = history.recent(rooms[0].id)
+    expect(errorM).toBeGreaterThan(0)
+    expect(errorM).toBeLessThan(threshold)
+  },
+)
+
+test('a fixed rate is charged the relay’s overhead on a relayed link', () => {
+  const [direct, relayed] = [true, false].map((webRtc) => {
+    const { sim, rooms } = stage(2, { link: { webRtc } })
+    const { history } = probeOf(rooms[0])
+    drive(sim, rooms[0], circling())
+    sim.run(20_000)
+    return history.recent(rooms[0].id).fixedRateBytesPerS
+  })
+  expect(relayed).toBeGreaterThan(1.25 * direct)
+})
+
+test('a budget is said to be out of reach only while the meter is over it', () => {
+  const { sim, rooms } = stage(2, {}, { budgetBytesPerS: 1000 })
+  const { advisor, history } = probeOf(rooms[0])
+  const said = new Set()
+  for (const length of [3000, 700, 0]) {
+    const stop = rooms[0].onStep(() => rooms[0].send('x'.repeat(length)), 1)
+    for (let second = 0; second < 12; second++) {
+      sim.run(1000)
+      if (!advisor.advice.join().includes('cannot be met')) continue
+      said.add(length)
+      expect(history.recent(rooms[0].id).bytesPerS).toBeGreaterThan(1000)
+    }
+    stop()
+  }
+  expect(said).toContain(3000)
+})
+
 test('choices that are out of range or malformed are dropped and counted', () => {
   const { sim, rooms } = stage(2)
   probeOf(rooms[1])

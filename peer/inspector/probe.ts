@@ -32,10 +32,10 @@ export class Probe {
     const { telemetry, conditioner } = room.settings
     this.settings = new SharedSettings(room, core.settingsBook, angleFollows)
     this.exchange = new Exchange(core.mesh, this.settings)
-    this.history = new History(room.id)
+    this.history = new History(room.id, () => this.relayedShare)
     this.traffic = new Traffic(core.mesh)
     this.seen = new SeenError(core)
-    this.advisor = new Advisor(room, core, this.traffic)
+    this.advisor = new Advisor(room, core, this.traffic, this.history)
     core.mesh.tap = this.traffic
     room.configure({ telemetry: true })
     this.stops = [
@@ -55,6 +55,12 @@ export class Probe {
   /** This node first. */
   get nodeIds(): NodeId[] {
     return [this.room.id, ...this.room.peers.keys()]
+  }
+
+  /** The share of this node's links that go through the server, where a packet costs more. */
+  get relayedShare(): number {
+    const peers = [...this.room.peers.values()]
+    return peers.filter(({ link }) => link === 'relayed').length / Math.max(peers.length, 1)
   }
 
   nameOf(nodeId: NodeId): string {

@@ -5,6 +5,7 @@ import type { MotionSettings } from '../api/motion.js'
 import type { RoomSettings } from '../api/options.js'
 import type { Room } from '../api/room.js'
 import { PRESET_NAMES, type SettingsBook, type SettingsInForce } from '../entities/settings.js'
+import { mainEntity } from '../recording/telemetry.js'
 
 const between = (least: number, most: number) => z.number().check(z.gte(least), z.lte(most))
 
@@ -101,9 +102,10 @@ export class SharedSettings {
   get values(): SettingsInForce {
     const { book, room, kind } = this
     const settings = book.resolve(kind ?? '', undefined, this.ownPreset)
-    const threshold = kind === undefined ? room.threshold : this.given.threshold
+    const main = kind === undefined ? mainEntity(room.owned.values()) : undefined
+    const { threshold } = main ? book.resolve(main.kind, undefined, main.settings.preset) : settings
     const angleThreshold = this.given.angleThreshold ?? settings.angleThreshold / book.looseness
-    return { ...settings, threshold: threshold ?? settings.threshold / book.looseness, angleThreshold }
+    return { ...settings, threshold: Number((threshold / book.looseness).toPrecision(12)), angleThreshold }
   }
 
   /** What has been set for the kind or the room, without the defaults. */
@@ -124,21 +126,35 @@ export class SharedSettings {
     return { threshold: this.anchor.threshold, angleThreshold: this.anchor.angleThreshold }
   }
 
-  /** Whether the threshold that the panel sets is the one that entities of a kind get. */
+  /** Whether the panel's threshold is for entities of a kind. */
   governs(kind: string): boolean {
-    return this.kind === undefined ? this.book.given(kind).threshold === undefined : kind === this.kind
+    return (this.kind ?? kind) === kind
+  }
+
+  /** The kinds that the panel is about, and that have a threshold of their own. */
+  get kindsWithThreshold(): string[] {
+    return this.book.kinds.filter(
+      (kind) => this.governs(kind) && this.book.given(kind).threshold !== undefined,
+    )
+  }
+
+  /** Has those kinds take the room's threshold again, or else their preset's. */
+  clearThresholds(): void {
+    const cleared = { threshold: undefined, ...(this.angleFollows && { angleThreshold: undefined }) }
+    for (const kind of this.kindsWithThreshold) this.change(cleared, kind)
   }
 
   setThreshold(threshold: number): void {
     const from = this.angleAnchor
     if (from && this.anchor) this.anchor.lastAngle = Math.max(followingAngle(from, threshold), 1e-3)
+    if (this.kind === undefined) this.clearThresholds()
     this.change({ threshold, ...(from && { angleThreshold: this.anchor?.lastAngle }) })
   }
 
   /** Changes settings on this node, or on all that have an inspector open, as `scope` says. */
-  change(values: Settings): void {
+  change(values: Settings, kind = this.kind): void {
     for (const [name, value] of Object.entries(values) as [SettingName, unknown][]) {
-      const setting = { kind: name in MOTION_SCHEMAS ? this.kind : undefined, name, value }
+      const setting = { kind: name in MOTION_SCHEMAS ? kind : undefined, name, value }
       const key = keyOf(setting)
       if (this.isApart && !this.apart.has(key)) this.apart.set(key, { ...setting, value: this.read(setting) })
       this.apply(setting)
@@ -167,10 +183,13 @@ export class SharedSettings {
   toCode(kinds: Iterable<string>): string {
     const code = (settings: object): string => {
       const entries = Object.entries(settings).filter(
-        ([name, value]) => name in SCHEMAS && value !== undefined,
+        // A threshold that was cleared here is still set by the program.
+        ([name, value]) => name in SCHEMAS && (value !== undefined || name === 'threshold'),
       )
       const text = (value: unknown): string =>
-        typeof value === 'number' ? String(Number(value.toPrecision(3))) : `'${value}'`
+        typeof value === 'string'
+          ? `'${value}'`
+          : String(typeof value === 'number' ? Number(value.toPrecision(3)) : value)
       return entries.map(([name, value]) => `${name}: ${text(value)}`).join(', ')
     }
     const { threshold, budgetBytesPerS } = this.room.settings

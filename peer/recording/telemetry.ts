@@ -1,5 +1,6 @@
 import type { NodeId } from '../../protocol/signaling.js'
 import { decodeTelemetry, encodeTelemetry, TELEMETRY_CAUSES } from '../../protocol/telemetry.js'
+import type { Entity } from '../api/entity.js'
 import type { TelemetryRow } from '../api/recording.js'
 import type { RoomStats, TrafficStats } from '../api/stats.js'
 import { type MeshPort, type Service, Topic } from '../mesh/service.js'
@@ -24,6 +25,16 @@ export interface TelemetrySource {
   /** A copy that later traffic does not change. */
   stats(): RoomStats
   emit(row: TelemetryRow): void
+}
+
+/** The entity that stands for a node where there is room for one threshold: its oldest, and scenery only if it has no other. */
+export function mainEntity<E extends Pick<Entity, 'persistent'>>(owned: Iterable<E>): E | undefined {
+  let oldest: E | undefined
+  for (const entity of owned) {
+    if (!entity.persistent) return entity
+    oldest ??= entity
+  }
+  return oldest
 }
 
 /** Turns this node's counts into a row at each whole second of room time, and exchanges rows with peers. */

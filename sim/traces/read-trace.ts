@@ -26,7 +26,8 @@ const KITTI_WIDTH = 12
 const MAX_NAME_LENGTH = 1000
 /** Time with no entity at all says nothing about bandwidth, so no more than this of it is played. */
 const MAX_EMPTY_S = 1
-const RECORD_MOTION = 'record with record(room, { motion: true }) and save it as JSON'
+const RECORD_MOTION =
+  'record while an entity of yours moves, with the inspector or record(room, { motion: true })'
 
 type Content = Pick<Trace, 'format' | 'variant' | 'entities' | 'unitsPerMetre'>
 
@@ -109,7 +110,8 @@ function findPoseTable(file: TextFile, options: ReadOptions): Table {
     (names) => names.length > 1 && names.some((name) => readHeading(name).key === 'sentwirebytes'),
   )
   if (bandwidth) {
-    const cause = `it holds bandwidth, for reckon report, but no motion; ${RECORD_MOTION}`
+    const cause =
+      'it holds bandwidth, for reckon report, but no motion; that is only in a recording saved as JSON'
     throw fileError(file.name, bandwidth.headerLine, cause)
   }
 

@@ -203,7 +203,7 @@ export class OwnedEntity implements PduSource {
     const { context, rule } = this
     const isExact = sample.timeMs !== undefined || context.stepTime() !== undefined
     if (isExact && rule.glance(sample, localMs)) {
-      this.watcher.sampled(rule.errorM)
+      this.watcher.sampled(rule.toldErrorM)
       this.reportMove(sample, localMs, false)
       return
     }
@@ -216,7 +216,7 @@ export class OwnedEntity implements PduSource {
       this.touch()
     } else {
       this.watcher.checked(this)
-      this.watcher.sampled(rule.errorM)
+      this.watcher.sampled(rule.toldErrorM)
     }
     this.reportMove(sample, localMs, false)
   }
@@ -283,7 +283,7 @@ export class OwnedEntity implements PduSource {
     if (cause) this.issue(cause)
     this.publishFields(localMs)
     this.watcher.checked(this)
-    if (hasNewSample) this.watcher.sampled(this.rule.errorM)
+    if (hasNewSample) this.watcher.sampled(this.rule.toldErrorM)
   }
 
   canWait(peer: PeerState, cause: PduCause): boolean {

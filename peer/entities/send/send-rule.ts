@@ -136,6 +136,13 @@ export class SendRule {
     return this.last
   }
 
+  /** How far the last sample is from what peers are told of it. Past the threshold, a path tells them, and not the shadow. */
+  get toldErrorM(): number {
+    return this.trail && (this.crossed || this.errorM > this.settings.threshold)
+      ? this.trail.missM
+      : this.errorM
+  }
+
   /** The local time of the pose. */
   get sampleMs(): number {
     return this.hasGlanced ? this.glancedMs : this.samples.timeMs

@@ -21,6 +21,8 @@ export interface Tolerance {
 export class Trail {
   /** The entity has teleported since the last sample here. */
   endsInJump = false
+  /** The mean distance from the samples to the last path that was taken from them. */
+  missM = 0
   private samples: PathPoint[] = []
 
   /** Keeps what is younger than `keepMs`, and one sample before that. */
@@ -54,13 +56,14 @@ export class Trail {
   take(end: Knot, keepsRates: boolean, tolerance: Tolerance): PathPoint[] {
     const before = this.samples.filter(({ timeMs }) => timeMs < end.timeMs)
     const last = this.endsInJump ? before.at(-1) : end
-    const points = last
+    const { points, missM } = last
       ? simplify(
           this.endsInJump ? before : [...before, last],
           keepsRates && !this.endsInJump ? end : undefined,
           tolerance,
         )
-      : []
+      : { points: [], missM: 0 }
+    this.missM = missM
     if (!this.endsInJump) points.pop()
     this.endsInJump = false
     this.samples = [
@@ -75,27 +78,34 @@ export class Trail {
 }
 
 /** Douglas and Peucker's method, measured against the spline: keep adding the sample that it misses by most. */
-function simplify(samples: PathPoint[], endRates: Pose | undefined, tolerance: Tolerance): PathPoint[] {
+function simplify(
+  samples: PathPoint[],
+  endRates: Pose | undefined,
+  tolerance: Tolerance,
+): { points: PathPoint[]; missM: number } {
   const chosen = new Set([samples[0], samples.at(-1)])
   for (;;) {
     const points = samples.filter((sample) => chosen.has(sample))
-    if (points.length === samples.length || points.length === MAX_PATH_POINTS) return points
+    if (points.length === samples.length) return { points, missM: 0 }
     const knots = knotsThrough(points, endRates)
     let worst = { sample: samples[0], miss: 1 }
     let next = 0
+    let missM = 0
     for (const sample of samples) {
       if (chosen.has(sample)) {
         next += 1
         continue
       }
       interpolate(knots[next - 1] as Knot, knots[next] as Knot, sample.timeMs, drawn)
+      const awayM = distance(drawn.position, sample.position)
+      missM += awayM / samples.length
       const miss = Math.max(
-        distance(drawn.position, sample.position) / tolerance.distance,
+        awayM / tolerance.distance,
         angleBetween(drawn.orientation, sample.orientation) / tolerance.angle,
       )
       if (miss > worst.miss) worst = { sample, miss }
     }
-    if (worst.miss === 1) return points
+    if (worst.miss === 1 || points.length === MAX_PATH_POINTS) return { points, missM }
     chosen.add(worst.sample)
   }
 }

@@ -38,7 +38,7 @@ export function errorTrace({ probe: { room, core, settings }, colourOf, signal }
     if (!rule) return
     if (entity !== followed) samples = []
     followed = entity
-    samples.push({ atMs, share: rule.errorM / entity.settings.threshold })
+    samples.push({ atMs, share: rule.toldErrorM / entity.settings.threshold })
     while (samples.length > MAX_SAMPLES || atMs - (samples[0]?.atMs ?? atMs) > SPAN_MS) samples.shift()
   })
   const stopPdus = room.on('pdu', ({ entity, cause }) => {

@@ -4,6 +4,7 @@ import type { Probe } from '../probe.js'
 import { bandwidthCard, usesCard } from './bandwidth.js'
 import { card, element, group, type Part } from './dom.js'
 import { separateKeys } from './keys.js'
+import { makeMovable } from './moving.js'
 import { nodeTable } from './node-table.js'
 import { recordingControls } from './recording.js'
 import { sceneOverlay } from './scene-overlay.js'
@@ -39,13 +40,10 @@ export function mountPanel(probe: Probe, options: InspectOptions): () => void {
     tuner,
     copyCard(probe),
   )
+  const handle = element('summary', {}, 'reckon-mesh')
   const frame = options.container
     ? element('div', { class: 'panel' })
-    : element(
-        'details',
-        { class: 'panel floating', open: !options.collapsed },
-        element('summary', {}, 'reckon-mesh'),
-      )
+    : element('details', { class: 'panel floating', open: !options.collapsed }, handle)
   frame.append(body.element)
   root.append(frame)
   ;(options.container ?? document.body).append(host)
@@ -60,6 +58,7 @@ export function mountPanel(probe: Probe, options: InspectOptions): () => void {
   document.addEventListener('visibilitychange', refresh, { signal: closing.signal })
   const timer = setInterval(refresh, REFRESH_MS)
   separateKeys(root, closing.signal)
+  if (!options.container) makeMovable(frame, handle)
   body.refresh?.()
 
   return () => {

@@ -1,20 +1,17 @@
-import type { Recorder, Recording } from '../../api/recording.js'
-import { record } from '../../recording/record.js'
 import { formatCount } from '../format.js'
+import { recordTake, type Take, type TakeRecorder } from '../take.js'
 import { button, element, type Part, setText } from './dom.js'
 import type { View } from './view.js'
 
 /** Record and stop, then download a row for each node and second, or hand the motion to `analyse`. */
-export function recordingControls(
-  { probe: { room }, signal }: View,
-  analyse: (recording: Recording) => void,
-): Part {
-  let recorder: Recorder | undefined
+export function recordingControls({ probe: { room }, signal }: View, analyse: (take: Take) => void): Part {
+  let taking: TakeRecorder | undefined
   let isRunning = false
-  /** How many rows there were at the last download. */
-  let savedRows = 0
+  /** How many rows there were at the last download of each sort. Only the JSON has the motion. */
+  let saved = { csv: 0, json: 0 }
   let isAsking = false
-  const isUnsaved = (): boolean => (recorder?.rows.length ?? 0) > savedRows
+  const rowCount = (): number => taking?.recorder.rows.length ?? 0
+  const isUnsaved = (): boolean => rowCount() > saved.json
 
   const toggle = button('Record', () => {
     isAsking = !isRunning && isUnsaved()
@@ -25,17 +22,17 @@ export function recordingControls(
   const uses = element(
     'div',
     { class: 'row actions' },
-    button('Download CSV', () => save('csv', 'text/csv', recorder?.toCsv() ?? '')),
-    button('Download JSON', () => save('json', 'application/json', JSON.stringify(recorder))),
+    button('Download CSV', () => save('csv', 'text/csv', taking?.recorder.toCsv() ?? '')),
+    button('Download JSON', () => save('json', 'application/json', JSON.stringify(taking?.recorder))),
     button('Find a threshold', () => {
       stop()
-      if (recorder) analyse(recorder.toJSON())
+      if (taking) analyse(taking.toTake())
     }),
   )
   const question = element(
     'div',
     { class: 'row', role: 'alert' },
-    element('span', { class: 'warning' }, 'This recording is not saved.'),
+    element('span', { class: 'warning' }, 'This recording’s motion is not saved.'),
     button('Discard it and record', () => {
       start()
       toggle.focus()
@@ -43,25 +40,33 @@ export function recordingControls(
   )
 
   function start(): void {
-    recorder = record(room, { motion: true })
-    savedRows = 0
+    taking = recordTake(room)
+    saved = { csv: 0, json: 0 }
     isRunning = true
     isAsking = false
   }
 
   function stop(): void {
-    recorder?.stop()
+    taking?.stop()
     isRunning = false
   }
 
-  function save(extension: string, type: string, text: string): void {
-    savedRows = recorder?.rows.length ?? 0
-    isAsking = false
+  function save(extension: 'csv' | 'json', type: string, text: string): void {
+    saved[extension] = rowCount()
+    isAsking &&= isUnsaved()
     const href = URL.createObjectURL(new Blob([text], { type }))
     const stamp = new Date().toISOString().slice(0, 19).replaceAll(':', '-')
     element('a', { href, download: `reckon-${stamp}.${extension}` }).click()
     // The browser may ask where to save before it reads the file.
     setTimeout(() => URL.revokeObjectURL(href), 60_000)
+  }
+
+  function describe(): string {
+    const rows = formatCount(rowCount(), 'row')
+    if (!taking) return 'A row for each node and second'
+    if (isRunning) return taking.recorder.full ? `Full at ${rows}` : `${rows} so far`
+    if (!isUnsaved()) return `${rows}, saved`
+    return saved.csv === rowCount() ? `${rows} saved; the motion needs JSON` : `${rows}, not saved yet`
   }
 
   addEventListener('beforeunload', (event) => isUnsaved() && event.preventDefault(), { signal })
@@ -77,14 +82,9 @@ export function recordingControls(
     refresh() {
       setText(toggle, isRunning ? 'Stop' : 'Record')
       toggle.className = isRunning ? 'record running' : 'record'
-      uses.hidden = !recorder
+      uses.hidden = !taking
       question.hidden = !isAsking
-      const rows = formatCount(recorder?.rows.length ?? 0, 'row')
-      const state = isRunning ? `${rows} so far` : `${rows}, ${isUnsaved() ? 'not saved yet' : 'saved'}`
-      setText(
-        status,
-        !recorder ? 'A row for each node and second' : recorder.full ? `Full at ${rows}` : state,
-      )
+      setText(status, describe())
     },
   }
 }

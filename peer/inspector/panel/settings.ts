@@ -113,15 +113,25 @@ export function conditionerCard({ room, settings }: Probe): Part {
 export function copyCard(probe: Probe): Part {
   const code = element('pre', { hidden: true })
   const status = element('span', { class: 'hint', role: 'status' })
+  let copied = ''
   async function copy(): Promise<void> {
     code.hidden = false
-    setText(code, probe.settings.toCode(kindsIn(probe)))
+    copied = probe.settings.toCode(kindsIn(probe))
+    setText(code, copied)
     try {
-      await navigator.clipboard.writeText(code.textContent ?? '')
+      await navigator.clipboard.writeText(copied)
       setText(status, 'Copied. Paste it after joinRoom.')
     } catch {
       setText(status, 'Copy this, and paste it after joinRoom.')
     }
   }
-  return card('', element('div', { class: 'row' }, button('Copy settings', copy), status), code)
+  function refresh(): void {
+    if (code.hidden) return
+    setText(code, probe.settings.toCode(kindsIn(probe)))
+    if (code.textContent !== copied) setText(status, 'Changed since you copied it.')
+  }
+  return card('', element('div', { class: 'row' }, button('Copy settings', copy), status), {
+    element: code,
+    refresh,
+  })
 }

@@ -1,7 +1,7 @@
 import { describeChanges } from '../changes.js'
 import { formatCount } from '../format.js'
 import type { Probe } from '../probe.js'
-import { card, element, group, line, type Part } from './dom.js'
+import { button, card, element, group, line, type Part, setText } from './dom.js'
 import { errorTrace } from './error-trace.js'
 import { type Choices, property, segments, select, slider } from './fields.js'
 import type { View } from './view.js'
@@ -46,12 +46,35 @@ export function thresholdCard(view: View): Part {
       element('p', { class: 'ends hint' }, ...ends.map((text) => element('span', {}, text))),
     ),
     line(() => describeInForce(view.probe, format), { class: 'in-force' }),
+    ownThresholds(view.probe, format),
     element('p', {}, EXPLANATION),
     errorTrace(view),
     group(element('div', { class: 'targets' }), kind, scope),
     line(() => describeScope(view.probe, format)),
     line(() => describeChanges(view.probe)),
   )
+}
+
+function ownThresholds({ core, settings }: Probe, format: (units: number) => string): Part {
+  const words = element('p', { class: 'hint' })
+  const row = element(
+    'div',
+    { class: 'field own-thresholds' },
+    words,
+    button('Clear', () => settings.clearThresholds()),
+  )
+  return {
+    element: row,
+    refresh() {
+      const kinds = settings.kindsWithThreshold
+      const listed = kinds
+        .slice(0, 3)
+        .map((kind) => `${kind} ${format(core.settingsBook.given(kind).threshold ?? 0)}`)
+      const replaced = settings.kind === undefined ? ' The slider replaces that.' : ''
+      row.hidden = kinds.length === 0
+      setText(words, `Set for a kind: ${listed.join(', ')}${kinds.length > 3 ? ' and more' : ''}.${replaced}`)
+    },
+  }
 }
 
 /** Those of the entities in the room, and those that have settings. */

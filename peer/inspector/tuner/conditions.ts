@@ -5,9 +5,9 @@ import { element, group, type Part } from '../panel/dom.js'
 import { type Choices, property, select } from '../panel/fields.js'
 import type { Probe } from '../probe.js'
 import { kindOfUse, USES } from '../traffic.js'
+import type { Anchor } from './anchor.js'
 import type { Conditions } from './messages.js'
 
-const OTHER_USES: readonly string[] = [USES.fields, USES.messages, USES.ledger]
 const OTHER_SPAN_S = 30
 
 /** What the user has chosen to replay under. What is left undefined is as in this room. */
@@ -52,7 +52,7 @@ export function conditionFields(chosen: Chosen): Part {
 }
 
 /** Changes whenever a curve that was drawn before no longer says what a click would give. */
-export function signatureOf({ room, settings }: Probe, chosen: Chosen): string {
+export function signatureOf({ room, settings, relayedShare }: Probe, chosen: Chosen): string {
   const { threshold, angleThreshold, ...others } = settings.given
   const angle = settings.angleAnchor ?? angleThreshold
   return JSON.stringify([
@@ -62,31 +62,35 @@ export function signatureOf({ room, settings }: Probe, chosen: Chosen): string {
     angle,
     chosen.nodes ?? room.peers.size,
     room.settings.conditioner,
+    relayedShare,
   ])
 }
 
-/** `isOwn` for a recording of this node, whose other traffic then goes on beside the motion. */
-export function conditionsOf(probe: Probe, chosen: Chosen, isOwn: boolean): Conditions {
-  const { room, settings, traffic } = probe
+export function conditionsOf(probe: Probe, chosen: Chosen, recorded: Anchor | undefined): Conditions {
+  const { room, settings, relayedShare } = probe
   const peers = [...room.peers.values()]
-  const isOther = (use: string): boolean => {
-    const kind = kindOfUse(use)
-    return kind === undefined ? OTHER_USES.includes(use) : !settings.governs(kind)
-  }
-  const otherBytesPerS = traffic
-    .rates(OTHER_SPAN_S)
-    .reduce((sum, [use, rate]) => sum + (isOwn && isOther(use) ? rate : 0), 0)
+  const presentLink = measureLink(probe) ?? 'typical'
   return {
     readOptions: chosen.readOptions,
     nodes: chosen.nodes ?? Math.max(peers.length + 1, 2),
-    link: chosen.link ?? measureLink(probe) ?? 'typical',
+    link: chosen.link ?? presentLink,
+    presentLink,
+    relayedShare,
     unitsPerMetre: room.unitsPerMetre,
     settings: settings.given,
     angleAnchor: settings.angleAnchor,
-    isMeasured: peers.every((peer) => peer.stats().wireBytesMeasured),
-    isOwn,
-    otherBytesPerS: otherBytesPerS / Math.max(peers.length, 1),
+    isMeasured: peers.every((peer) => peer.link === 'relayed' || peer.stats().wireBytesMeasured),
+    recorded,
+    besidesMotion: peers.length > 0 ? { bytesPerS: sentBesidesMotion(probe) / peers.length } : undefined,
   }
+}
+
+function sentBesidesMotion({ settings, traffic }: Probe): number {
+  const isOther = (use: string): boolean => {
+    const kind = kindOfUse(use)
+    return kind === undefined ? use !== USES.inspector && use !== USES.repairs : !settings.governs(kind)
+  }
+  return traffic.rates(OTHER_SPAN_S).reduce((sum, [use, rate]) => sum + (isOther(use) ? rate : 0), 0)
 }
 
 /** The mean of this node's links. Undefined while it has none. */

@@ -1,13 +1,14 @@
 /// <reference types="vite/client" />
-import type { Trace } from '../../../sim/traces/trace.js'
-import type { Recording } from '../../api/recording.js'
-import { formatByteRate, formatCount } from '../format.js'
+
 import { button, element, group, line, type Part, setText } from '../panel/dom.js'
 import type { View } from '../panel/view.js'
+import type { Take } from '../take.js'
+import { type Anchor, anchorOf } from './anchor.js'
 import { type Chosen, conditionFields, conditionsOf, signatureOf } from './conditions.js'
-import { curveChart, describePoint, pointTable } from './curve-chart.js'
+import { curveChart, pointTable } from './curve-chart.js'
 import type { Answer, Curve, Job, Point, Target } from './messages.js'
 import { playback } from './playback.js'
+import { type Applied, describeAnchor, describeAnswer, describeApplied, describeTrace } from './wording.js'
 // Inline, so that it needs no set-up of a bundler, and also starts from a CDN's copy of this file.
 import TunerWorker from './worker.js?worker&inline'
 
@@ -16,9 +17,12 @@ const INTRODUCTION =
 const CAPTION =
   'The mean error that peers see, against what this node sends, with the settings now in force. Grey: fixed-rate snapshots.'
 
+const FLAGS_HINT =
+  'Those flags are for reckon tune. Here, choose under “Units and axes”, or rename the file’s columns.'
+
 export interface Tuner extends Part {
   /** Draws the curve of this node's recording or of a file, in place of whatever came before. */
-  analyse(source: Recording | File): void
+  analyse(source: Take | File): void
 }
 
 /** From motion to a curve of error against bytes, and from a budget or an error to the threshold for it. */
@@ -26,10 +30,14 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
   const { probe } = view
   const { room, settings } = probe
   const chosen: Chosen = { nodes: undefined, link: undefined, readOptions: {} }
-  let source: Recording | File | undefined
+  let source: Take | File | undefined
   let signature = ''
   let points: Point[] = []
   let worker: Worker | undefined
+  /** Asked again whenever the curve is drawn anew, as when a peer joins. */
+  let target: Target | undefined
+  let quotedPeers = 1
+  let applied: Applied | undefined
 
   const subject = element('p', { class: 'hint' }, INTRODUCTION)
   const failure = element('p', { class: 'warning failure', role: 'alert', hidden: true })
@@ -37,7 +45,7 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
   const figure = element('figure', { class: 'stack' })
   const reply = element('div', { class: 'row answer', role: 'status' })
   const player = playback(room)
-  const apply = ({ threshold }: Point): void => settings.setThreshold(threshold)
+  const check = line(() => applied && describeApplied(view, applied), { class: 'check' })
   const lengthUnit =
     room.unitsPerMetre === 1
       ? { name: 'cm', metres: 0.01 }
@@ -50,8 +58,19 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
       ask({ figure: 'meanErrorM', limit: length * lengthUnit.metres }),
     ),
     reply,
+    check.element,
     figure,
   )
+
+  function apply({ threshold, wireBytesPerS }: Point): void {
+    settings.setThreshold(threshold)
+    applied = { threshold, bytesPerPeerS: wireBytesPerS / quotedPeers, ...fromNow() }
+  }
+
+  /** The second under way began before the change, and in the next the change is still on its way to the peers. */
+  function fromNow(): Pick<Applied, 'afterS' | 'peers'> {
+    return { afterS: probe.history.latestS + 2, peers: room.peers.size }
+  }
 
   function compute(): void {
     if (!source) return
@@ -62,21 +81,22 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
     started.onmessage = ({ data }: MessageEvent<Answer>) => worker === started && receive(data)
     started.onerror = () =>
       fail('The simulator could not start. The page’s security policy must allow workers from blob:.')
-    const file = source instanceof File ? source : fileOf(source, (kind) => settings.governs(kind))
-    started.postMessage({
-      type: 'curve',
-      file,
-      conditions: conditionsOf(probe, chosen, file !== source),
-    } satisfies Job)
-    failure.hidden = results.hidden = true
-    points = []
-    reply.replaceChildren()
+    const [file, recorded] =
+      source instanceof File ? [source] : fileOf(source, (kind) => settings.governs(kind))
+    const conditions = conditionsOf(probe, chosen, recorded)
+    started.postMessage({ type: 'curve', file, conditions } satisfies Job)
+    quotedPeers = conditions.nodes - 1
+    failure.hidden = true
+    // The old figures stay in sight until the new ones come, and cannot be applied.
+    figure.inert = reply.inert = true
     showWork()
   }
 
-  function ask(target: Target): void {
-    worker?.postMessage({ type: 'target', ...target } satisfies Job)
-    reply.replaceChildren()
+  function ask(asked: Target): void {
+    target = asked
+    if (figure.inert) return
+    worker?.postMessage({ type: 'target', ...asked } satisfies Job)
+    reply.inert = true
     showWork()
   }
 
@@ -90,11 +110,13 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
     if (answer.type === 'progress') progress.value = answer.share
     if (answer.type === 'failure') fail(answer.message)
     if (answer.type === 'curve') showCurve(answer.curve)
-    if (answer.type === 'point')
+    if (answer.type === 'point') {
       reply.replaceChildren(
         element('p', {}, describeAnswer(view, answer)),
         button('Apply', () => apply(answer.point)),
       )
+      reply.inert = false
+    }
     if (answer.type !== 'trace') return
     setText(subject, describeTrace(answer.trace))
     player.load(answer.trace)
@@ -104,7 +126,7 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
     setText(subject, INTRODUCTION)
     setText(failure, message)
     player.load(undefined)
-    progress.hidden = true
+    progress.hidden = results.hidden = true
     failure.hidden = false
   }
 
@@ -112,17 +134,22 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
     points = curve.points
     figure.replaceChildren(
       curveChart(view, curve, apply),
-      element('p', { class: 'hint' }, CAPTION),
+      element('p', { class: 'hint' }, `${CAPTION} ${describeAnchor(curve.anchor)}`),
       pointTable(view, curve, apply),
     )
-    results.hidden = false
+    results.hidden = figure.inert = false
+    if (target) ask(target)
   }
 
-  function analyse(given: Recording | File): void {
+  function analyse(given: Take | File): void {
     // Units that were chosen for one file say nothing of the next. They are kept for the same file, mended.
     if (!(given instanceof File && source instanceof File && given.name === source.name))
       chosen.readOptions = {}
     source = given
+    target = applied = undefined
+    points = []
+    results.hidden = true
+    reply.replaceChildren()
     compute()
   }
 
@@ -131,6 +158,7 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
     container,
     subject,
     failure,
+    line(() => (!failure.hidden && failure.textContent?.includes(' --') ? FLAGS_HINT : '')),
     progress,
     results,
     line(() =>
@@ -153,15 +181,21 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
       // The slider and other nodes change the threshold too.
       for (const point of figure.querySelectorAll('button'))
         point.ariaPressed = String(Number(point.dataset.threshold) === settings.values.threshold)
+      if (applied?.threshold !== settings.values.threshold) applied = undefined
+      if (applied && applied.peers !== room.peers.size) applied = { ...applied, ...fromNow() }
+      check.refresh?.()
       parts.refresh?.()
     },
   }
 }
 
-/** Only the entities that the threshold is for. What the others send is measured, and added to each figure. */
-function fileOf(recording: Recording, isWanted: (kind: string) => boolean): File {
-  const motion = recording.motion.filter(({ kind }) => isWanted(kind))
-  return new File([JSON.stringify({ ...recording, motion })], 'Your recording')
+/** Only the entities that the threshold is for. What the others sent is part of the anchor. */
+function fileOf(
+  { recording, inForce }: Take,
+  isWanted: (kind: string) => boolean,
+): [File, Anchor | undefined] {
+  const wanted = { ...recording, motion: recording.motion.filter(({ kind }) => isWanted(kind)) }
+  return [new File([JSON.stringify(wanted)], 'Your recording'), anchorOf(wanted, inForce)]
 }
 
 function targetForm(label: string, unit: string, ask: (value: number) => void): HTMLElement {
@@ -201,18 +235,4 @@ function fileChooser(choose: (file: File) => void): HTMLElement[] {
     input.value = ''
   }
   return [button('Choose a file…', () => input.click()), input]
-}
-
-function describeAnswer(view: View, { point, verdict, target }: Extract<Answer, { type: 'point' }>): string {
-  const isBudget = target.figure === 'wireBytesPerS'
-  const limit = isBudget ? formatByteRate(target.limit) : view.formatLength(target.limit)
-  const figures = `${describePoint(view, point)}.`
-  if (verdict === 'impossible') return `No threshold gets down to ${limit}. The nearest is: ${figures}`
-  return verdict === 'slack' ? `${figures} A ${isBudget ? 'tighter' : 'looser'} one gains nothing.` : figures
-}
-
-function describeTrace({ name, entities, durationS, assumptions }: Trace): string {
-  const count = formatCount(new Set(entities.map((entity) => entity.id)).size, 'entity', 'entities')
-  const assumed = assumptions.length > 0 ? ` Assumed: ${assumptions.join('; ')}.` : ''
-  return `${name}: ${count}, ${durationS.toFixed(1)} s.${assumed}`
 }

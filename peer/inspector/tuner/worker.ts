@@ -1,66 +1,46 @@
 import { readTrace } from '../../../sim/traces/read-trace.js'
-import { Replayer, type ReplayResult } from '../../../sim/tuning/replay.js'
+import { parseRecording } from '../../../sim/traces/recording-json.js'
+import { decodeText } from '../../../sim/traces/text.js'
 import { ThresholdSearch } from '../../../sim/tuning/search.js'
-import { followingAngle } from '../shared-settings.js'
-import type { Answer, Conditions, Job, Point, Target } from './messages.js'
+import { anchorOf } from './anchor.js'
+import type { Answer, Conditions, Job, Target } from './messages.js'
+import { Quotes } from './quotes.js'
 
 /** Well over what `readTrace` takes, which it then refuses by name; more need not be loaded to find that out. */
 const MAX_LOADED_BYTES = 300_000_000
-const THRESHOLDS_M = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5]
-/** A replay starts with spawns and an untaught predictor, which a running game has long since paid for. */
-const MAX_WARM_UP_S = 10
+const THRESHOLDS_M = [0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5]
 
-let loaded: { replayer: Replayer; conditions: Conditions } | undefined
+let quotes: Quotes | undefined
 
 function answer(message: Answer): void {
   postMessage(message)
 }
 
-/** The rate after the warm-up, which takes at most half of the replay, as a share of the rate over all of it. */
-function settledShare({ wireBytesBySecond, wireBytesPerS }: ReplayResult): number {
-  const settled = wireBytesBySecond.slice(Math.min(MAX_WARM_UP_S, Math.floor(wireBytesBySecond.length / 2)))
-  const bytes = settled.reduce((sum, each) => sum + each, 0)
-  return bytes > 0 ? bytes / settled.length / wireBytesPerS : 1
-}
-
-function pointAt(metres: number, replayer: Replayer, conditions: Conditions): Point {
-  const { angleAnchor, isMeasured, isOwn, otherBytesPerS, nodes } = conditions
-  const threshold = replayer.inUnits(metres)
-  const { result } = replayer.run({
-    threshold,
-    ...(angleAnchor && { angleThreshold: followingAngle(angleAnchor, threshold) }),
-  })
-  const share = isOwn ? settledShare(result) : 1
-  const motionBytesPerS = share * (isMeasured ? result.chromiumBytesPerS : result.wireBytesPerS)
-  return {
-    threshold,
-    wireBytesPerS: motionBytesPerS + otherBytesPerS * (nodes - 1),
-    meanErrorM: result.meanErrorM,
-  }
-}
-
 async function drawCurve(file: File, conditions: Conditions): Promise<void> {
   if (file.size > MAX_LOADED_BYTES)
     throw new Error(`${file.name} is too large; a few minutes of motion are enough`)
-  const { readOptions, nodes, link, unitsPerMetre, settings, otherBytesPerS } = conditions
-  const trace = readTrace(new Uint8Array(await file.arrayBuffer()), file.name, readOptions)
+  const content = new Uint8Array(await file.arrayBuffer())
+  const trace = readTrace(content, file.name, conditions.readOptions)
   answer({ type: 'trace', trace })
-  const replayer = new Replayer(trace, { ...settings, nodes, link, unitsPerMetre })
+  const isSavedRecording = trace.format === 'recording' && !conditions.recorded
+  const recorded = isSavedRecording
+    ? anchorOf(parseRecording(decodeText(content, file.name)))
+    : conditions.recorded
+  const anchor = recorded ?? conditions.besidesMotion
+  const loaded = new Quotes(trace, conditions, anchor)
   const points = THRESHOLDS_M.map((metres, index) => {
     answer({ type: 'progress', share: index / THRESHOLDS_M.length })
-    return pointAt(metres, replayer, conditions)
+    return loaded.at(metres)
   })
-  const { fixedRate } = replayer.curve([])
-  for (const rate of fixedRate) rate.wireBytesPerS += otherBytesPerS * (nodes - 1)
-  loaded = { replayer, conditions }
-  answer({ type: 'curve', curve: { points, fixedRate } })
+  quotes = loaded
+  answer({ type: 'curve', curve: { points, fixedRate: loaded.fixedRate(), anchor } })
 }
 
 function findPoint(target: Target): void {
+  const loaded = quotes
   if (!loaded) return
-  const { replayer, conditions } = loaded
   const search = new ThresholdSearch((metres) => {
-    const point = pointAt(metres, replayer, conditions)
+    const point = loaded.at(metres)
     return { ...point, threshold: metres, chromiumBytesPerS: point.wireBytesPerS, point }
   })
   const { trial, verdict } = search.run(target.figure, target.limit, 0.1)
