@@ -9,7 +9,7 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([name, [path]]
 }))
 
 /** These run the built package with no browser, and mostly wait, so two can run at once. */
-const NO_BROWSER = ['compat', 'deploy-command', 'deploy-redis', 'headless', 'public-api'].map(
+const NO_BROWSER = ['deploy-command', 'deploy-redis', 'headless', 'public-api'].map(
   (name) => `e2e/${name}.test.ts`,
 )
 const builtPackage = {

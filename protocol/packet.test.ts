@@ -101,7 +101,6 @@ describe('round trips', () => {
       goodbye: fc.boolean(),
       hello: maybe(
         fc.record({
-          versions: fc.record({ least: nat(2), most: fc.integer({ min: 2, max: 99 }) }),
           generation: nat(1e6),
           sentAtMs: nat(1e12),
           timeline: maybe(nat(2e12)),
@@ -128,17 +127,6 @@ describe('round trips', () => {
 })
 
 describe('a later protocol', () => {
-  const hello = (least, most) =>
-    startStatePacket({
-      ...BARE,
-      hello: { versions: { least, most }, generation: 1, sentAtMs: 5, timeline: 1 },
-    }).finish()
-
-  it('is met on a version that both speak, and refused by name if there is none', () => {
-    expect(decodePacket(hello(2, 9)).hello.versions).toEqual({ least: 2, most: 9 })
-    expect(() => decodePacket(hello(3, 9))).toThrow('protocol versions 3 to 9 and this node speaks version 2')
-  })
-
   it('may add sections to a packet, which are stepped over', () => {
     const property = fc.property(
       fc.array(fc.tuple(nat(500), fc.array(fc.boolean())), { minLength: 1 }),
@@ -189,8 +177,8 @@ describe('arbitrary bytes', () => {
     fc.assert(property, { ...SEEDED, numRuns: 3000 })
   })
 
-  it('are refused by name when too long or of another version', () => {
+  it('are refused by name when too long or of another layout', () => {
     expect(() => decodePacket(new Uint8Array(1101))).toThrow('1101 bytes is too large')
-    expect(() => decodePacket(Uint8Array.of(0xe0, 0, 0, 0, 0))).toThrow('protocol version 7')
+    expect(() => decodePacket(Uint8Array.of(0xe0, 0, 0, 0, 0))).toThrow('the layout 7')
   })
 })

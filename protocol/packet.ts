@@ -3,7 +3,6 @@ import type { Body } from './body.js'
 import { MAX_PACKET_BYTES } from './limits.js'
 import { MalformedError } from './malformed.js'
 import { readSections, type Section, writeSections } from './sections.js'
-import { PROTOCOL_VERSIONS, type VersionRange } from './version.js'
 
 /** Every packet starts with the protocol that gave packets their layout. Later ones only add sections to it. */
 const LAYOUT_VERSION = 2
@@ -24,18 +23,6 @@ export const MAX_ACK_SPAN = 255
 /** The header of a stream packet takes less than the difference. */
 export const MAX_STREAM_CHUNK_BYTES = MAX_PACKET_BYTES - 30
 
-export class VersionMismatchError extends MalformedError {
-  constructor(theirs: VersionRange) {
-    super(
-      `it speaks protocol ${describeVersions(theirs)} and this node speaks ${describeVersions(PROTOCOL_VERSIONS)}`,
-    )
-  }
-}
-
-function describeVersions({ least, most }: VersionRange): string {
-  return least === most ? `version ${least}` : `versions ${least} to ${most}`
-}
-
 /** Which of the other side's state packets have arrived. */
 export interface Ack {
   /** The newest one. */
@@ -48,8 +35,6 @@ export interface Ack {
 
 /** Sent until the link is open, and again after the sender's clock steps. */
 export interface Hello {
-  /** The protocols that the sender speaks. A link speaks the highest that both sides do. */
-  versions: VersionRange
   generation: number
   /** The packet's time, whole. */
   sentAtMs: number
@@ -147,7 +132,7 @@ export function decodePacket(bytes: Uint8Array): Packet {
     throw new MalformedError(`a packet of ${bytes.length} bytes is too large`)
   const reader = new BitReader(bytes)
   const version = reader.bits(VERSION_BITS)
-  if (version !== LAYOUT_VERSION) throw new VersionMismatchError({ least: version, most: version })
+  if (version !== LAYOUT_VERSION) throw new MalformedError(`a packet has the layout ${version}`)
   const generation = reader.bits(GENERATION_BITS)
   if (!reader.flag()) return readStatePacket(reader, generation)
 
@@ -220,8 +205,6 @@ function readAck(reader: BitReader): Ack {
 }
 
 function writeHello(writer: BitWriter, hello: Hello): void {
-  writer.count(hello.versions.least)
-  writer.count(hello.versions.most - hello.versions.least)
   writer.count(hello.generation)
   writer.count(hello.sentAtMs, TIME_ORDER)
   writer.flag(hello.timeline !== undefined)
@@ -229,12 +212,8 @@ function writeHello(writer: BitWriter, hello: Hello): void {
 }
 
 function readHello(reader: BitReader): Hello {
-  const least = reader.count()
-  const versions = { least, most: least + reader.count() }
-  if (versions.least > PROTOCOL_VERSIONS.most || versions.most < PROTOCOL_VERSIONS.least)
-    throw new VersionMismatchError(versions)
   const generation = reader.count()
   const sentAtMs = reader.count(TIME_ORDER)
   const timeline = reader.flag() ? reader.count(INCARNATION_ORDER) : undefined
-  return { versions, generation, sentAtMs, timeline }
+  return { generation, sentAtMs, timeline }
 }

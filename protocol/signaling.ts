@@ -78,10 +78,6 @@ export const iceServerSchema = z.object({
 })
 export type IceServer = z.infer<typeof iceServerSchema>
 
-const rangeSchema = z
-  .object({ least: counter, most: counter })
-  .check(z.refine(({ least, most }) => least <= most))
-
 // No object in either direction is strict, so that a later release can add optional fields to any of them.
 export const clientMessageSchema = z.discriminatedUnion('type', [
   /** First on every socket, and again after each reconnection, then with `lastView`. */
@@ -89,8 +85,8 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
     type: z.literal('join'),
     /** The node's `SIGNALING_VERSION`. */
     version: counter,
-    /** The peer protocols that the node speaks. Release 0.1.0 names none, and speaks protocol 1. */
-    protocols: z.optional(rangeSchema),
+    /** Its `PROTOCOL_VERSION`. */
+    protocol: counter,
     room: text(MAX_ROOM_NAME_LENGTH).check(z.minLength(1)),
     secret: text(128).check(z.minLength(16)),
     password: z.optional(text(256)),

@@ -44,7 +44,7 @@ describe('a refusal names its cause, and closes the socket:', () => {
   it('another version, whatever the rest of its join looks like', async () => {
     const { url } = await testServer()
     expect(await refusalOf(url, { version: 99, secret: null })).toMatch(
-      /^version-mismatch: .* 99 .* versions 1 to 2/,
+      /^version-mismatch: .* 99 .* version 3/,
     )
   })
 

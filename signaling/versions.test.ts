@@ -5,22 +5,16 @@ import { testServer } from './testing/server.js'
 
 test('a server serves peer protocols that it has never heard of, and keeps them apart', async () => {
   const { url } = await testServer()
-  const a = await member(url, { protocols: { least: 40, most: 42 } })
-  const b = await member(url, { protocols: { least: 42, most: 50 } })
+  const a = await member(url, { protocol: 42 })
+  const b = await member(url, { protocol: 42 })
   expect(b.view.members).toEqual([a.id, b.id])
-  expect(await new Client(url).join({ version: 1, protocols: undefined })).toEqual({
+  expect(await new Client(url).join({ protocol: 41 })).toEqual({
     type: 'refused',
     code: 'version-mismatch',
     isFinal: true,
     message:
-      "this node speaks peer protocol 1 and the room's nodes speak 42: reload the page or update this node",
+      "this node speaks protocol 41 and the room's nodes speak 42: reload the page or update this node",
   })
-})
-
-test.each([[{ least: 3, most: 2 }], [{ least: 1 }], [2]])('%j is not a range', async (protocols) => {
-  const { url } = await testServer()
-  const answer = await new Client(url).join({ protocols })
-  expect(answer).toMatchObject({ code: 'bad-message', message: expect.stringContaining('"protocols') })
 })
 
 test('a later node may add fields and types of message, and stays a member', async () => {

@@ -70,7 +70,7 @@ export class SimulatedServer {
     const { relay = true, maxRoomSize = DEFAULT_MAX_ROOM_SIZE } = this.options
     if (message.type === 'join') {
       if (client.joined) return
-      const { room, secret, password: lock = '', preferArbiter, protocols, lastView } = message
+      const { room, secret, password: lock = '', preferArbiter, protocol, lastView } = message
       const id = idOf(secret)
       client.joined = { room, id }
       const { name = '', role = 'player', playerKey, joinedAtMs, listing } = message
@@ -79,7 +79,7 @@ export class SimulatedServer {
         role,
         playerId: playerKey === undefined ? id : idOf(JSON.stringify([room, playerKey])),
       }
-      const node = { connection, id, lock, preferArbiter, protocols, lastView, profile, joinedAtMs, listing }
+      const node = { connection, id, lock, preferArbiter, protocol, lastView, profile, joinedAtMs, listing }
       this.apply(room, { type: 'join', ...node, maxRoomSize, relay, iceServers: [] })
       return
     }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
 import { Manager, type Socket } from 'socket.io-client'
 import { type ServerMessage, SIGNALING_EVENT, serverMessageSchema } from '../../protocol/signaling.js'
-import { PROTOCOL_VERSIONS, SIGNALING_VERSION } from '../../protocol/version.js'
+import { PROTOCOL_VERSION, SIGNALING_VERSION } from '../../protocol/version.js'
 
 /** A little longer than the server gives its `authorize` hook. */
 const TIMEOUT_MS = 7000
@@ -42,7 +42,7 @@ export class Probe {
   }
 
   async join(room: string, token: string | undefined): Promise<Welcome | Failure> {
-    const versions = { version: SIGNALING_VERSION, protocols: PROTOCOL_VERSIONS }
+    const versions = { version: SIGNALING_VERSION, protocol: PROTOCOL_VERSION }
     const secret = randomBytes(16).toString('hex')
     this.socket.emit(SIGNALING_EVENT, {
       type: 'join',

@@ -8,8 +8,3 @@ export const RELEASES = readdirSync(COMPAT).filter((name) => /^\d+\.\d+\.\d+$/.t
 export function readFixture(release: string, path: string): string {
   return readFileSync(new URL(`${release}/${path}`, COMPAT), 'utf8')
 }
-
-export function readFixtureFolder(release: string, folder: string): Record<string, string> {
-  const names = readdirSync(new URL(`${release}/${folder}`, COMPAT))
-  return Object.fromEntries(names.map((name) => [name, readFixture(release, `${folder}/${name}`)]))
-}

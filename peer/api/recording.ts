@@ -69,7 +69,7 @@ export interface RecordedChannel {
 export interface RecordedMotion {
   id: EntityId
   kind: string
-  /** The preset that it had last. Recordings by release 0.1.0 have none. */
+  /** The preset that it had last. A recording may have none. */
   preset?: Preset
   /** Room time, rising. */
   timesMs: number[]

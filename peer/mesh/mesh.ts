@@ -1,7 +1,6 @@
 import { BODY_HEADER_BYTES, type Body, decodeBody, encodeBody } from '../../protocol/body.js'
 import { MAX_MESSAGE_BYTES } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
-import { VersionMismatchError } from '../../protocol/packet.js'
 import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
 import type { ServerState } from '../api/events.js'
@@ -55,7 +54,6 @@ export class Mesh implements MeshPort {
   tap: Tap | undefined
   private readonly clockSync: ClockSync
   private readonly scheduler: Scheduler
-  private readonly warnedOfVersion = new WeakSet<Link>()
   private readonly handoffParts = new HandoffParts()
   private services: readonly Service[] = []
   private droppedFromServer = 0
@@ -79,7 +77,7 @@ export class Mesh implements MeshPort {
         if (silent) this.tellServer({ type: 'silent', node: peerId })
         this.tellServices((service) => service.onSilence?.(peerId, silent))
       },
-      malformed: (link, error) => this.dropMalformed(link, error),
+      malformed: (link) => this.dropMalformed(link),
       woken: () => this.scheduler.wakeUnlessPolling(),
     })
   }
@@ -355,16 +353,12 @@ export class Mesh implements MeshPort {
     } catch (error) {
       // Caught here, so that the messages behind this one are still delivered.
       if (!(error instanceof MalformedError)) throw error
-      this.dropMalformed(link, error)
+      this.dropMalformed(link)
     }
   }
 
-  private dropMalformed(link: Link, error: MalformedError): void {
+  private dropMalformed(link: Link): void {
     link.meter.counts.droppedMessages += 1
-    if (!(error instanceof VersionMismatchError) || this.warnedOfVersion.has(link)) return
-    this.warnedOfVersion.add(link)
-    const message = `version mismatch with node ${link.id}: ${error.message}; give both the same release`
-    this.options.events.error(new ReckonError('version-mismatch', message))
   }
 
   private tellServices(tell: (service: Service) => void): void {

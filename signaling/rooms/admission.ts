@@ -1,8 +1,8 @@
-import { MAX_MEMBERS, type NodeId, type ServerMessage, type View } from '../../protocol/signaling.js'
+import { MAX_MEMBERS, type ServerMessage, type View } from '../../protocol/signaling.js'
 import { repeatLastWords } from './handoffs.js'
-import { dismissTwins, findBar, isHost, profileOf, renewKicks, twinsOf } from './players.js'
-import { findMismatches, refuseMismatch, turnOut } from './protocols.js'
-import { isPlausible, reconcile, restoredState, takesOver } from './recovery.js'
+import { dismissTwins, findBar, isHost, renewKicks, twinsOf } from './players.js'
+import { displaces, refuseMismatch } from './protocols.js'
+import { isPlausible, reconcile, restoredState } from './recovery.js'
 import {
   type ConnectionId,
   DEFAULT_MAX_SPECTATORS,
@@ -14,7 +14,7 @@ import {
   type Seat,
   seatOf,
 } from './state.js'
-import { nextView, rosterOf, withoutMembers } from './views.js'
+import { nextView, rosterOf } from './views.js'
 
 const MAX_NAMESAKES = 8
 
@@ -35,17 +35,18 @@ export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
     return [wrongPassword(join.connection, join.lock)]
   }
   const room = presented
-    ? { lock: join.lock, seats: [], ...restoredState(presented, nowMs) }
+    ? { lock: join.lock, protocol: join.protocol, seats: [], ...restoredState(presented, nowMs) }
     : found(join, nowMs)
   const evictions = evictSquatters(rooms, room.view, nowMs)
   rooms.push(room)
   return [...evictions, ...seat(room, join, presented, nowMs)]
 }
 
-function found({ id, lock }: JoinEvent, nowMs: number, minIncarnation = 0): Room {
+function found({ id, lock, protocol }: JoinEvent, nowMs: number, minIncarnation = 0): Room {
   const incarnation = Math.max(Math.floor(nowMs), minIncarnation)
   return {
     lock,
+    protocol,
     view: { incarnation, epoch: 1, members: [id], voters: [id], arbiter: id },
     seats: [],
     epochFloor: 0,
@@ -74,7 +75,7 @@ function evictSquatters(rooms: Room[], returning: View, nowMs: number): Effect[]
 }
 
 function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: number): Effect[] {
-  const { id, connection, preferArbiter, protocols, profile, joinedAtMs = nowMs } = join
+  const { id, connection, preferArbiter, protocol, profile, joinedAtMs = nowMs } = join
   const previous = seatOf(room, id)
   const bar = findBar(room, join, presented)
   if (bar) return [{ connection, message: bar, close: true }]
@@ -82,18 +83,15 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
   if (fullness)
     return [refuse(connection, 'room-full', `the room is full: this server allows ${fullness} in a room`)]
 
-  const joiner: Seat = { id, connection, preferArbiter, protocols, profile, joinedAtMs }
-  const others = room.seats.filter((other) => other !== previous)
-  const mismatches = findMismatches([...others, joiner], seniority(room, id, presented, nowMs))
-  const ownMismatch = mismatches.find((mismatch) => mismatch.seat === joiner)
-  if (ownMismatch) return [refuseMismatch(ownMismatch)]
+  const isOdd = protocol !== room.protocol
+  if (isOdd && !displaces(room, presented, nowMs)) return [refuseMismatch(join, room.protocol)]
 
-  const announced = room.view
-  room.seats = others
-  const effects = turnOut(room, mismatches)
-  const turnedOut = mismatches.map((mismatch) => mismatch.seat.id)
-  const reconciled = presented ? reconcile(room, id, presented, nowMs) : rosterOf(room.view)
-  const roster = withoutMembers(reconciled, turnedOut)
+  const joiner: Seat = { id, connection, preferArbiter, profile, joinedAtMs }
+  const others = room.seats.filter((other) => other !== previous)
+  const turnedOut = isOdd ? others.splice(0) : []
+  const effects = turnedOut.map((odd) => refuseMismatch({ ...odd, protocol: room.protocol }, protocol))
+  Object.assign(room, { seats: others, protocol })
+  const roster = presented ? reconcile(room, id, presented, nowMs) : rosterOf(room.view)
   if (!roster.members.includes(id)) roster.members = [...roster.members, id]
   room.seats.push(joiner)
   const view = nextView(room, roster, nowMs)
@@ -107,27 +105,24 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
   if (previous) effects.push({ connection: previous.connection, close: true })
   effects.push(...dismissTwins(room, join, nowMs), { connection, message: welcome(room, join, joinedAtMs) })
   effects.push(...repeatLastWords(room, joiner, presented))
-  for (const other of room.seats.filter((each) => each !== joiner)) {
-    const { connection } = other
-    if (profile && other.protocols)
-      effects.push({ connection, message: { type: 'view', view, profiles: [[id, profile]] } })
-    else if (view !== announced) effects.push({ connection, message: { type: 'view', view } })
-  }
+  for (const other of room.seats.filter((each) => each !== joiner))
+    effects.push({ connection: other.connection, message: { type: 'view', view, profiles: [[id, profile]] } })
   return effects
 }
 
 function welcome(
   { view, seats, kicked }: Room,
-  { id, iceServers, relay, protocols, profile }: JoinEvent,
+  { id, iceServers, relay }: JoinEvent,
   joinedAtMs: number,
 ): ServerMessage {
-  const message = { type: 'welcome', id, view, iceServers, relay } as const
-  // Nodes of release 0.1.0 know nothing of players.
-  if (!protocols || !profile) return message
   return {
-    ...message,
+    type: 'welcome',
+    id,
+    view,
+    iceServers,
+    relay,
     joinedAtMs,
-    profiles: seats.map((each) => [each.id, profileOf(each)]),
+    profiles: seats.map((each) => [each.id, each.profile]),
     ...(kicked && { kicked: kicked.map(({ playerId }) => playerId) }),
   }
 }
@@ -138,19 +133,11 @@ function findFullness(room: Room, join: JoinEvent): string | undefined {
   const { seats, view } = room
   const taken = view.members.includes(join.id) ? seats.length : view.members.length
   const leaving = new Set([...twinsOf(room, join), ...seats.filter((each) => each.dismissedUntilMs)])
-  const spectators = seats.filter((each) => !leaving.has(each) && profileOf(each).role === 'spectator').length
-  if (profileOf(join).role === 'spectator') {
+  const spectators = seats.filter((each) => !leaving.has(each) && each.profile.role === 'spectator').length
+  if (join.profile.role === 'spectator') {
     if (spectators >= maxSpectators) return `${maxSpectators} spectators`
   } else if (taken - spectators - leaving.size >= maxRoomSize) return `${maxRoomSize} nodes`
   return taken >= MAX_MEMBERS ? `${MAX_MEMBERS} players and spectators` : undefined
-}
-
-/** Who stays if protocols differ, oldest first. A member that was away has its old place in the order. */
-function seniority(room: Room, id: NodeId, presented: View | undefined, nowMs: number): NodeId[] {
-  const { members } = room.view
-  // The others fitted the range that it was seated with, so they do not give way to a different one.
-  if (!presented || seatOf(room, id)) return members.filter((member) => member !== id)
-  return takesOver(room, presented, nowMs) ? [...presented.members, ...members] : members
 }
 
 function wrongPassword(connection: ConnectionId, lock: string, isFinal = false): Effect {

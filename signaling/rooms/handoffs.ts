@@ -25,8 +25,6 @@ export function passOn(room: Room, handoff: SealedHandoff): Effect[] {
 }
 
 export function hold(room: Room, leaver: Seat, handoff: SealedHandoff, sent: Effect[], nowMs: number): void {
-  // Nodes of release 0.1.0 do not expect a hand-off when they return.
-  if (!leaver.protocols) return
   const sentTo = sent.map(({ connection }) => connection)
   room.handoffs = [...(room.handoffs ?? []), { from: leaver.id, atMs: nowMs, handoff, sentTo }].slice(
     -MAX_GAPS,
@@ -53,7 +51,7 @@ export function deliverHeld(room: Room, nowMs: number): Effect[] {
 
 /** A spectator has none, and a node that joins later could not tell that they were one's. */
 export function holdLastWords(room: Room, leaver: Seat, text: string, nowMs: number): void {
-  if (leaver.profile?.role === 'spectator') return
+  if (leaver.profile.role === 'spectator') return
   const words = { node: leaver.id, text, atMs: nowMs, incarnation: room.view.incarnation }
   const held = [...(room.lastWords ?? []), words].slice(-MAX_HELD_LAST_WORDS)
   while (held.reduce((sum, { text }) => sum + text.length, 0) > MAX_HELD_WORDS_LENGTH) held.shift()
@@ -65,9 +63,9 @@ export function holdLastWords(room: Room, leaver: Seat, text: string, nowMs: num
  * them may be gone before they are acted on.
  */
 export function repeatLastWords(room: Room, joiner: Seat, presented: View | undefined): Effect[] {
-  const { connection, protocols } = joiner
+  const { connection } = joiner
   return (room.lastWords ?? [])
-    .filter(({ incarnation }) => presented || (protocols && incarnation === room.view.incarnation))
+    .filter(({ incarnation }) => presented || incarnation === room.view.incarnation)
     .map(({ node, text }) => ({ connection, message: { type: 'left', node, lastWords: text } }))
 }
 

@@ -2,7 +2,7 @@
  * Players, as opposed to their nodes: who the host is, and who must go. A node that must go is told so, and has a
  * moment to say goodbye, because it may be the only one that holds the ledger.
  */
-import { hostOf, MAX_KICKED, type PlayerId, type Profile } from '../../protocol/players.js'
+import { hostOf, MAX_KICKED, type PlayerId } from '../../protocol/players.js'
 import type { Dismissal, NodeId, ServerMessage, View } from '../../protocol/signaling.js'
 import {
   broadcast,
@@ -16,13 +16,8 @@ import {
 
 const REPLACED = 'this player has joined the room again from another tab or device'
 
-/** A seat that a 0.1.0 server gave out has no profile. */
-export function profileOf({ id, profile }: Pick<Seat, 'id' | 'profile'>): Profile {
-  return profile ?? { name: '', playerId: id, role: 'player' }
-}
-
 export function isSpectator(room: Room, id: NodeId): boolean {
-  return seatOf(room, id)?.profile?.role === 'spectator'
+  return seatOf(room, id)?.profile.role === 'spectator'
 }
 
 /** The seats of those who are not on their way out, oldest first. */
@@ -31,12 +26,12 @@ export function stayers(room: Room): Seat[] {
 }
 
 export function hostIdOf(room: Room): PlayerId | undefined {
-  return hostOf(stayers(room).map(profileOf))
+  return hostOf(stayers(room).map(({ profile }) => profile))
 }
 
 /** While an older member is away, it may be the host. */
 export function isHost(room: Room, seat: Seat): boolean {
-  const { playerId, isHost: isNamed } = profileOf(seat)
+  const { playerId, isHost: isNamed } = seat.profile
   const { members } = room.view
   const older = members.slice(0, members.indexOf(seat.id))
   return isNamed ?? (hostIdOf(room) === playerId && older.every((id) => seatOf(room, id)))
@@ -44,15 +39,15 @@ export function isHost(room: Room, seat: Seat): boolean {
 
 /** The other nodes of a joiner's player. */
 export function twinsOf(room: Room, join: JoinEvent): Seat[] {
-  const { playerId } = profileOf(join)
-  return room.seats.filter((seat) => seat.id !== join.id && profileOf(seat).playerId === playerId)
+  const { playerId } = join.profile
+  return room.seats.filter((seat) => seat.id !== join.id && seat.profile.playerId === playerId)
 }
 
 /** Why a joiner's player has no place here, if it has none. */
 export function findBar(room: Room, join: JoinEvent, presented: View | undefined): ServerMessage | undefined {
   const { kicked = [], formerKicks } = room
   const former = (formerKicks?.incarnation === presented?.incarnation && formerKicks?.kicked) || []
-  const kick = [...kicked, ...former].find(({ playerId }) => playerId === profileOf(join).playerId)
+  const kick = [...kicked, ...former].find(({ playerId }) => playerId === join.profile.playerId)
   if (kick) return dismissal('kicked', kickMessage(kick.reason))
   const isNewer = ({ joinedAtMs = 0, dismissedUntilMs }: Seat): boolean =>
     !dismissedUntilMs && joinedAtMs > (join.joinedAtMs ?? Infinity)
@@ -66,10 +61,10 @@ export function dismissTwins(room: Room, join: JoinEvent, nowMs: number): Effect
 export function kick(room: Room, playerIds: PlayerId[], reason: string, nowMs: number): Effect[] {
   const earlier = room.kicked?.filter(({ playerId }) => !playerIds.includes(playerId)) ?? []
   room.kicked = [...earlier, ...playerIds.map((playerId) => ({ playerId, reason }))].slice(-MAX_KICKED)
-  const seats = room.seats.filter((seat) => playerIds.includes(profileOf(seat).playerId))
+  const seats = room.seats.filter((seat) => playerIds.includes(seat.profile.playerId))
   return [
     ...dismiss(seats, dismissal('kicked', kickMessage(reason)), nowMs),
-    ...tellCurrent(room, { type: 'kicked', playerIds }),
+    ...broadcast(room, { type: 'kicked', playerIds }),
   ]
 }
 
@@ -90,11 +85,11 @@ export function kickFrom(
   reason: string,
   nowMs: number,
 ): Effect[] {
-  const hosts = room.seats.filter((other) => other === seat || other.profile?.isHost)
+  const hosts = room.seats.filter((other) => other === seat || other.profile.isHost)
   const isAllowed =
     !seat.dismissedUntilMs &&
     (isHost(room, seat) || mayRestate(room, seat)) &&
-    !hosts.some((host) => playerIds.includes(profileOf(host).playerId))
+    !hosts.some((host) => playerIds.includes(host.profile.playerId))
   if (isAllowed) return kick(room, playerIds, reason, nowMs)
   const message = 'only the host can kick, and not a host'
   return [{ connection: seat.connection, message: { type: 'warning', code: 'unauthorized', message } }]
@@ -105,18 +100,13 @@ export function kickFrom(
  * present a view in which it is the host. That cannot make it one where `authorize` names the hosts.
  */
 function mayRestate(room: Room, seat: Seat): boolean {
-  const { role, isHost: isNamed } = profileOf(seat)
+  const { role, isHost: isNamed } = seat.profile
   return (
     room.restoring &&
     role === 'player' &&
     isNamed !== false &&
-    !room.seats.some(({ profile }) => profile?.isHost)
+    !room.seats.some(({ profile }) => profile.isHost)
   )
-}
-
-/** For a message that nodes of release 0.1.0 would count as malformed. */
-function tellCurrent(room: Room, message: ServerMessage): Effect[] {
-  return broadcast({ ...room, seats: room.seats.filter(({ protocols }) => protocols) }, message)
 }
 
 function dismiss(seats: Seat[], message: ServerMessage, nowMs: number): Effect[] {

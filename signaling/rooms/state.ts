@@ -9,7 +9,6 @@ import type {
   ServerMessage,
   View,
 } from '../../protocol/signaling.js'
-import type { VersionRange } from '../../protocol/version.js'
 
 /** How long a restored room waits for its members, and a new one can give way to an older incarnation. */
 export const RECOVERY_MS = 15_000
@@ -31,9 +30,7 @@ export interface Seat {
   id: NodeId
   connection: ConnectionId
   preferArbiter: boolean
-  /** The peer protocols that it speaks. Absent for a node of release 0.1.0. */
-  protocols?: VersionRange
-  profile?: Profile
+  profile: Profile
   /** When the node was first welcomed, by this server or another. */
   joinedAtMs?: number
   /** It was told to leave, and loses its seat at this time. */
@@ -51,13 +48,12 @@ export interface HeldHandoff {
   sentTo: ConnectionId[]
 }
 
-/**
- * Plain JSON, which servers of different releases share through Redis: a new field must be optional.
- * Times are on the server's wall clock.
- */
+/** Plain JSON, which servers share through Redis. Times are on the server's wall clock. */
 export interface Room {
   /** Stands for the password, and is empty without one. */
   lock: string
+  /** The peer protocol that its nodes speak. */
+  protocol: number
   name?: string
   /** Set if the room is in the lobby. */
   listing?: { data: Json }
@@ -98,10 +94,10 @@ export interface JoinEvent {
   id: NodeId
   lock: string
   preferArbiter: boolean
-  protocols: VersionRange | undefined
+  protocol: number
   lastView: View | undefined
   roomName?: string
-  profile?: Profile
+  profile: Profile
   joinedAtMs?: number
   listing?: Room['listing']
   maxRoomSize: number

@@ -2,12 +2,11 @@
 import type { ListedRoom } from '../../protocol/lobby.js'
 import type { PlayerId, Role } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import { hostIdOf, profileOf, stayers } from './players.js'
+import { hostIdOf, stayers } from './players.js'
 import type { Room } from './state.js'
 
 /** A room that has nodes in it, listed or not. */
 export interface RoomSummary {
-  /** Empty for a room that only servers of release 0.1.0 have served. */
   name: string
   /** Whether it has a password. */
   locked: boolean
@@ -24,7 +23,7 @@ export function isListed(room: Room): boolean {
 
 export function summarize(room: Room): RoomSummary {
   const nodes = stayers(room).map((seat) => {
-    const { name, playerId, role } = profileOf(seat)
+    const { name, playerId, role } = seat.profile
     return { id: seat.id, name, playerId, role }
   })
   return {

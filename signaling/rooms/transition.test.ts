@@ -90,10 +90,9 @@ describe('departures', () => {
   })
 
   describe("hold the last voter's hand-off", () => {
-    const current = { version: 2, protocols: { least: 2, most: 2 } }
     function leaveWhileAway() {
       const world = new World()
-      const [a, b] = world.voters(2, current)
+      const [a, b] = world.voters(2)
       b.drop()
       a.send({ type: 'leave', bequest: { incarnation: a.view.incarnation, roomMs: 5, text: 'all' } })
       return { world, a, b }
@@ -118,7 +117,7 @@ describe('departures', () => {
 
     it('without keeping the name from a newcomer', () => {
       const { world } = leaveWhileAway()
-      expect(world.join({ ...current, password: 'new' }).received).toMatchObject([{ type: 'welcome' }])
+      expect(world.join({ password: 'new' }).received).toMatchObject([{ type: 'welcome' }])
     })
   })
 
@@ -267,7 +266,15 @@ describe('admission', () => {
 })
 
 it('leaves its input alone, and works as well on state that has been through JSON', () => {
-  const join = (id) => ({ type: 'join', connection: id, id, lock: '', maxRoomSize: 8, iceServers: [] })
+  const join = (id) => ({
+    profile: { name: '', playerId: id, role: 'player' },
+    type: 'join',
+    connection: id,
+    id,
+    lock: '',
+    maxRoomSize: 8,
+    iceServers: [],
+  })
   const events = [
     join('a'),
     join('b'),

@@ -10,7 +10,6 @@ import {
   passOn,
 } from './handoffs.js'
 import { isHost, isSpectator, kick, kickFrom } from './players.js'
-import { findMismatches, turnOut } from './protocols.js'
 import { endRecovery } from './recovery.js'
 import {
   broadcast,
@@ -23,7 +22,7 @@ import {
   type Seat,
   seatOf,
 } from './state.js'
-import { nextView, type Roster, rosterOf, withoutMembers, withoutVotes } from './views.js'
+import { nextView, type Roster, rosterOf, withoutVotes } from './views.js'
 
 export interface Transition {
   /** Empty once nothing need be remembered under this name. */
@@ -37,11 +36,7 @@ type SeatEvent = Exclude<RoomEvent, JoinEvent | { type: 'tick' | 'eject' }>
 export function transition(before: Namesakes, event: RoomEvent, nowMs: number): Transition {
   const copies = before.map((room) => ({ ...room, seats: room.seats.map((seat) => ({ ...seat })) }))
   const rooms = copies.filter((room) => !isOver(room, nowMs))
-  const effects = rooms.flatMap((room) => [
-    ...removeMismatches(room, nowMs),
-    ...removeDismissed(room, nowMs),
-    ...expire(room, nowMs),
-  ])
+  const effects = rooms.flatMap((room) => [...removeDismissed(room, nowMs), ...expire(room, nowMs)])
   if (event.type === 'join') {
     effects.push(...admit(rooms, event, nowMs))
   } else if (event.type === 'eject') {
@@ -63,7 +58,6 @@ export function nextDeadline(rooms: Namesakes): number {
 }
 
 function deadlinesOf(room: Room): number[] {
-  if (findMismatches(room.seats, room.view.members).length > 0) return [0]
   const timers = [
     nextExpiryMs(room),
     ...room.seats.map(({ probeUntilMs = Infinity, dismissedUntilMs = Infinity }) =>
@@ -83,14 +77,6 @@ function endMs(room: Room): number {
 
 function isOver(room: Room, nowMs: number): boolean {
   return room.seats.length === 0 && nowMs >= endMs(room)
-}
-
-/** Finds any only if a 0.1.0 server on the same Redis has seated a node that this one would have refused. */
-function removeMismatches(room: Room, nowMs: number): Effect[] {
-  const mismatches = findMismatches(room.seats, room.view.members)
-  if (mismatches.length === 0) return []
-  const ids = mismatches.map(({ seat }) => seat.id)
-  return [...turnOut(room, mismatches), ...announce(room, withoutMembers(rosterOf(room.view), ids), nowMs)]
 }
 
 function removeDismissed(room: Room, nowMs: number): Effect[] {

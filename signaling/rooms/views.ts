@@ -21,13 +21,6 @@ export function withoutVotes(roster: Roster, ids: NodeId[]): Roster {
   return voters.length > 0 ? { ...roster, voters } : roster
 }
 
-/** Removes members, except the last voter, which a view cannot do without until another is promoted. */
-export function withoutMembers(roster: Roster, ids: NodeId[]): Roster {
-  const { voters } = withoutVotes(roster, ids)
-  const members = roster.members.filter((id) => voters.includes(id) || !ids.includes(id))
-  return { ...roster, members, voters }
-}
-
 /** The view that the room should have now: `room.view` itself if nothing has changed. */
 export function nextView(room: Room, roster: Roster, nowMs: number): View {
   const { view } = room

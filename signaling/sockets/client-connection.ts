@@ -29,10 +29,6 @@ const JOIN_TIMED_OUT: Refusal = {
   code: 'server-unavailable',
   message: `the join was not completed within ${JOIN_TIMEOUT_MS / 1000} s: try again`,
 }
-const CANNOT_SPECTATE: Refusal = {
-  code: 'unauthorized',
-  message: 'this node may only watch, which its release cannot do: update it',
-}
 const JOINED_TWICE: Refusal = { code: 'bad-message', message: 'a socket joins once: open another' }
 
 export interface ConnectionContext {
@@ -145,7 +141,7 @@ export class ClientConnection {
     const {
       token,
       preferArbiter,
-      protocols,
+      protocol,
       lastView,
       name = '',
       role = 'player',
@@ -175,7 +171,6 @@ export class ClientConnection {
       role: verdict.role ?? role,
       ...(verdict.isHost !== undefined && { isHost: verdict.isHost }),
     }
-    if (profile.role === 'spectator' && !protocols) this.refuse(CANNOT_SPECTATE)
     if (this.state === 'ended') return
     const terms = {
       maxRoomSize: limits.roomSize,
@@ -190,7 +185,7 @@ export class ClientConnection {
       id,
       lock,
       preferArbiter,
-      protocols,
+      protocol,
       lastView,
       ...player,
       ...terms,

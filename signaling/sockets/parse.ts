@@ -6,8 +6,6 @@ import {
 } from '../../protocol/signaling.js'
 import { SIGNALING_VERSION } from '../../protocol/version.js'
 
-/** That of release 0.1.0. Version 2 only adds to it, so one set of rules serves both. */
-const OLDEST_VERSION = 1
 const UNKNOWN_TYPE = `a message's "type" is unknown to this server: if the node is newer, update the server`
 
 export type Parsed = { message: ClientMessage } | { refusal: Refusal; wasJoin: boolean }
@@ -19,9 +17,9 @@ export function parseClientMessage(raw: unknown): Parsed {
   const refuse = (code: Refusal['code'], message: string): Parsed => ({ refusal: { code, message }, wasJoin })
 
   // Before the schema, which another version need not fit.
-  if (wasJoin && typeof version === 'number' && (version < OLDEST_VERSION || version > SIGNALING_VERSION)) {
-    const outdated = version < OLDEST_VERSION ? 'reload the page or update the node' : 'update the server'
-    const versions = `the node speaks signaling version ${version} and the server versions ${OLDEST_VERSION} to ${SIGNALING_VERSION}`
+  if (wasJoin && typeof version === 'number' && version !== SIGNALING_VERSION) {
+    const outdated = version < SIGNALING_VERSION ? 'reload the page or update the node' : 'update the server'
+    const versions = `the node speaks signaling version ${version} and the server version ${SIGNALING_VERSION}`
     return refuse('version-mismatch', `${versions}: ${outdated}`)
   }
   if (type === 'relay' && payload instanceof Uint8Array && payload.length > MAX_RELAY_PAYLOAD_BYTES) {

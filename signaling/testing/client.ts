@@ -6,13 +6,13 @@ import {
   serverMessageSchema,
   type View,
 } from '../../protocol/signaling.js'
-import { PROTOCOL_VERSIONS, SIGNALING_VERSION } from '../../protocol/version.js'
+import { PROTOCOL_VERSION, SIGNALING_VERSION } from '../../protocol/version.js'
 
 type Of<T> = Extract<ServerMessage, { type: T }>
 
 export function joinMessage(fields: object = {}) {
   const secret = randomUUID()
-  const versions = { version: SIGNALING_VERSION, protocols: PROTOCOL_VERSIONS }
+  const versions = { version: SIGNALING_VERSION, protocol: PROTOCOL_VERSION }
   return { type: 'join', ...versions, room: 'yard', secret, preferArbiter: false, ...fields }
 }
 

@@ -1,4 +1,5 @@
 import type { ClientMessage, ServerMessage, View } from '../../protocol/signaling.js'
+import { PROTOCOL_VERSION, SIGNALING_VERSION } from '../../protocol/version.js'
 import { SimulatedServer, type SimulatedSocket } from '../../sim/server.js'
 
 /** The rooms logic on virtual time, with nodes that do only what a test tells them to. */
@@ -63,7 +64,8 @@ export class Node {
     Object.assign(this, { socket, connected: true, deaf: false })
     socket.send({
       type: 'join',
-      version: 1,
+      version: SIGNALING_VERSION,
+      protocol: PROTOCOL_VERSION,
       room: 'yard',
       secret: '',
       preferArbiter: false,

@@ -104,15 +104,13 @@ describe('bad packets', () => {
     return { sim, a, b, faulty, errors }
   }
 
-  it('reports another version by name, once, and counts the rest', () => {
+  it('counts packets of another layout, and plays on', () => {
     const { sim, a, b, faulty, errors } = tampered()
     sim.network.tamper = ({ from, to, payload }) =>
       from === faulty.id && to === b.id ? Uint8Array.of(1 << 5, ...payload) : payload
     const { entity } = drive(sim, a, circling())
     sim.run(4000)
-    expect(errors).toEqual([
-      expect.stringMatching(/version mismatch.*version 1 and this node speaks version 2/),
-    ])
+    expect(errors).toEqual([])
     expect(b.stats().droppedMessages).toBeGreaterThan(1)
     expect(mean(errorsOver(sim, b, entity, circling(), 1000))).toBeLessThan(0.1)
   })
@@ -219,7 +217,7 @@ describe('bad packets', () => {
     expect(mean(errorsOver(sim, b, entity, circling(), 20_000))).toBeLessThan(0.1)
     expect(Math.abs(a.now() - sim.now - offsetMs)).toBeLessThan(1)
     expect(b.stats().droppedMessages).toBeGreaterThan(0)
-    expect(errors.filter((message) => !message.includes('version mismatch'))).toEqual([])
+    expect(errors).toEqual([])
     for (const { position } of b.replicas.values()) expect(position.x + position.y + position.z).not.toBeNaN()
   })
 })

@@ -8,7 +8,7 @@ import {
   serverMessageSchema,
   type View,
 } from '../../../protocol/signaling.js'
-import { PROTOCOL_VERSIONS, SIGNALING_VERSION } from '../../../protocol/version.js'
+import { PROTOCOL_VERSION, SIGNALING_VERSION } from '../../../protocol/version.js'
 import { ReckonError } from '../../api/error.js'
 import type { ServerState } from '../../api/events.js'
 import type { Platform, Socket } from '../platform.js'
@@ -120,7 +120,7 @@ export class Membership {
 
   private join(): void {
     const { secret, view: lastView, joinedAtMs } = this
-    const versions = { version: SIGNALING_VERSION, protocols: PROTOCOL_VERSIONS }
+    const versions = { version: SIGNALING_VERSION, protocol: PROTOCOL_VERSION }
     this.socket?.send({ type: 'join', ...versions, secret, lastView, joinedAtMs, ...this.credentials })
   }
 

@@ -1,5 +1,4 @@
 import type { Hello } from '../../../protocol/packet.js'
-import { PROTOCOL_VERSIONS } from '../../../protocol/version.js'
 import type { LinkContext } from '../link-context.js'
 
 /** Further apart than this, one of the two has slept and must step its clock before any PDU is sent. */
@@ -24,7 +23,6 @@ export class Handshake {
   hello(generation: number, sentAtMs: number): Hello | undefined {
     if (!this.isPending) return undefined
     return {
-      versions: PROTOCOL_VERSIONS,
       generation,
       sentAtMs,
       timeline: this.context.clockSync.timeline,
