@@ -1,9 +1,9 @@
-import { playerKeyOfTab } from 'reckon-mesh'
-import { query, roomName } from './common/address.js'
+import { roomName } from './common/address.js'
 import { byId, element } from './common/dom.js'
 import { anotherNodeLink, mountHeader } from './common/header.js'
 import { joinDemoRoom } from './common/join.js'
 import { addInspector } from './common/sidebar.js'
+import { visitor, whereabouts } from './common/visitor.js'
 import { listenToKeyboard } from './flight/keyboard.js'
 import { touchControls } from './flight/touch.js'
 import { cameraControls, farEntitiesPrompt, zoomWithWheel } from './hud/camera-controls.js'
@@ -12,29 +12,20 @@ import { lobbyMenu } from './hud/lobby.js'
 import { keyHelp, newsLine } from './hud/pilot-status.js'
 import { scoreboard } from './hud/scoreboard.js'
 import { type Memory, recall, remember } from './node/memory.js'
-import { randomName } from './node/names.js'
 import { startNode } from './node/node.js'
 import { allLayers } from './scene/layers.js'
 import { showArenaWhenSeen } from './scene/load.js'
 import { Viewpoint } from './scene/viewpoint.js'
 
-const MAX_NAME_LENGTH = 64
-
 async function main(): Promise<void> {
   const memory = recall(roomName)
-  const name = query.get('name')?.slice(0, MAX_NAME_LENGTH) || memory?.name || randomName()
+  const { name, playerKey } = visitor()
   const stage = byId('stage')
-  document.title = `${name} · reckon-mesh`
-  mountHeader(
-    'arena',
-    element('span', { class: 'whereabouts hint' }, `${name} in room “${roomName}”`),
-    ...lobbyMenu(),
-    anotherNodeLink(),
-  )
+  mountHeader('arena', whereabouts(name), ...lobbyMenu('arena', name), anotherNodeLink())
 
   const room = await joinDemoRoom('arena', stage, {
     name,
-    playerKey: playerKeyOfTab(),
+    playerKey,
     listed: true,
     listData: 'arena',
   })

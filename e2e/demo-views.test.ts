@@ -53,11 +53,47 @@ test('on a phone the threshold is on the first screen, nothing spills sideways, 
 
   const stick = await (await page.$('.stick')).boundingBox()
   await page.touchscreen.touchStart(stick.x + stick.width - 2, stick.y + stick.height / 2)
+  await page.keyboard.press('Space')
   await until('the craft to reach the east wall', () =>
     page.evaluate(() =>
       [...window.room.owned.values()].some(({ kind, position }) => kind === 'craft' && position.x > 20),
     ),
   )
+})
+
+test.each(['', 'plaza/'])(
+  'on a small phone, held either way, /%s has its controls on the screen and its links apart',
+  async (path) => {
+    const page = await openDemo(browser, server, `${path}?room=small`, { viewport: PHONE })
+    for (const [width, height] of [
+      [320, 568],
+      [568, 280],
+      [844, 340],
+    ]) {
+      await page.setViewport({ ...PHONE, width, height })
+      const boxesOf = (selector) =>
+        page.$$eval(selector, (all) => all.map((each) => each.getBoundingClientRect().toJSON()))
+      for (const { right, bottom } of await boxesOf(
+        '.touch-controls > *, .top-bar :is(nav a, .actions > button)',
+      )) {
+        expect(right).toBeLessThanOrEqual(width)
+        expect(bottom).toBeLessThanOrEqual(height)
+      }
+      const links = await boxesOf('nav a')
+      for (const [index, { left }] of links.slice(1).entries())
+        expect(left - links[index].right).toBeGreaterThan(7)
+    }
+  },
+)
+
+test('the plaza says who you are, and lists plazas with a link to each', async () => {
+  await openDemo(browser, server, '?room=only-an-arena')
+  const page = await openDemo(browser, server, 'plaza/?room=picnic&name=Ada')
+  await pressButton(page, 'Rooms')
+  const link = `${server.url}plaza/?room=picnic`
+  await expect.poll(() => page.$$eval('.lobby li a', (all) => all.map(({ href }) => href))).toEqual([link])
+  expect(await page.$eval('[aria-label="Invite link"]', ({ value }) => value)).toBe(link)
+  expect(await textOf(page, '.lobby')).toContain('You are Ada')
 })
 
 test('the four-node view is four nodes with direct links, each with its own picture', async () => {

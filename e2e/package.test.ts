@@ -350,6 +350,7 @@ describe('the tutorial, on the installed tarball', () => {
 
 describe('the examples, on the installed tarball', () => {
   let url: string
+  let server: Awaited<ReturnType<typeof listening>>
   const statusOf = (pages: Page[]) =>
     Promise.all(pages.map((page) => page.$eval('[role=status]', (status) => status.textContent)))
 
@@ -375,7 +376,8 @@ describe('the examples, on the installed tarball', () => {
     // Vite's development server, because StrictMode mounts twice only in development.
     const flags = ['--host', '127.0.0.1', '--port', `${await freePort()}`]
     const env = { NODE_ENV: 'development', NO_COLOR: '1' }
-    ;({ url } = await listening(startProgram(tool('vite'), flags, { cwd, env })))
+    server = await listening(startProgram(tool('vite'), flags, { cwd, env }))
+    url = server.url
   })
 
   // These come first, because only the first node in a room can give it a password.
@@ -542,6 +544,20 @@ describe('the examples, on the installed tarball', () => {
       .toEqual(['Another window got the gem.', 'You got the gem.'])
     await expect.poll(() => statusOf(pages)).toEqual(Array(2).fill('6 crates, and the gem is free.'))
     expect(errors()).toEqual([])
+  })
+
+  // This comes after all that need the server.
+  test('a page says when the server is lost', async () => {
+    const pages = []
+    for (const name of ['ship', 'react']) {
+      pages.push(await openTab(browser, `${url}${name}/`))
+      await expect.poll(() => statusOf(pages.slice(-1))).toEqual([expect.stringMatching(/^Your/)])
+    }
+    await server.stop()
+    for (const page of pages)
+      await expect
+        .poll(() => page.$eval('[role=alert]', (alert) => alert.textContent))
+        .toMatch(/^Lost the server/)
   })
 
   test("sim-test: a user's own test passes", async () => {

@@ -68,7 +68,7 @@ function sidebarCards(): HTMLElement[] {
       element(
         'p',
         {},
-        'Six real nodes run in this page on the library’s simulator, with 50 ms of delay and no jitter or loss. The inspector is the owner’s, so its Smoother list changes no lane.',
+        'Each lane is two real nodes on the library’s simulator, 50 ms apart. All have one seed, so under the conditioner they lose the same PDUs. The inspector’s Smoother list changes no lane.',
       ),
     ),
   ]

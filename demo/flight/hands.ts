@@ -6,10 +6,20 @@ const AUTOPILOT_AFTER_S = 2.5
 
 /** What the visitor is asking for, by whatever device. */
 export class Hands {
-  /** Where to go, as seen on the screen: x to the right and z down, of length up to 1. */
-  direction: Flat = { x: 0, z: 0 }
+  /** While a thumb is on the stick, that steers and the keys do not. */
+  stick: Flat | undefined
+  private keys: Flat = { x: 0, z: 0 }
   private readonly pressed = new Set<Action>()
   private idleS = Number.POSITIVE_INFINITY
+
+  /** Where to go, as seen on the screen: x to the right and z down, of length up to 1. */
+  get direction(): Flat {
+    return this.stick ?? this.keys
+  }
+
+  set direction(direction: Flat) {
+    this.keys = direction
+  }
 
   /** False once nobody has steered for a while. */
   get steering(): boolean {
@@ -30,6 +40,7 @@ export class Hands {
   }
 
   letGo(): void {
-    this.direction = { x: 0, z: 0 }
+    this.keys = { x: 0, z: 0 }
+    this.stick = undefined
   }
 }

@@ -23,7 +23,7 @@ function thumbStick(hands: Hands): HTMLElement {
     const x = event.clientX - left - radius
     const z = event.clientY - top - radius
     const reach = Math.max(Math.hypot(x, z), radius * 0.6)
-    hands.direction = { x: x / reach, z: z / reach }
+    hands.stick = { x: x / reach, z: z / reach }
     knob.style.translate = `${(x / reach) * 60}% ${(z / reach) * 60}%`
   }
 
@@ -33,7 +33,7 @@ function thumbStick(hands: Hands): HTMLElement {
   })
   stick.addEventListener('pointermove', drag)
   stick.addEventListener('lostpointercapture', () => {
-    hands.letGo()
+    hands.stick = undefined
     knob.style.translate = ''
   })
   return stick

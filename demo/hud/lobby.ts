@@ -1,9 +1,9 @@
 import { type ListedRoom, listRooms } from 'reckon-mesh'
-import { demoRoot, pageUrl, roomName } from '../common/address.js'
+import { demoRoot, type Page, pageUrl, roomName } from '../common/address.js'
 import { button, element } from '../common/dom.js'
 
 /** A button for the header. It opens the link that invites others to this room, and the list of rooms. */
-export function lobbyMenu(): HTMLElement[] {
+export function lobbyMenu(view: Page, ownName: string): HTMLElement[] {
   const list = element('ul', { 'aria-label': 'Rooms' })
   const status = element('p', { class: 'hint', role: 'status' })
   const more = button('Show more', () => void load(next), { hidden: true })
@@ -11,9 +11,11 @@ export function lobbyMenu(): HTMLElement[] {
 
   async function load(after?: string): Promise<void> {
     try {
-      const page = await listRooms({ url: demoRoot('arena'), after })
+      const page = await listRooms({ url: demoRoot(view), after })
       if (!after) list.replaceChildren()
-      list.append(...page.rooms.filter(isArena).toSorted(busiestFirst).map(roomRow))
+      // Other views and programs list their rooms on the same server.
+      const rooms = page.rooms.filter(({ data }) => data === view)
+      list.append(...rooms.toSorted(busiestFirst).map((room) => roomRow(view, room)))
       next = page.next
       more.hidden = !next
       status.textContent = list.children.length > 0 ? '' : 'No room is listed.'
@@ -25,34 +27,32 @@ export function lobbyMenu(): HTMLElement[] {
   const panel = element(
     'div',
     { id: 'lobby', class: 'lobby', popover: true },
+    element('p', { class: 'hint' }, `You are ${ownName}.`),
     element('h2', {}, 'Invite someone'),
-    inviteRow(),
+    inviteRow(view),
     element('h2', {}, 'Rooms on this server'),
     list,
     status,
     more,
-    newRoomForm(),
+    newRoomForm(view),
   )
   panel.addEventListener('toggle', () => panel.matches(':popover-open') && void load())
   return [element('button', { type: 'button', popovertarget: 'lobby' }, 'Rooms'), panel]
 }
 
-function addressOf(name: string): string {
-  const url = pageUrl('arena', 'arena')
+function addressOf(view: Page, name: string): string {
+  const url = pageUrl(view, view)
   url.searchParams.set('room', name)
   return url.href
-}
-
-/** Other programs may list rooms on the same server. */
-function isArena({ data }: ListedRoom): boolean {
-  return data === 'arena'
 }
 
 function busiestFirst(a: ListedRoom, b: ListedRoom): number {
   return b.players - a.players || a.name.localeCompare(b.name)
 }
 
-function roomRow({ name, players, maxPlayers, locked }: ListedRoom): HTMLElement {
+function roomRow(view: Page, { name: listedName, players, maxPlayers, locked }: ListedRoom): HTMLElement {
+  // Each view but the arena has a room to itself, named `NAME/view`.
+  const name = view === 'arena' ? listedName : listedName.replace(new RegExp(`/${view}$`), '')
   const isHere = name === roomName
   const notes = [isHere && 'you are here', locked && 'password', `${players} of ${maxPlayers}`].filter(
     Boolean,
@@ -64,15 +64,15 @@ function roomRow({ name, players, maxPlayers, locked }: ListedRoom): HTMLElement
   return element(
     'li',
     {},
-    element('a', { href: addressOf(name), 'aria-current': isHere && 'true' }, ...label),
+    element('a', { href: addressOf(view, name), 'aria-current': isHere && 'true' }, ...label),
   )
 }
 
-function inviteRow(): HTMLElement {
+function inviteRow(view: Page): HTMLElement {
   const link = element('input', {
     type: 'text',
     readonly: true,
-    value: addressOf(roomName),
+    value: addressOf(view, roomName),
     'aria-label': 'Invite link',
   })
   const copy = button('Copy', async () => {
@@ -86,7 +86,7 @@ function inviteRow(): HTMLElement {
   return element('div', { class: 'row' }, link, copy)
 }
 
-function newRoomForm(): HTMLElement {
+function newRoomForm(view: Page): HTMLElement {
   const name = {
     type: 'text',
     name: 'room',
@@ -95,7 +95,7 @@ function newRoomForm(): HTMLElement {
   }
   return element(
     'form',
-    { class: 'row', action: demoRoot('arena').href },
+    { class: 'row', action: pageUrl(view, view).href },
     element('input', { ...name, required: true, maxlength: 100, autocomplete: 'off' }),
     element('button', {}, 'Open'),
   )

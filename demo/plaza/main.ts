@@ -1,12 +1,13 @@
 import { joinVoice, type Voice } from 'reckon-mesh/voice'
-import { query, roomName } from '../common/address.js'
+import { roomName } from '../common/address.js'
 import { byId, element } from '../common/dom.js'
 import { anotherNodeLink, mountHeader } from '../common/header.js'
 import { joinDemoRoom } from '../common/join.js'
 import { loadSceneWhenSeen } from '../common/load.js'
+import { visitor, whereabouts } from '../common/visitor.js'
 import { listenToKeyboard } from '../flight/keyboard.js'
 import { touchControls } from '../flight/touch.js'
-import { randomName } from '../node/names.js'
+import { lobbyMenu } from '../hud/lobby.js'
 import { Plaza } from './game/plaza.js'
 import { actionPrompt, keyHelp, statusLine } from './hud.js'
 import { microphoneButton, voiceTrouble } from './microphone.js'
@@ -20,7 +21,6 @@ declare global {
   }
 }
 
-const MAX_NAME_LENGTH = 64
 /** The preset's own threshold, named for the room so that the slider starts there. */
 const THRESHOLD_M = 0.04
 
@@ -34,10 +34,16 @@ function walkWithShift(plaza: Plaza): void {
 
 async function main(): Promise<void> {
   const stage = byId('stage')
-  const name = query.get('name')?.slice(0, MAX_NAME_LENGTH) || randomName()
-  mountHeader('plaza', anotherNodeLink('plaza'))
+  const { name } = visitor()
+  mountHeader('plaza', whereabouts(name), ...lobbyMenu('plaza', name), anotherNodeLink('plaza'))
 
-  const room = await joinDemoRoom('plaza', stage, { room: `${roomName}/plaza`, name, threshold: THRESHOLD_M })
+  const room = await joinDemoRoom('plaza', stage, {
+    room: `${roomName}/plaza`,
+    name,
+    threshold: THRESHOLD_M,
+    listed: true,
+    listData: 'plaza',
+  })
   const plaza = new Plaza(room)
   const voice = joinVoice(room, { muted: true })
   listenToKeyboard(() => plaza.hands)

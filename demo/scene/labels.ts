@@ -11,6 +11,8 @@ export interface Label {
   readonly liftPx: number
   /** Stay at the edge of the stage while out of view. */
   readonly pinned: boolean
+  /** Where it would overlap an earlier label it is moved, and not left out. */
+  readonly stacks?: boolean
   /** Adds a mark before the text. */
   readonly speaking?: boolean
 }
@@ -27,7 +29,7 @@ const CHARACTER_PX = 9
 const MARK_PX = 16
 const MAX_WIDTH_PX = 180
 
-/** Names over the scene, as page text. Where two would overlap, the earlier in the list is shown. */
+/** Names over the scene, as page text. Where two would overlap, the earlier in the list keeps its place. */
 export class Labels {
   private readonly layer = element('div', { class: 'labels', 'aria-hidden': 'true' })
   private readonly spans: HTMLElement[] = []
@@ -47,7 +49,11 @@ export class Labels {
     const taken: Place[] = []
     for (const label of labels) {
       const place = this.placeOf(label, clientWidth, clientHeight)
-      if (!place || taken.some((other) => overlap(place, other))) continue
+      if (!place) continue
+      const isTaken = (): boolean => taken.some((other) => overlap(place, other))
+      const stepPx = place.y < clientHeight / 4 ? HEIGHT_PX : -HEIGHT_PX
+      while (label.stacks && isTaken()) place.y += stepPx
+      if (isTaken()) continue
       const span = this.spans[taken.length] ?? this.layer.appendChild(element('span'))
       this.spans[taken.length] = span
       setText(span, label.text)

@@ -1,6 +1,6 @@
 import { type Entity, joinRoom } from 'reckon-mesh'
 import { canvas, context, drawFrames } from '../canvas.js'
-import { rejoinAfterBack, showJoinFailure, showStatus } from '../status.js'
+import { rejoinAfterBack, showJoinFailure, showServerTrouble, showStatus } from '../status.js'
 
 const ARROW = new Path2D('M0 0 V18 L5 13.5 H13 Z')
 const hue = Math.floor(360 * Math.random())
@@ -9,6 +9,7 @@ const name = new URLSearchParams(location.search).get('name') ?? `Guest ${hue}`
 // Every length is in pixels, and the library scales its defaults as if 100 of them made a metre.
 const room = await joinRoom({ url: '/', room: 'cursors', unitsPerMetre: 100 }).catch(showJoinFailure)
 rejoinAfterBack(room)
+showServerTrouble(room)
 
 // The cursor is spawned by the first event, because until then nobody knows where the pointer is.
 let mine: Entity | undefined

@@ -3,7 +3,7 @@ import { type Entity, joinRoom, type Vec3 } from 'reckon-mesh'
 import { followWithForces } from 'reckon-mesh/rapier'
 import * as THREE from 'three'
 import { createCube, drawFrames, scene } from '../stage.js'
-import { rejoinAfterBack, showJoinFailure, showStatus } from '../status.js'
+import { rejoinAfterBack, showJoinFailure, showServerTrouble, showStatus } from '../status.js'
 
 const STEPS_PER_S = 60
 const REACH_M = 1.5
@@ -35,6 +35,7 @@ function createCrate({ x, y, z }: Vec3, color: string): Crate {
 
 const room = await joinRoom({ url: '/', room: 'rapier' }).catch(showJoinFailure)
 rejoinAfterBack(room)
+showServerTrouble(room)
 
 // This node simulates three crates of its own.
 const bearing = 2 * Math.PI * Math.random()

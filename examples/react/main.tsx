@@ -5,6 +5,7 @@ import type { Entity, Room } from 'reckon-mesh'
 import { useEntity, useReplicas, useRoom } from 'reckon-mesh/react'
 import { bindObject } from 'reckon-mesh/three'
 import type { Mesh } from 'three'
+import { showServerTrouble } from '../status.js'
 
 function Ball({ ref, color }: { ref: RefObject<Mesh | null>; color: string }): ReactNode {
   return (
@@ -41,6 +42,7 @@ function Updater({ room }: { room: Room }): null {
 
 function Game({ room }: { room: Room }): ReactNode {
   const replicas = useReplicas(room)
+  useEffect(() => showServerTrouble(room), [room])
   return (
     <>
       <Status text={`Your ball is orange. Balls from other windows: ${replicas.length}`} />

@@ -1,6 +1,6 @@
 import { type Entity, joinRoom } from 'reckon-mesh'
 import { canvas, context, drawFrames } from '../canvas.js'
-import { rejoinAfterBack, showJoinFailure, showStatus } from '../status.js'
+import { rejoinAfterBack, showJoinFailure, showServerTrouble, showStatus } from '../status.js'
 
 // Every window has the same square field, scaled to fit, so that ships wrap at the same place in all of them.
 const SIZE_PX = 600
@@ -27,6 +27,7 @@ for (const type of ['pointerdown', 'pointermove', 'pointerup', 'pointercancel', 
 // With 50 units to the metre, every length is in pixels and the default threshold is 5 of them.
 const room = await joinRoom({ url: '/', room: 'ship', unitsPerMetre: 50 }).catch(showJoinFailure)
 rejoinAfterBack(room)
+showServerTrouble(room)
 
 const position = { x: SIZE_PX * (0.2 + 0.6 * Math.random()), y: SIZE_PX * (0.2 + 0.6 * Math.random()) }
 const velocity = { x: 0, y: 0 }

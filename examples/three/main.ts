@@ -1,7 +1,7 @@
 import { joinRoom } from 'reckon-mesh'
 import { bindObject, bindReplicas } from 'reckon-mesh/three'
 import { createCube, drawFrames, scene } from '../stage.js'
-import { rejoinAfterBack, showJoinFailure, showStatus } from '../status.js'
+import { rejoinAfterBack, showJoinFailure, showServerTrouble, showStatus } from '../status.js'
 
 const cube = createCube('orange')
 const otherCube = createCube('skyblue')
@@ -10,6 +10,7 @@ scene.add(cube)
 
 const room = await joinRoom({ url: '/', room: 'three' }).catch(showJoinFailure)
 rejoinAfterBack(room)
+showServerTrouble(room)
 bindObject(cube, room.spawn({ position: cube.position }))
 bindReplicas(room, scene, () => otherCube.clone())
 

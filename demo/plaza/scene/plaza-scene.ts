@@ -59,7 +59,7 @@ export function showPlaza(container: HTMLElement, plaza: Plaza, voice: Voice): v
     const own = birds.get(character.entity)?.bird
     if (own) camera.update(own.position, character.seat !== undefined, dtS)
     stage.camera.updateMatrixWorld()
-    // Of two labels that overlap the first is shown, and that should be the visitor's own.
+    // Of two labels that overlap the first keeps its place, and that should be the visitor's own.
     const ownFirst = [...birds].sort(([a], [b]) => Number(b.isMine) - Number(a.isMine))
     labels.show(ownFirst.map(([entity, { bird }]) => labelOf(entity, bird, voice)))
   })
@@ -102,7 +102,7 @@ function labelOf(
   const text = isMine ? 'You' : room.peers.get(ownerId)?.name || 'Somebody'
   const y = position.y + (channels.gesture === 'carry' ? 2.4 : 1.55)
   const speaking = isMine ? voice.speaking : voice.peers.get(ownerId)?.speaking
-  return { text, colour, speaking, position: { ...position, y }, liftPx: 14, pinned: !isMine }
+  return { text, colour, speaking, position: { ...position, y }, liftPx: 14, pinned: !isMine, stacks: true }
 }
 
 function createMarker(): Mesh {

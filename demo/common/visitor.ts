@@ -1,0 +1,18 @@
+import { playerKeyOfTab } from 'reckon-mesh'
+import { randomName } from '../node/names.js'
+import { query, roomName } from './address.js'
+import { element } from './dom.js'
+
+const MAX_NAME_LENGTH = 64
+
+/** Who this tab is. The key lasts through a reload, and so does the name, which comes from it. */
+export function visitor(): { name: string; playerKey: string } {
+  const playerKey = playerKeyOfTab()
+  return { name: query.get('name')?.slice(0, MAX_NAME_LENGTH) || randomName(playerKey), playerKey }
+}
+
+/** For the header. The tab's title says it too, since a narrow header has no room for it. */
+export function whereabouts(name: string): HTMLElement {
+  document.title = `${name} · ${document.title}`
+  return element('span', { class: 'whereabouts hint' }, `${name} in room “${roomName}”`)
+}
