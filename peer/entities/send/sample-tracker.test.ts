@@ -120,3 +120,28 @@ test.each(['auto', 'second-order'])(
     expect(replica().teleports).toBe(1)
   },
 )
+
+test.each([
+  ['pointer', 144, 500],
+  ['pointer', 240, 150],
+  ['pointer', 60, 150],
+  ['character', 144, 300],
+])('a %s in whole pixels, at %i Hz and %i px/s, is drawn at a steady speed', (preset, hertz, speed) => {
+  const placeAt = (t) => {
+    const angle = (t * speed) / 250
+    return vec(Math.round(250 * Math.sin(angle)), Math.round(250 * Math.cos(angle)))
+  }
+  const { entity, play } = createScene({ position: placeAt(0), preset }, { unitsPerMetre: 100 })
+  const drawn = []
+  play(
+    6,
+    (t) => entity.move({ position: placeAt(t) }),
+    ({ position }, t) => t > 2 && drawn.push({ ...position }),
+    1000 / hertz,
+  )
+  // Over about a sixtieth of a second.
+  const span = Math.round(hertz / 60)
+  const shares = drawn.slice(span).map((at, frame) => (apart(at, drawn[frame]) * hertz) / span / speed)
+  expect(Math.min(...shares)).toBeGreaterThan(0.7)
+  expect(Math.max(...shares)).toBeLessThan(1.3)
+})

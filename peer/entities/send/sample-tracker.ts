@@ -227,7 +227,7 @@ export class SampleTracker {
 
   /** Has the timer work out when a sample was true, and returns the time since the one before. */
   private findTime(sample: MotionSample, localMs: number, clockMs: number): number {
-    this.timer ??= new SampleTimer()
+    this.timer ??= new SampleTimer(this.settings.metre)
     const { timer } = this
     if (!this.wasTimed) timer.restart(this.givenMs)
     if (sample.velocity) timer.byVelocity(localMs, displacement, meanVelocity)

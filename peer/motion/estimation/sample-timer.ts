@@ -20,6 +20,13 @@ const EVIDENCE_KEPT = 0.97
 /** Speeds that go up and down by less than this share are as good as steady. */
 const LEAST_JITTER_SHARE = 0.01
 
+/** Counting steps explains some of any noise, and all of a true fixed step. So it must leave at most this share of the roughness. */
+const STEP_MARGIN = 0.25
+
+/** Where units are small, as pixels are, a stride of fewer whole ones than this is too rounded to tell the time by. */
+const FEW_PIXELS = 10
+
+const isWhole = ({ x, y, z }: Readonly<Vec3>): boolean => x % 1 === 0 && y % 1 === 0 && z % 1 === 0
 const clamp = (value: number, limit: number): number => Math.min(Math.max(value, -limit), limit)
 
 /** One way to time the samples, and how much the speed jumps about if they are timed so. */
@@ -74,6 +81,8 @@ export class SampleTimer {
   /** How much one interval between calls usually differs from the last. */
   private unevenMs = 0
 
+  constructor(private readonly metre: number) {}
+
   /** Takes a time as it is. */
   restart(frameMs: number): void {
     this.stepMs = frameMs - this.byFrame.timeMs
@@ -122,11 +131,12 @@ export class SampleTimer {
 
     let best = byClock.roughness < byFrame.roughness ? byClock : byFrame
     const isSteady = extend(steady, best.timeMs, distanceM, 4 * this.jitterOf(best) + 1)
-    if (byStep.roughness < best.roughness) best = byStep
+    const isRounded = distanceM < FEW_PIXELS && this.metre >= FEW_PIXELS && isWhole(displacement)
+    if (!isRounded && byStep.roughness < STEP_MARGIN * best.roughness) best = byStep
     // If the calls keep better time than that, the jitter is noise in the positions.
     const jitters =
       this.jitterOf(best) > LEAST_JITTER_SHARE * best.stepMs && this.jitterOf(best) < 2 * this.unevenMs
-    const isByDistance = jitters && isSteady && steady.count > YOUNG_COUNT
+    const isByDistance = jitters && !isRounded && isSteady && steady.count > YOUNG_COUNT
     this.timeMs = isByDistance ? steady.timeMs : best.timeMs
     this.stepMs = isByDistance ? distanceM * steady.slope : best.stepMs
   }
