@@ -12,7 +12,7 @@ export const MAX_PATH_MS = 60_000
 export const MAX_PATH_STEPS = 2 ** 20
 /** Two orientations can be further apart than that: up to twice as far, at the finest precision. */
 const MAX_SERIES_STEPS = 4 * MAX_PATH_STEPS
-export const HOLD_STEP_MS = 8
+export const HOLD_STEP_MS = 4
 const HOLD_ORDER = 4
 const POINTS_ORDER = 2
 const FIRST_STEP_MS = 33

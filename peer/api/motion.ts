@@ -86,6 +86,11 @@ export interface SendSettings {
   radius: number
   /** The longest time between an entity's PDUs. Default 8000; 100 gives a fixed 10 Hz. */
   heartbeatMs: number
+  /**
+   * For the presets that are drawn in the past: how long a PDU waits, so that one packet carries more of the path. It adds
+   * to every peer's delay. Unless it is set: short for a few near peers, and longer for many or for far ones.
+   */
+  waitMs: number
   /** Default `auto`. */
   predictor: Predictor
 }

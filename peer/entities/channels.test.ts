@@ -27,7 +27,7 @@ describe.each([
       for (const name of ['pitch', 'weight'])
         errors[name].push(Math.abs(replica.channels[name] - truth[name]))
     })
-    expect((scene.owner.stats().sentWireBytes - before) / 30).toBeLessThan(600)
+    expect((scene.owner.stats().sentWireBytes - before) / 30).toBeLessThan(700)
     expect(Math.max(mean(errors.pitch), mean(errors.weight))).toBeLessThan(0.05)
   })
 

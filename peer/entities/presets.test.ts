@@ -11,11 +11,11 @@ describe('a character', () => {
   describe.each(['floor', 'wall'])('that hits a %s at 5 m/s', (surface) => {
     const settings = { preset: 'character' }
 
-    test('is not drawn inside it, at a delay of at most 250 ms', () => {
+    test('is not drawn inside it, at a delay of at most 160 ms', () => {
       const { depthsM, meanDelayMs } = measureImpacts({ surface, link: 'typical', settings, impacts: 40 })
       expect(quantile(depthsM, 0.5)).toBeLessThan(0.02)
       expect(quantile(depthsM, 0.95)).toBeLessThan(0.1)
-      expect(meanDelayMs).toBeLessThan(250)
+      expect(meanDelayMs).toBeLessThan(160)
     })
 
     test.each([false, true])('is never 1.5 m inside on the bad link (key states: %s)', (keys) => {

@@ -20,6 +20,7 @@ const DEFAULTS: Readonly<Required<MotionSettings>> = {
   angleThreshold: Math.PI / 60,
   radius: 0,
   heartbeatMs: 8000,
+  waitMs: 0,
   predictor: 'auto',
   smoother: 'cubic',
   blendMs: 100,
@@ -32,8 +33,6 @@ interface PresetTraits {
   readonly defaults: Partial<MotionSettings>
   /** Whether its PDUs carry the recent path, and its replicas are drawn in the past. */
   readonly sendsPath: boolean
-  /** How long a PDU waits once the threshold is crossed, so that one packet carries more of the path. */
-  readonly waitMs: number
   /** How long its owner is taken to hold things back, until a PDU says. */
   readonly holdMs: number
   /** Whether it can stop within a frame, so that nothing drawn may overshoot. */
@@ -43,26 +42,23 @@ interface PresetTraits {
 }
 
 export const PRESETS: Readonly<Record<Preset, PresetTraits>> = {
-  vehicle: { defaults: {}, sendsPath: false, waitMs: 0, holdMs: 100, stopsDead: false },
+  vehicle: { defaults: {}, sendsPath: false, holdMs: 100, stopsDead: false },
   character: {
-    defaults: { threshold: 0.04 },
+    defaults: { threshold: 0.04, waitMs: 55 },
     sendsPath: true,
-    waitMs: 130,
-    holdMs: 152,
+    holdMs: 68,
     stopsDead: true,
     reachM: 1.2,
   },
   pointer: {
-    defaults: { threshold: 0.03, predictor: 'hold' },
+    defaults: { threshold: 0.03, predictor: 'hold', waitMs: 55 },
     sendsPath: true,
-    waitMs: 100,
-    holdMs: 120,
+    holdMs: 72,
     stopsDead: true,
   },
   feed: {
     defaults: { threshold: 0.5, predictor: 'first-order' },
     sendsPath: true,
-    waitMs: 0,
     holdMs: 1000,
     stopsDead: false,
   },
@@ -80,7 +76,8 @@ export interface SettingsInForce extends Required<MotionSettings> {
   metre: number
   /** The length that an error of one radian adds to the error of position: the radius, or 0 if the two are tested apart. */
   lever: number
-  /** True while `blendMs`, or `drawDelayMs`, is left to the library. */
+  /** True while `blendMs`, `drawDelayMs` or `waitMs` is left to the library. */
+  adaptsWait: boolean
   adaptsBlend: boolean
   adaptsDelay: boolean
   /** The preset, if anyone has named one. */
@@ -106,6 +103,7 @@ export const MOTION_CHECKS: Readonly<Record<keyof MotionSettings, Check>> = {
   angleThreshold: numberCheck('a positive number of radians', (value) => value > 0),
   radius: nonNegative('metres'),
   heartbeatMs: numberCheck('a number of milliseconds, 1 or more', (value) => value >= 1),
+  waitMs: numberCheck('a number of milliseconds from 0 to 1000', (value) => value >= 0 && value <= 1000),
   predictor: oneOf(['auto', ...PDU_PREDICTORS]),
   smoother: oneOf(['snap', 'linear', 'quadratic', 'cubic', 'shadow']),
   blendMs: shortTime,
@@ -225,6 +223,7 @@ export class SettingsBook {
       angleThreshold: Math.max(FINEST_THRESHOLD, settings.angleThreshold) * looseness,
       metre,
       lever: firstGiven(levels, 'angleThreshold') === undefined ? settings.radius : 0,
+      adaptsWait: firstGiven(levels, 'waitMs') === undefined,
       adaptsBlend: firstGiven(levels, 'blendMs') === undefined,
       adaptsDelay: firstGiven(levels, 'drawDelayMs') === undefined && PRESETS[settings.preset].sendsPath,
       namedPreset,
@@ -245,6 +244,7 @@ export class SettingsBook {
       angleThreshold: firstGiven(levels, 'angleThreshold') ?? usualAngle,
       radius,
       heartbeatMs: inForce('heartbeatMs'),
+      waitMs: inForce('waitMs'),
       predictor: inForce('predictor'),
       smoother: inForce('smoother'),
       blendMs: inForce('blendMs'),
@@ -271,6 +271,6 @@ export function errorShare(settings: Readonly<SettingsInForce>, errorM: number, 
 
 /** What users read as `entity.settings`. */
 export function publicSettings(settings: SettingsInForce): Required<MotionSettings> {
-  const { metre, lever, adaptsBlend, adaptsDelay, namedPreset, constrain, ...shown } = settings
+  const { metre, lever, adaptsWait, adaptsBlend, adaptsDelay, namedPreset, constrain, ...shown } = settings
   return shown
 }

@@ -2,6 +2,9 @@ import { record } from 'reckon-mesh'
 import { createSimulation, playTrace, readTrace, replay, sweep, tune } from 'reckon-mesh/sim'
 import { expect, test } from 'vitest'
 
+/** In five seconds, one lost packet would be most of the mean error. */
+const LOSSLESS = { delayMs: 65, jitterMs: 15 }
+
 /** Records five seconds of a circle of 2 m at 4 m/s, with one entity for each preset. */
 function recordCircles(presets, unitsPerMetre = 1) {
   const sim = createSimulation()
@@ -55,7 +58,7 @@ test('a recording with an unknown preset or impossible units is refused by name'
 
 test('a replay uses the recorded preset unless given another, and judges it at its delay', () => {
   const trace = traceOf(recordCircles(['character']))
-  const recorded = replay(trace, { threshold: 0.02 })
+  const recorded = replay(trace, { threshold: 0.02, link: LOSSLESS })
   expect(recorded.settings.preset).toBe('character')
   // The link alone takes 65 ms, in which the entity moves 26 cm.
   expect(recorded.meanDelayMs).toBeGreaterThan(65)
@@ -74,19 +77,23 @@ test('the threshold reaches every entity of a recording with several presets', (
 })
 
 test('tuning answers in the units of the recording, with errors in metres', () => {
-  const inPixels = traceOf(recordCircles(['character'], 100))
-  const tuned = tune(inPixels, { maxErrorM: 0.01 })
+  const inPixels = traceOf(recordCircles(['character'], 128))
+  const tuned = tune(inPixels, { maxErrorM: 0.01, link: LOSSLESS })
   const threshold = tuned.thresholdM
-  const inMetres = replay(traceOf(recordCircles(['character'])), { preset: 'character', threshold })
+  const inMetres = replay(traceOf(recordCircles(['character'])), {
+    preset: 'character',
+    threshold,
+    link: LOSSLESS,
+  })
   expect(tuned.options).toEqual({
     preset: 'character',
-    unitsPerMetre: 100,
-    threshold: expect.closeTo(100 * threshold, 6),
+    unitsPerMetre: 128,
+    threshold: expect.closeTo(128 * threshold, 6),
   })
   expect(tuned.meanErrorM).toBeLessThanOrEqual(0.01)
-  // Positions are rounded in the room's units, so the two are not equal to the last digit.
+  // Positions are rounded to powers of two in the room's units, so with 128 they are rounded alike.
   expect(tuned.meanErrorM / inMetres.meanErrorM).toBeCloseTo(1, 0.5)
-  expect(replay(inPixels, tuned.options).meanErrorM).toBe(tuned.meanErrorM)
+  expect(replay(inPixels, { ...tuned.options, link: LOSSLESS }).meanErrorM).toBe(tuned.meanErrorM)
 })
 
 test('a feed is moved at its fixes, and a pointer only while it moves', () => {

@@ -21,7 +21,7 @@ describe.each([{ preset: 'character' }, { drawDelayMs: 300 }])('with %o', (setti
         ({ position }) => (drawnX = position.x),
       )
     play(
-      0.15,
+      0.1,
       (t) => entity.move({ position: vec(SPEED * t) }),
       () => expect.unreachable('it was drawn before its time'),
     )
@@ -37,10 +37,10 @@ describe.each([{ preset: 'character' }, { drawDelayMs: 300 }])('with %o', (setti
     const at = (seconds) => expect.toSatisfy((x) => Math.abs(x - SPEED * seconds) < 0.15)
     expect(seen).toEqual([
       ['spawn', 0],
-      ['fields', at(1.15)],
-      ['message', at(2.15)],
-      ['message', at(3.15)],
-      ['despawn', at(4.15)],
+      ['fields', at(1.1)],
+      ['message', at(2.1)],
+      ['message', at(3.1)],
+      ['despawn', at(4.1)],
     ])
   })
 

@@ -296,6 +296,8 @@ export class OwnedEntity implements PduSource {
 
   pduFor(peer: PeerState, isDue: boolean): Pdu {
     if (!isDue && this.rule.isTooDistantToRide(peer)) return peer.held
+    // A path goes to every near peer, so the many far ones must not set its pace.
+    if (peer.looseness > 1 && this.pdu.path) return this.pdu
     if (this.rule.worthPiggybacking(this.context.mesh.localNow())) this.issue('piggyback')
     return this.pdu
   }
@@ -312,6 +314,8 @@ export class OwnedEntity implements PduSource {
 
   private issue(cause: PduCause): void {
     this.rule.shareWith(this.context.room().owned.size)
+    if (this.pdu.path)
+      this.rule.viewers = this.subscriptions.filter(({ looseness }) => looseness === 1).length
     const pdu = this.rule.issue(this.context.mesh.localNow(), cause)
     for (const subscription of this.subscriptions) subscription.sender.offer(subscription, pdu, cause)
     this.reportPdu(cause)

@@ -21,6 +21,7 @@ import { shownIn } from '../stamps.js'
 import { Repair } from './repair.js'
 import type { PduSource, Subscription } from './subscription.js'
 import { type Need, needOf, ViewpointReceiver, ViewpointSender } from './visibility.js'
+import { coarsen } from './wait.js'
 
 /** Past this, announcements and fields wait their turn, and are then sent as they are by then. */
 const MAX_BACKLOG_BYTES = 96 * 1024
@@ -213,19 +214,20 @@ export class PeerSender {
     const resendsEarly = !players.isSpectator(this.peerId)
     let isForError = false
     for (const subscription of chosen.sort((a, b) => a.slot - b.slot)) {
-      const { pdu } = subscription.source
+      const { pdu, entity } = subscription.source
+      const shadow = coarsen(pdu, entity.settings, subscription.looseness)
       if (!fits(writer, this.repair.keys.get(subscription)?.pdus[0] ?? pdu)) break
       const { bitCount } = writer
       if (this.repair.keys.size === 0 || this.writeKeys(subscription, batch, writer, sequence)) {
-        batch.add(subscription.slot, pdu)
+        batch.add(subscription.slot, shadow)
       }
       const { cause = 'piggyback' } = subscription
       this.counts.sentPdus[cause] += 1
       isForError ||= cause === 'position' || cause === 'orientation' || cause === 'repair'
-      tap?.wrotePdu(subscription.source.entity.kind, cause === 'repair', writer.bitCount - bitCount)
+      tap?.wrotePdu(entity.kind, cause === 'repair', writer.bitCount - bitCount)
       // A PDU that waited for this peer's packet has only now begun to wait for an acknowledgement.
       const sinceMs = subscription.held === pdu ? pdu.timeMs : sentAtMs
-      this.markSent(subscription, sequence)
+      this.markSent(subscription, sequence, shadow, sentAtMs)
       if (resendsEarly) this.repair.planResend(subscription, sinceMs, sentAtMs)
       carried.push(subscription)
     }
@@ -292,10 +294,13 @@ export class PeerSender {
     if (cause === 'key' || cause === 'rest' || cause === 'teleport') this.wantsPromptAck = true
   }
 
-  private markSent(subscription: Subscription, sequence: number): void {
+  private markSent(subscription: Subscription, sequence: number, shadow: Pdu, roomMs: number): void {
     subscription.isListedDue = false
     subscription.cause = undefined
     subscription.held = subscription.source.pdu
+    subscription.shadow = shadow
+    subscription.sentMs = roomMs
+    subscription.crossedMs = Infinity
     subscription.sequence = sequence
     subscription.resendMs = 0
     if (this.behind.size > 0) this.behind.delete(subscription)
@@ -303,7 +308,7 @@ export class PeerSender {
 
   private markSentReliably(subscription: Subscription): void {
     const { isListedDue } = subscription
-    this.markSent(subscription, -1)
+    this.markSent(subscription, -1, subscription.source.pdu, this.context.mesh.roomNow())
     if (isListedDue) this.dropSent()
   }
 
@@ -326,6 +331,9 @@ export class PeerSender {
       hidden,
       looseness,
       held: pdu,
+      shadow: pdu,
+      sentMs: this.context.mesh.roomNow(),
+      crossedMs: Infinity,
       sequence: -1,
       cause: undefined,
       resendMs: 0,

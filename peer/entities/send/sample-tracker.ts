@@ -32,6 +32,7 @@ const REST_INTERVALS = 3
 const LEAST_REST_MS = 250
 /** What stops dead has stopped after this long, however evenly its moves come. */
 const LONGEST_DEAD_STOP_MS = 600
+const LEAST_DEAD_STOP_MS = 50
 const UNKNOWN_INTERVAL_REST_MS = 1000
 const UNKNOWN_FEED_REST_MS = 30_000
 const PATIENCE = 1.1
@@ -108,7 +109,8 @@ export class SampleTracker {
     const { preset } = this.settings
     const { moveIntervalMs, movedMs } = this
     // What is drawn in the past must be known to have stopped by the time that the stop is drawn.
-    const { waitMs, stopsDead } = PRESETS[preset]
+    const { stopsDead } = PRESETS[preset]
+    const waitMs = stopsDead ? Math.max(this.settings.waitMs, LEAST_DEAD_STOP_MS) : 0
     if (moveIntervalMs === 0)
       return movedMs + (preset === 'feed' ? UNKNOWN_FEED_REST_MS : waitMs || UNKNOWN_INTERVAL_REST_MS)
     if (preset === 'feed') return movedMs + this.patienceMs

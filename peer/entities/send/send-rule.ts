@@ -21,6 +21,7 @@ import { earlyResendOf } from './repair.js'
 import { SampleTracker } from './sample-tracker.js'
 import type { EarlyResend, PeerState } from './subscription.js'
 import { Trail } from './trail.js'
+import { farWaitMs, nearWaitMs } from './wait.js'
 
 /** An entity that has been still this long is put right, however small the error against its threshold. */
 const SETTLE_AFTER_MS = 600
@@ -31,6 +32,10 @@ const ANGLE_PIGGYBACK_SHARE = 0.5
 const STEADY_PIGGYBACK_SHARE = 0.75
 /** A distant peer's PDU rides along once its error is past this share of what that peer allows. */
 const RIDE_SHARE = 0.25
+/** A distant peer is sent a PDU at rest once that has stood for this long. No later one would bring the last word. */
+const LAST_WORD_MS = 300
+/** What a peer only holds, in case it must inherit it, is brought up to date at each multiple of this in room time. */
+const HELD_REFRESH_MS = 1000
 /** About how long until the next packet, when packets are frequent. */
 const COMING_S = 0.1
 /** A coasting entity that is moved less often than this coasts from each move to the next. */
@@ -46,6 +51,8 @@ const FIXED_GLANCE_MS = 220
 /** A PDU's path may miss a sample by this share of the thresholds, and starts this long before the error did. */
 const PATH_SHARE = 1 / 3
 const PATH_LEAD_MS = 60
+/** A sample that is due as a wait ends is given this long to come. */
+const SAMPLE_GRACE_MS = 2
 /** A pointer that had no event for this long stood still, until a frame before the next. */
 const POINTER_PAUSE_MS = 50
 /** A character that is moved less often than this is moved by events, and has stopped between them. */
@@ -103,6 +110,9 @@ export class SendRule {
   private trail: Trail | undefined
   /** Set from the local time at which a threshold was crossed, while the PDU waits for more of the path. */
   private crossed: { cause: PduCause; localMs: number } | undefined
+  /** How many peers have it in full detail, and how long its PDUs therefore wait. */
+  viewers = 0
+  private waitMs = 0
   /** How old the last sample was when it came. */
   private sampleAgeMs = 0
   private isInCrowd = false
@@ -162,15 +172,15 @@ export class SendRule {
 
   /** When a PDU is due however small the error. One that runs out is replaced before a peer would draw that. */
   private get renewalMs(): number {
-    const { heartbeatMs, preset } = this.settings
+    const { heartbeatMs } = this.settings
     const { goodForMs = Infinity } = this.last
-    return (
-      this.issuedMs + Math.min(heartbeatMs, this.trail ? goodForMs + PRESETS[preset].waitMs : goodForMs / 2)
-    )
+    return this.issuedMs + Math.min(heartbeatMs, this.trail ? goodForMs + this.waitMs : goodForMs / 2)
   }
 
   private get waitsUntilMs(): number {
-    return this.crossed ? this.crossed.localMs + PRESETS[this.settings.preset].waitMs : Infinity
+    return this.crossed
+      ? this.crossed.localMs + this.waitMs + SAMPLE_GRACE_MS * Math.sign(this.waitMs)
+      : Infinity
   }
 
   private get coastsBetweenMoves(): boolean {
@@ -279,22 +289,31 @@ export class SendRule {
 
   /** Whether a peer can do without the PDU just issued, until `causeFor` says otherwise. */
   canWait({ looseness }: PeerState, cause: PduCause): boolean {
-    const isForError = cause === 'position' || cause === 'orientation'
-    // A peer that skipped it would lack that stretch of the path.
-    if (this.last.path && looseness === 1) return false
-    // No later PDU would bring a resting entity's last word.
-    return (cause === 'piggyback' || (isForError && looseness > 1)) && !isZero(this.last.velocity)
+    if (looseness === Infinity) return true
+    // A path or a resting entity's last word would be missed, since no later PDU brings them.
+    if (looseness === 1) return cause === 'piggyback' && !this.last.path && !isZero(this.last.velocity)
+    return cause !== 'key' && cause !== 'teleport'
   }
 
   /** Why a peer that holds an older PDU needs the newest by now, if it does. */
-  causeFor({ held, looseness }: PeerState, roomMs: number): PduCause | undefined {
-    if (this.errorOf(held) > looseness) return 'position'
-    return roomMs - held.timeMs >= this.settings.heartbeatMs ? 'heartbeat' : undefined
+  causeFor(peer: PeerState, roomMs: number): PduCause | undefined {
+    const { last, settings } = this
+    const { shadow: held, looseness } = peer
+    if (looseness === Infinity)
+      return Math.floor(roomMs / HELD_REFRESH_MS) > Math.floor(peer.sentMs / HELD_REFRESH_MS)
+        ? 'heartbeat'
+        : undefined
+    if (peer.crossedMs === Infinity && this.errorOf(held) > looseness) peer.crossedMs = roomMs
+    const waitMs = last.path && looseness > 1 ? this.waitMs + farWaitMs(settings, looseness) : 0
+    if (roomMs >= peer.crossedMs + waitMs) return 'position'
+    if (isZero(last.velocity) && roomMs - last.timeMs >= LAST_WORD_MS) return 'rest'
+    return roomMs - held.timeMs >= settings.heartbeatMs ? 'heartbeat' : undefined
   }
 
   /** Whether a peer is so distant that even a place in a packet that is leaving anyway would be wasted. */
-  isTooDistantToRide({ held, looseness }: PeerState): boolean {
-    return looseness > 1 && (held === this.last || this.errorOf(held) <= RIDE_SHARE * looseness)
+  isTooDistantToRide({ held, shadow: reckoned, looseness }: PeerState): boolean {
+    if (looseness === 1) return false
+    return held === this.last || looseness === Infinity || this.errorOf(reckoned) <= RIDE_SHARE * looseness
   }
 
   /** A packet's headers cost several PDUs, so an entity that would soon need a packet joins one that is leaving. */
@@ -304,7 +323,7 @@ export class SendRule {
     const channelError = this.extras.channels?.error ?? 0
     if (!this.unsent && channelError === 0) return false
     // A path goes to every peer, so one peer's pings must not set the pace for all.
-    if (this.trail && nowLocalMs - this.issuedMs < PRESETS[this.settings.preset].waitMs / 2) return false
+    if (this.trail && nowLocalMs - this.issuedMs < this.waitMs / 2) return false
     if (this.crossed || this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
     if (channelError > ANGLE_PIGGYBACK_SHARE) return true
     if (!this.unsent || this.comingErrorM <= PIGGYBACK_SHARE * threshold) return false
@@ -375,12 +394,12 @@ export class SendRule {
     const roomMs = this.clock.toRoom(timeMs)
     this.sampleAgeMs = Math.max(callMs - timeMs, 0)
     if (hasPaused) trail.stay(roomMs - (this.settings.preset === 'feed' ? intervalMs : FRAME_MS))
-    trail.add(roomMs, this.pose, PRESETS[this.settings.preset].waitMs + PATH_LEAD_MS)
+    trail.add(roomMs, this.pose, this.waitMs + PATH_LEAD_MS)
   }
 
   private takePath(state: MotionState): PduPath | undefined {
     const { preset, threshold, angleThreshold } = this.settings
-    const { sendsPath, waitMs, holdMs } = PRESETS[preset]
+    const { sendsPath, holdMs } = PRESETS[preset]
     // What coasts has gone by its prediction, and not by a spline through its few samples.
     if (!sendsPath || !this.trail || this.coastsBetweenMoves || this.coasting)
       this.trail = sendsPath ? new Trail() : undefined
@@ -390,9 +409,10 @@ export class SendRule {
     const points = this.trail.take(state, state.predictor !== 'hold', tolerance)
     // An error shows only at the next sample. A pointer's come a frame apart, or else it is not moving.
     const { intervalMs, patienceMs } = this.samples
-    const nextSampleMs = preset === 'feed' ? patienceMs : Math.min(intervalMs, LONGEST_STEP_MS)
-    const isKnown = intervalMs > 0 && preset !== 'pointer'
-    return { points, endsInJump, holdMs: this.sampleAgeMs + (isKnown ? waitMs + nextSampleMs : holdMs) }
+    const stepMs = preset === 'pointer' ? 0 : Math.min(intervalMs, LONGEST_STEP_MS)
+    const nextSampleMs = preset === 'feed' ? (intervalMs > 0 ? patienceMs : holdMs) : stepMs || FRAME_MS
+    this.waitMs = nearWaitMs(this.settings, this.viewers, stepMs)
+    return { points, endsInJump, holdMs: this.sampleAgeMs + this.waitMs + nextSampleMs }
   }
 
   /** Takes in full the last sample that was only glanced at. */

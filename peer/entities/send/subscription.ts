@@ -40,7 +40,12 @@ export interface EarlyResend {
 export interface PeerState {
   /** The last PDU that was sent to this peer. */
   held: Pdu
-  /** How many thresholds of error this peer accepts: 1, or more with distance. */
+  /** The same as the peer got it, which for a far peer is coarser. */
+  shadow: Pdu
+  /** The room time at which it was sent, and the one since which its error is more than the peer accepts. */
+  sentMs: number
+  crossedMs: number
+  /** How many thresholds of error this peer accepts: 1, more with distance, and any if it only holds the entity. */
   looseness: number
 }
 

@@ -124,8 +124,8 @@ const CHILD_RADII = 1.3
 export type Need = { hidden: boolean; looseness: number } | undefined
 
 const IN_FULL: Need = { hidden: false, looseness: 1 }
-/** Any node may become the arbiter and have to inherit it: heartbeats and rest poses are enough for that. */
-const FOR_SUCCESSOR: Need = { hidden: true, looseness: Number.MAX_VALUE }
+/** Any node may become the arbiter and have to inherit it: a PDU a second is enough for that. */
+const FOR_SUCCESSOR: Need = { hidden: true, looseness: Infinity }
 
 export function needOf(
   entity: Readonly<EntityData>,
@@ -144,6 +144,8 @@ export function needOf(
   if (hidden && context.mesh.view?.arbiter !== peerId)
     return entity.persistent || context.tree().carriesPersistent(entity.id) ? FOR_SUCCESSOR : undefined
   // The arbiter judges hits on all it does not show, and has those as precisely as what is at its edge.
-  const nearestM = Math.min(radius, distanceM - radius * VIEWPOINT_SLACK)
+  // Notes keep the viewpoint far closer than its slack, which in a wide radius would swallow the whole of the detail.
+  const slackM = Math.min(radius * VIEWPOINT_SLACK, radius * STEP + fullDetailRadius / 2)
+  const nearestM = Math.min(radius, distanceM - slackM)
   return { hidden, looseness: Math.max(1, nearestM / fullDetailRadius) }
 }
