@@ -44,6 +44,7 @@ export type {
   RecordedChannel,
   RecordedMotion,
   RecordedRide,
+  RecordedSettings,
   Recorder,
   Recording,
   RecordOptions,

@@ -1,6 +1,6 @@
 import type { NodeId } from '../../protocol/signaling.js'
 import type { Channels, Entity, EntityId } from './entity.js'
-import type { MotionSample, Preset } from './motion.js'
+import type { MotionSample, MotionSettings, Preset } from './motion.js'
 import type { TrafficStats } from './stats.js'
 
 /** One node's figures for one second of room time. The counts are those of `room.stats()`, for that second. */
@@ -65,6 +65,12 @@ export interface RecordedChannel {
   values: Channels[string][]
 }
 
+/** The settings that decided what an entity sent, from a room time on. The threshold is in metres. */
+export interface RecordedSettings
+  extends Pick<MotionSettings, 'threshold' | 'angleThreshold' | 'predictor' | 'heartbeatMs'> {
+  timeMs: number
+}
+
 /** The true motion of one owned entity, in metres and in the world. The arrays are flat: x, y, z (and w) for each sample in turn. */
 export interface RecordedMotion {
   id: EntityId
@@ -85,6 +91,8 @@ export interface RecordedMotion {
   /** In order, if it was ever attached. */
   rides?: RecordedRide[]
   channels?: RecordedChannel[]
+  /** As they were at the start, and at each row by which they had changed. */
+  settings?: RecordedSettings[]
   /** The last room time at which the entity was known to exist. */
   endMs: number
 }

@@ -2,6 +2,7 @@ import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import { SCALE_CHANNELS } from '../../protocol/pdu-channels.js'
 import type { Channels } from '../api/entity.js'
 import type { RecordedMotion, RecordedRide, RecordingEvents } from '../api/recording.js'
+import { isSame } from '../entities/fields.js'
 import { ZERO } from '../motion/vector.js'
 
 type Move = RecordingEvents['move']
@@ -94,6 +95,11 @@ export class MotionLog {
     }
   }
 
+  /** The tuner must know under which settings a row's bytes were sent. */
+  noteSettings(timeMs: number): void {
+    for (const [entity, motion] of this.current) this.putSettings(motion, entity, timeMs)
+  }
+
   copy(): RecordedMotion[] {
     return structuredClone(this.all)
   }
@@ -120,6 +126,7 @@ export class MotionLog {
     }
     this.all.push(motion)
     this.current.set(entity, motion)
+    this.putSettings(motion, entity, timeMs)
     const channels = Object.entries(entity.channels as Channels)
     const axes = [scale.x, scale.y, scale.z]
     if (axes.some((size) => size !== 1))
@@ -160,6 +167,16 @@ export class MotionLog {
     }
     this.riders.set(entity, ride)
     return ride
+  }
+
+  private putSettings(motion: RecordedMotion, { settings }: Owned, timeMs: number): void {
+    const { angleThreshold, predictor, heartbeatMs } = settings
+    const now = { threshold: settings.threshold / this.unitsPerMetre, angleThreshold, predictor, heartbeatMs }
+    const last = motion.settings?.at(-1)
+    if (last && (isSame(last, { timeMs: last.timeMs, ...now }) || this.isFull())) return
+    if (last) this.sampleCount += 1
+    motion.settings ??= []
+    motion.settings.push({ timeMs: round(timeMs, 1e3), ...now })
   }
 
   private putRide(ride: RecordedRide, index: number, entity: Owned, position: Vec3, velocity: Vec3): void {

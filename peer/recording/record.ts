@@ -64,7 +64,10 @@ export function record<K extends Kinds>(room: Room<K>, options: RecordOptions = 
 
   function addRow(given: TelemetryRow): void {
     const row = { ...given, timeMs: Math.round(clock.timeOf(given.timeMs) / 1000) * 1000 }
-    if (row.nodeId === room.id) markMotion()
+    if (row.nodeId === room.id) {
+      markMotion()
+      motion.noteSettings(row.timeMs)
+    }
     // A node with no frames and no steps has only this to tell where its riders are taken.
     if (row.nodeId === room.id && clock.now() - carriedMs > SETTLE_MS) motion.carry(clock.now())
     if (rowsFull || lastRowMs.get(row.nodeId) === row.timeMs) return

@@ -1,4 +1,5 @@
 import { checkProperties, oneOf, positive, text } from '../../peer/api/check.js'
+import { anchorOf } from './anchor.js'
 import { findColumnSets, namesASet } from './column-sets.js'
 import { namesAPosition } from './columns.js'
 import { fileError } from './file-error.js'
@@ -29,7 +30,7 @@ const MAX_EMPTY_S = 1
 const RECORD_MOTION =
   'record while an entity of yours moves, with the inspector or record(room, { motion: true })'
 
-type Content = Pick<Trace, 'format' | 'variant' | 'entities' | 'unitsPerMetre'>
+type Content = Pick<Trace, 'format' | 'variant' | 'entities' | 'unitsPerMetre' | 'anchor'>
 
 /**
  * Reads a recording, a CSV of positions, a GPX track, or a TUM, EuRoC or KITTI pose file, whichever it is. `name` is for
@@ -46,7 +47,9 @@ export function readTrace(content: Uint8Array | string, name: string, options: R
 }
 
 function readRecorded(file: TextFile, options: ReadOptions, assumptions: string[]): Content {
-  const { motion, full, unitsPerMetre } = parseRecording(file)
+  const recording = parseRecording(file)
+  const { motion, full, unitsPerMetre } = recording
+  const anchor = anchorOf(recording)
   if (motion.length === 0) throw fileError(file.name, undefined, `it holds no motion; ${RECORD_MOTION}`)
   if (full) assumptions.push('the recorder reached a limit, so the recording may end early')
   if (motion.some(({ rides }) => rides?.length))
@@ -58,6 +61,7 @@ function readRecorded(file: TextFile, options: ReadOptions, assumptions: string[
     format: 'recording',
     entities: motion.map(recordedEntity),
     ...(unitsPerMetre && { unitsPerMetre }),
+    ...(anchor && { anchor }),
   }
 }
 

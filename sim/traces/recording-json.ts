@@ -3,6 +3,7 @@ import type { RecordedMotion, Recording } from '../../peer/api/recording.js'
 import { ChannelValues, scaleAxisOf } from '../../peer/entities/channels.js'
 import { PRESET_NAMES } from '../../peer/entities/settings.js'
 import { FIGURE_COLUMNS } from '../../peer/recording/csv.js'
+import { PDU_PREDICTORS } from '../../protocol/pdu.js'
 import { TELEMETRY_CAUSES } from '../../protocol/telemetry.js'
 import { fileError, printable, quote } from './file-error.js'
 import { WIDTHS } from './recorded-motion.js'
@@ -57,6 +58,14 @@ function recordingSchema(): z.ZodMiniType<Recording> {
     timesMs: numbers,
     values: list(z.union([z.number(), z.string(), z.boolean()])),
   })
+  const positive = z.number().check(z.positive())
+  const settings = z.object({
+    timeMs: z.number(),
+    threshold: positive,
+    angleThreshold: positive,
+    predictor: z.literal(['auto', ...PDU_PREDICTORS]),
+    heartbeatMs: z.number().check(z.gte(1)),
+  })
   const motion = z.object({
     id: z.string(),
     kind: z.string(),
@@ -69,6 +78,7 @@ function recordingSchema(): z.ZodMiniType<Recording> {
     coast: z.optional(z.boolean()),
     rides: z.optional(list(ride)),
     channels: z.optional(list(channel)),
+    settings: z.optional(list(settings)),
     endMs: z.number(),
   })
   return z.object({

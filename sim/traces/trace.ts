@@ -1,5 +1,6 @@
 import type { Channels } from '../../peer/api/entity.js'
 import type { Preset } from '../../peer/api/motion.js'
+import type { RecordedSettings } from '../../peer/api/recording.js'
 
 /** The changes of one channel. The scale is `scale.x`, `scale.y` and `scale.z`. */
 export interface TraceChannel {
@@ -35,6 +36,19 @@ export interface TraceEntity {
   sent?: Pick<TraceEntity, 'positions' | 'velocities' | 'orientations'> & { reframes: number[] }
 }
 
+/**
+ * One point of a recording's curve that was measured. A replay knows only the motion. Whatever else the node sent (fields,
+ * the ledger, key states, the browser's acknowledgements) is the difference between this point and a replay of it.
+ */
+export interface TraceAnchor {
+  /** Wire bytes to one peer, without telemetry. */
+  bytesPerS: number
+  /** Those in force then. The threshold is in metres. */
+  settings: Omit<RecordedSettings, 'timeMs'>
+  /** The seconds of the trace in which they were sent. */
+  spanS: [from: number, to: number]
+}
+
 /** Motion read from a file. It starts at 0 s. */
 export interface Trace {
   /** The file's name. */
@@ -46,6 +60,8 @@ export interface Trace {
   durationS: number
   /** Of the room that was recorded, if it was not 1. The entities are in metres all the same. */
   unitsPerMetre?: number
+  /** Of a recording whose node had a peer for a few seconds. */
+  anchor?: TraceAnchor
   /** What the reader assumed or left out, in words for a user. */
   assumptions: string[]
 }

@@ -103,7 +103,12 @@ export function describeResult(result: ReplayResult): Fact[] {
 /** The answer in a sentence or two, with advice where the target is out of reach. */
 export function describeVerdict(result: TuneResult, options: TuneOptions): string {
   const { budgetBytesPerS, maxErrorM = 0, fitChromium } = options
-  const bytesPerS = fitChromium ? result.chromiumBytesPerS : result.wireBytesPerS
+  const { otherBytesPerS } = result
+  const bytesPerS = otherBytesPerS + (fitChromium ? result.chromiumBytesPerS : result.wireBytesPerS)
+  const besides =
+    otherBytesPerS > 0
+      ? ` That counts the ${formatRate(otherBytesPerS)} which the recording sent besides motion.`
+      : ''
   const threshold = `threshold of ${formatLength(result.thresholdM)}`
   const rate = formatRate(bytesPerS)
   const error = formatLength(result.meanErrorM)
@@ -115,7 +120,7 @@ export function describeVerdict(result: TuneResult, options: TuneOptions): strin
       return `No threshold keeps ${target}. The nearest is ${error}, at a ${threshold}. ${cause}`
     }
     const slack = result.verdict === 'slack' ? ' A looser one saves nothing.' : ''
-    return `A ${threshold} keeps ${target}, for ${rate} ${room}.${slack}`
+    return `A ${threshold} keeps ${target}, for ${rate} ${room}.${besides}${slack}`
   }
 
   const target = `${formatRate(budgetBytesPerS)} ${room}`
@@ -125,7 +130,7 @@ export function describeVerdict(result: TuneResult, options: TuneOptions): strin
       orientation > heartbeat
         ? 'Turning still sends PDUs: loosen --angle-threshold, or leave it out with --no-orientation.'
         : 'What is left keeps the links alive and announces the entities.'
-    return `No threshold fits ${target}. The nearest is ${rate}, at a ${threshold}. ${cause}`
+    return `No threshold fits ${target}. The nearest is ${rate}, at a ${threshold}.${besides} ${cause}`
   }
   const hasPeaks = result.peakWireBytesPerS > budgetBytesPerS * NOTABLE_PEAK
   const peaks = hasPeaks
@@ -134,11 +139,11 @@ export function describeVerdict(result: TuneResult, options: TuneOptions): strin
   const share = Math.floor((100 * bytesPerS) / budgetBytesPerS)
   const slack = result.verdict === 'slack' ? ' A tighter one gains nothing.' : ''
   const chromium =
-    result.chromiumBytesPerS > budgetBytesPerS
+    otherBytesPerS === 0 && result.chromiumBytesPerS > budgetBytesPerS
       ? ` Chromium's own packets bring it to ${formatRate(result.chromiumBytesPerS)}: --fit-chromium makes room for them.`
       : ''
   const fit = `A ${threshold} fits ${target}: it uses ${share || 'under 1'}%, for a mean error of ${error}.`
-  return fit + slack + chromium + peaks
+  return fit + besides + slack + chromium + peaks
 }
 
 /** A line of code to paste. */

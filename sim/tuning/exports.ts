@@ -1,5 +1,5 @@
 export { readTrace } from '../traces/read-trace.js'
-export type { ReadOptions, Trace, TraceChannel, TraceEntity } from '../traces/trace.js'
+export type { ReadOptions, Trace, TraceAnchor, TraceChannel, TraceEntity } from '../traces/trace.js'
 export type { Accuracy } from './accuracy.js'
 export { type PlayTraceOptions, playTrace } from './play-trace.js'
 export {

@@ -3,7 +3,7 @@ import type { MotionSettings, PduCause, Preset } from '../../peer/api/motion.js'
 import type { SimulationOptions } from '../simulation.js'
 import { fileError } from '../traces/file-error.js'
 import { FRAMES_PER_S, type Frames, resample } from '../traces/resample.js'
-import type { Trace, TraceEntity } from '../traces/trace.js'
+import type { Trace, TraceAnchor, TraceEntity } from '../traces/trace.js'
 import { type Accuracy, measureAccuracy, SETTLING_FRAMES } from './accuracy.js'
 import { playFixedRate } from './baseline.js'
 import { type Outcome, type PlayOptions, playFrames } from './play.js'
@@ -68,6 +68,15 @@ export function replay(trace: Trace, options: ReplayOptions = {}): ReplayResult 
 export function sweep(trace: Trace, options: ReplayOptions & { thresholds?: number[] } = {}): Curve {
   const { thresholds, ...rest } = options
   return new Replayer(trace, rest).curve(thresholds)
+}
+
+/** Replays a recording to one peer, with the settings under which its anchor was measured. */
+export function replayAnchor(
+  trace: Trace,
+  { settings }: TraceAnchor,
+  link: ReplayOptions['link'],
+): ReplayResult {
+  return replay(trace, { ...settings, unitsPerMetre: 1, link })
 }
 
 /** Replays one trace under one set of conditions, as often as a search or a chart needs. */

@@ -19,6 +19,20 @@ export interface Traffic {
   wireBytesBySecond: number[]
 }
 
+/** A replay starts with spawns and an untaught predictor, which a running game has long since paid for. */
+const MAX_WARM_UP_S = 10
+
+/** The rate in some of a replay's seconds, less a warm-up of at most half of it, as a share of the rate in all. */
+export function settledShare(
+  { wireBytesBySecond: bySecond, wireBytesPerS }: Traffic,
+  [fromS, toS]: [number, number] = [0, Infinity],
+): number {
+  const warmUpS = Math.min(MAX_WARM_UP_S, bySecond.length >> 1)
+  const settled = bySecond.slice(Math.max(Math.round(fromS), warmUpS), Math.round(toS))
+  const counted = settled.length > 0 ? settled : bySecond.slice(warmUpS)
+  return counted.reduce((sum, bytes) => sum + bytes, 0) / counted.length / wireBytesPerS || 1
+}
+
 /** Counts the packets of any scheme in the same way. */
 export class TrafficMeter {
   private packets = 0

@@ -2,8 +2,9 @@ import { positive } from '../../peer/api/check.js'
 import { ReckonError } from '../../peer/api/error.js'
 import type { MotionSettings, Predictor } from '../../peer/api/motion.js'
 import type { Trace } from '../traces/trace.js'
-import { Replayer, type ReplayOptions, type ReplayResult } from './replay.js'
+import { Replayer, type ReplayOptions, type ReplayResult, replayAnchor } from './replay.js'
 import { NO_GAIN, ThresholdSearch, type Verdict } from './search.js'
+import { settledShare } from './traffic.js'
 
 const FIRST_GUESS = 0.1
 const PREDICTORS: Predictor[] = [
@@ -36,6 +37,8 @@ export interface TuneResult extends ReplayResult {
    * `impossible`: no threshold reaches it, and these are the nearest figures.
    */
   verdict: Verdict
+  /** What the recorded node really sent beyond a replay of its motion, for as many peers. A budget covers this too. */
+  otherBytesPerS: number
   /** What to pass to `joinRoom`. */
   options: Partial<MotionSettings> & { unitsPerMetre?: number }
 }
@@ -43,11 +46,13 @@ export interface TuneResult extends ReplayResult {
 /** Finds the threshold with the least error within a budget, or the fewest bytes within an error. */
 export function tune(trace: Trace, options: TuneOptions): TuneResult {
   const { budgetBytesPerS, maxErrorM, fitChromium, searchAll, ...conditions } = options
-  const limit = checkTarget(budgetBytesPerS, maxErrorM)
+  const target = checkTarget(budgetBytesPerS, maxErrorM)
   const bytes = fitChromium ? 'chromiumBytesPerS' : 'wireBytesPerS'
   const limited = maxErrorM === undefined ? bytes : 'meanErrorM'
   const other = maxErrorM === undefined ? 'meanErrorM' : bytes
   const replayer = new Replayer(trace, conditions)
+  const otherBytesPerS = sentBesidesMotion(trace, bytes) * ((conditions.nodes ?? 2) - 1)
+  const limit = maxErrorM === undefined ? Math.max(target - otherBytesPerS, 1) : target
 
   function search(overrides: Partial<MotionSettings>, firstGuessM: number): TuneResult {
     // The search runs in metres, so that its range suits a room in any units.
@@ -57,7 +62,7 @@ export function tune(trace: Trace, options: TuneOptions): TuneResult {
     })
     const { trial, verdict } = thresholds.run(limited, limit, firstGuessM)
     const chosen = replayer.roomOptions({ ...overrides, threshold: trial.result.threshold })
-    return { verdict, options: chosen, ...trial.result }
+    return { verdict, options: chosen, otherBytesPerS, ...trial.result }
   }
 
   const first = search({}, FIRST_GUESS)
@@ -81,6 +86,14 @@ export function tune(trace: Trace, options: TuneOptions): TuneResult {
     challenge({ blendMs })
   }
   return best
+}
+
+/** To one peer. The recorded link is not known, and a clean one errs on the safe side. */
+function sentBesidesMotion(trace: Trace, figure: 'chromiumBytesPerS' | 'wireBytesPerS'): number {
+  const { anchor } = trace
+  if (!anchor) return 0
+  const result = replayAnchor(trace, anchor, 'clean')
+  return Math.max(anchor.bytesPerS - result[figure] * settledShare(result, anchor.spanS), 0)
 }
 
 function checkTarget(budgetBytesPerS: number | undefined, maxErrorM: number | undefined): number {

@@ -1,16 +1,20 @@
+import type { Recorder, Recording } from '../../api/recording.js'
+import { record } from '../../recording/record.js'
 import { formatCount } from '../format.js'
-import { recordTake, type Take, type TakeRecorder } from '../take.js'
 import { button, element, type Part, setText } from './dom.js'
 import type { View } from './view.js'
 
 /** Record and stop, then download a row for each node and second, or hand the motion to `analyse`. */
-export function recordingControls({ probe: { room }, signal }: View, analyse: (take: Take) => void): Part {
-  let taking: TakeRecorder | undefined
+export function recordingControls(
+  { probe: { room }, signal }: View,
+  analyse: (recording: Recording) => void,
+): Part {
+  let recorder: Recorder | undefined
   let isRunning = false
   /** How many rows there were at the last download of each sort. Only the JSON has the motion. */
   let saved = { csv: 0, json: 0 }
   let isAsking = false
-  const rowCount = (): number => taking?.recorder.rows.length ?? 0
+  const rowCount = (): number => recorder?.rows.length ?? 0
   const isUnsaved = (): boolean => rowCount() > saved.json
 
   const toggle = button('Record', () => {
@@ -22,11 +26,11 @@ export function recordingControls({ probe: { room }, signal }: View, analyse: (t
   const uses = element(
     'div',
     { class: 'row actions' },
-    button('Download CSV', () => save('csv', 'text/csv', taking?.recorder.toCsv() ?? '')),
-    button('Download JSON', () => save('json', 'application/json', JSON.stringify(taking?.recorder))),
+    button('Download CSV', () => save('csv', 'text/csv', recorder?.toCsv() ?? '')),
+    button('Download JSON', () => save('json', 'application/json', JSON.stringify(recorder))),
     button('Find a threshold', () => {
       stop()
-      if (taking) analyse(taking.toTake())
+      if (recorder) analyse(recorder.toJSON())
     }),
   )
   const question = element(
@@ -40,14 +44,14 @@ export function recordingControls({ probe: { room }, signal }: View, analyse: (t
   )
 
   function start(): void {
-    taking = recordTake(room)
+    recorder = record(room, { motion: true })
     saved = { csv: 0, json: 0 }
     isRunning = true
     isAsking = false
   }
 
   function stop(): void {
-    taking?.stop()
+    recorder?.stop()
     isRunning = false
   }
 
@@ -63,8 +67,8 @@ export function recordingControls({ probe: { room }, signal }: View, analyse: (t
 
   function describe(): string {
     const rows = formatCount(rowCount(), 'row')
-    if (!taking) return 'A row for each node and second'
-    if (isRunning) return taking.recorder.full ? `Full at ${rows}` : `${rows} so far`
+    if (!recorder) return 'A row for each node and second'
+    if (isRunning) return recorder.full ? `Full at ${rows}` : `${rows} so far`
     if (!isUnsaved()) return `${rows}, saved`
     return saved.csv === rowCount() ? `${rows} saved; the motion needs JSON` : `${rows}, not saved yet`
   }
@@ -82,7 +86,7 @@ export function recordingControls({ probe: { room }, signal }: View, analyse: (t
     refresh() {
       setText(toggle, isRunning ? 'Stop' : 'Record')
       toggle.className = isRunning ? 'record running' : 'record'
-      uses.hidden = !taking
+      uses.hidden = !recorder
       question.hidden = !isAsking
       setText(status, describe())
     },

@@ -1,18 +1,18 @@
-import type { Take } from '../take.js'
+import type { Recording } from '../../api/recording.js'
 import type { Tuner } from '../tuner/tuner.js'
 import { button, element, folded, type Part } from './dom.js'
 import type { View } from './view.js'
 
 export interface TunerCard extends Part {
   /** Opens the card, and replays a recording or a file. */
-  analyse(source: Take | File): Promise<void>
+  analyse(source: Recording | File): Promise<void>
 }
 
 /** The tuner brings the simulator with it, so it is loaded only when it is opened. A file can be dropped on `host`. */
 export function tunerCard(view: View, host: HTMLElement): TunerCard {
   const body = element('div', { class: 'stack tuning' })
   let tuner: Tuner | undefined
-  let waiting: Take | File | undefined
+  let waiting: Recording | File | undefined
   const card = folded('Tune from a recording', { element: body, refresh: () => tuner?.refresh?.() })
 
   async function load(): Promise<void> {
@@ -33,7 +33,7 @@ export function tunerCard(view: View, host: HTMLElement): TunerCard {
     }
   }
 
-  async function analyse(source: Take | File): Promise<void> {
+  async function analyse(source: Recording | File): Promise<void> {
     waiting = source
     card.element.open = true
     await load()

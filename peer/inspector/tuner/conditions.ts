@@ -5,7 +5,6 @@ import { element, group, type Part } from '../panel/dom.js'
 import { type Choices, property, select } from '../panel/fields.js'
 import type { Probe } from '../probe.js'
 import { kindOfUse, USES } from '../traffic.js'
-import type { Anchor } from './anchor.js'
 import type { Conditions } from './messages.js'
 
 const OTHER_SPAN_S = 30
@@ -66,7 +65,7 @@ export function signatureOf({ room, settings, relayedShare }: Probe, chosen: Cho
   ])
 }
 
-export function conditionsOf(probe: Probe, chosen: Chosen, recorded: Anchor | undefined): Conditions {
+export function conditionsOf(probe: Probe, chosen: Chosen): Conditions {
   const { room, settings, relayedShare } = probe
   const peers = [...room.peers.values()]
   const presentLink = measureLink(probe) ?? 'typical'
@@ -80,8 +79,7 @@ export function conditionsOf(probe: Probe, chosen: Chosen, recorded: Anchor | un
     settings: settings.given,
     angleAnchor: settings.angleAnchor,
     isMeasured: peers.every((peer) => peer.link === 'relayed' || peer.stats().wireBytesMeasured),
-    recorded,
-    besidesMotion: peers.length > 0 ? { bytesPerS: sentBesidesMotion(probe) / peers.length } : undefined,
+    otherBytesPerS: peers.length > 0 ? sentBesidesMotion(probe) / peers.length : undefined,
   }
 }
 

@@ -1,15 +1,14 @@
-import type { ReadOptions, Trace } from '../../../sim/traces/trace.js'
+import type { ReadOptions, Trace, TraceAnchor } from '../../../sim/traces/trace.js'
 import type { ReplayOptions } from '../../../sim/tuning/replay.js'
 import type { Verdict } from '../../../sim/tuning/search.js'
 import type { MotionSettings } from '../../api/motion.js'
-import type { Anchor } from './anchor.js'
 
 /** All that decides what a threshold costs, besides the motion. */
 export interface Conditions {
   readOptions: ReadOptions
   nodes: number
   link: ReplayOptions['link']
-  /** The link that the anchors were measured on, where `link` may be another. */
+  /** The link that an anchor is taken to have been measured on, where `link` may be another. */
   presentLink: ReplayOptions['link']
   relayedShare: number
   unitsPerMetre: number
@@ -19,10 +18,8 @@ export interface Conditions {
   angleAnchor: Pick<MotionSettings, 'threshold' | 'angleThreshold'> | undefined
   /** Whether this browser's own count of bytes is what the panel shows. */
   isMeasured: boolean
-  /** From the panel's own recording, if that had a peer to send to. */
-  recorded: Anchor | undefined
-  /** What this node sends now, less the motion that the threshold is for. Undefined while it is alone. */
-  besidesMotion: Anchor | undefined
+  /** What each peer is sent now, less the motion that the threshold is for. It stands in where a file has no anchor. */
+  otherBytesPerS: number | undefined
 }
 
 /** What the panel asks of its Worker: the curve of a file, and then any number of targets on it. */
@@ -44,7 +41,8 @@ export type Point = Figures & { threshold: number }
 export interface Curve {
   points: Point[]
   fixedRate: (Figures & { snapshotsPerS: number })[]
-  anchor: Anchor | undefined
+  anchor: TraceAnchor | undefined
+  otherBytesPerS: number | undefined
 }
 
 /** What the Worker answers: the trace, progress, and then the curve or the point; or at any time a failure. */

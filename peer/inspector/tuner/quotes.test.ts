@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest'
 import { drive, stage, weaving } from '../../../sim/scenarios/testing/stage.js'
 import { readTrace } from '../../../sim/traces/read-trace.js'
+import { tune } from '../../../sim/tuning/tune.js'
 import { coreOf } from '../../core-of.js'
+import { record } from '../../recording/record.js'
 import { Probe } from '../probe.js'
-import { recordTake } from '../take.js'
-import { anchorOf } from './anchor.js'
 import { conditionsOf } from './conditions.js'
 import { Quotes } from './quotes.js'
 
-/** Two cars, and about as much traffic again that no threshold changes. */
+/** A car on each node, and about as much traffic again that no threshold changes. */
 function game(webRtc) {
   const { sim, rooms } = stage(2, { link: { delayMs: 20, webRtc } })
   const [probe] = rooms.map((room) => new Probe(room, coreOf(room), true))
@@ -26,53 +26,33 @@ function game(webRtc) {
   return { probe, sentAt }
 }
 
-function quotesOf(probe, recording, recorded) {
-  const conditions = conditionsOf(probe, { readOptions: {} }, recorded)
-  return new Quotes(
-    readTrace(JSON.stringify(recording), 'take'),
-    conditions,
-    recorded ?? conditions.besidesMotion,
-  )
-}
-
 test.each([
   ['direct', true],
   ['relayed', false],
-])(
-  'a quote is what is then sent on a %s link, from a take, its saved file or its motion alone',
-  (link, webRtc) => {
-    const { probe, sentAt } = game(webRtc)
-    expect([...probe.room.peers.values()][0].link).toBe(link)
-    const taking = recordTake(probe.room)
-    sentAt(0.5)
-    taking.stop()
-    const { recording, inForce } = taking.toTake()
-    const anchors = [anchorOf(recording, inForce), anchorOf(recording), undefined]
-    const all = anchors.map((anchor) => quotesOf(probe, recording, anchor))
-    for (const threshold of [0.02, 1]) {
-      const sent = sentAt(threshold)
-      for (const quotes of all)
-        expect(Math.abs(quotes.at(threshold).wireBytesPerS / sent - 1)).toBeLessThan(0.2)
-    }
-  },
-)
-
-test('the anchor is the longest stretch with peers at one threshold, less its first row', () => {
-  const row = ([threshold, peerCount, sentWireBytes], index) => {
-    const timeMs = 1000 * (index + 1)
-    return {
-      nodeId: 'a',
-      timeMs,
-      durationMs: 1000,
-      threshold,
-      peerCount,
-      sentWireBytes,
-      sentTelemetryBytes: 100,
-    }
+])('a quote is what is then sent on a %s link, from a recording or from its motion alone', (link, webRtc) => {
+  const { probe, sentAt } = game(webRtc)
+  expect([...probe.room.peers.values()][0].link).toBe(link)
+  const recorder = record(probe.room, { motion: true })
+  sentAt(0.5)
+  const trace = readTrace(JSON.stringify(recorder), 'session.json')
+  const conditions = conditionsOf(probe, { readOptions: {} })
+  expect(trace.anchor.settings.threshold).toBe(0.5)
+  const all = [trace, { ...trace, anchor: undefined }].map((each) => new Quotes(each, conditions))
+  for (const threshold of [0.02, 1]) {
+    const sent = sentAt(threshold)
+    for (const quotes of all)
+      expect(Math.abs(quotes.at(threshold).wireBytesPerS / sent - 1)).toBeLessThan(0.2)
   }
-  const alone = Array(6).fill([1, 0, 100])
-  const rows = [...alone, [1, 2, 500], [1, 2, 500], [0.1, 2, 700], ...Array(3).fill([0.1, 2, 2100])].map(row)
-  const recording = { nodeId: 'a', rows, motion: [{ kind: 'car', timesMs: [0] }] }
-  expect(anchorOf(recording)).toEqual({ bytesPerS: 1000, sentUnder: { threshold: 0.1 }, spanS: [9, 12] })
-  expect(anchorOf({ ...recording, rows: alone.map(row) })).toBeUndefined()
+})
+
+test('a tuned threshold keeps a node within its budget, with all that it sends besides motion', () => {
+  const { probe, sentAt } = game(true)
+  probe.settings.angleFollows = false
+  const recorder = record(probe.room, { motion: true })
+  sentAt(0.5)
+  const trace = readTrace(JSON.stringify(recorder), 'session.json')
+  const { threshold, otherBytesPerS } = tune(trace, { budgetBytesPerS: 2000, link: 'clean' })
+  // Two messages a second, of 200 bytes and a packet each.
+  expect(otherBytesPerS).toBeGreaterThan(500)
+  expect(Math.abs(sentAt(threshold) / 2000 - 1)).toBeLessThan(0.2)
 })

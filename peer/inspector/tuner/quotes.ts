@@ -1,13 +1,10 @@
 import type { Trace } from '../../../sim/traces/trace.js'
-import { Replayer, type ReplayResult } from '../../../sim/tuning/replay.js'
+import { Replayer, type ReplayResult, replayAnchor } from '../../../sim/tuning/replay.js'
 import { LOOSEST_THRESHOLD } from '../../../sim/tuning/search.js'
+import { settledShare } from '../../../sim/tuning/traffic.js'
 import { estimateWireBytes } from '../../mesh/transport/meter.js'
 import { followingAngle } from '../shared-settings.js'
-import type { Anchor } from './anchor.js'
 import type { Conditions, Curve, Point } from './messages.js'
-
-/** A replay starts with spawns and an untaught predictor, which a running game has long since paid for. */
-const MAX_WARM_UP_S = 10
 
 /** What each threshold would cost in this room: a replay gives the curve's shape, and the anchor its height. */
 export class Quotes {
@@ -20,14 +17,19 @@ export class Quotes {
   constructor(
     private readonly trace: Trace,
     private readonly conditions: Conditions,
-    anchor: Anchor | undefined,
   ) {
-    const { settings, link, unitsPerMetre } = conditions
+    const { settings, link, presentLink, unitsPerMetre, otherBytesPerS } = conditions
+    const { anchor } = trace
     this.replayer = new Replayer(trace, { ...settings, link, unitsPerMetre })
-    if (!anchor) return
-    const replayed = this.replayOf(anchor)
-    this.otherBytesPerS = Math.max(anchor.bytesPerS - replayed, 0)
-    if (anchor.sentUnder) this.scale = Math.min(anchor.bytesPerS / replayed, 1)
+    if (anchor) {
+      const replayed = this.bytesOf(replayAnchor(trace, anchor, presentLink), anchor.spanS)
+      this.otherBytesPerS = Math.max(anchor.bytesPerS - replayed, 0)
+      this.scale = Math.min(anchor.bytesPerS / replayed, 1)
+    } else if (otherBytesPerS !== undefined) {
+      // With thresholds that nothing crosses, a replay sends only the upkeep, which must not count twice.
+      const idle = { threshold: this.replayer.inUnits(LOOSEST_THRESHOLD), angleThreshold: Math.PI }
+      this.otherBytesPerS = Math.max(otherBytesPerS - this.bytesOf(this.replayer.run(idle).result), 0)
+    }
   }
 
   at(metres: number): Point {
@@ -45,26 +47,11 @@ export class Quotes {
     }))
   }
 
-  private replayOf({ sentUnder, spanS }: Anchor): number {
-    const { settings, presentLink, unitsPerMetre } = this.conditions
-    // With thresholds that nothing crosses, a replay sends only the upkeep, which the anchor has measured too.
-    const under = sentUnder
-      ? { ...this.angleFor(sentUnder.threshold), ...sentUnder }
-      : { threshold: this.replayer.inUnits(LOOSEST_THRESHOLD), angleThreshold: Math.PI }
-    // A recording names the presets that it was made with.
-    const preset = sentUnder ? undefined : settings.preset
-    const options = { ...settings, ...under, preset, link: presentLink, unitsPerMetre }
-    return this.bytesOf(new Replayer(this.trace, options).run().result, spanS)
-  }
-
-  /** To one peer, over links like this node's. A recording's warm-up is left out, and takes at most half. */
-  private bytesOf(result: ReplayResult, [fromS, toS]: [number, number] = [0, Infinity]): number {
-    const { wireBytesBySecond: bySecond, wireBytesPerS, chromiumBytesPerS, packetsPerS } = result
+  /** To one peer, over links like this node's. */
+  private bytesOf(result: ReplayResult, spanS?: [number, number]): number {
+    const { wireBytesPerS, chromiumBytesPerS, packetsPerS } = result
     const { relayedShare, isMeasured } = this.conditions
-    const warmUpS = this.trace.format === 'recording' ? Math.min(MAX_WARM_UP_S, bySecond.length >> 1) : 0
-    const settled = bySecond.slice(Math.max(Math.round(fromS), warmUpS), Math.round(toS))
-    const counted = settled.length > 0 ? settled : bySecond.slice(warmUpS)
-    const share = counted.reduce((sum, bytes) => sum + bytes, 0) / counted.length / wireBytesPerS || 1
+    const share = this.trace.format === 'recording' ? settledShare(result, spanS) : 1
     const browsersOwn = isMeasured ? (1 - relayedShare) * (chromiumBytesPerS - wireBytesPerS) : 0
     return share * (wireBytesPerS + this.relayCost(packetsPerS)) + browsersOwn
   }

@@ -1,9 +1,8 @@
 /// <reference types="vite/client" />
 
+import type { Recording } from '../../api/recording.js'
 import { button, element, group, line, type Part, setText } from '../panel/dom.js'
 import type { View } from '../panel/view.js'
-import type { Take } from '../take.js'
-import { type Anchor, anchorOf } from './anchor.js'
 import { type Chosen, conditionFields, conditionsOf, signatureOf } from './conditions.js'
 import { curveChart, pointTable } from './curve-chart.js'
 import type { Answer, Curve, Job, Point, Target } from './messages.js'
@@ -22,7 +21,7 @@ const FLAGS_HINT =
 
 export interface Tuner extends Part {
   /** Draws the curve of this node's recording or of a file, in place of whatever came before. */
-  analyse(source: Take | File): void
+  analyse(source: Recording | File): void
 }
 
 /** From motion to a curve of error against bytes, and from a budget or an error to the threshold for it. */
@@ -30,7 +29,7 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
   const { probe } = view
   const { room, settings } = probe
   const chosen: Chosen = { nodes: undefined, link: undefined, readOptions: {} }
-  let source: Take | File | undefined
+  let source: Recording | File | undefined
   let signature = ''
   let points: Point[] = []
   let worker: Worker | undefined
@@ -81,9 +80,8 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
     started.onmessage = ({ data }: MessageEvent<Answer>) => worker === started && receive(data)
     started.onerror = () =>
       fail('The simulator could not start. The page’s security policy must allow workers from blob:.')
-    const [file, recorded] =
-      source instanceof File ? [source] : fileOf(source, (kind) => settings.governs(kind))
-    const conditions = conditionsOf(probe, chosen, recorded)
+    const file = source instanceof File ? source : fileOf(source, (kind) => settings.governs(kind))
+    const conditions = conditionsOf(probe, chosen)
     started.postMessage({ type: 'curve', file, conditions } satisfies Job)
     quotedPeers = conditions.nodes - 1
     failure.hidden = true
@@ -134,14 +132,14 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
     points = curve.points
     figure.replaceChildren(
       curveChart(view, curve, apply),
-      element('p', { class: 'hint' }, `${CAPTION} ${describeAnchor(curve.anchor)}`),
+      element('p', { class: 'hint' }, `${CAPTION} ${describeAnchor(curve)}`),
       pointTable(view, curve, apply),
     )
     results.hidden = figure.inert = false
     if (target) ask(target)
   }
 
-  function analyse(given: Take | File): void {
+  function analyse(given: Recording | File): void {
     // Units that were chosen for one file say nothing of the next. They are kept for the same file, mended.
     if (!(given instanceof File && source instanceof File && given.name === source.name))
       chosen.readOptions = {}
@@ -190,12 +188,9 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
 }
 
 /** Only the entities that the threshold is for. What the others sent is part of the anchor. */
-function fileOf(
-  { recording, inForce }: Take,
-  isWanted: (kind: string) => boolean,
-): [File, Anchor | undefined] {
-  const wanted = { ...recording, motion: recording.motion.filter(({ kind }) => isWanted(kind)) }
-  return [new File([JSON.stringify(wanted)], 'Your recording'), anchorOf(wanted, inForce)]
+function fileOf(recording: Recording, isWanted: (kind: string) => boolean): File {
+  const motion = recording.motion.filter(({ kind }) => isWanted(kind))
+  return new File([JSON.stringify({ ...recording, motion })], 'Your recording')
 }
 
 function targetForm(label: string, unit: string, ask: (value: number) => void): HTMLElement {

@@ -1,9 +1,8 @@
 import type { Trace } from '../../../sim/traces/trace.js'
 import { formatByteRate, formatCount } from '../format.js'
 import type { View } from '../panel/view.js'
-import type { Anchor } from './anchor.js'
 import { describePoint } from './curve-chart.js'
-import type { Answer } from './messages.js'
+import type { Answer, Curve } from './messages.js'
 
 /** A mean of fewer seconds is mostly chance. */
 const LEAST_MEASURED_S = 3
@@ -24,11 +23,14 @@ export function describeApplied({ probe }: View, { bytesPerPeerS, afterS, peers 
   return `${quoted} Measured ${formatByteRate(bytesPerS)} over ${seconds} s.`
 }
 
-export function describeAnchor(anchor: Anchor | undefined): string {
-  if (!anchor) return 'With no peer to measure against, the bytes leave out fields, messages and the ledger.'
-  const rate = `${formatByteRate(anchor.bytesPerS)} a peer`
-  if (!anchor.spanS) return `The bytes include the ${rate} that this node sends besides motion.`
-  return `The bytes start from the ${rate} really sent in ${Math.round(anchor.spanS[1] - anchor.spanS[0])} s of the recording.`
+export function describeAnchor({ anchor, otherBytesPerS }: Curve): string {
+  if (anchor) {
+    const seconds = Math.round(anchor.spanS[1] - anchor.spanS[0])
+    return `The bytes start from what was really sent: ${formatByteRate(anchor.bytesPerS)} to each peer, over ${seconds} s.`
+  }
+  if (otherBytesPerS === undefined)
+    return 'With no peer to measure against, the bytes leave out fields, messages and the ledger.'
+  return `The bytes include the ${formatByteRate(otherBytesPerS)} that each peer is sent besides motion.`
 }
 
 export function describeAnswer(

@@ -1,8 +1,5 @@
 import { readTrace } from '../../../sim/traces/read-trace.js'
-import { parseRecording } from '../../../sim/traces/recording-json.js'
-import { decodeText } from '../../../sim/traces/text.js'
 import { ThresholdSearch } from '../../../sim/tuning/search.js'
-import { anchorOf } from './anchor.js'
 import type { Answer, Conditions, Job, Target } from './messages.js'
 import { Quotes } from './quotes.js'
 
@@ -22,18 +19,21 @@ async function drawCurve(file: File, conditions: Conditions): Promise<void> {
   const content = new Uint8Array(await file.arrayBuffer())
   const trace = readTrace(content, file.name, conditions.readOptions)
   answer({ type: 'trace', trace })
-  const isSavedRecording = trace.format === 'recording' && !conditions.recorded
-  const recorded = isSavedRecording
-    ? anchorOf(parseRecording(decodeText(content, file.name)))
-    : conditions.recorded
-  const anchor = recorded ?? conditions.besidesMotion
-  const loaded = new Quotes(trace, conditions, anchor)
+  const loaded = new Quotes(trace, conditions)
   const points = THRESHOLDS_M.map((metres, index) => {
     answer({ type: 'progress', share: index / THRESHOLDS_M.length })
     return loaded.at(metres)
   })
   quotes = loaded
-  answer({ type: 'curve', curve: { points, fixedRate: loaded.fixedRate(), anchor } })
+  answer({
+    type: 'curve',
+    curve: {
+      points,
+      fixedRate: loaded.fixedRate(),
+      anchor: trace.anchor,
+      otherBytesPerS: conditions.otherBytesPerS,
+    },
+  })
 }
 
 function findPoint(target: Target): void {
