@@ -68,7 +68,7 @@ const TOPICS: Record<string, Topic> = {
   react: { title: 'React', guide: 'react.md', files: /^peer\/react/ },
   voice: { title: 'Voice', guide: 'voice.md', files: /^peer\/voice\// },
   inspector: { title: 'The inspector', guide: 'inspector.md', files: /^peer\/inspector\// },
-  recording: { title: 'Recording', guide: 'recording.md', files: /^peer\/(api\/recording\.|recording\/)/ },
+  recording: { title: 'Recording', guide: 'recording.md', files: /^peer\/(api\/recording\.|record\.)/ },
   simulator: { title: 'The simulator and tuning', guide: 'testing.md', files: /^sim\// },
   server: { title: 'The signaling server', guide: 'deploy.md#your-own-server', files: /^signaling\// },
   dis: { title: 'DIS', guide: 'dis.md', files: /^dis\// },

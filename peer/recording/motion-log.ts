@@ -2,7 +2,6 @@ import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import { SCALE_CHANNELS } from '../../protocol/pdu-channels.js'
 import type { Channels } from '../api/entity.js'
 import type { RecordedMotion, RecordedRide, RecordingEvents } from '../api/recording.js'
-import { isSame } from '../entities/fields.js'
 import { ZERO } from '../motion/vector.js'
 
 type Move = RecordingEvents['move']
@@ -173,7 +172,8 @@ export class MotionLog {
     const { angleThreshold, predictor, heartbeatMs } = settings
     const now = { threshold: settings.threshold / this.unitsPerMetre, angleThreshold, predictor, heartbeatMs }
     const last = motion.settings?.at(-1)
-    if (last && (isSame(last, { timeMs: last.timeMs, ...now }) || this.isFull())) return
+    const isSame = JSON.stringify(last) === JSON.stringify({ timeMs: last?.timeMs, ...now })
+    if (last && (isSame || this.isFull())) return
     if (last) this.sampleCount += 1
     motion.settings ??= []
     motion.settings.push({ timeMs: round(timeMs, 1e3), ...now })

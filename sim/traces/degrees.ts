@@ -1,5 +1,6 @@
 import { fileError } from './file-error.js'
-import type { Sample } from './samples.js'
+
+type Track = { time: number; position: [number, number, number] }[]
 
 /** In degrees this is over 400 m/s. In metres it is 4 mm/s, slower than anything that one would send. */
 const MAX_DEGREES_PER_S = 0.004
@@ -13,7 +14,7 @@ export function checkPlace(longitude: number, latitude: number, fileName: string
 }
 
 /** Map programs export degrees as X and Y. Taken for metres, they creep. `tracks` are in order of time. */
-export function looksLikeDegrees(tracks: Sample[][], otherAxis: 1 | 2, secondsPerUnit: number): boolean {
+export function looksLikeDegrees(tracks: Track[], otherAxis: 1 | 2, secondsPerUnit: number): boolean {
   const speeds: number[] = []
   for (const samples of tracks) {
     for (const [index, { time, position }] of samples.entries()) {

@@ -1,5 +1,5 @@
 import type { Recorder, Recording } from '../../api/recording.js'
-import { record } from '../../recording/record.js'
+import { record } from '../../record.js'
 import { formatCount } from '../format.js'
 import { button, element, type Part, setText } from './dom.js'
 import type { View } from './view.js'

@@ -1,13 +1,13 @@
-import type { NodeId } from '../../protocol/signaling.js'
-import { type Check, checkBoolean, checkProperties, numberCheck } from '../api/check.js'
-import { ReckonError } from '../api/error.js'
-import type { Kinds } from '../api/kinds.js'
-import type { Recorder, RecordingEvents, RecordOptions, TelemetryRow } from '../api/recording.js'
-import type { Room } from '../api/room.js'
-import { coreOf } from '../core-of.js'
-import { rowsToCsv } from './csv.js'
-import { MotionLog } from './motion-log.js'
-import { RecordingClock } from './recording-clock.js'
+import type { NodeId } from '../protocol/signaling.js'
+import { type Check, checkBoolean, checkProperties, numberCheck } from './api/check.js'
+import { ReckonError } from './api/error.js'
+import type { Kinds } from './api/kinds.js'
+import type { Recorder, RecordingEvents, RecordOptions, TelemetryRow } from './api/recording.js'
+import type { Room } from './api/room.js'
+import { coreOf } from './core-of.js'
+import { rowsToCsv } from './recording/csv.js'
+import { MotionLog } from './recording/motion-log.js'
+import { RecordingClock } from './recording/recording-clock.js'
 
 const MAX_RECORDED_ROWS = 100_000
 const MAX_RECORDED_SAMPLES = 1_000_000
