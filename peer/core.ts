@@ -58,8 +58,9 @@ export class Core {
       events.after(() => events.emit('step', timeMs))
     })
     this.messages = new Messages(this.mesh, {
-      onTyped: (from, envelope, data) => this.typedMessages.receive(from, envelope, data),
+      onTyped: (...message) => this.typedMessages.receive(...message),
       emit: (message) => events.emit('message', message),
+      error: (error) => events.emit('error', error),
       flushEntitiesTo: (peerId) => this.entities.sender.flushTo(peerId),
       frameMs: () => this.mesh.clock.toRoom(this.frameTime()),
       whenDrawn: (id, atMs, run, bytes) => this.entities.whenDrawn(id, atMs, run, bytes),
@@ -92,7 +93,6 @@ export class Core {
       entities,
       world.service,
       messages,
-      messages.wrapped,
       this.typedMessages,
       this.host,
       this.createTelemetry(),
@@ -140,7 +140,7 @@ export class Core {
         platform.setAlarm(atMs, () => {
           // Before the poll, so that what these cause leaves in its packets.
           this.ticker.runDueSteps()
-          while (events.after(() => this.world.runNextTick()));
+          while (!this.mesh.hasLeft && events.after(() => this.world.runNextTick()));
           events.after(poll)
         }),
     }
@@ -171,6 +171,7 @@ export class Core {
         founded: () => this.restore(),
         failed: (error) => this.close(error),
         error: (error) => events.emit('error', error),
+        progress: (progress) => events.emit('progress', progress),
         server: (state) => events.emit('server', state),
         peer: (change, peer) => events.emit(change, peer),
       },

@@ -20,6 +20,7 @@ const EVENT_NAMES: Readonly<Record<keyof RoomEvents, true>> = {
   host: true,
   refused: true,
   message: true,
+  progress: true,
   update: true,
   step: true,
   telemetry: true,

@@ -17,7 +17,7 @@ export type {
   SpawnOptions,
 } from './api/entity.js'
 export { type ErrorCode, ReckonError } from './api/error.js'
-export type { Refused, ServerState } from './api/events.js'
+export type { Progress, Refused, ServerState } from './api/events.js'
 export type {
   EntityOf,
   FieldsSchema,
@@ -51,7 +51,7 @@ export type {
   TelemetryRow,
 } from './api/recording.js'
 export type { Room, RoomEvents } from './api/room.js'
-export type { BudgetStatus, PeerStats, RoomStats, TrafficStats } from './api/stats.js'
+export type { BudgetStatus, LinkLimit, PeerStats, RoomStats, TrafficStats } from './api/stats.js'
 export type * from './api/world.js'
 export * from './motion/euler.js'
 export { record } from './record.js'

@@ -1,15 +1,7 @@
-import {
-  BODY_HEADER_BYTES,
-  decodeBody,
-  decodeWrappedBody,
-  encodeBody,
-  encodeWrappedBody,
-  type WrappedBody,
-} from '../protocol/body.js'
+import { decodeBody, decodeEnvelope, type Envelope, encodeBody, encodeEnvelope } from '../protocol/body.js'
 import { isJson, type Json, jsonProblem } from '../protocol/json.js'
 import { MAX_DATAGRAM_BYTES, MAX_MESSAGE_BYTES } from '../protocol/limits.js'
 import { MalformedError } from '../protocol/malformed.js'
-import type { Datagram } from '../protocol/packet.js'
 import type { NodeId } from '../protocol/signaling.js'
 import { checkBoolean, checkEntity, checkProperties, text } from './api/check.js'
 import { ReckonError } from './api/error.js'
@@ -17,19 +9,21 @@ import type { MeshEvents } from './api/events.js'
 import type { SendOptions } from './api/messages.js'
 import { type Link, MAX_QUEUED_BYTES } from './mesh/membership/link.js'
 import type { Mesh } from './mesh/mesh.js'
+import { MESSAGE_OVERHEAD_BYTES } from './mesh/reliability/outbox.js'
 import { type Service, Topic } from './mesh/service.js'
+import { Unheard } from './unheard.js'
 
 /** The rest of a link's queue is kept for the library's own messages. */
 const MAX_WAITING_BYTES = MAX_QUEUED_BYTES / 2
 const MAX_WAITING_DATAGRAMS = 1024
-const MAX_UNHEARD_MESSAGES = 64
 
 /** What makes a message one of a type, a request or a reply. */
-export type Envelope = Pick<WrappedBody, 'type' | 'requestId' | 'reply'>
+export type Label = Pick<Envelope, 'type' | 'requestId' | 'reply'>
 
 export interface MessagesHost {
-  onTyped(from: NodeId, envelope: Envelope, data: Json | Uint8Array): void
+  onTyped(from: NodeId, label: Label, data: Json | Uint8Array, bytes: number): void
   emit(message: MeshEvents['message']): void
+  error(error: ReckonError): void
   /** A message may speak of an entity, so that goes first. False while the peer cannot be told of entities. */
   flushEntitiesTo(peerId: NodeId): boolean
   /** The room time of the frame being computed. */
@@ -41,14 +35,10 @@ export interface MessagesHost {
 /** Users' own messages. One sent to a peer that is still connecting waits for its link. */
 export class Messages implements Service {
   readonly topic = Topic.user
-  /** The messages that have a type, or are sent `with` an entity, have a topic of their own. */
-  readonly wrapped: Service = {
-    topic: Topic.wrappedUser,
-    onMessage: (from, bytes) => this.onWrappedMessage(from, bytes),
-  }
-  private readonly waiting = new Map<NodeId, { bodies: Datagram[]; bytes: number }>()
-  /** The latest messages, until the first listener is added. */
-  private unheard: MeshEvents['message'][] | undefined = []
+  /** Messages that came before their listener or handler. */
+  readonly unheard = new Unheard((error) => this.host.error(error))
+  private readonly waiting = new Map<NodeId, { envelopes: Uint8Array[]; bytes: number }>()
+  private hasListener = false
 
   constructor(
     private readonly mesh: Mesh,
@@ -56,7 +46,7 @@ export class Messages implements Service {
   ) {}
 
   /** Queues it for every addressee, or throws and queues it for none. */
-  send(data: Json | Uint8Array, options: SendOptions, envelope?: Envelope): void {
+  send(data: Json | Uint8Array, options: SendOptions, label?: Label): void {
     checkProperties('the send options', options, {
       to: text(1, 32),
       reliable: checkBoolean,
@@ -67,8 +57,9 @@ export class Messages implements Service {
     if (problem)
       throw new ReckonError('invalid-argument', `a message must be JSON or a Uint8Array, but ${problem}`)
 
-    const body = this.encode(data instanceof Uint8Array ? new Uint8Array(data) : data, options.with, envelope)
-    const { length } = body.bytes
+    const bytes = this.encode(data, options.with, label)
+    // The envelope's first byte is not the user's.
+    const length = bytes.length - 1
     const maxBytes = reliable ? MAX_MESSAGE_BYTES : MAX_DATAGRAM_BYTES
     if (length > maxBytes) {
       const kind = reliable ? 'a reliable' : 'an unreliable'
@@ -77,14 +68,22 @@ export class Messages implements Service {
     const links = this.addressees(to).filter((link) => reliable || (link.isOpen && !link.peer.silent))
     for (const link of links) this.checkRoomFor(link, length, reliable)
     for (const link of links) {
-      if (reliable) this.queue(link.id, body)
-      else link.session.datagrams.push(body)
+      if (reliable) this.queue(link.id, bytes)
+      else link.session.datagrams.push(bytes)
       this.mesh.wakeLink(link.id)
     }
   }
 
-  onMessage(from: NodeId, data: unknown): void {
-    this.report({ from, data: checkData(data) })
+  onMessage(from: NodeId, bytes: unknown): void {
+    if (!(bytes instanceof Uint8Array)) throw new MalformedError('a message is not binary')
+    const { entityId, atMs = 0, body, ...label } = decodeEnvelope(bytes)
+    const data = checkData(decodeBody(body))
+    const report = (): void =>
+      label.type === undefined
+        ? this.report({ from, data }, bytes.length)
+        : this.host.onTyped(from, label, data, bytes.length)
+    if (entityId === undefined) report()
+    else this.host.whenDrawn(entityId, atMs, report, bytes.length)
   }
 
   onClose(peerId: NodeId): void {
@@ -92,8 +91,12 @@ export class Messages implements Service {
   }
 
   onLeave(): void {
+    for (const [peerId, { bytes }] of this.waiting) {
+      const message = `${bytes} bytes of messages were not sent before leave(): the link to node ${peerId} was not open`
+      this.host.error(new ReckonError('left', message))
+    }
     this.waiting.clear()
-    this.unheard = undefined
+    this.unheard.clear()
   }
 
   poll(): number {
@@ -103,36 +106,19 @@ export class Messages implements Service {
 
   /** There is a listener now. A peer's greeting may have come before the user could add one. */
   startDelivering(): void {
-    const { unheard = [] } = this
-    this.unheard = undefined
-    for (const message of unheard) this.host.emit(message)
+    this.hasListener = true
+    this.unheard.deliver(undefined)
   }
 
-  private encode(
-    data: Json | Uint8Array,
-    entity: SendOptions['with'],
-    envelope: Envelope | undefined,
-  ): Datagram {
-    const body = encodeBody(data)
-    if (!entity && !envelope) return { ...body, isWrapped: false }
+  private encode(data: Json | Uint8Array, entity: SendOptions['with'], label: Label | undefined): Uint8Array {
     // It belongs to what this node sees, which for a replica is in the past.
     const atMs = entity && Math.max(0, Math.round(this.host.frameMs() - entity.delayMs))
-    return { ...encodeWrappedBody({ ...envelope, entityId: entity?.id, atMs, body }), isWrapped: true }
+    return encodeEnvelope({ ...label, entityId: entity?.id, atMs, body: encodeBody(data) })
   }
 
-  private onWrappedMessage(from: NodeId, bytes: unknown): void {
-    if (!(bytes instanceof Uint8Array)) throw new MalformedError('a wrapped message is not binary')
-    const { entityId = '', atMs = 0, body, ...envelope } = decodeWrappedBody(bytes)
-    const data = checkData(decodeBody(body))
-    const isPlain = envelope.type === undefined
-    const report = (): void =>
-      isPlain ? this.report({ from, data }) : this.host.onTyped(from, envelope, data)
-    this.host.whenDrawn(entityId, atMs, report, bytes.length)
-  }
-
-  private report(message: MeshEvents['message']): void {
-    if (!this.unheard) this.host.emit(message)
-    else if (this.unheard.push(message) > MAX_UNHEARD_MESSAGES) this.unheard.shift()
+  private report(message: MeshEvents['message'], bytes: number): void {
+    if (this.hasListener) this.host.emit(message)
+    else this.unheard.keep(undefined, bytes, () => this.host.emit(message))
   }
 
   /** A node that has just left is no error: the caller could not have known. */
@@ -141,10 +127,10 @@ export class Messages implements Service {
     return [...byId.values()].filter(({ id }) => peers.has(id) && (to === undefined || id === to))
   }
 
-  private queue(peerId: NodeId, body: Datagram): void {
-    const waiting = this.waiting.get(peerId) ?? { bodies: [], bytes: 0 }
-    waiting.bodies.push(body)
-    waiting.bytes += BODY_HEADER_BYTES + body.bytes.length
+  private queue(peerId: NodeId, envelope: Uint8Array): void {
+    const waiting = this.waiting.get(peerId) ?? { envelopes: [], bytes: 0 }
+    waiting.envelopes.push(envelope)
+    waiting.bytes += MESSAGE_OVERHEAD_BYTES + envelope.length
     this.waiting.set(peerId, waiting)
     this.release(peerId)
   }
@@ -152,13 +138,13 @@ export class Messages implements Service {
   private release(peerId: NodeId): void {
     const link = this.mesh.links.byId.get(peerId)
     if (!link?.isOpen || !this.host.flushEntitiesTo(peerId)) return
-    for (const body of this.waiting.get(peerId)?.bodies ?? [])
-      link.queue(body.isWrapped ? Topic.wrappedUser : Topic.user, body)
+    for (const bytes of this.waiting.get(peerId)?.envelopes ?? [])
+      link.queue(Topic.user, { isJson: false, bytes }, 'high')
     this.waiting.delete(peerId)
   }
 
   private checkRoomFor({ id, session }: Link, length: number, reliable: boolean): void {
-    const waitingBytes = session.reliable.queuedBytes + (this.waiting.get(id)?.bytes ?? 0)
+    const waitingBytes = this.mesh.queuedBytes(id, Topic.user) + (this.waiting.get(id)?.bytes ?? 0)
     const isFull = reliable
       ? waitingBytes + length > MAX_WAITING_BYTES
       : session.datagrams.length >= MAX_WAITING_DATAGRAMS

@@ -10,10 +10,9 @@ import { declarationOf, parseWith } from './api/schema.js'
 import type { EventQueue } from './event-queue.js'
 import { checkOptions } from './ledger/arguments.js'
 import type { MeshPort, Service } from './mesh/service.js'
-import type { Envelope, Messages } from './messages.js'
+import type { Label, Messages } from './messages.js'
 
 const DEFAULT_TIMEOUT_MS = 10_000
-const MAX_UNHEARD_MESSAGES = 64
 const MAX_OPEN_REQUESTS = 4096
 const MAX_FAILURE_LENGTH = 500
 
@@ -21,7 +20,7 @@ const checkType = text(1, MAX_KIND_LENGTH)
 
 type Handler = (data: never, from: NodeId) => unknown
 
-interface Arrival extends Envelope {
+interface Arrival extends Label {
   type: string
   from: NodeId
   data: unknown
@@ -39,8 +38,6 @@ interface OpenRequest {
 /** Messages that have a type: their schemas, their handlers, and the requests that wait for an answer. */
 export class TypedMessages implements Service {
   private readonly handlers = new Map<string, Handler>()
-  /** A peer's greeting may come before the user could add a handler. */
-  private unheard: Arrival[] = []
   private readonly promises = new Promises()
   private readonly requests = new Map<number, OpenRequest>()
   private lastRequestId = 0
@@ -67,9 +64,7 @@ export class TypedMessages implements Service {
     declarationOf(this.declared, type)
     if (this.handlers.has(type)) throw invalid('type', 'one that has no handler yet', type)
     this.handlers.set(type, handler)
-    const { unheard } = this
-    this.unheard = []
-    for (const arrival of unheard) this.handle(arrival)
+    this.messages.unheard.deliver(type)
     return () => this.handlers.get(type) === handler && this.handlers.delete(type)
   }
 
@@ -98,13 +93,13 @@ export class TypedMessages implements Service {
     })
   }
 
-  receive(from: NodeId, envelope: Envelope, given: unknown): void {
-    const { type = '', requestId = 0, reply } = envelope
+  receive(from: NodeId, label: Label, given: unknown, bytes: number): void {
+    const { type = '', requestId = 0, reply } = label
     const request = reply && this.requests.get(requestId)
     if (reply && request?.to !== from) return
     if (request) this.requests.delete(requestId)
     try {
-      if (!request) this.handle({ type, requestId, from, data: this.parse(type, 'data', given) })
+      if (!request) this.handle({ type, requestId, from, data: this.parse(type, 'data', given) }, bytes)
       else if (reply === 'answer') request.resolve(this.parse(request.type, 'answer', given))
       else
         request.reject(new ReckonError('handler-threw', `node ${from} could not answer: ${describe(given)}`))
@@ -144,14 +139,13 @@ export class TypedMessages implements Service {
     this.promises.leave()
     this.requests.clear()
     this.handlers.clear()
-    this.unheard = []
   }
 
-  private handle(arrival: Arrival): void {
+  private handle(arrival: Arrival, bytes: number): void {
     const { type, from, data, requestId } = arrival
     const handler = this.handlers.get(type)
     if (!handler) {
-      if (this.unheard.push(arrival) > MAX_UNHEARD_MESSAGES) this.unheard.shift()
+      this.messages.unheard.keep(type, bytes, () => this.handle(arrival, bytes))
       return
     }
     this.events.later(`the handler of "${type}"`, async () => {
@@ -169,7 +163,7 @@ export class TypedMessages implements Service {
 
   private reply(
     { type, requestId, from }: Omit<Arrival, 'data'>,
-    reply: Envelope['reply'],
+    reply: Label['reply'],
     data: unknown,
   ): void {
     if (requestId) this.messages.send(data as Json, { to: from }, { type, requestId, reply })

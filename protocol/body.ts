@@ -16,8 +16,8 @@ export function decodeBody(body: Body): unknown {
   return body.isJson ? decodeJson(body.bytes) : new Uint8Array(body.bytes)
 }
 
-/** A user's message with more than data. What is left out takes a few bits. */
-export interface WrappedBody {
+/** A user's message, from `send`, `post` or `request`. With nothing but a body, it adds one byte. */
+export interface Envelope {
   /** The entity at whose moment it is to be reported, and that moment in room time: whole, and not negative. */
   entityId?: string
   atMs?: number
@@ -33,14 +33,14 @@ export interface WrappedBody {
 const TIME_ORDER = 20
 const REPLIES = [undefined, 'answer', 'failure'] as const
 
-export function encodeWrappedBody({
+export function encodeEnvelope({
   entityId,
   atMs = 0,
   type,
   requestId = 0,
   reply,
   body,
-}: WrappedBody): Body {
+}: Envelope): Uint8Array {
   const writer = new BitWriter()
   writer.count(requestId)
   writer.count(REPLIES.indexOf(reply))
@@ -51,10 +51,10 @@ export function encodeWrappedBody({
   }
   if (entityId !== undefined) writer.count(atMs, TIME_ORDER)
   writer.bytes(body.bytes)
-  return { isJson: false, bytes: writer.finish() }
+  return writer.finish()
 }
 
-export function decodeWrappedBody(bytes: Uint8Array): WrappedBody {
+export function decodeEnvelope(bytes: Uint8Array): Envelope {
   const reader = new BitReader(bytes)
   const [requestId, reply, isJson] = [reader.count(), REPLIES[reader.count()], reader.flag()]
   const [type, entityId] = [0, 1].map(() => (reader.flag() ? decodeText(reader.block()) : undefined))
@@ -67,17 +67,4 @@ export function decodeWrappedBody(bytes: Uint8Array): WrappedBody {
     reply,
     body: { isJson, bytes: reader.bytes(reader.bitsLeft >> 3) },
   }
-}
-
-/** On the reliable lane each body follows a header: topic (7 bits), isJson (1), length (24). */
-export const BODY_HEADER_BYTES = 4
-
-export function encodeBodyHeader(topic: number, body: Body): Uint8Array {
-  const { length } = body.bytes
-  return Uint8Array.of((topic << 1) | Number(body.isJson), length >> 16, length >> 8, length)
-}
-
-export function decodeBodyHeader(header: Uint8Array): { topic: number; isJson: boolean; length: number } {
-  const word = new DataView(header.buffer, header.byteOffset).getUint32(0)
-  return { topic: word >>> 25, isJson: ((word >>> 24) & 1) === 1, length: word & 0xffffff }
 }

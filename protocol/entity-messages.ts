@@ -171,10 +171,17 @@ export type EntityMessage = z.infer<typeof entityMessageSchema>
 
 export const DEFAULT_KIND = 'entity'
 
-/** JSON text, then the PDU if there is one. */
+const TYPE_ORDER = 3
+const TYPES = entityMessageSchema.def.options.map(({ shape }) => shape.type.def.values[0])
+
+/** What most messages have, in a few bits. Then the rest as JSON text, and the PDU if there is one. */
 export function encodeEntityMessage(message: EntityMessage, pdu?: Pdu): Uint8Array {
   const writer = new BitWriter()
-  writer.block(encodeText(JSON.stringify(message)))
+  const { type, slot, atMs, ...rest }: EntityMessage & { slot?: number; atMs?: number } = message
+  writer.count(TYPES.indexOf(type), TYPE_ORDER)
+  writer.count(slot === undefined ? 0 : slot + 1)
+  writer.count(atMs === undefined ? 0 : Math.max(0, Math.round(atMs)) + 1, TIME_ORDER)
+  writer.block(encodeText(JSON.stringify(rest)))
   if (pdu) {
     const baseMs = Math.max(0, pdu.timeMs)
     writer.count(baseMs, TIME_ORDER)
@@ -186,7 +193,12 @@ export function encodeEntityMessage(message: EntityMessage, pdu?: Pdu): Uint8Arr
 export function decodeEntityMessage(bytes: unknown): { message: EntityMessage; pdu: Pdu | undefined } {
   if (!(bytes instanceof Uint8Array)) throw new MalformedError('an entity message is not binary')
   const reader = new BitReader(bytes)
-  const parsed = entityMessageSchema.safeParse(decodeJson(reader.block()))
+  const type = TYPES[reader.count(TYPE_ORDER)]
+  const [slot, atMs] = [reader.count(), reader.count(TIME_ORDER)].map((count) =>
+    count ? count - 1 : undefined,
+  )
+  const rest = decodeJson(reader.block()) as object
+  const parsed = entityMessageSchema.safeParse({ ...rest, type, slot, atMs })
   if (!parsed.success) throw new MalformedError('an entity message does not fit its schema')
   const pdu = reader.bitsLeft > 0 ? readPdu(reader, reader.count(TIME_ORDER)) : undefined
   return { message: parsed.data, pdu }

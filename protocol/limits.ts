@@ -4,8 +4,10 @@ export const MAX_NAME_LENGTH = 64
 
 /** A user's unreliable message: it must fit one packet. */
 export const MAX_DATAGRAM_BYTES = 1000
-/** A reliable message, which is cut into packets. */
+/** A user's reliable message, which is cut into pieces. */
 export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024
+/** One of the library's own, such as a snapshot. */
+export const MAX_STREAM_MESSAGE_BYTES = 24 * 1024 * 1024
 
 export const MAX_ENTITIES_PER_NODE = 20_000
 export const MAX_KIND_LENGTH = 64

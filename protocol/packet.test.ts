@@ -1,17 +1,11 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { BitReader, BitWriter } from './bits.js'
-import { decodeBodyHeader, encodeBody, encodeBodyHeader } from './body.js'
+import { encodeBody, encodeEnvelope } from './body.js'
 import { decodeEntityMessage, encodeEntityMessage } from './entity-messages.js'
 import { MalformedError } from './malformed.js'
-import {
-  decodePacket,
-  encodeGoodbye,
-  encodeStreamPacket,
-  type StateHeader,
-  startStatePacket,
-  unwrap,
-} from './packet.js'
+import { decodePacket, endHeader, type Header, roomAfter, startPacket, unwrap } from './packet.js'
+import { MAX_PIECE_BYTES, MAX_PIECE_HEADER_BYTES } from './piece.js'
 
 const SEEDED = { seed: 1, numRuns: 500 }
 const hex = (bytes: Uint8Array) =>
@@ -21,44 +15,43 @@ const hex = (bytes: Uint8Array) =>
 const nat = (max: number) => fc.integer({ min: 0, max })
 const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined })
 
-const BARE: StateHeader = {
+const BARE: Header = {
   generation: 1,
   sequence: 5,
   sentAtMs: 70_000,
   ack: undefined,
-  wantsAck: false,
   wantsRelay: false,
-  goodbye: false,
   hello: undefined,
-  streamAck: undefined,
   note: undefined,
   datagrams: [],
 }
 
+const encode = ({ pieces = [], wantsAck = false, ...header }) =>
+  endHeader(startPacket({ ...BARE, ...header }), pieces, wantsAck).finish()
+const bits = (text: string) => {
+  const digits = text.replace(/[^01]/g, '')
+  return hex(Uint8Array.from(digits.match(/.{1,8}/g), (byte) => Number.parseInt(byte.padEnd(8, '0'), 2)))
+}
+
 describe('the byte vectors of docs/internals/wire-format.md', () => {
+  const NUMBER_AND_TIME = '000000000000101 0001000101110000'
+
   it('pins a ping', () => {
-    // 010 01 0 0 1 | 000000000101 | 0001000101110000 | 1 0 0 0 0 0 0 0
-    expect(hex(startStatePacket({ ...BARE, wantsAck: true }).finish())).toBe('49 00 51 17 08 00')
+    expect(hex(encode({ wantsAck: true }))).toBe(bits(`011 01 0 0 | ${NUMBER_AND_TIME} | 0 1`))
   })
 
   it('pins an acknowledgement with a gap', () => {
-    // 010 01 0 1 0 | 000000000101 | 0001000101110000 | 000000001001 | 1010100 | 0100 | 1 01
     const ack = { sequence: 9, heldMs: 20, earlier: [false, true] }
-    expect(hex(startStatePacket({ ...BARE, ack }).finish())).toBe('4a 00 51 17 00 09 a8 94')
-  })
-
-  it('pins a goodbye', () => {
-    expect(hex(encodeGoodbye(1))).toBe('49 00 00 00 02 00')
-  })
-
-  it('pins a reliable packet with one user message', () => {
-    // 010 01 1 | 100000000 | 100000011 | topic 2, JSON | length 4 | "hi"
-    const body = encodeBody('hi')
-    const bytes = Uint8Array.of(...encodeBodyHeader(2, body), ...body.bytes)
-    expect(hex(encodeStreamPacket({ generation: 1, offset: 0, streamAck: 3, bytes }))).toBe(
-      '4e 01 03 05 00 00 04 22 68 69 22',
+    expect(hex(encode({ ack }))).toBe(
+      bits(`011 01 1 0 | ${NUMBER_AND_TIME} | 000000000001001 1010100 0100 1 01 | 0 0`),
     )
-    expect(decodeBodyHeader(bytes)).toEqual({ topic: 2, isJson: true, length: 4 })
+  })
+
+  it('pins the first user message', () => {
+    const bytes = encodeEnvelope({ body: encodeBody('hi') })
+    const head = { isJson: false, length: 5, follows: [1, 0, 0] }
+    const start = bits(`011 01 0 0 | ${NUMBER_AND_TIME} | 1 011 1000000 | 1 0 010 1 1 0 | 10101`)
+    expect(hex(encode({ pieces: [{ topic: 2, serial: 0, head, bytes }] }))).toBe(`${start} e0 22 68 69 22 00`)
   })
 })
 
@@ -87,18 +80,17 @@ describe('round trips', () => {
   it('keep any header', () => {
     const header = fc.record({
       generation: nat(3),
-      sequence: nat(4095),
+      sequence: nat(32_767),
       sentAtMs: nat(65_535),
       ack: maybe(
         fc.record({
-          sequence: nat(4095),
+          sequence: nat(32_767),
           heldMs: nat(1e6),
           earlier: fc.array(fc.boolean(), { maxLength: 255 }),
         }),
       ),
       wantsAck: fc.boolean(),
       wantsRelay: fc.boolean(),
-      goodbye: fc.boolean(),
       hello: maybe(
         fc.record({
           generation: nat(1e6),
@@ -106,43 +98,39 @@ describe('round trips', () => {
           timeline: maybe(nat(2e12)),
         }),
       ),
-      streamAck: maybe(nat(1e12)),
       note: maybe(fc.uint8Array({ maxLength: 8 })),
-      datagrams: fc.array(
-        fc.record({ isWrapped: fc.boolean(), isJson: fc.boolean(), bytes: fc.uint8Array({ maxLength: 50 }) }),
-        {
-          maxLength: 3,
-        },
+      datagrams: fc.array(fc.uint8Array({ maxLength: 50 }), { maxLength: 3 }),
+      pieces: fc.array(
+        fc.record({
+          topic: nat(1).map((index) => [2, 127][index]),
+          serial: fc.oneof(nat(2), nat(1e9)),
+          head: maybe(
+            fc.record({
+              isJson: fc.boolean(),
+              length: fc.oneof(fc.constant(9), fc.integer({ min: 10, max: 1e7 })),
+              follows: fc.tuple(nat(1e6), nat(3), nat(1)),
+            }),
+          ),
+          bytes: fc.uint8Array({ minLength: 9, maxLength: 9 }),
+        }),
+        { maxLength: 8 },
       ),
     })
     const property = fc.property(header, (sent) => {
-      expect(decodePacket(startStatePacket(sent).finish())).toMatchObject(sent)
+      expect(decodePacket(encode(sent))).toMatchObject(sent)
     })
     fc.assert(property, SEEDED)
+  })
+
+  it('leave room for a whole piece behind the longest header, so that any can be sent again', () => {
+    const ack = { sequence: 1, heldMs: 60_000, earlier: new Array(255).fill(false) }
+    const hello = { generation: 1000, sentAtMs: 1e10, timeline: 2e12 }
+    const room = roomAfter(startPacket({ ...BARE, ack, hello, note: new Uint8Array(8) }))
+    expect(room).toBeGreaterThanOrEqual(MAX_PIECE_BYTES + MAX_PIECE_HEADER_BYTES)
   })
 
   it('recover a wrapped number from either side', () => {
     expect([unwrap(65_530, 65_536, 131_080), unwrap(4, 65_536, 131_060)]).toEqual([131_066, 131_076])
-  })
-})
-
-describe('a later protocol', () => {
-  it('may add sections to a packet, which are stepped over', () => {
-    const property = fc.property(
-      fc.array(fc.tuple(nat(500), fc.array(fc.boolean())), { minLength: 1 }),
-      (added) => {
-        const sections = added.map(([type, flags]) => {
-          const bits = new BitWriter()
-          for (const flag of flags) bits.flag(flag)
-          return { type, bits }
-        })
-        const writer = startStatePacket({ ...BARE, streamAck: 7, sections })
-        writer.bits(0xabcd, 16)
-        const packet = decodePacket(writer.finish())
-        expect([packet.streamAck, packet.pdus.bits(16)]).toEqual([7, 0xabcd])
-      },
-    )
-    fc.assert(property, SEEDED)
   })
 })
 
@@ -157,7 +145,7 @@ describe('arbitrary bytes', () => {
 
   it('decode as a packet or are refused as malformed', () => {
     const property = fc.property(nat(31), fc.uint8Array({ maxLength: 60 }), (flags, rest) =>
-      decodesOrRefuses(() => decodePacket(Uint8Array.of(0x40 | flags, ...rest))),
+      decodesOrRefuses(() => decodePacket(Uint8Array.of(0x60 | flags, ...rest))),
     )
     fc.assert(property, { ...SEEDED, numRuns: 5000 })
   })

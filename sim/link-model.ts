@@ -14,7 +14,7 @@ export interface SimulatedLink extends LinkConditions {
   burst: number
   /** The share of unreliable packets that arrive twice. */
   duplication: number
-  /** The link's capacity in wire bytes a second. Default unlimited. */
+  /** The link's capacity in wire bytes a second, behind a queue that the sender cannot see. Default unlimited. */
   bytesPerS: number
   /** False makes WebRTC unable to connect, while the relay still works. */
   webRtc: boolean

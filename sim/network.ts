@@ -1,7 +1,7 @@
 import type { NodeId } from '../protocol/signaling.js'
 import type { Agenda } from './agenda.js'
+import { Bottleneck } from './bottleneck.js'
 import { LinkModel, type LinkOptions, resolveLink, type SimulatedLink } from './link-model.js'
-import { Pipe } from './pipe.js'
 import { createRandom } from './random.js'
 
 /** A packet that a node put on the wire, directly or through the relay. */
@@ -11,12 +11,55 @@ export interface SimulatedPacket {
   payload: Uint8Array
 }
 
-/** The links between nodes. Each direction has its own random numbers, so traffic on one never changes another. */
+export interface PipeEnds {
+  /** A packet was put on the wire, for the first time or again. */
+  sent(payload: Uint8Array): void
+  arrived(payload: Uint8Array): void
+  /** Whether the sender is still there to send. */
+  isSending(): boolean
+}
+
+/** The way from one node to another: the sender's uplink, then their link. Times are `Infinity` for never. */
+export class Route {
+  readonly model: LinkModel
+  private readonly line = new Bottleneck(() => this.model.link.bytesPerS)
+
+  constructor(
+    private readonly agenda: Agenda,
+    link: SimulatedLink,
+    private readonly random: () => number,
+    private readonly uplink: Bottleneck | undefined,
+  ) {
+    this.model = new LinkModel(link, random)
+  }
+
+  /** How long a transport's own acknowledgement takes to come back. */
+  get returnMs(): number {
+    return this.model.link.delayMs
+  }
+
+  /** When a packet that is sent now arrives. */
+  cross(wireBytes: number): number {
+    const { now } = this.agenda
+    const crossedMs = this.line.cross(this.uplink?.cross(now, wireBytes) ?? now, wireBytes)
+    return crossedMs + (this.model.transit(now) ?? Infinity)
+  }
+
+  /** When it arrives a second time. */
+  duplicate(): number {
+    const { duplication } = this.model.link
+    if (duplication === 0 || this.random() >= duplication) return Infinity
+    return this.agenda.now + 2 * (this.model.transit(this.agenda.now) ?? Infinity)
+  }
+}
+
+/** The links between nodes. Each direction has its own random numbers, so traffic on one never changes another's luck. */
 export class Network {
   readonly listeners = new Set<(packet: SimulatedPacket) => void>()
   /** May replace a packet on its way. */
   tamper: ((packet: SimulatedPacket) => Uint8Array) | undefined
-  private readonly models = new Map<string, { model: LinkModel; random: () => number }>()
+  private readonly uplinks = new Map<NodeId, Bottleneck>()
+  private readonly routes = new Map<string, Route>()
 
   constructor(
     private readonly agenda: Agenda,
@@ -25,38 +68,37 @@ export class Network {
   ) {}
 
   linkOf(from: NodeId, to: NodeId): SimulatedLink {
-    return this.direction(from, to).model.link
+    return this.route(from, to).model.link
   }
 
   setLink(from: NodeId, to: NodeId, link: LinkOptions): void {
-    const { model } = this.direction(from, to)
+    const { model } = this.route(from, to)
     model.link = resolveLink(link, model.link)
   }
 
-  createPipe(
-    from: NodeId,
-    to: NodeId,
-    isSending: () => boolean,
-    arrived: (payload: Uint8Array) => void,
-  ): Pipe {
-    const { model, random } = this.direction(from, to)
-    return new Pipe(this.agenda, model, random, {
+  /** Before the node has sent anything. */
+  limitUplink(node: NodeId, bytesPerS: number): void {
+    this.uplinks.set(node, new Bottleneck(() => bytesPerS))
+  }
+
+  ends(from: NodeId, to: NodeId, isSending: () => boolean, arrived: (payload: Uint8Array) => void): PipeEnds {
+    return {
       sent: (payload) => {
         for (const listener of this.listeners) listener({ from, to, payload })
       },
       arrived: (payload) => arrived(this.tamper ? this.tamper({ from, to, payload }) : payload),
       isSending,
-    })
+    }
   }
 
-  private direction(from: NodeId, to: NodeId): { model: LinkModel; random: () => number } {
+  route(from: NodeId, to: NodeId): Route {
     const key = `${from}>${to}`
-    let direction = this.models.get(key)
-    if (!direction) {
+    let route = this.routes.get(key)
+    if (!route) {
       const random = createRandom(`${this.seed}:${key}`)
-      direction = { model: new LinkModel(this.defaultLink, random), random }
-      this.models.set(key, direction)
+      route = new Route(this.agenda, this.defaultLink, random, this.uplinks.get(from))
+      this.routes.set(key, route)
     }
-    return direction
+    return route
   }
 }

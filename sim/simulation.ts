@@ -1,4 +1,12 @@
-import { checkBoolean, checkProperties, invalid, nonNegative, numberCheck, oneOf } from '../peer/api/check.js'
+import {
+  checkBoolean,
+  checkProperties,
+  invalid,
+  nonNegative,
+  numberCheck,
+  oneOf,
+  positive,
+} from '../peer/api/check.js'
 import { ReckonError } from '../peer/api/error.js'
 import type { Kinds } from '../peer/api/kinds.js'
 import type { Messages, Transactions } from '../peer/api/messages.js'
@@ -44,6 +52,8 @@ export interface SimulatedRoomOptions<
 > extends RoomOptions<K, M, T> {
   /** By default the node's own clock reads `sim.now`. */
   clock?: ClockOptions
+  /** The wire bytes a second that all of the node's links share. Default unlimited. */
+  uplinkBytesPerS?: number
 }
 
 /** A room from `sim.join`, whatever its kinds. */
@@ -122,8 +132,9 @@ export class VirtualWorld implements Simulation {
   join<K extends Kinds = Kinds, M extends Messages = Messages, T extends Transactions = Transactions>(
     options: SimulatedRoomOptions<K, M, T> = {},
   ): Room<K, M, T> {
-    const { clock = {}, ...roomOptions } = options
+    const { clock = {}, uplinkBytesPerS, ...roomOptions } = options
     checkProperties('the clock', clock, { offsetMs: finite, driftPpm: finite })
+    if (uplinkBytesPerS !== undefined) positive('bytes a second')('uplinkBytesPerS', uplinkBytesPerS)
     if (!this.host.server) throw new ReckonError('server-unreachable', 'the simulated server is stopped')
     const machine = new Machine(this.agenda, clock)
     const random = createRandom(`${this.seed}:node:${this.joins++}`)
@@ -158,6 +169,7 @@ export class VirtualWorld implements Simulation {
     }
     stopListening()
     if (refusal) throw refusal
+    if (uplinkBytesPerS) this.network.limitUplink(room.id, uplinkBytesPerS)
     return room
   }
 

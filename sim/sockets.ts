@@ -3,8 +3,8 @@ import type { ClientMessage, NodeId, ServerMessage, View } from '../protocol/sig
 import type { Agenda } from './agenda.js'
 import type { Machine } from './machine.js'
 import type { Network } from './network.js'
-import type { Pipe } from './pipe.js'
 import { SimulatedServer, type SimulatedServerOptions, type SimulatedSocket } from './server.js'
+import { TcpSender } from './tcp.js'
 
 /** Views are numbered by the server's wall clock, which in a simulation starts on 1 January 2030. */
 const WALL_CLOCK_START_MS = 1_893_456_000_000
@@ -60,7 +60,7 @@ export class ReconnectingSocket implements Socket {
   private isClosed = false
   /** `sim.join` returns a node that already has its id, so the first join takes no time. */
   private isInstant = true
-  private relayPipes = new Map<NodeId, Pipe>()
+  private relayPipes = new Map<NodeId, TcpSender>()
 
   constructor(
     private readonly host: ServerHost,
@@ -147,7 +147,7 @@ export class ReconnectingSocket implements Socket {
 
   private deliver(line: SimulatedSocket, message: ServerMessage): void {
     if (message.type === 'welcome') this.id = message.id
-    if (message.type === 'relay') this.relayPipe(line, message.from).sendOrdered(message.payload)
+    if (message.type === 'relay') this.relayPipe(line, message.from).send(message.payload)
     else if (this.isInstant) this.hand(line, message)
     else this.host.agenda.after(this.delayMs, () => this.hand(line, message))
   }
@@ -161,11 +161,13 @@ export class ReconnectingSocket implements Socket {
     }, message.type === 'relay')
   }
 
-  private relayPipe(line: SimulatedSocket, from: NodeId): Pipe {
+  private relayPipe(line: SimulatedSocket, from: NodeId): TcpSender {
     let pipe = this.relayPipes.get(from)
     if (!pipe) {
       const arrived = (payload: Uint8Array) => this.hand(line, { type: 'relay', from, payload })
-      pipe = this.host.network.createPipe(from, this.id, () => this.line === line, arrived)
+      const { agenda, network } = this.host
+      const ends = network.ends(from, this.id, () => this.line === line, arrived)
+      pipe = new TcpSender(agenda, network.route(from, this.id), ends)
       this.relayPipes.set(from, pipe)
     }
     return pipe

@@ -1,16 +1,16 @@
-import type { Connection, ConnectionEvents, DialRequest, Lane } from '../peer/mesh/platform.js'
+import type { Connection, ConnectionEvents, DialRequest } from '../peer/mesh/platform.js'
 import type { NodeId } from '../protocol/signaling.js'
 import type { Agenda } from './agenda.js'
 import { chromiumWireBytes } from './chromium-bytes.js'
 import type { Machine } from './machine.js'
 import type { Network } from './network.js'
-import type { Pipe } from './pipe.js'
+import { SctpSender } from './sctp.js'
 
 /** ICE, DTLS and SCTP take about this many round trips between them. */
 const HANDSHAKE_ROUND_TRIPS = 3
 const HANDSHAKE_RETRY_MS = 500
-/** How long a closing connection goes on resending. */
-const LINGER_MS = 1000
+/** How long a closing connection goes on sending. */
+const LINGER_MS = 200
 
 /** Stands in for WebRTC: an offer and an answer cross the signaling server, then the two ends find each other. */
 export class SimulatedWebRtc {
@@ -31,7 +31,7 @@ export class SimulatedWebRtc {
 
 class SimulatedConnection implements Connection {
   private other: SimulatedConnection | undefined
-  private pipe: Pipe | undefined
+  private pipe: SctpSender | undefined
   private openedAtMs = 0
   private closedAtMs = Infinity
 
@@ -59,10 +59,8 @@ class SimulatedConnection implements Connection {
     else this.describeSelf()
   }
 
-  send(lane: Lane, packet: Uint8Array): void {
-    if (this.isClosed || this.machine.state !== 'running') return
-    if (lane === 'state') this.pipe?.sendUnreliable(packet)
-    else this.pipe?.sendOrdered(packet)
+  send(packet: Uint8Array): void {
+    if (!this.isClosed && this.machine.state === 'running') this.pipe?.send(packet)
   }
 
   bufferedBytes(): number {
@@ -124,10 +122,11 @@ class SimulatedConnection implements Connection {
     waiting.delete(this.token)
     this.openedAtMs = agenda.now
     const isSending = () => this.machine.state !== 'off' && agenda.now < this.closedAtMs + LINGER_MS
-    this.pipe = network.createPipe(this.selfId, other.selfId, isSending, (packet) => {
+    const ends = network.ends(this.selfId, other.selfId, isSending, (packet) => {
       if (network.linkOf(this.selfId, other.selfId).webRtc)
         other.report(() => other.events.packet(packet), true)
     })
+    this.pipe = new SctpSender(agenda, network.route(this.selfId, other.selfId), ends)
   }
 
   private report(tell: () => void, mayBeLost = false): void {

@@ -24,6 +24,15 @@ export interface Refused {
   reason: string
 }
 
+/** How much has arrived of something over 16 KiB. It is reported at the start, at every 2%, and when whole. */
+export interface Progress {
+  /** The shared world, as a joiner is sent it, or a peer's reliable message. */
+  what: 'world' | 'message'
+  from: NodeId
+  receivedBytes: number
+  totalBytes: number
+}
+
 /** What `room.on` reports about nodes and entities. Each event has one argument. */
 export interface MeshEvents<K extends Kinds = Kinds> {
   /** A replica was created. A new listener is first told of those that exist. */
@@ -55,8 +64,10 @@ export interface MeshEvents<K extends Kinds = Kinds> {
   host: PlayerId | undefined
   /** Without a listener, the first of each sort is written to the console. */
   refused: Refused
-  /** A peer called `room.send`. The first listener is first told of the last 64 that came before it. */
+  /** A peer called `room.send`. The first listener is first told of those that came before it. */
   message: { from: NodeId; data: Json | Uint8Array }
+  /** For a progress bar. */
+  progress: Progress
   /** `room.update()` has brought the replicas up to this local time. */
   update: number
   /** A step of the ticker has run, for this local time. */

@@ -95,7 +95,7 @@ export interface Room<
   send(data: Json | Uint8Array, options?: SendOptions): void
   /** Sends a message of a type, to each peer's `onMessage`. Throws if it does not fit the type's schema. */
   post<Type extends keyof M & string>(type: Type, data: DataOf<M[Type]>, options?: SendOptions): void
-  /** Sets the one handler for a type, which is first given the last 64 that came before it. Returns a function that removes it. */
+  /** Sets the one handler for a type, which is first given those that came before it. Returns a function that removes it. */
   onMessage<Type extends keyof M & string>(type: Type, handler: MessageHandler<M[Type]>): () => void
   /** Resolves with what one peer's handler returns. Rejects if that throws, the peer leaves or the time runs out. */
   request<Type extends keyof M & string>(

@@ -24,6 +24,18 @@ export interface TrafficStats {
 export interface PeerStats extends TrafficStats {
   /** True when wire bytes come from the browser's own counters; otherwise they are estimated. */
   wireBytesMeasured: boolean
+  /** Reliable messages that the peer has not acknowledged yet. */
+  queuedBytes: number
+  /** Set while the link carries less than this node has to send. */
+  limit: LinkLimit | undefined
+}
+
+/** How a link holds a node back. */
+export interface LinkLimit {
+  /** The wire bytes a second that it is estimated to carry. */
+  bytesPerS: number
+  /** This peer's thresholds are this many times the others'. At 1, only large messages wait. */
+  looseness: number
 }
 
 /** This node's traffic with all peers, departed ones included, and the error of its own entities. */

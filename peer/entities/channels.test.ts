@@ -114,14 +114,13 @@ describe.each([
   })
 })
 
-test('a step whose packets are both lost comes with the next PDU', () => {
+test('a step whose packets are all lost comes with the next PDU', () => {
   const scene = createScene({ position: ORIGIN, channels: { clip: 'idle' } })
   const { sim, owner, viewer, entity } = scene
   scene.play(1)
   sim.setLink(owner, viewer, { loss: 1 })
-  scene.play(0.02, () => entity.setChannels({ clip: 'run' }))
+  scene.play(0.1, () => entity.setChannels({ clip: 'run' }))
   sim.setLink(owner, viewer, { loss: 0 })
-  scene.play(0.05)
   entity.teleport({ position: vec(9) })
   const seen = new Set()
   scene.play(1, undefined, ({ position, channels }) => seen.add(`${channels.clip} at ${position.x}`))

@@ -309,6 +309,7 @@ export class Entities implements Service, EntitySet {
         return sender.wantsPromptAck || sender.repair.wantsAck
       },
       write: (writer, sequence, sentAtMs) => sender.write(writer, sequence, sentAtMs),
+      loosen: (looseness) => sender.loosen(looseness),
       settle: (sequence, delivered) => sender.repair.settle(sequence, delivered),
       read: (reader, sentAtMs) => receiver.readPdus(reader, sentAtMs),
       takeNote: (localMs) => sender.ownViewpoint.takeNote(this.context.roomSettings.visibility, localMs),

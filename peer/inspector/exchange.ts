@@ -71,6 +71,6 @@ export class Exchange implements Service {
   }
 
   private send(peerId: NodeId, message: Message): void {
-    this.mesh.send(peerId, this.topic, message)
+    this.mesh.send(peerId, this.topic, message, 'low')
   }
 }

@@ -2,11 +2,12 @@ import type { Body } from '../../protocol/body.js'
 import { decodeEntityMessage } from '../../protocol/entity-messages.js'
 import type { Mesh } from '../mesh/mesh.js'
 import { type Tap, Topic } from '../mesh/service.js'
-import { estimateWireBytes } from '../mesh/transport/meter.js'
 
 const KEPT_S = 30
-/** Reliable messages share their packets, so each is taken to bear about half of one's headers. */
-const MESSAGE_OVERHEAD_BYTES = 60
+/** A small message's share of a packet's headers, and of its spare copy's. */
+const MESSAGE_OVERHEAD_BYTES = 120
+/** Until the second ends and they are shared out, reliable messages are one use. */
+const PIECES = ''
 const MAX_KINDS = 64
 const MOTION = 'Motion: '
 
@@ -37,7 +38,7 @@ export function kindOfUse(use: string): string | undefined {
 export class Traffic implements Tap {
   private readonly seconds: { durationMs: number; bytes: Tally }[] = []
   private bytes: Tally = new Map()
-  /** The sizes of what is in the state packet being filled, and of the reliable messages of this second. */
+  /** The sizes of what is in the packet being filled, and of the reliable messages of this second. */
   private readonly inPacket: Tally = new Map()
   private readonly inStream: Tally = new Map()
   private start: { localMs: number; estimated: number; measured: number } | undefined
@@ -56,21 +57,20 @@ export class Traffic implements Tap {
     add(this.inPacket, isRepair ? USES.repairs : MOTION + (isKnown ? kind : 'other kinds'), bits / 8)
   }
 
-  sentState(payloadBytes: number, isRelayed: boolean, datagrams: readonly Body[]): void {
-    for (const { bytes } of datagrams) add(this.inPacket, USES.messages, bytes.length + 1)
-    this.share(estimateWireBytes(payloadBytes, isRelayed), this.inPacket, USES.upkeep)
+  sentPacket(wireBytes: number, datagrams: readonly Uint8Array[], pieceBytes: number): void {
+    for (const { length } of datagrams) add(this.inPacket, USES.messages, length)
+    if (pieceBytes > 0) add(this.inPacket, PIECES, pieceBytes)
+    this.share(wireBytes, this.inPacket, USES.upkeep)
   }
 
   endSecond(localMs: number): void {
     const { mesh, start } = this
     const end = { localMs, estimated: mesh.links.estimatedSentBytes(), measured: mesh.stats().sentWireBytes }
     if (start) {
-      // What was not in a state packet was on the reliable lane. With no new message, it was sent again.
-      this.share(
-        Math.max(end.estimated - start.estimated - totalOf(this.bytes), 0),
-        this.inStream,
-        USES.repairs,
-      )
+      const pieceBytes = this.bytes.get(PIECES) ?? 0
+      this.bytes.delete(PIECES)
+      // With no new message, they were sent again.
+      this.share(pieceBytes, this.inStream, USES.repairs)
       // What the browser counts beyond the estimate is its own keep-alives and acknowledgements.
       add(this.bytes, USES.upkeep, end.measured - start.measured - (end.estimated - start.estimated))
       if (this.seconds.push({ durationMs: localMs - start.localMs, bytes: this.bytes }) > KEPT_S)

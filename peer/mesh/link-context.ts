@@ -9,7 +9,7 @@ import type { Platform } from './platform.js'
 import type { Tap } from './service.js'
 import type { Dials } from './transport/dials.js'
 
-/** Fills and reads one link's state packets. The mesh carries them without knowing what a PDU is. */
+/** Fills and reads the PDUs of one link's packets. The mesh carries them without knowing what a PDU is. */
 export interface StateChannel {
   /** Something must leave now. */
   readonly isDue: boolean
@@ -17,7 +17,9 @@ export interface StateChannel {
   readonly wantsPromptAck: boolean
   /** Adds what is due, and what is worth sending since a packet leaves anyway. Returns whether it added any. */
   write(writer: BitWriter, sequence: number, sentAtMs: number): boolean
-  /** Called once for each packet that `write` added to. */
+  /** By how much to multiply this peer's thresholds, so that its motion fits the link: 1 or more. */
+  loosen(looseness: number): void
+  /** Called once for each packet that `write` added to, and for some others. */
   settle(sequence: number, delivered: boolean): void
   /** Returns false if it could not keep all of it: the packet is then left unacknowledged. */
   read(reader: BitReader, sentAtMs: number): boolean
@@ -39,6 +41,7 @@ export interface LinkContext {
   stateChannel(peerId: NodeId): StateChannel | undefined
   tap(): Tap | undefined
   deliver(peerId: NodeId, topic: number, body: Body): void
+  progress(peerId: NodeId, topic: number, receivedBytes: number, totalBytes: number): void
   /** Has this link polled as soon as the running code returns. */
   wake(peerId: NodeId): void
 }

@@ -1,9 +1,9 @@
-import { BODY_HEADER_BYTES, type Body, decodeBody, encodeBody } from '../../protocol/body.js'
-import { MAX_MESSAGE_BYTES } from '../../protocol/limits.js'
+import { type Body, decodeBody, encodeBody } from '../../protocol/body.js'
+import { MAX_STREAM_MESSAGE_BYTES } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
 import { ReckonError } from '../api/error.js'
-import type { ServerState } from '../api/events.js'
+import type { Progress, ServerState } from '../api/events.js'
 import type { Peer } from '../api/peer.js'
 import type { TrafficStats } from '../api/stats.js'
 import { ClockSync } from './clock/clock-sync.js'
@@ -13,6 +13,7 @@ import { HandoffParts, splitHandoff } from './membership/handoff-parts.js'
 import type { Link } from './membership/link.js'
 import { Links } from './membership/links.js'
 import { type Credentials, Membership, type MembershipEvents } from './membership/membership.js'
+import { Parting } from './membership/parting.js'
 import type { Players } from './membership/players.js'
 import type { Platform } from './platform.js'
 import { Scheduler } from './scheduler.js'
@@ -23,12 +24,13 @@ import {
   type Tap,
   Topic,
   type Transit,
+  type Urgency,
 } from './service.js'
 import { Dials } from './transport/dials.js'
 import { estimateWireBytes } from './transport/meter.js'
 
-/** About what a stream packet's header takes. */
-const STREAM_HEADER_BYTES = 5
+/** About what the headers of a packet and of its one piece take. */
+const HEADER_BYTES = 9
 
 export interface MeshOptions extends Pick<LinkContext, 'settings' | 'stateChannel'> {
   credentials: Credentials
@@ -42,6 +44,7 @@ export interface MeshOptions extends Pick<LinkContext, 'settings' | 'stateChanne
     failed(error: ReckonError): void
     error(error: ReckonError): void
     server(state: ServerState): void
+    progress(progress: Progress): void
     peer(change: 'join' | 'leave' | 'link', peer: Peer): void
   }
 }
@@ -57,6 +60,8 @@ export class Mesh implements MeshPort {
   private readonly handoffParts = new HandoffParts()
   private services: readonly Service[] = []
   private droppedFromServer = 0
+  private isLeaving = false
+  private parting: Parting | undefined
 
   constructor(
     private readonly platform: Platform,
@@ -107,7 +112,7 @@ export class Mesh implements MeshPort {
   }
 
   get hasLeft(): boolean {
-    return this.scheduler.isStopped
+    return this.isLeaving
   }
 
   /** Services are polled in this order. */
@@ -129,15 +134,16 @@ export class Mesh implements MeshPort {
 
   leave(): void {
     if (this.hasLeft) return
-    this.scheduler.stop()
+    this.isLeaving = true
     // First, since a service may have a last message for its peers too.
     const goodbye = this.goodbye()
-    for (const link of this.links.byId.values()) link.sayGoodbye(this.localNow())
+    this.parting = new Parting(this.links.byId.values(), this.localNow())
     this.membership.close(goodbye)
     const { services } = this
     this.services = []
     for (const service of services) service.onLeave?.()
-    this.links.closeAll()
+    this.links.forgetAll()
+    if (this.pollParting(this.parting, this.localNow()) < Infinity) this.wake()
   }
 
   localNow(): number {
@@ -173,22 +179,27 @@ export class Mesh implements MeshPort {
     return this.links.byId.get(peerId)?.session.incoming.transit
   }
 
-  send(peerId: NodeId, topic: Topic, message: unknown): void {
+  send(peerId: NodeId, topic: Topic, message: unknown, urgency: Urgency = 'high'): void {
     const link = this.links.byId.get(peerId)
     if (!link?.isOpen) return
     const body = encodeBody(message)
-    if (body.bytes.length > MAX_MESSAGE_BYTES) {
+    if (body.bytes.length > MAX_STREAM_MESSAGE_BYTES) {
       throw new ReckonError(
         'limit-exceeded',
-        `a message of ${body.bytes.length} bytes is over ${MAX_MESSAGE_BYTES}`,
+        `a message of ${body.bytes.length} bytes is over ${MAX_STREAM_MESSAGE_BYTES}`,
       )
     }
     if (topic === Topic.telemetry) link.meter.counts.sentTelemetryBytes += wireBytesAlone(body)
-    link.queue(topic, body)
+    link.queue(topic, body, urgency)
   }
 
-  queuedBytes(peerId: NodeId): number {
-    return this.links.byId.get(peerId)?.session.reliable.queuedBytes ?? 0
+  queuedBytes(peerId: NodeId, topic?: Topic): number {
+    const outbox = this.links.byId.get(peerId)?.session.outbox
+    return (topic === undefined ? outbox : outbox?.streamOf(topic))?.queuedBytes ?? 0
+  }
+
+  unsentBytes(peerId: NodeId, topic: Topic): number {
+    return this.links.byId.get(peerId)?.session.outbox.streamOf(topic)?.unsentBytes ?? 0
   }
 
   tellServer(message: ClientMessage): void {
@@ -223,11 +234,22 @@ export class Mesh implements MeshPort {
   }
 
   private poll(localMs: number, stalledMs: number): number {
+    if (this.parting) return this.pollParting(this.parting, localMs)
     let nextMs = Math.min(this.membership.poll(localMs), this.clockSync.poll(localMs))
     this.links.check(localMs, stalledMs)
     for (const service of this.services) nextMs = Math.min(nextMs, service.poll?.(localMs) ?? Infinity)
     // Services may have taken a while, and a packet's time is a clock sample.
     return Math.min(nextMs, this.links.flush(this.localNow()))
+  }
+
+  private pollParting(parting: Parting, localMs: number): number {
+    const nextMs = parting.poll(localMs)
+    if (nextMs < Infinity) return nextMs
+    this.scheduler.stop()
+    this.platform.close?.()
+    const loss = parting.describeLoss()
+    if (loss) this.options.events.error(new ReckonError('left', loss))
+    return Infinity
   }
 
   private linkContext(): LinkContext {
@@ -239,6 +261,11 @@ export class Mesh implements MeshPort {
       dials: new Dials(() => this.links.byId.values()),
       tap: () => this.tap,
       deliver: (peerId, topic, body) => this.deliver(peerId, topic, body),
+      progress: (peerId, topic, receivedBytes, totalBytes) => {
+        this.services.find((each) => each.topic === topic)?.onProgress?.(peerId, receivedBytes, totalBytes)
+        const what = topic === Topic.ledger ? 'world' : topic === Topic.user ? 'message' : undefined
+        if (what) this.options.events.progress({ what, from: peerId, receivedBytes, totalBytes })
+      },
       wake: (peerId) => this.links.wake(peerId),
     }
   }
@@ -368,5 +395,5 @@ export class Mesh implements MeshPort {
 
 /** What a message costs in a packet of its own. */
 function wireBytesAlone(body: Body): number {
-  return estimateWireBytes(STREAM_HEADER_BYTES + BODY_HEADER_BYTES + body.bytes.length)
+  return estimateWireBytes(HEADER_BYTES + body.bytes.length)
 }

@@ -1,8 +1,5 @@
 import type { ClientMessage, IceServer, NodeId } from '../../protocol/signaling.js'
 
-/** `state` is unordered and never resent; `reliable` is ordered and resent while the connection lasts. */
-export type Lane = 'state' | 'reliable'
-
 /** Everything the core needs from outside. The browser, Node and the simulator each supply one. */
 export interface Platform {
   /** Local monotonic time, on the scale of `performance.now()`. */
@@ -18,6 +15,8 @@ export interface Platform {
    * has passed means as soon as the running code returns. Never calls back from within this call.
    */
   setAlarm(atMs: number, callback: () => void): void
+  /** The node has left, and has no more use for alarms. */
+  close?(): void
   /** Opens the signaling socket, and keeps reopening it until it is closed. */
   connect(events: SocketEvents): Socket
   /** Starts one WebRTC attempt. Never throws, and never reports from within this call. */
@@ -57,7 +56,8 @@ export interface DialRequest {
 /** No method throws, whatever the connection's state. */
 export interface Connection {
   signal(data: string): void
-  send(lane: Lane, packet: Uint8Array): void
+  /** It may be lost or overtaken. */
+  send(packet: Uint8Array): void
   /** Bytes that `send` accepted and the network has not taken yet. */
   bufferedBytes(): number
   /** IP bytes since the connection opened, where the platform measures them. May lag by a second. */
@@ -71,7 +71,7 @@ export interface Connection {
 export interface ConnectionEvents {
   /** Never empty. */
   signal(data: string): void
-  /** Both lanes are open. Reported again if the route changes. */
+  /** The channel is open. Reported again if the route changes. */
   open(route: 'direct' | 'turn'): void
   packet(packet: Uint8Array): void
   closed(reason: string): void

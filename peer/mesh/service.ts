@@ -2,13 +2,14 @@ import type { Body } from '../../protocol/body.js'
 import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
 import type { Players } from './membership/players.js'
 
-/** Names the service that a reliable message is for. */
+/** Names the service that a reliable message is for. Each topic is a stream of its own. */
 export const Topic = {
   entities: 0,
   ledger: 1,
   user: 2,
   telemetry: 3,
-  wrappedUser: 4,
+  /** The mesh's own: a leaver's last message. */
+  goodbye: 4,
   inspector: 64,
   voice: 65,
 } as const
@@ -17,12 +18,22 @@ export type Topic = (typeof Topic)[keyof typeof Topic]
 /** Topics from here on are for parts that a page may or may not have loaded. Unheard, they are no fault. */
 export const FIRST_OPTIONAL_TOPIC = 64
 
+/** A message over this size reports its progress, and other topics do not wait for it. */
+export const LARGE_MESSAGE_BYTES = 16 * 1024
+
+/**
+ * What is spent on a small message so that a lost packet does not hold it up. `high`: somebody waits for it, so
+ * a spare copy follows in 25 ms. `normal`: a copy rides in the next packet. `low`: it is only sent again if lost.
+ * In a large room, all but `high` may also wait for a shared frame.
+ */
+export type Urgency = 'high' | 'normal' | 'low'
+
 /** Told of what this node sends, while an inspector is open. */
 export interface Tap {
   queued(topic: number, body: Body): void
-  /** For the state packet that is being filled. */
+  /** For the packet that is being filled. */
   wrotePdu(kind: string, isRepair: boolean, bits: number): void
-  sentState(payloadBytes: number, isRelayed: boolean, datagrams: readonly Body[]): void
+  sentPacket(wireBytes: number, datagrams: readonly Uint8Array[], pieceBytes: number): void
 }
 
 /** How a peer's packets arrive. */
@@ -63,18 +74,26 @@ export interface MeshPort {
   /** Whether the peer is open or still being dialled: false once it left or timed out. */
   hasPeer(peerId: NodeId): boolean
   rttMs(peerId: NodeId): number | undefined
-  /** Asks for an answer on the state lane, where nothing waits behind a lost packet. It also measures `rttMs`. */
+  /** Asks for an answer that waits behind no message. It also measures `rttMs`. */
   ping(peerId: NodeId): void
-  /** The local time at which the peer last answered a packet on that lane, or `-Infinity`. */
+  /** The local time at which the peer last answered a packet, or `-Infinity`. */
   answeredAtMs(peerId: NodeId): number
   transitFrom(peerId: NodeId): Transit | undefined
   /**
-   * Queues a JSON value or bytes of up to `MAX_MESSAGE_BYTES`. They arrive once and in order, unless
-   * `onOpen` or `onClose` comes first. Does nothing if the peer is not open.
+   * Queues a JSON value or bytes of up to `MAX_STREAM_MESSAGE_BYTES`, and keeps the bytes: do not change them.
+   * They arrive once, unless `onOpen` or `onClose` comes first. Does nothing if the peer is not open.
+   *
+   * A message arrives after all earlier ones of its own topic, of the entities, of the ledger and of the user, with
+   * two exceptions. The ledger never waits for the user. And while over `LARGE_MESSAGE_BYTES` of the ledger's or the
+   * user's are on their way, as when a snapshot is, other topics overtake them. No topic ever overtakes itself.
+   *
+   * A topic with a backlog of a few packets travels as bulk, on what motion and small messages leave of the link.
    */
-  send(peerId: NodeId, topic: Topic, message: unknown): void
-  /** Reliable bytes that the peer has not acknowledged. */
-  queuedBytes(peerId: NodeId): number
+  send(peerId: NodeId, topic: Topic, message: unknown, urgency?: Urgency): void
+  /** Reliable bytes that the peer has not acknowledged: of one topic, or of all. */
+  queuedBytes(peerId: NodeId, topic?: Topic): number
+  /** The part of those that has not left yet. */
+  unsentBytes(peerId: NodeId, topic: Topic): number
   /** Dropped while the server is away. */
   tellServer(message: ClientMessage): void
   /** Has every service polled as soon as the running code returns. */
@@ -88,6 +107,8 @@ export interface Service {
   readonly topic?: Topic
   /** Not yet validated. Throw `MalformedError` to have the message counted as dropped. */
   onMessage?(peerId: NodeId, message: unknown): void
+  /** Some more of a message over `LARGE_MESSAGE_BYTES` has arrived. */
+  onProgress?(peerId: NodeId, receivedBytes: number, totalBytes: number): void
   /** The link opened or began anew; whatever was sent on it before may be lost, in both directions. */
   onOpen?(peerId: NodeId): void
   /** The peer has been silent for 5 s, or has spoken again. */

@@ -88,7 +88,8 @@ export class Telemetry implements Service {
       peerCount: peers.length,
     })
     for (const peerId of source.enabled() ? peers : []) {
-      if (mesh.queuedBytes(peerId) < MAX_BACKLOG_BYTES) mesh.send(peerId, Topic.telemetry, bytes)
+      if (mesh.queuedBytes(peerId, Topic.telemetry) < MAX_BACKLOG_BYTES)
+        mesh.send(peerId, Topic.telemetry, bytes, 'low')
     }
     // Decoded like a peer's, so that every node records the very same row.
     source.emit(decodeRow(bytes, mesh.id, source.name))

@@ -20,11 +20,11 @@ async function openPair() {
   return { a, b }
 }
 
-test('both lanes carry exactly the bytes of a view', async () => {
+test('both ends send exactly the bytes of a view', async () => {
   const { a, b } = await openPair()
   const bytes = Uint8Array.of(0, 1, 2, 3, 4)
-  a.connection.send('state', bytes.subarray(1, 3))
-  b.connection.send('reliable', bytes.subarray(3))
+  a.connection.send(bytes.subarray(1, 3))
+  b.connection.send(bytes.subarray(3))
   await expect.poll(() => b.packet.mock.calls, patiently).toEqual([[Uint8Array.of(1, 2)]])
   await expect.poll(() => a.packet.mock.calls, patiently).toEqual([[Uint8Array.of(3, 4)]])
 })
@@ -45,9 +45,9 @@ test('a headless node offers no address until it has the answer', async () => {
 
 test('a packet sent just before closing arrives, and only the other end hears of the close', async () => {
   const { a, b } = await openPair()
-  a.connection.send('reliable', Uint8Array.of(9))
+  a.connection.send(Uint8Array.of(9))
   a.connection.close()
-  a.connection.send('reliable', Uint8Array.of(10))
+  a.connection.send(Uint8Array.of(10))
   await expect.poll(() => b.closed.mock.calls, patiently).toEqual([['the WebRTC connection closed']])
   expect(b.packet.mock.calls).toEqual([[Uint8Array.of(9)]])
   expect(a.closed).not.toHaveBeenCalled()

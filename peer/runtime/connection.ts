@@ -1,10 +1,10 @@
 import * as z from 'zod/mini'
-import type { Connection, ConnectionEvents, Lane } from '../mesh/platform.js'
+import type { Connection, ConnectionEvents } from '../mesh/platform.js'
 import { estimateWireBytes } from '../mesh/transport/meter.js'
+import { type ChannelPeer, createChannelPeer, type Signal, type WebRtc } from './channel-peer.js'
 import { type IceRoute, routeOf, type WireBytes, WireCounter } from './connection-stats.js'
 import { Diagnosis } from './diagnosis.js'
 import { SignalBatcher } from './signal-batcher.js'
-import { createTwoLanePeer, type Signal, type TwoLanePeer, type WebRtc } from './two-lane-peer.js'
 
 /** A handshake is one description and a few candidates for each network interface. */
 const MAX_SIGNALS = 256
@@ -37,7 +37,7 @@ export interface ConnectionSetup {
 
 /** `Platform.dial` over WebRTC: one attempt to reach one peer. */
 export class WebRtcConnection implements Connection {
-  private readonly peer: TwoLanePeer | undefined
+  private readonly peer: ChannelPeer | undefined
   private readonly diagnosis: Diagnosis
   private readonly wireCounter = new WireCounter()
   private readonly batcher = new SignalBatcher((data) => this.events?.signal(data))
@@ -64,7 +64,7 @@ export class WebRtcConnection implements Connection {
       return
     }
     try {
-      this.peer = createTwoLanePeer(setup.webRtc, setup.config, setup.initiator, {
+      this.peer = createChannelPeer(setup.webRtc, setup.config, setup.initiator, {
         signal: (signal) => this.sendSignal(signal),
         closed: (error) => this.fail(this.reasonForClosing(error)),
       })
@@ -87,20 +87,19 @@ export class WebRtcConnection implements Connection {
     }
   }
 
-  send(lane: Lane, packet: Uint8Array): void {
+  send(packet: Uint8Array): void {
     if (!this.events || !this.route) return
     try {
-      this.peer?.lanes[lane].send(packet as Uint8Array<ArrayBuffer>)
+      this.peer?.channel.send(packet as Uint8Array<ArrayBuffer>)
       if (this.measured) this.measured.sent += estimateWireBytes(packet.length)
     } catch {
-      // Going on would leave a hole in the reliable lane.
       this.fail('the WebRTC connection closed')
     }
   }
 
   bufferedBytes(): number {
     if (!this.events || !this.peer) return 0
-    return this.peer.lanes.state.bufferedAmount + this.peer.lanes.reliable.bufferedAmount
+    return this.peer.channel.bufferedAmount
   }
 
   wireBytes(): WireBytes | undefined {
@@ -120,18 +119,15 @@ export class WebRtcConnection implements Connection {
     else this.peer?.destroy()
   }
 
-  private listen({ connection, lanes }: TwoLanePeer): void {
+  private listen({ connection, channel }: ChannelPeer): void {
     connection.addEventListener('icecandidateerror', (error) => this.diagnosis.serverFailed(error))
     connection.addEventListener('icegatheringstatechange', () => this.batcher.flush())
-    const channels = Object.values(lanes)
-    for (const channel of channels) {
-      channel.addEventListener('message', ({ data }) => this.receive(data))
-      channel.addEventListener('open', () => {
-        if (this.polling || channels.some(({ readyState }) => readyState !== 'open')) return
-        this.polling = true
-        void this.poll(connection)
-      })
-    }
+    channel.addEventListener('message', ({ data }) => this.receive(data))
+    channel.addEventListener('open', () => {
+      if (this.polling) return
+      this.polling = true
+      void this.poll(connection)
+    })
   }
 
   private sendSignal(signal: Signal): void {

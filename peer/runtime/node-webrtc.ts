@@ -3,7 +3,7 @@ import type * as Polyfill from 'node-datachannel/polyfill'
 import SimplePeer from 'simple-peer'
 import { isIceUrl, parseIceUrl } from '../../protocol/ice-url.js'
 import { ReckonError } from '../api/error.js'
-import type { WebRtc } from './two-lane-peer.js'
+import type { WebRtc } from './channel-peer.js'
 
 const CANDIDATE_LINES = /^a=(candidate:.*|end-of-candidates)\r\n/gm
 

@@ -1,11 +1,11 @@
 import type { IceServer } from '../../protocol/signaling.js'
 import type { IceConfig, Platform } from '../mesh/platform.js'
 import { Alarm, type Timer } from './alarm.js'
+import type { WebRtc } from './channel-peer.js'
 import { WebRtcConnection } from './connection.js'
 import type { JoinOptions } from './join-options.js'
 import { signalingUrls } from './server-url.js'
 import { openSocket } from './socket.js'
-import type { WebRtc } from './two-lane-peer.js'
 
 const SECRET_BYTES = 16
 
@@ -18,7 +18,7 @@ export interface Environment {
   frameTime(): number
 }
 
-/** The platform for one membership of a room. It ends, and calls `onEnd`, when the core closes its socket. */
+/** The platform for one membership of a room. It calls `onEnd` when the core closes its socket. */
 export function createRealPlatform(
   environment: Environment,
   { url, iceServers, iceTransportPolicy = 'all' }: JoinOptions,
@@ -39,13 +39,13 @@ export function createRealPlatform(
     random: Math.random,
     createSecret,
     setAlarm: (atMs, callback) => alarm.set(atMs, callback),
+    close: () => alarm.close(),
     connect(events) {
       const socket = openSocket(endpoints, events)
       return {
         send: socket.send,
         close() {
           socket.close()
-          alarm.close()
           onEnd()
         },
       }

@@ -1,4 +1,4 @@
-import type { Signal } from './two-lane-peer.js'
+import type { Signal } from './channel-peer.js'
 
 /** A machine's own addresses are found within this of each other. */
 const GATHER_MS = 30

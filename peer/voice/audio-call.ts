@@ -1,7 +1,7 @@
+import { type ChannelPeer, createChannelPeer, type Signal } from '../runtime/channel-peer.js'
 import { type WireBytes, WireCounter } from '../runtime/connection-stats.js'
 import { Diagnosis } from '../runtime/diagnosis.js'
 import SimplePeer from '../runtime/simple-peer.js'
-import { createTwoLanePeer, type Signal, type TwoLanePeer } from '../runtime/two-lane-peer.js'
 import type { Call, CallEvents, End } from './line.js'
 
 const METER_INTERVAL_MS = 1000
@@ -22,7 +22,7 @@ export class AudioCall implements Call {
   private readonly diagnosis: Diagnosis
   private readonly counter = new WireCounter()
   private counted: WireBytes = { sent: 0, received: 0 }
-  private peer: TwoLanePeer | undefined
+  private peer: ChannelPeer | undefined
   private sender: RTCRtpSender | undefined
   private track: MediaStreamTrack | null = null
   private receiver: RTCRtpReceiver | undefined
@@ -79,7 +79,7 @@ export class AudioCall implements Call {
   private start(): void {
     const { end, config } = this.setup
     const webRtc = { SimplePeer, RTCPeerConnection, RTCSessionDescription, RTCIceCandidate }
-    this.peer = createTwoLanePeer(webRtc, config, end === 'speaker', {
+    this.peer = createChannelPeer(webRtc, config, end === 'speaker', {
       signal: (signal) => {
         this.diagnosis.sent(signal)
         this.report(() => this.events.signal(signal))

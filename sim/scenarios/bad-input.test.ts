@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest'
+import { Topic } from '../../peer/mesh/service.js'
 import { encodeEntityMessage } from '../../protocol/entity-messages.js'
-import { decodePacket, encodeStreamPacket } from '../../protocol/packet.js'
+import { decodePacket } from '../../protocol/packet.js'
 import { createSimulation } from '../index.js'
 import { createRandom } from '../random.js'
 import { CORES, VirtualWorld } from '../simulation.js'
@@ -8,7 +9,7 @@ import { circling, drive, errorsOver, mean, ORIGIN, replicaOf, stage, weaving } 
 
 function isGoodbye(bytes: Uint8Array): boolean {
   try {
-    return decodePacket(bytes).goodbye === true
+    return decodePacket(bytes).pieces.some(({ topic }) => topic === Topic.goodbye)
   } catch {
     return false
   }
@@ -119,29 +120,15 @@ describe('bad packets', () => {
     const { sim, a, b, faulty } = tampered()
     const entity = a.spawn({ position: ORIGIN })
     sim.run(3000)
-    faulty.configure({ telemetry: false })
-    sim.run(3000)
-    const { id } = faulty.spawn({ position: { x: 50, y: 0, z: 0 }, kind: 'x'.repeat(64) })
-    const pdu = CORES.get(faulty).entities.all.get(id).pdu
-    let forged = 0
-    sim.network.tamper = ({ from, payload }) => {
-      const packet = decodePacket(payload)
-      if (from !== faulty.id || packet.lane !== 'reliable' || forged === 2) return payload
-      forged += 1
-      const claim = encodeEntityMessage(
-        { type: 'announce', slot: 0, taken: { id: entity.id, epoch: 0 } },
-        pdu,
-      )
-      const bytes = new Uint8Array(packet.bytes.length)
-      bytes.set(packet.bytes.subarray(0, 4))
-      bytes.set(claim, 4)
-      return encodeStreamPacket({ ...packet, bytes })
-    }
-    sim.run(2000)
-    for (const mine of faulty.owned.values()) mine.despawn()
+    const { mesh, entities } = CORES.get(faulty)
+    const own = faulty.spawn({ position: { x: 50, y: 0, z: 0 } })
+    const { pdu } = entities.all.get(own.id)
+    own.despawn()
+    const claim = encodeEntityMessage({ type: 'announce', slot: 0, taken: { id: entity.id, epoch: 0 } }, pdu)
+    for (const { id } of [a, b]) mesh.send(id, Topic.entities, claim)
     sim.run(2000)
     b.update()
-    expect([forged, b.stats().droppedMessages]).toEqual([2, 0])
+    expect(b.stats().droppedMessages).toBe(0)
     expect([...b.replicas.values()]).toMatchObject([{ id: entity.id, ownerId: a.id, position: ORIGIN }])
   })
 

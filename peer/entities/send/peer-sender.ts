@@ -13,18 +13,26 @@ import type { NodeId } from '../../../protocol/signaling.js'
 import type { Fields } from '../../api/entity.js'
 import type { PduCause } from '../../api/motion.js'
 import type { TrafficStats } from '../../api/stats.js'
-import { Topic } from '../../mesh/service.js'
+import { Topic, type Urgency } from '../../mesh/service.js'
 import { estimateWireBytes } from '../../mesh/transport/meter.js'
 import type { EntityContext } from '../context.js'
 import type { FieldChanges } from '../fields.js'
 import { shownIn } from '../stamps.js'
 import { Repair } from './repair.js'
 import type { PduSource, Subscription } from './subscription.js'
-import { type Need, needOf, ViewpointReceiver, ViewpointSender } from './visibility.js'
+import { byInterest, type Need, needOf, ViewpointReceiver, ViewpointSender } from './visibility.js'
 import { coarsen } from './wait.js'
 
-/** Past this, announcements and fields wait their turn, and are then sent as they are by then. */
-const MAX_BACKLOG_BYTES = 96 * 1024
+/** With this much unsent, announcements and fields wait their turn, and are then sent as they are by then. */
+const MAX_BACKLOG_BYTES = 8 * 1024
+/** Any other is `high`. A key state has copies of its own, in front of every PDU. */
+const URGENCY: Partial<Record<EntityMessage['type'], Urgency>> = {
+  fields: 'normal',
+  interest: 'normal',
+  key: 'low',
+}
+/** Smaller changes of the link's looseness are not worth a pass over every entity. */
+const LOOSENESS_STEP = 1.1
 /** No PDU is started past this, which leaves room for the longest one and its slot. */
 const FULL_BITS = (MAX_PACKET_BYTES - 110) * 8
 /** The most key states of one entity in a packet. */
@@ -58,6 +66,8 @@ export class PeerSender {
   /** About how many PDUs fit a packet, going by the last ones. */
   private capacity = FIRST_CAPACITY
   private usualDue = 0
+  /** What the link's capacity adds to every entity's looseness. */
+  private looseness = 1
 
   constructor(
     private readonly peerId: NodeId,
@@ -86,7 +96,17 @@ export class PeerSender {
     this.peerViewpoint.receiveInterest(interest)
     if (isFirst) this.phase = 'catching-up'
     this.owner.hasWork(this)
-    for (const source of sources) this.consider(source, !isFirst)
+    for (const source of isFirst ? byInterest(sources, interest) : sources) this.consider(source, !isFirst)
+  }
+
+  loosen(looseness: number): void {
+    const change = looseness / this.looseness
+    if (change === 1 || (looseness > 1 && Math.max(change, 1 / change) < LOOSENESS_STEP)) return
+    this.looseness = looseness
+    for (const subscription of this.subscriptions.values())
+      subscription.looseness = (
+        this.needOf(subscription.source, !subscription.hidden) ?? subscription
+      ).looseness
   }
 
   /** Brings what the peer has of one entity in line with what it needs. */
@@ -135,7 +155,7 @@ export class PeerSender {
     if (subscription.source.canWait(subscription, cause)) this.behind.add(subscription)
     else this.markDue(subscription, cause)
     if (!pdu.key || subscription.hidden) return
-    // The state lane is quicker, and the reliable one is sure.
+    // Among the PDUs it is quicker, and as a message it is sure.
     this.repair.addKey(subscription, pdu)
     this.send({ type: 'key', slot: subscription.slot }, pdu)
   }
@@ -318,7 +338,8 @@ export class PeerSender {
   }
 
   private needOf({ entity }: PduSource, isShown: boolean): Need {
-    return needOf(entity, this.peerId, this.peerViewpoint, isShown, this.context)
+    const need = needOf(entity, this.peerId, this.peerViewpoint, isShown, this.context)
+    return need && this.looseness > 1 ? { ...need, looseness: need.looseness * this.looseness } : need
   }
 
   private announce(source: PduSource, { hidden, looseness }: NonNullable<Need>, entering: boolean): void {
@@ -401,11 +422,16 @@ export class PeerSender {
   }
 
   private hasRoom(): boolean {
-    return this.context.mesh.queuedBytes(this.peerId) < MAX_BACKLOG_BYTES
+    return this.context.mesh.unsentBytes(this.peerId, Topic.entities) < MAX_BACKLOG_BYTES
   }
 
   private send(message: EntityMessage, pdu?: Pdu): void {
-    this.context.mesh.send(this.peerId, Topic.entities, encodeEntityMessage(message, pdu))
+    this.context.mesh.send(
+      this.peerId,
+      Topic.entities,
+      encodeEntityMessage(message, pdu),
+      URGENCY[message.type],
+    )
   }
 }
 

@@ -12,6 +12,7 @@ import { isVector } from '../../api/check-sample.js'
 import type { Visibility } from '../../api/options.js'
 import { addScaled, createVector, distance, isZero } from '../../motion/vector.js'
 import type { EntityContext, EntityData } from '../context.js'
+import type { PduSource } from './subscription.js'
 
 /** The most that a peer's idea of the viewpoint is allowed to be off, as a share of the radius. */
 const VIEWPOINT_SLACK = 0.1
@@ -148,4 +149,16 @@ export function needOf(
   const slackM = Math.min(radius * VIEWPOINT_SLACK, radius * STEP + fullDetailRadius / 2)
   const nearestM = Math.min(radius, distanceM - slackM)
   return { hidden, looseness: Math.max(1, nearestM / fullDetailRadius) }
+}
+
+/** The order in which a joiner is told of entities: characters and what moves, then the rest, each nearest first. */
+export function byInterest(sources: Iterable<PduSource>, interest: Interest | undefined): PduSource[] {
+  const ranked = [...sources].map((source) => {
+    const { entity, pdu } = source
+    const isStill = isZero(pdu.velocity) && entity.settings.preset !== 'character'
+    const distanceM = interest ? distance(entity.root().worldPose().position, interest.viewpoint) : 0
+    return { source, isStill, distanceM }
+  })
+  ranked.sort((a, b) => Number(a.isStill) - Number(b.isStill) || a.distanceM - b.distanceM)
+  return ranked.map(({ source }) => source)
 }

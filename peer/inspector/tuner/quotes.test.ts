@@ -40,8 +40,12 @@ test.each([
   const all = [trace, { ...trace, anchor: undefined }].map((each) => new Quotes(each, conditions))
   for (const threshold of [0.02, 1]) {
     const sent = sentAt(threshold)
-    for (const quotes of all)
-      expect(Math.abs(quotes.at(threshold).wireBytesPerS / sent - 1)).toBeLessThan(0.2)
+    for (const quotes of all) {
+      const ratio = quotes.at(threshold).wireBytesPerS / sent
+      // At 1 m most PDUs find a message's packet to ride in, which a replay of motion alone cannot know.
+      expect(ratio).toBeLessThan(threshold === 1 ? 1.35 : 1.2)
+      expect(ratio).toBeGreaterThan(0.8)
+    }
   }
 })
 

@@ -1,5 +1,6 @@
 import type { MessageOf } from '../../../protocol/ledger.js'
 import type { NodeId } from '../../../protocol/signaling.js'
+import { Topic } from '../../mesh/service.js'
 import type { ReplicationHost } from './host.js'
 import { takeSnapshot } from './host.js'
 
@@ -43,7 +44,7 @@ export class FollowerProgress {
 
   /** Sends what is new. `invite` is the epoch in which the follower may ask for a vote. */
   flush(invite: number | undefined): void {
-    while (this.host.mesh.queuedBytes(this.peerId) < LINK_WINDOW_BYTES) {
+    while (this.host.mesh.queuedBytes(this.peerId, Topic.ledger) < LINK_WINDOW_BYTES) {
       if (this.snapshotText === '' && this.sent < this.host.log.base) this.startSnapshot()
       if (this.snapshotText !== '') this.sendSnapshotPiece()
       else if (!this.sendEntries(invite)) return

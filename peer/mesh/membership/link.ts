@@ -1,12 +1,13 @@
-import { BODY_HEADER_BYTES, type Body } from '../../../protocol/body.js'
+import type { Body } from '../../../protocol/body.js'
 import { MalformedError } from '../../../protocol/malformed.js'
-import { decodePacket, encodeGoodbye, GENERATION_RANGE, type Packet } from '../../../protocol/packet.js'
+import { decodePacket, GENERATION_RANGE, type Packet } from '../../../protocol/packet.js'
 import type { Profile } from '../../../protocol/players.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { LinkState, Peer } from '../../api/peer.js'
 import type { PeerStats } from '../../api/stats.js'
 import type { LinkContext } from '../link-context.js'
 import { Session } from '../reliability/session.js'
+import { Topic, type Urgency } from '../service.js'
 import { Meter } from '../transport/meter.js'
 import { PathSelector } from '../transport/path-selector.js'
 
@@ -14,7 +15,9 @@ const SILENT_AFTER_MS = 5000
 const GONE_AFTER_MS = 20_000
 /** A peer this far behind is better served by a fresh session. Users' messages are refused at half of it. */
 export const MAX_QUEUED_BYTES = 32 * 1024 * 1024
+/** A leaver's last messages are waited for until they pause this long. */
 const GOODBYE_WAIT_MS = 600
+export const MAX_PARTING_MS = 5000
 const MAX_GENERATION_JUMP = 1000
 
 export interface LinkEvents {
@@ -38,9 +41,11 @@ export class Link {
   profile: Profile | undefined
   /** Undefined until the peer has first answered. */
   heardAtMs: number | undefined
+  hasSaidGoodbye = false
   private readonly shown = { link: 'connecting' as LinkState, reason: '' as string | undefined }
   private readonly createdAtMs: number
   private leftAtMs = Infinity
+  private partedByMs = Infinity
   private isSilent = false
   private isClosed = false
   private nextCheckMs = -Infinity
@@ -93,13 +98,21 @@ export class Link {
   }
 
   stats(): PeerStats {
-    return this.meter.stats(this.selector.dialer.connection)
+    const { session } = this
+    const isLimited = session.isLimited(this.context.platform.now())
+    return {
+      ...this.meter.stats(this.selector.dialer.connection),
+      queuedBytes: session.outbox.queuedBytes,
+      limit: isLimited
+        ? { bytesPerS: Math.round(session.pacer.capacityBytesPerS), looseness: session.strain.looseness }
+        : undefined,
+    }
   }
 
-  queue(topic: number, body: Body): void {
-    const { reliable } = this.session
-    if (reliable.queuedBytes + BODY_HEADER_BYTES + body.bytes.length > MAX_QUEUED_BYTES) this.restart()
-    else reliable.push(topic, body)
+  queue(topic: number, body: Body, urgency: Urgency): void {
+    const { outbox } = this.session
+    if (outbox.queuedBytes + body.bytes.length > MAX_QUEUED_BYTES) this.restart()
+    else outbox.push(topic, body, urgency)
     this.context.tap()?.queued(topic, body)
     this.context.wake(this.id)
   }
@@ -111,12 +124,13 @@ export class Link {
       const localMs = this.context.platform.now()
       const packet = decodePacket(bytes)
       if (!this.belongsToSession(packet)) return
-      if (packet.lane === 'state' && packet.goodbye) {
-        this.events.saidGoodbye(this)
-        return
+      if (packet.pieces.length > 0) {
+        this.events.hasMessages(this)
+        // A peer that is leaving too has no use for what this node has yet to send.
+        this.hasSaidGoodbye ||= packet.pieces.some(({ topic }) => topic === Topic.goodbye)
+        if (this.isLeaving) this.leftAtMs = Math.min(this.partedByMs, localMs + GOODBYE_WAIT_MS)
       }
       this.session.receive(packet, localMs)
-      if (packet.lane === 'reliable') this.events.hasMessages(this)
       // A peer that cannot hear this node sends only hellos, and its replicas must freeze all the same.
       if (this.session.handshake.isAnswered) this.heardAtMs = localMs
     } catch (error) {
@@ -128,7 +142,12 @@ export class Link {
   /** The next reliable message that has arrived whole. */
   nextMessage(): { topic: number; body: Body } | undefined {
     try {
-      return this.isClosed ? undefined : this.session.reliable.receiver.nextMessage()
+      const message = this.isClosed ? undefined : this.session.inbox.nextMessage()
+      if (message?.topic !== Topic.goodbye) return message
+      this.selector.stopConditioning()
+      this.session.acknowledgeGoodbye(this.context.platform.now())
+      this.events.saidGoodbye(this)
+      return undefined
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error
       this.events.malformed(this, error)
@@ -147,7 +166,9 @@ export class Link {
 
   /** The server says that the peer has left. Its last messages and its own goodbye may still be on their way. */
   expectGoodbye(): void {
-    this.leftAtMs = this.context.platform.now() + (this.isOpen ? GOODBYE_WAIT_MS : 0)
+    const localMs = this.context.platform.now()
+    this.leftAtMs = localMs + (this.isOpen ? GOODBYE_WAIT_MS : 0)
+    this.partedByMs = localMs + MAX_PARTING_MS
     this.context.wake(this.id)
   }
 
@@ -186,11 +207,12 @@ export class Link {
     return Math.min(this.nextCheckMs, this.session.flush(pingFromMs, localMs), selector.release(localMs))
   }
 
-  /** On the reliable lane, so that it follows the last messages and is resent for as long as that is possible. */
+  /** It follows the last messages. A peer whose link is not open hears from the server. */
   sayGoodbye(localMs: number): void {
     this.selector.stopConditioning()
-    if (this.isOpen) this.session.reliable.flush(this.session.generation, Infinity, localMs)
-    this.selector.send('reliable', encodeGoodbye(this.session.generation), localMs)
+    if (!this.isOpen) return
+    this.session.outbox.push(Topic.goodbye, { isJson: false, bytes: new Uint8Array() }, 'high')
+    this.session.flushAtOnce(localMs)
   }
 
   close(): void {
@@ -211,7 +233,7 @@ export class Link {
 
   private belongsToSession(packet: Packet): boolean {
     const { generation } = this.session
-    const hello = packet.lane === 'state' ? packet.hello : undefined
+    const { hello } = packet
     if (!hello) return packet.generation === generation % GENERATION_RANGE
     if (hello.generation > generation + MAX_GENERATION_JUMP)
       throw new MalformedError('a generation is too high')

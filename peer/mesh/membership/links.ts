@@ -48,6 +48,7 @@ export class Links {
   ) {
     this.linkEvents = {
       opened: (link) => {
+        if (this.byId.get(link.id) !== link) return
         link.heardAtMs = context.platform.now()
         if (link.refreshShown()) this.linkEvents.changed(link)
         events.opened(link.id)
@@ -57,7 +58,9 @@ export class Links {
         if (this.peers.has(link.id)) events.changed(link.peer)
       },
       silence: (link) => events.silence(link.id, link.peer.silent),
-      hasMessages: (link) => this.unread.add(link),
+      hasMessages: (link) => {
+        if (this.byId.get(link.id) === link) this.unread.add(link)
+      },
       timedOut: (link) => {
         this.remove(link, link.session.generation)
         if (this.members.has(link.id)) this.add(link.id)
@@ -73,8 +76,7 @@ export class Links {
 
   wake(id: NodeId): void {
     const link = this.byId.get(id)
-    if (!link) return
-    this.awake.add(link)
+    if (link) this.awake.add(link)
     this.events.woken()
   }
 
@@ -133,8 +135,9 @@ export class Links {
     else this.departed.set(id, SAID_GOODBYE)
   }
 
-  closeAll(): void {
-    for (const link of this.byId.values()) this.remove(link, SAID_GOODBYE)
+  /** Their connections are left to `Parting`. */
+  forgetAll(): void {
+    for (const link of this.byId.values()) this.forget(link, SAID_GOODBYE)
   }
 
   stats(): TrafficStats {
@@ -171,9 +174,14 @@ export class Links {
 
   private remove(link: Link, generation: number): void {
     link.close()
+    this.forget(link, generation)
+  }
+
+  private forget(link: Link, generation: number): void {
     this.byId.delete(link.id)
     this.unnamed.delete(link.id)
     this.awake.delete(link)
+    this.unread.delete(link)
     this.deadlines.set(link, Infinity)
     this.departed.set(link.id, generation)
     addStats(this.closedStats, link.stats())

@@ -1,33 +1,65 @@
-import { MAX_DATAGRAM_BYTES } from '../../../protocol/limits.js'
-import type { Datagram } from '../../../protocol/packet.js'
+import { MAX_DATAGRAM_BYTES, MAX_PACKET_BYTES } from '../../../protocol/limits.js'
 import {
+  endHeader,
   hasMorePdus,
   type Packet,
-  startStatePacket,
+  roomAfter,
+  startPacket,
   TIME_RANGE_MS,
   unwrap,
 } from '../../../protocol/packet.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { LinkContext, StateChannel } from '../link-context.js'
 import { Topic } from '../service.js'
+import { estimateWireBytes } from '../transport/meter.js'
 import type { PathSelector } from '../transport/path-selector.js'
 import { ACK_DELAY_MS, Arrivals, Departures } from './acknowledgements.js'
 import { Handshake } from './handshake.js'
+import { Inbox } from './inbox.js'
+import { type Load, Outbox } from './outbox.js'
+import { DRAIN_CHECK_MS, Pacer } from './pacer.js'
 import { Pinger } from './pinger.js'
-import { ReliableLane } from './reliable-lane.js'
+import { Strain } from './strain.js'
 import { TransitEstimator } from './transit.js'
 
-/** Above this a slow peer is sent no PDUs, and gets the newest ones when it drains. */
+/** Above this the connection is stuck, and is given nothing at all. */
 const MAX_BUFFERED_BYTES = 16 * 1024
-const DRAIN_CHECK_MS = 10
 const MAX_PACKETS_PER_FLUSH = 64
+/** How far ahead of the link's pace each may run. A frame's PDUs leave together, and bulk never delays them by much. */
+const MESSAGE_SLACK_MS = 100
+const MOTION_SLACK_MS = 50
+const BULK_SLACK_MS = 5
+/** After this much motion it is bulk's turn, so that a transfer ends however busy the link is. */
+const MOTION_BYTES_PER_TURN = 3 * MAX_PACKET_BYTES
+/** A packet with less room than this takes no PDUs. */
+const LEAST_PDU_BYTES = 400
+/** The pacer needs an answer this often, once a link carries enough to fill a queue. */
+const SAMPLE_BYTES = 4000
+const SAMPLE_INTERVAL_MS = 250
+/** With bulk, or on a link that has had a queue this recently, it needs several each round trip. */
+const LIMITED_FOR_MS = 5000
+const BUSY_SAMPLE_BYTES = 1000
+const BUSY_SAMPLE_INTERVAL_MS = 15
+/** The shares of lost packets above which a small message gets one spare copy, and two. */
+const LOSSY = [0.002, 0.025] as const
+/** What a leaver hands over at once, since its page may be closing. The relay takes more, and no more after it. */
+const PARTING_PACKETS = { direct: 16, relayed: 1000 }
 /** PDUs from a clock this wrong, or held up this long, would throw replicas about. Fresh ones follow. */
 const MAX_PACKET_AGE_MS = 5000
 const MAX_PACKET_LEAD_MS = 1000
 /** Acknowledgements are nearly all that a spectator sends, so it is asked for a prompt one only this often. */
 const SPECTATOR_PROMPT_INTERVAL_MS = 1000
-/** What a datagram's flags, length and padding may add. */
-const DATAGRAM_OVERHEAD_BYTES = 3
+/** What a datagram's envelope, length and padding may add. */
+const DATAGRAM_OVERHEAD_BYTES = 4
+
+/** What a packet takes besides acknowledgements and small messages. */
+interface Content {
+  isPing?: boolean
+  withPdus?: boolean
+  withBulk?: boolean
+  /** It waited for the pacer. */
+  wasPaced?: boolean
+}
 
 /**
  * One unbroken conversation with a peer, over whatever paths. Everything that both sides must agree on
@@ -35,16 +67,25 @@ const DATAGRAM_OVERHEAD_BYTES = 3
  */
 export class Session {
   readonly handshake: Handshake
-  readonly reliable: ReliableLane
-  readonly departures = new Departures((sequence, delivered) => this.channel?.settle(sequence, delivered))
+  readonly outbox = new Outbox()
+  readonly inbox: Inbox
+  readonly departures = new Departures((sequence, delivered) => {
+    this.outbox.settle(sequence, delivered)
+    this.channel?.settle(sequence, delivered)
+  })
   /** Users' unreliable messages that wait for the next packet. */
-  readonly datagrams: Datagram[] = []
+  readonly datagrams: Uint8Array[] = []
+  readonly strain = new Strain()
+  pacer = new Pacer()
   readonly incoming = new TransitEstimator()
   readonly pinger: Pinger
   /** When the peer last acknowledged a packet, which proves that the link works both ways. */
   answeredAtMs = -Infinity
   private readonly arrivals = new Arrivals()
+  private path: PathSelector['path']
   private ackDueMs = Infinity
+  private unsampled = { bytes: 0, sinceMs: 0 }
+  private motionBytesSinceBulk = 0
   private promptAllowedMs = -Infinity
   private lastPdusMs = -Infinity
   /** The time that the path asked to be left after that. */
@@ -58,7 +99,7 @@ export class Session {
     private readonly onOpen: () => void,
   ) {
     this.handshake = new Handshake(context)
-    this.reliable = new ReliableLane(selector)
+    this.inbox = new Inbox((...progress) => context.progress(peerId, ...progress))
     this.pinger = new Pinger(context.membership.id > peerId)
   }
 
@@ -72,13 +113,11 @@ export class Session {
     return this.lastPdusMs + Math.max(maxPacketsPerS ? 1000 / maxPacketsPerS : 0, this.pathIntervalMs)
   }
 
-  receive(packet: Packet, localMs: number): void {
-    if (packet.lane === 'state') {
-      this.receiveState(packet, localMs)
-      return
-    }
-    if (this.handshake.openOnMessage()) this.onOpen()
-    if (this.handshake.isOpen) this.reliable.receive(packet, localMs)
+  /** Whether the link has lately carried less than this node wanted to send. */
+  isLimited(localMs: number): boolean {
+    return (
+      this.strain.looseness > 1 || this.outbox.hasBulk || localMs - this.pacer.queuedAtMs < LIMITED_FOR_MS
+    )
   }
 
   clockStepped(stepMs: number): void {
@@ -91,27 +130,73 @@ export class Session {
     this.pinger.pingNow()
   }
 
-  /** Sends what is due, and returns when something next will be. */
+  /** Sends what is due, in order of need: small messages, motion, bulk. Returns when something next will be. */
   flush(heardAtMs: number, localMs: number): number {
-    const { departures, reliable, selector } = this
-    departures.isRelayed = selector.isRelaying
+    const { departures, outbox, selector } = this
+    this.followPath()
     departures.expire(localMs)
     if (selector.path === undefined) return Infinity
-    const { answerTimeoutMs } = departures
-    const streamMs = this.handshake.isOpen
-      ? reliable.flush(this.generation, answerTimeoutMs, localMs)
-      : Infinity
 
     for (let packets = 0; packets < MAX_PACKETS_PER_FLUSH; packets++) {
       const hasDatagrams = !this.handshake.isPending && this.datagrams.length > 0
-      const pdusMs = this.channel?.isDue ? this.pdusAllowedMs : Infinity
-      const pingMs = this.pinger.dueMs(this.pingNeed(localMs), heardAtMs, answerTimeoutMs)
-      const dueMs = Math.min(hasDatagrams ? localMs : pdusMs, pingMs, this.ackDueMs, reliable.ackDueMs)
-      if (dueMs > localMs) return Math.min(dueMs, streamMs, departures.expire(localMs))
+      const pingMs = this.pinger.dueMs(this.pingNeed(localMs), heardAtMs, departures.answerTimeoutMs)
+      // Behind a queue, small messages lose nothing by waiting here, and then share a packet.
+      const isGathering = this.pacer.hasQueue && outbox.dueMs <= localMs
+      const messagesMs = isGathering ? this.freeMs(MESSAGE_SLACK_MS, localMs) : outbox.dueMs
+      const urgentMs = hasDatagrams ? localMs : Math.min(pingMs, this.ackDueMs, messagesMs)
+      const wantsMotion = this.channel?.isDue ?? false
+      const hasBulk = outbox.hasBulk && outbox.bytesInFlight < this.pacer.maxFlightBytes
+      const isBulksTurn = hasBulk && (!wantsMotion || this.motionBytesSinceBulk >= MOTION_BYTES_PER_TURN)
+      const linkMs = wantsMotion ? this.freeMs(MOTION_SLACK_MS, localMs) : -Infinity
+      if (linkMs > localMs) this.strain.held(localMs)
+      const motionMs = wantsMotion ? Math.max(linkMs, this.pdusAllowedMs) : Infinity
+      const bulkMs = !hasBulk
+        ? Infinity
+        : isBulksTurn && wantsMotion
+          ? linkMs
+          : this.freeMs(BULK_SLACK_MS, localMs)
+
+      const dueMs = Math.min(urgentMs, motionMs, bulkMs)
+      if (dueMs > localMs) return Math.min(dueMs, departures.expire(localMs))
       if (selector.bufferedBytes > MAX_BUFFERED_BYTES) break
-      this.sendState(pingMs <= localMs, localMs)
+      const withBulk = bulkMs <= localMs && (isBulksTurn || motionMs > localMs)
+      const wasPaced = Math.min(motionMs, bulkMs, isGathering ? messagesMs : Infinity) <= localMs
+      this.send({ isPing: pingMs <= localMs, withPdus: linkMs <= localMs, withBulk, wasPaced }, localMs)
     }
     return localMs + DRAIN_CHECK_MS
+  }
+
+  /** Sends what waits with no regard for the pace, and spare copies with no delay. */
+  flushAtOnce(localMs: number): void {
+    const { outbox, selector } = this
+    this.followPath()
+    if (selector.path === undefined) return
+    let packetsLeft = PARTING_PACKETS[selector.isRelaying ? 'relayed' : 'direct']
+    while (packetsLeft-- > 0 && (outbox.hasBulk || outbox.dueMs < Infinity)) {
+      outbox.hurry()
+      this.send({ isPing: true, withBulk: true }, localMs)
+    }
+  }
+
+  /** For a leaver, who waits to hear that its last messages came. Twice, since this link is about to close. */
+  acknowledgeGoodbye(localMs: number): void {
+    if (typeof this.selector.path !== 'object') return
+    for (let copy = 0; copy < 2; copy++) this.send({}, localMs)
+  }
+
+  private followPath(): void {
+    const { path, isRelaying } = this.selector
+    if (path === this.path) return
+    this.path = path
+    this.departures.isRelayed = isRelaying
+    this.pacer = new Pacer()
+    this.outbox.resendAll()
+  }
+
+  private freeMs(slackMs: number, localMs: number): number {
+    // Bulk keeps a packet waiting in SCTP, and what is more urgent can do no better than to follow that one.
+    const bulkBytes = slackMs > BULK_SLACK_MS && this.outbox.hasBulk ? MAX_PACKET_BYTES : 0
+    return this.pacer.allowedMs(slackMs, this.selector.bufferedBytes - bulkBytes, localMs)
   }
 
   private pingNeed(localMs: number): 'clock' | 'hello' | undefined {
@@ -119,58 +204,94 @@ export class Session {
     return this.handshake.needsAnswer() ? 'hello' : undefined
   }
 
-  private sendState(isPing: boolean, localMs: number): void {
-    const { departures, reliable } = this
-    // A packet whose PDUs are refused goes unacknowledged, so a ping that the clock depends on carries none.
-    const mayCarryPdus = localMs >= this.pdusAllowedMs && !(isPing && this.pingNeed(localMs))
-    const channel = mayCarryPdus ? this.channel : undefined
-    const sentAtMs = Math.round(this.context.clock.toRoom(localMs))
+  private send(content: Content, localMs: number): void {
+    const { departures, context, selector } = this
+    const { isPing = false, withBulk = false } = content
+    const sentAtMs = Math.round(context.clock.toRoom(localMs))
     const sequence = departures.nextSequence
-    const wantsAck = isPing || (localMs >= this.promptAllowedMs && (channel?.wantsPromptAck ?? false))
-    if (wantsAck && this.context.membership.players.isSpectator(this.peerId))
-      this.promptAllowedMs = localMs + SPECTATOR_PROMPT_INTERVAL_MS
     // A hello and a full datagram would not fit one packet.
     const datagrams = this.handshake.isPending ? [] : this.takeDatagrams()
-    const writer = startStatePacket({
+    const writer = startPacket({
       generation: this.generation,
       sequence,
       sentAtMs,
       ack: this.arrivals.nextAck(sentAtMs),
-      wantsAck,
-      wantsRelay: this.selector.wantsRelay,
-      goodbye: false,
+      wantsRelay: selector.wantsRelay,
       hello: this.handshake.hello(this.generation, sentAtMs),
-      streamAck: reliable.ackDueMs < Infinity ? reliable.takeAck() : undefined,
       note: this.channel?.takeNote(localMs),
       datagrams,
     })
-    const hasPdus = channel?.write(writer, sequence, sentAtMs) ?? false
+    const roomBytes = roomAfter(writer)
+    const load = this.outbox.load(sequence, roomBytes, this.spareCopies, withBulk, localMs)
 
-    departures.sent(localMs, hasPdus, wantsAck)
+    // A packet whose PDUs are refused goes unacknowledged, so one that the clock or a stream depends on has none.
+    const isVital = load.hasRepair || (isPing && this.pingNeed(localMs) !== undefined)
+    const hasRoom = roomBytes - load.bytes >= LEAST_PDU_BYTES
+    const mayCarryPdus = content.withPdus && hasRoom && !isVital && localMs >= this.pdusAllowedMs
+    const channel = mayCarryPdus ? this.channel : undefined
+    const wantsAck = isPing || this.wantsPromptAck(load, channel, localMs)
+    endHeader(writer, load.pieces, wantsAck)
+    const hasPdus = channel?.write(writer, sequence, sentAtMs) ?? false
+    const packet = writer.finish()
+    const wireBytes = estimateWireBytes(packet.length, selector.isRelaying)
+
+    departures.sent(localMs, hasPdus || load.pieces.length > 0, wantsAck, wireBytes)
+    this.pacer.sent(wireBytes, content.wasPaced ?? false, localMs)
     this.ackDueMs = Infinity
+    if (wantsAck) this.unsampled = { bytes: 0, sinceMs: localMs }
+    else if (hasPdus || load.bytes > 0) this.unsampled.bytes += wireBytes
     if (isPing) this.pinger.pinged(localMs)
+    if (withBulk) this.motionBytesSinceBulk = 0
     if (hasPdus) {
       this.lastPdusMs = localMs
-      this.pathIntervalMs = this.selector.leastIntervalMs(localMs)
+      this.pathIntervalMs = selector.leastIntervalMs(localMs)
+      if (this.outbox.hasBulk) this.motionBytesSinceBulk += wireBytes
     }
-    const packet = writer.finish()
-    this.context.tap()?.sentState(packet.length, this.selector.isRelaying, datagrams)
-    this.selector.send('state', packet, localMs)
+    if (channel) {
+      this.strain.sent(channel.isDue, localMs)
+      channel.loosen(this.strain.looseness)
+    }
+    context.tap()?.sentPacket(wireBytes, datagrams, load.bytes)
+    selector.send(packet, localMs)
+  }
+
+  /** The relay loses nothing, a copy would lengthen a queue, and nobody waits for a spectator. */
+  private get spareCopies(): number {
+    const isSpectator = this.context.membership.players.isSpectator(this.peerId)
+    if (this.selector.isRelaying || this.pacer.hasQueue || isSpectator) return 0
+    return LOSSY.filter((loss) => this.departures.loss > loss).length
+  }
+
+  /** An answer in a packet of its own costs as much as a small message, so it is asked for only where it pays. */
+  private wantsPromptAck(load: Load, channel: StateChannel | undefined, localMs: number): boolean {
+    const { unsampled, outbox } = this
+    const isBusy = this.isLimited(localMs)
+    const isSampleDue =
+      unsampled.bytes + load.bytes >= (isBusy ? BUSY_SAMPLE_BYTES : SAMPLE_BYTES) &&
+      (localMs - unsampled.sinceMs >= (isBusy ? BUSY_SAMPLE_INTERVAL_MS : SAMPLE_INTERVAL_MS) ||
+        unsampled.bytes >= this.pacer.maxFlightBytes / 8)
+    // Nothing follows the end of a transfer to reveal its loss.
+    const isTail = load.hasBulk && !outbox.hasBulk
+    if ((isSampleDue && load.hasBulk) || isTail || load.hasRepair || load.isExposed) return true
+    if (localMs < this.promptAllowedMs || !(isSampleDue || channel?.wantsPromptAck)) return false
+    if (this.context.membership.players.isSpectator(this.peerId))
+      this.promptAllowedMs = localMs + SPECTATOR_PROMPT_INTERVAL_MS
+    return true
   }
 
   /** As many as fit a packet. */
-  private takeDatagrams(): Datagram[] {
+  private takeDatagrams(): Uint8Array[] {
     let freeBytes = MAX_DATAGRAM_BYTES + DATAGRAM_OVERHEAD_BYTES
     let count = 0
-    for (const { bytes } of this.datagrams) {
-      freeBytes -= bytes.length + DATAGRAM_OVERHEAD_BYTES
+    for (const bytes of this.datagrams) {
+      freeBytes -= bytes.length + DATAGRAM_OVERHEAD_BYTES - 1
       if (freeBytes < 0) break
       count += 1
     }
     return this.datagrams.splice(0, count)
   }
 
-  private receiveState(packet: Packet & { lane: 'state' }, localMs: number): void {
+  receive(packet: Packet, localMs: number): void {
     const { clock, clockSync } = this.context
     const { handshake, peerId } = this
     const arrival = this.arrivals.admit(packet.sequence, localMs)
@@ -180,13 +301,13 @@ export class Session {
       handshake.peer = packet.hello ?? handshake.peer
       this.selector.peerWantsRelay = packet.wantsRelay
     }
-    if (packet.streamAck !== undefined) this.reliable.receiveAck(packet.streamAck, localMs)
 
     const echoed = packet.ack && this.departures.acknowledge(packet.ack, localMs)
     if (packet.ack && echoed) {
       handshake.acknowledged(echoed.sequence)
       this.pinger.answered()
       this.answeredAtMs = localMs
+      if (echoed.isNewest) this.pacer.echoed(echoed)
       // Without a hello, only the low bits of the time are sent, and those need a clock that is nearly right.
       // They also need a packet that is not so old that those bits have come round since.
       if (packet.hello || (handshake.isOpen && localMs - echoed.sentAtMs < TIME_RANGE_MS / 4)) {
@@ -199,20 +320,20 @@ export class Session {
 
     const roomMs = clock.toRoom(localMs)
     const leadMs = sentAtMs - roomMs
-    if (handshake.tryOpen(leadMs)) this.onOpen()
+    const hasPieces = packet.pieces.length > 0
+    if (handshake.tryOpen(leadMs) || (hasPieces && handshake.openOnMessage())) this.onOpen()
     if (handshake.isOpen) clockSync.noticeTime(peerId, leadMs)
 
     if (handshake.isOpen) this.incoming.add(arrival.sequence, sentAtMs, roomMs)
     if (packet.note && arrival.isNewest) this.channel?.readNote(packet.note)
     const hasPdus = hasMorePdus(packet.pdus)
     const isTimely = leadMs > -MAX_PACKET_AGE_MS && leadMs < MAX_PACKET_LEAD_MS
-    if (!hasPdus || (isTimely && this.channel?.read(packet.pdus, sentAtMs))) {
-      this.arrivals.take(arrival.sequence, roomMs)
-    }
+    if (handshake.isOpen) for (const piece of packet.pieces) this.inbox.accept(piece)
+    const keptPdus = !hasPdus || (isTimely && this.channel?.read(packet.pdus, sentAtMs))
+    if (keptPdus && (handshake.isOpen || !hasPieces)) this.arrivals.take(arrival.sequence, roomMs)
     if (packet.wantsAck) this.ackDueMs = localMs
-    else if (hasPdus) this.ackDueMs = Math.min(this.ackDueMs, localMs + ACK_DELAY_MS)
+    else if (hasPdus || hasPieces) this.ackDueMs = Math.min(this.ackDueMs, localMs + ACK_DELAY_MS)
     if (handshake.isOpen)
-      for (const body of packet.datagrams)
-        this.context.deliver(peerId, body.isWrapped ? Topic.wrappedUser : Topic.user, body)
+      for (const bytes of packet.datagrams) this.context.deliver(peerId, Topic.user, { isJson: false, bytes })
   }
 }

@@ -83,7 +83,7 @@ export class Meter {
     }
   }
 
-  stats(connection: Connection | undefined): PeerStats {
+  stats(connection: Connection | undefined): Omit<PeerStats, 'queuedBytes' | 'limit'> {
     const { counts, reported } = this
     const measured = connection?.wireBytes()
     for (const direction of ['sent', 'received'] as const) {

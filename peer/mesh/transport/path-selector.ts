@@ -1,7 +1,7 @@
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { LinkState } from '../../api/peer.js'
 import type { LinkContext } from '../link-context.js'
-import type { Connection, Lane } from '../platform.js'
+import type { Connection } from '../platform.js'
 import { Conditioner } from './conditioner.js'
 import { Dialer } from './dialer.js'
 import type { Meter } from './meter.js'
@@ -44,7 +44,7 @@ export class PathSelector {
     const { platform } = context
     this.conditioner = new Conditioner(
       () => platform.random(),
-      (lane, packet) => this.transmit(lane, packet),
+      (packet) => this.transmit(packet),
     )
     this.dialer = new Dialer(peerId, context, {
       opened: () => {
@@ -84,8 +84,8 @@ export class PathSelector {
     return typeof this.path === 'object' ? this.path.bufferedBytes() : 0
   }
 
-  send(lane: Lane, packet: Uint8Array, localMs: number): void {
-    this.conditioner.send(lane, packet, localMs)
+  send(packet: Uint8Array, localMs: number): void {
+    this.conditioner.send(packet, localMs)
   }
 
   /** For a node that is leaving, and will not be there to let delayed packets out. */
@@ -162,15 +162,15 @@ export class PathSelector {
     else this.reason = `${cause}, and the other node has lost the server`
   }
 
-  private transmit(lane: Lane, packet: Uint8Array): void {
+  private transmit(packet: Uint8Array): void {
     if (this.isRelaying) {
       this.context.membership.send({ type: 'relay', to: this.peerId, payload: packet })
       this.meter.countPacket('sent', packet.length, true)
     }
-    // State also goes down a doubtful connection, which is how both sides learn that it works again.
+    // Packets also go down a doubtful connection, which is how both sides learn that it works again.
     const connection = this.openConnection
-    if (!connection || (this.isRelaying && lane === 'reliable')) return
-    connection.send(lane, packet)
+    if (!connection || (this.isRelaying && connection.bufferedBytes() > 0)) return
+    connection.send(packet)
     this.meter.countPacket('sent', packet.length, false)
   }
 }

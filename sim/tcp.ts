@@ -1,9 +1,8 @@
 import { estimateWireBytes } from '../peer/mesh/transport/meter.js'
 import type { Agenda } from './agenda.js'
-import { ChromiumTally } from './chromium-bytes.js'
-import type { LinkModel } from './link-model.js'
+import type { PipeEnds, Route } from './network.js'
 
-/** SCTP's shortest retransmission timer, which doubles with each try. */
+/** The shortest wait for a retransmission, which doubles with each try. */
 const MIN_RETRANSMISSION_MS = 400
 const MAX_RETRANSMISSION_MS = 3000
 /** This many later packets getting through reveal a loss before the timer does. */
@@ -20,44 +19,18 @@ interface Segment {
   overtakenBy: number
 }
 
-export interface PipeEnds {
-  /** A packet was put on the wire, for the first time or again. */
-  sent(payload: Uint8Array): void
-  arrived(payload: Uint8Array): void
-  /** Whether the sender is still there to send again. */
-  isSending(): boolean
-}
-
-/** One direction of a transport over a link: unreliable packets, and ordered ones that block behind a loss. */
-export class Pipe {
-  readonly tally = new ChromiumTally()
+/** One direction of the relay between two nodes: nothing is lost, and packets wait behind one that is sent again. */
+export class TcpSender {
   private readonly ordered: Segment[] = []
   private readonly lost = new Set<Segment>()
-  private busyUntilMs = 0
 
   constructor(
     private readonly agenda: Agenda,
-    private readonly model: LinkModel,
-    private readonly random: () => number,
+    private readonly route: Route,
     private readonly ends: PipeEnds,
   ) {}
 
-  get bufferedBytes(): number {
-    const waitMs = this.busyUntilMs - this.agenda.now
-    const { bytesPerS } = this.model.link
-    return waitMs > 0 && bytesPerS < Infinity ? (waitMs * bytesPerS) / 1000 : 0
-  }
-
-  sendUnreliable(payload: Uint8Array): void {
-    const arrive = () => this.ends.arrived(payload)
-    this.transmit(payload, arrive)
-    const { duplication } = this.model.link
-    if (duplication === 0 || this.random() >= duplication) return
-    const delayMs = this.model.transit(this.agenda.now)
-    if (delayMs !== undefined) this.agenda.after(2 * delayMs, arrive)
-  }
-
-  sendOrdered(payload: Uint8Array): void {
+  send(payload: Uint8Array): void {
     const segment = { payload, firstSentMs: this.agenda.now, tries: 0, hasArrived: false, overtakenBy: 0 }
     this.ordered.push(segment)
     this.attempt(segment)
@@ -85,19 +58,15 @@ export class Pipe {
   }
 
   private get roundTripMs(): number {
-    return 2 * this.model.link.delayMs
+    return 2 * this.route.returnMs
   }
 
   /** Returns whether it will arrive. */
   private transmit(payload: Uint8Array, arrive: () => void): boolean {
-    const { agenda, model } = this
     this.ends.sent(payload)
-    const sendingMs = (1000 * estimateWireBytes(payload.length)) / model.link.bytesPerS
-    this.busyUntilMs = Math.max(agenda.now, this.busyUntilMs) + sendingMs
-    const delayMs = model.transit(agenda.now)
-    this.tally.count(payload.length, delayMs !== undefined)
-    if (delayMs === undefined) return false
-    agenda.at(this.busyUntilMs + delayMs, arrive)
+    const arrivalMs = this.route.cross(estimateWireBytes(payload.length))
+    if (arrivalMs === Infinity) return false
+    this.agenda.at(arrivalMs, arrive)
     for (const segment of this.lost) {
       segment.overtakenBy += 1
       if (segment.overtakenBy === FAST_RETRANSMIT_PACKETS) this.retryAfter(segment, this.roundTripMs)

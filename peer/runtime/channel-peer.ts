@@ -1,5 +1,4 @@
 import type SimplePeer from 'simple-peer'
-import type { Lane } from '../mesh/platform.js'
 
 /** simple-peer, and the WebRTC classes that it needs: the browser's own, or stand-ins for them. */
 export interface WebRtc {
@@ -15,14 +14,15 @@ export interface WebRtc {
 export type Signal =
   { type: 'offer' | 'answer'; sdp: string } | { type: 'candidate'; candidate: RTCIceCandidateInit }
 
-export interface TwoLanePeer {
+export interface ChannelPeer {
   readonly connection: RTCPeerConnection
-  readonly lanes: Readonly<Record<Lane, RTCDataChannel>>
+  /** Unordered, and never resent. */
+  readonly channel: RTCDataChannel
   signal(signal: Signal): void
   destroy(): void
 }
 
-export interface TwoLanePeerEvents {
+export interface ChannelPeerEvents {
   signal(signal: Signal): void
   /** May be reported more than once. */
   closed(error?: Error & { code?: string }): void
@@ -35,13 +35,13 @@ interface Internals {
   _iceCompleteTimer: ReturnType<typeof setTimeout> | undefined
 }
 
-/** simple-peer does the handshake and manages one channel; this adds the second. */
-export function createTwoLanePeer(
+/** simple-peer does the handshake and opens the channel. */
+export function createChannelPeer(
   webRtc: WebRtc,
   config: RTCConfiguration,
   initiator: boolean,
-  events: TwoLanePeerEvents,
-): TwoLanePeer | undefined {
+  events: ChannelPeerEvents,
+): ChannelPeer | undefined {
   const peer = new webRtc.SimplePeer({
     wrtc: webRtc,
     config,
@@ -57,20 +57,16 @@ export function createTwoLanePeer(
     events.closed()
   })
 
-  const { _pc: connection, _channel: state } = internals
+  const { _pc: connection, _channel: channel } = internals
   // The configuration was refused, and `closed` is about to say why.
-  if (!connection || !state) return undefined
+  if (!connection || !channel) return undefined
 
   // Packets bypass simple-peer's stream, which delivers on a timer that hidden tabs throttle.
-  state.onmessage = null
-  const reliable = connection.createDataChannel('reliable', { negotiated: true, id: 1 })
-  reliable.binaryType = 'arraybuffer'
-  reliable.onclose = () => peer.destroy()
-  peer.on('close', () => reliable.close())
+  channel.onmessage = null
 
   return {
     connection,
-    lanes: { state, reliable },
+    channel,
     signal: (signal) => peer.signal(signal as SimplePeer.SignalData),
     destroy: () => peer.destroy(),
   }
