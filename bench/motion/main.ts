@@ -5,17 +5,18 @@ import { chartOf } from './chart.js'
 import { Comparison } from './comparison.js'
 import { recordedSubjects, type Subject, syntheticSubjects } from './subjects.js'
 import { blend } from './tables/blend.js'
+import { body } from './tables/body.js'
 import { conditions } from './tables/conditions.js'
 import { isPredicted, type Table } from './tables/layout.js'
 import { character, feed, pointer } from './tables/presets.js'
 import { riders } from './tables/riders.js'
-import { details, orientation, rivals } from './tables/rivals.js'
+import { details, rivals } from './tables/rivals.js'
 import { impacts, noise } from './tables/scenes.js'
 
 const RECORDED_TABLES = {
+  body,
   rivals,
   details,
-  orientation,
   conditions,
   blend,
   character,
@@ -74,7 +75,7 @@ function bench(options: Options): void {
     const chartPath = `charts/${section}.svg`
     mkdirSync(new URL('charts/', DOCS), { recursive: true })
     writeFileSync(new URL(chartPath, DOCS), chartOf(comparisons.filter(isPredicted)))
-    parts.splice(2, 0, `![Error against bytes](${chartPath})`)
+    parts.splice(parts.indexOf(rivals.caption) + 2, 0, `![Error against bytes](${chartPath})`)
   }
   publish(section, parts.join('\n\n'), { write })
 }

@@ -22,6 +22,8 @@ export interface Subject {
   set: (typeof PREDICTED_SETS)[number] | 'Pointers' | 'Feeds'
   /** Whether the `character` preset is measured on it too. */
   isCharacter: boolean
+  /** Of its body, for a motion with orientations. */
+  radiusM: number
   frames: Frames
 }
 
@@ -38,11 +40,22 @@ const SET_BY_NAME = new Map<string, Subject['set']>([
   ['gps', 'Feeds'],
 ])
 const CHARACTERS = ['avatar', 'quake', 'vr']
+/** Other recordings get the usual one. */
+const RADIUS_M_BY_NAME = new Map([
+  ['car', 2],
+  ['kart', 0.8],
+  ['drone', 0.3],
+  ['fpv', 0.15],
+  ['handheld', 0.15],
+  ['vr', 0.15],
+])
+const USUAL_RADIUS_M = 0.5
 const CROWD = 20
 
 function subject(name: string, frames: Frames, set?: Subject['set']): Subject {
   const bySize = frames.entities.length > 1 ? 'Many entities' : 'One entity a node'
-  return { name, set: set ?? bySize, isCharacter: CHARACTERS.includes(name), frames }
+  const radiusM = RADIUS_M_BY_NAME.get(name) ?? USUAL_RADIUS_M
+  return { name, set: set ?? bySize, isCharacter: CHARACTERS.includes(name), radiusM, frames }
 }
 
 export function syntheticSubjects(seconds: number): Subject[] {

@@ -15,10 +15,13 @@ export function pointOf({ traffic, paths }: Outcome): Point {
 export class Sweep {
   private readonly played = new Map<number, Point>()
 
-  constructor(private readonly play: (threshold: number) => Outcome) {}
+  constructor(
+    private readonly play: (threshold: number) => Outcome,
+    private readonly judge: (outcome: Outcome) => Point = pointOf,
+  ) {}
 
   at(threshold: number): Point {
-    const point = this.played.get(threshold) ?? pointOf(this.play(threshold))
+    const point = this.played.get(threshold) ?? this.judge(this.play(threshold))
     this.played.set(threshold, point)
     return point
   }

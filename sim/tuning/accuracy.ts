@@ -1,5 +1,5 @@
 import { createVector, distance, length, lerp, subtract } from '../../peer/motion/vector.js'
-import type { Vec3 } from '../../protocol/geometry.js'
+import type { Quat, Vec3 } from '../../protocol/geometry.js'
 import { type EntityFrames, FRAME_MS, FRAMES_PER_S, vectorAt } from '../traces/resample.js'
 
 /** Error counts from 1 s after an entity's spawn. */
@@ -13,6 +13,8 @@ export class DrawnPath {
   readonly positions: Float64Array
   /** How far in the past each frame was meant to be. It is judged against the truth of that time. */
   readonly delaysMs: Float64Array
+  /** Undefined unless any was set. */
+  orientations: Float64Array | undefined
 
   constructor(readonly truth: EntityFrames) {
     this.positions = new Float64Array(truth.frameCount * 3).fill(Number.NaN)
@@ -25,6 +27,11 @@ export class DrawnPath {
     this.positions[index * 3] = x
     this.positions[index * 3 + 1] = y
     this.positions[index * 3 + 2] = z
+  }
+
+  setOrientation(index: number, { x, y, z, w }: Readonly<Quat>): void {
+    this.orientations ??= new Float64Array(this.truth.frameCount * 4)
+    this.orientations.set([x, y, z, w], index * 4)
   }
 }
 

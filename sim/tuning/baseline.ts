@@ -14,7 +14,7 @@ const ENTITY_BYTES = 13
 const ORIENTATION_BYTES = 4
 /** An acceleration in 16 bits an axis. */
 const ACCELERATION_BYTES = 6
-const BLEND_S = 0.1
+export const BLEND_S = 0.1
 
 /** How the baseline runs. Its clocks are always perfect. */
 export interface FixedRateOptions extends Pick<PlayOptions, 'link' | 'seed'> {
@@ -22,17 +22,23 @@ export interface FixedRateOptions extends Pick<PlayOptions, 'link' | 'seed'> {
   snapshotsPerS?: number
   /** Whether to charge for the orientations that the frames have. Default false. */
   orientation?: boolean
+  /** Further bytes that each entity takes in a snapshot. Default 0. */
+  extraBytes?: number
   /** For each entity, the acceleration that a snapshot of each frame carries. By default there is none. */
   accelerations?: readonly Float64Array[]
 }
 
 /** What a game without dead reckoning does: snapshots at a fixed rate, extrapolated in a line and blended. */
-export function playFixedRate(frames: Frames, options: FixedRateOptions = {}): Outcome {
+export function playFixedRate(
+  frames: Frames,
+  options: FixedRateOptions = {},
+): Outcome & { arrivals: Int32Array[] } {
   const { link = 'typical', seed = 1, snapshotsPerS = 20, orientation = false, accelerations } = options
   const payloadBytes = new Float64Array(frames.frameCount).fill(HEADER_BYTES)
   for (const { firstFrame, frameCount, orientations } of frames.entities) {
     const bytes =
       ENTITY_BYTES +
+      (options.extraBytes ?? 0) +
       (accelerations ? ACCELERATION_BYTES : 0) +
       (orientation && orientations ? ORIENTATION_BYTES : 0)
     for (let frame = firstFrame; frame < firstFrame + frameCount; frame++) {
@@ -44,8 +50,8 @@ export function playFixedRate(frames: Frames, options: FixedRateOptions = {}): O
   const links = ['there', 'back'].map(
     (way) => new LinkModel(resolveLink(link), createRandom(`${seed}:${way}`)),
   )
-  const paths = links.flatMap((way) => {
-    /** By frame: the frame of the newest snapshot that arrives just then. */
+  /** By way and frame: the frame of the newest snapshot that arrives just then, or −1. */
+  const arrivals = links.map((way) => {
     const arrivals = new Int32Array(frames.frameCount).fill(-1)
     for (let count = 0, frame = 0; frame < frames.frameCount; ) {
       meter.count(frame, payloadBytes[frame] ?? 0)
@@ -53,9 +59,12 @@ export function playFixedRate(frames: Frames, options: FixedRateOptions = {}): O
       if (delayMs !== undefined) arrivals[frame + Math.max(1, Math.ceil(delayMs / FRAME_MS))] = frame
       frame = Math.round((++count * FRAMES_PER_S) / snapshotsPerS)
     }
-    return frames.entities.map((truth, index) => drawSnapshots(truth, arrivals, accelerations?.[index]))
+    return arrivals
   })
-  return { traffic: meter.rates(links.length), paths }
+  const paths = arrivals.flatMap((way) =>
+    frames.entities.map((truth, index) => drawSnapshots(truth, way, accelerations?.[index])),
+  )
+  return { traffic: meter.rates(links.length), paths, arrivals }
 }
 
 function drawSnapshots(truth: EntityFrames, arrivals: Int32Array, accelerations?: Float64Array): DrawnPath {

@@ -106,7 +106,9 @@ class Side {
       // A vehicle is meant to be drawn where it is now, so a draw delay counts toward its error.
       const delayMs = entity.settings.preset === 'vehicle' ? 0 : replica.delayMs
       scale(this.metres, replica.position, 1 / this.receiver.unitsPerMetre)
-      this.paths.get(truth)?.set(frame - truth.firstFrame, this.metres, delayMs)
+      const path = this.paths.get(truth)
+      path?.set(frame - truth.firstFrame, this.metres, delayMs)
+      if (truth.orientations) path?.setOrientation(frame - truth.firstFrame, replica.orientation)
     }
   }
 }

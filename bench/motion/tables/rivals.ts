@@ -1,10 +1,8 @@
 // The tables that set prediction beside the rivals that predict.
-import { playFixedRate } from '../../../sim/tuning/baseline.js'
 import { short, table, whole } from '../../page.js'
 import { RIVALS_BLEND } from '../comparison.js'
-import { tuneFixedRate } from '../rivals/tuned-fixed-rate.js'
-import { type Point, pointOf } from '../sweep.js'
-import { bytesAt, type Column, cm, isPredicted, nameOf, type Table, tableBySet, times } from './layout.js'
+import type { Point } from '../sweep.js'
+import { type Column, cm, isPredicted, nameOf, type Table, tableBySet, times } from './layout.js'
 
 const DIS_THRESHOLD = 0.1
 const RIVAL_TITLES = [
@@ -19,7 +17,7 @@ const RIVAL_TITLES = [
 
 export const rivals: Table = {
   caption:
-    'How many times fewer wire bytes we send, at the same mean error. The best rival is chosen for each motion. ' +
+    'Positions alone: how many times fewer wire bytes we send, at the same mean error. The best rival is chosen for each motion. ' +
     "The last column is what learning a forecast earns over `predictor: 'second-order'`, at plain 20 Hz's error; " +
     '∞ means that second order never gets down to it.',
   covers: isPredicted,
@@ -68,23 +66,5 @@ export const details: Table = {
       ['Motion', 'Our threshold', 'reckon-mesh', 'Tuned rate', 'Tuned fixed rate', 'Plain 20 Hz', 'Colyseus'],
       rows,
     )
-  },
-}
-
-export const orientation: Table = {
-  caption:
-    'With orientation on: how many times fewer wire bytes, at the same mean error of position. ' +
-    'We keep to the default 3°, and a snapshot pays 4 bytes an entity.',
-  covers: (comparison) =>
-    isPredicted(comparison) && comparison.subject.frames.entities.some((entity) => entity.orientations),
-  render(comparisons) {
-    const rows = comparisons.map((comparison) => {
-      const { frames } = comparison.subject
-      const ours = comparison.sweep({ orientation: true, settings: RIVALS_BLEND })
-      const tuned = tuneFixedRate(frames, { orientation: true })
-      const plain = pointOf(playFixedRate(frames, { orientation: true }))
-      return [nameOf(comparison), times(ours.ratioTo(tuned)), times(ours.ratioTo(plain)), bytesAt(tuned)]
-    })
-    return table(['Motion', 'Tuned fixed rate', 'Plain 20 Hz', 'The tuned fixed rate sends'], rows)
   },
 }
