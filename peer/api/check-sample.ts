@@ -90,7 +90,13 @@ export const MOVE_OPTIONS: readonly string[] = [
 /** Runs on every move, so it allocates nothing, and knows the commonest names without a search. */
 export function hasOnlyMoveOptions(sample: object): boolean {
   for (const name in sample) {
-    if (name !== 'position' && name !== 'velocity' && name !== 'timeMs' && !MOVE_OPTIONS.includes(name))
+    if (
+      name !== 'position' &&
+      name !== 'velocity' &&
+      name !== 'timeMs' &&
+      name !== 'orientation' &&
+      !MOVE_OPTIONS.includes(name)
+    )
       return false
   }
   return true

@@ -202,8 +202,8 @@ export class OwnedEntity implements PduSource {
   private observe(sample: MoveOptions, localMs: number, frameMs: number): void {
     const { context, rule } = this
     const isExact = sample.timeMs !== undefined || context.stepTime() !== undefined
-    if (isExact && rule.glance(sample, localMs)) {
-      this.watcher.sampled(rule.toldErrorM)
+    if (isExact && rule.shadow.take(sample, localMs, context.clock)) {
+      this.watcher.sampled(rule.shadow.errorM)
       this.reportMove(sample, localMs, false)
       return
     }

@@ -4,8 +4,8 @@ import type { MoveOptions } from '../../api/entity.js'
 import type { MotionSample, PduCause, Pose } from '../../api/motion.js'
 import { createPose } from '../../motion/pose.js'
 import { angleBetween } from '../../motion/quaternion.js'
-import { predict, Shadow } from '../../motion/shadow.js'
-import { addScaled, copy, distance, equals, isZero } from '../../motion/vector.js'
+import { predict } from '../../motion/shadow.js'
+import { addScaled, distance, isZero } from '../../motion/vector.js'
 import { errorShare, PRESETS, type SettingsInForce } from '../settings.js'
 import {
   carry,
@@ -17,6 +17,7 @@ import {
   SETTLED_RAD,
 } from './build-pdu.js'
 import type { ChannelRule } from './channel-rule.js'
+import { Glance } from './glance.js'
 import { earlyResendOf } from './repair.js'
 import { SampleTracker } from './sample-tracker.js'
 import type { EarlyResend, PeerState } from './subscription.js'
@@ -43,7 +44,6 @@ const SPARSE_MOVES_MS = 100
 
 /** A node with this many entities only glances at those of their samples that are well within the threshold. */
 const CROWD = 256
-const GLANCE_SHARE = 0.85
 /** One sample is still taken in full this often: for the learner, or else only to know that moves go on. */
 const LEARNING_GLANCE_MS = 125
 const FIXED_GLANCE_MS = 220
@@ -95,7 +95,7 @@ export class SendRule {
   /** The position error to expect shortly, going by the error in velocity. */
   private comingErrorM = 0
   private readonly samples: SampleTracker
-  private readonly shadow = new Shadow()
+  readonly shadow: Glance
   private last: Pdu
   private issuedMs = 0
   /** The next PDU's time must be later than this. */
@@ -116,11 +116,6 @@ export class SendRule {
   /** How old the last sample was when it came. */
   private sampleAgeMs = 0
   private isInCrowd = false
-  /** Samples before this local time may be only glanced at. */
-  private glanceUntilMs = 0
-  /** The local time of the pose, if that is from a sample that was only glanced at. */
-  private glancedMs = 0
-  private hasGlanced = false
 
   /** On a hand-over, `previous` is the last owner's PDU, and `pose` has the vector objects to keep. */
   constructor(
@@ -133,8 +128,10 @@ export class SendRule {
     private readonly pose: Pose,
     readonly extras: PduExtras = {},
   ) {
+    this.shadow = new Glance(pose)
     this.samples = new SampleTracker(pose, settings, first, localMs)
-    this.shareWith(1)
+    // Rotation is learnt from the next PDU on, when it is known how many entities there are.
+    this.samples.estimator.configure(settings.predictor === 'auto' ? 'path' : 'nothing', 1, false)
     this.earlierTeleports = previous?.teleports ?? 0
     this.floorMs = previous?.timeMs ?? -Infinity
     this.issuedMs = localMs
@@ -155,7 +152,7 @@ export class SendRule {
 
   /** The local time of the pose. */
   get sampleMs(): number {
-    return this.hasGlanced ? this.glancedMs : this.samples.timeMs
+    return this.shadow.isAhead ? this.shadow.timeMs : this.samples.timeMs
   }
 
   /** The local time at which `due` may change without a move. */
@@ -187,31 +184,11 @@ export class SendRule {
     return this.coast && !(this.samples.intervalMs > 0 && this.samples.intervalMs < SPARSE_MOVES_MS)
   }
 
-  /**
-   * Takes a sample if all it needs is the threshold test, and it passes with room to spare. Taking one in full reads
-   * so much of an entity's memory that with a thousand entities the processor mostly waits for that.
-   */
-  glance(sample: MoveOptions, localMs: number): boolean {
-    const { position, velocity } = sample
-    const { pose } = this
-    if (localMs >= this.glanceUntilMs || localMs <= this.glancedMs || !velocity) return false
-    if (sample.key || sample.acceleration || sample.orientation || sample.angularVelocity) return false
-    this.shadow.predict(this.clock.toRoom(localMs), shadow, false)
-    const errorM = distance(position, shadow.position)
-    if (errorM > GLANCE_SHARE * this.settings.threshold || equals(position, pose.position)) return false
-    copy(pose.position, position)
-    copy(pose.velocity, velocity)
-    this.errorM = errorM
-    this.glancedMs = localMs
-    this.hasGlanced = true
-    return true
-  }
-
   /** `localMs` is when the sample was true. `clockMs` is given when that is only a guess; see `SampleTracker`. */
   observe(sample: MoveOptions, localMs: number, clockMs: number | undefined, callMs: number): void {
     // A sudden change is judged against the sample just before it.
-    if (localMs < this.glanceUntilMs) this.catchUp()
-    this.hasGlanced = false
+    if (this.shadow.isOpenAt(localMs)) this.catchUp()
+    this.shadow.isAhead = false
     const hasPaused =
       this.samples.resting ||
       (this.settings.preset === 'pointer' && localMs - this.samples.timeMs > POINTER_PAUSE_MS)
@@ -219,8 +196,8 @@ export class SendRule {
     const mayGlance =
       this.isInCrowd && !this.trail && outcome === 'move' && this.samples.isTimeExact && !this.coast
     const glanceMs = this.settings.predictor === 'auto' ? LEARNING_GLANCE_MS : FIXED_GLANCE_MS
-    this.glanceUntilMs = mayGlance && !this.samples.estimator.oriented ? localMs + glanceMs : 0
-    this.glancedMs = localMs
+    if (mayGlance) this.shadow.open(localMs, glanceMs, this.settings, this.samples.estimator.oriented)
+    else this.shadow.close()
     if (outcome === 'jump') this.noteTeleport()
     if (outcome !== 'stale') {
       this.coasting = false
@@ -239,7 +216,8 @@ export class SendRule {
   }
 
   teleport(sample: MotionSample, localMs: number, callMs = localMs): void {
-    this.hasGlanced = false
+    this.shadow.isAhead = false
+    this.shadow.close()
     this.samples.place(sample, localMs, callMs)
     this.coasting = false
     this.noteTeleport()
@@ -249,11 +227,16 @@ export class SendRule {
   /** Tells how many entities the node owns, which sets how much time each may spend learning. */
   shareWith(entities: number): void {
     this.isInCrowd = entities >= CROWD
-    this.samples.estimator.configure(this.settings.predictor === 'auto', entities, this.isInCrowd)
+    const { predictor, preset } = this.settings
+    // A path shows how the entity really turned, and what coasts has no habits.
+    const learns = this.coast || PRESETS[preset].sendsPath ? 'path' : 'body'
+    this.samples.estimator.configure(predictor === 'auto' ? learns : 'nothing', entities, this.isInCrowd)
   }
 
   /** A change of preset starts or ends the sending of paths. */
   settingsChanged(): void {
+    this.catchUp()
+    this.shadow.close()
     if (PRESETS[this.settings.preset].sendsPath !== (this.trail !== undefined)) this.forced ??= 'heartbeat'
   }
 
@@ -417,10 +400,15 @@ export class SendRule {
 
   /** Takes in full the last sample that was only glanced at. */
   private catchUp(): void {
-    if (!this.hasGlanced) return
-    this.hasGlanced = false
+    if (!this.shadow.isAhead) return
+    this.shadow.isAhead = false
     const { position, velocity } = this.pose
-    this.samples.observe({ position, velocity }, this.glancedMs, undefined, this.glancedMs)
+    this.samples.observe(
+      this.shadow.isOriented ? this.pose : { position, velocity },
+      this.shadow.timeMs,
+      undefined,
+      this.shadow.timeMs,
+    )
     this.unsent = true
     this.measure()
   }

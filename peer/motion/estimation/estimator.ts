@@ -3,9 +3,11 @@ import type { MotionSample, Pose, Predictor } from '../../api/motion.js'
 import { ACCELERATION, load, VELOCITY } from '../packed.js'
 import { createMotionState } from '../pose.js'
 import { copy, createVector, isZero, length, ZERO } from '../vector.js'
-import { Forecaster } from './forecaster.js'
+import { Forecaster, type Subject } from './forecaster.js'
 import { Kinematics, SMOOTHED } from './kinematics.js'
+import { CUES, takePathSnapshot } from './snapshot.js'
 import { Spin } from './spin.js'
+import { Turning } from './turning.js'
 
 /** Less acceleration than this, in m/s², is rounding. */
 const STEADY_ACCELERATION = 1e-4
@@ -29,12 +31,15 @@ function isOriented(sample: MotionSample): boolean {
 }
 
 /** Fills in the rates that samples leave out, and chooses the predictor and rates for each PDU. */
-export class Estimator {
-  private readonly motion: Kinematics
+export class Estimator implements Subject {
+  readonly motion: Kinematics
+  cueCount = 1
   /** Undefined while the predictor is fixed, which leaves nothing to learn. */
   private forecaster: Forecaster | undefined
   /** Undefined until a sample says anything of orientation, which many entities never do. */
   private spin: Spin | undefined
+  /** Undefined unless the rotation is learnt too. */
+  private turning: Turning | undefined
   /** The position in the last sample. The pose's own may have coasted on since. */
   readonly lastPosition = createVector()
   /** How long ago the motion last had a shock or a key state. */
@@ -59,18 +64,33 @@ export class Estimator {
   }
 
   /** With many entities on a node each learns less often, so that together they cost less. */
-  configure(learns: boolean, entities: number, isInCrowd: boolean): void {
-    this.forecaster = learns ? (this.forecaster ?? new Forecaster(this.motion)) : undefined
+  configure(learns: 'nothing' | 'path' | 'body', entities: number, isInCrowd: boolean): void {
+    const learnsTurning = learns === 'body' && this.oriented && entities <= ENTITIES_AT_FULL_EFFORT
+    this.turning = learnsTurning
+      ? (this.turning ?? new Turning(this.motion, this.pose.orientation))
+      : undefined
+    if (learnsTurning && this.cueCount === 1) {
+      this.cueCount = 3
+      this.forecaster = undefined
+    }
+    this.forecaster = learns === 'nothing' ? undefined : (this.forecaster ?? new Forecaster(this))
     if (this.forecaster)
       this.forecaster.lessonEvery =
         Math.min(Math.ceil(entities / ENTITIES_AT_FULL_EFFORT), MOST_SNAPSHOTS_PER_LESSON) || 1
     this.isInCrowd = isInCrowd
   }
 
+  describe(numbers: Float64Array, offset: number): void {
+    takePathSnapshot(numbers, offset, this.motion)
+    if (this.turning) this.turning.describeForPath(numbers, offset, offset + CUES + 3)
+    else numbers.fill(0, offset + CUES + 3, offset + CUES + 3 * this.cueCount)
+  }
+
   /** Forgets the motion so far, but not its habits. */
   restart(sample: MotionSample): void {
     this.motion.restart(sample)
     this.forecaster?.restart()
+    this.turning?.restart()
     this.unstudiedS = 0
     copy(this.lastPosition, sample.position)
     this.spinFor(sample)?.restart(this.pose.orientation, sample.angularVelocity)
@@ -90,7 +110,9 @@ export class Estimator {
   observe(sample: MotionSample, seconds: number): void {
     const { pose } = this
     copy(this.lastPosition, sample.position)
-    this.spinFor(sample)?.observe(pose.orientation, sample.angularVelocity, seconds)
+    const spin = this.spinFor(sample)
+    spin?.observe(pose.orientation, sample.angularVelocity, seconds)
+    if (spin && this.forecaster) this.turning?.observe(spin.latest, seconds, this.forecaster.horizonS)
     this.unstudiedS += seconds
     const canWait = this.isInCrowd && this.unstudiedS < CROWD_STEP_S && !sample.acceleration
     if (canWait && sample.velocity) copy(pose.velocity, sample.velocity)
@@ -132,6 +154,8 @@ export class Estimator {
     const auto = predictor === 'auto'
     out.predictor = auto ? best : predictor
     copy(out.angularVelocity, pose.angularVelocity)
+    // What is not turning is not about to, whatever it did before.
+    if (auto && !isZero(out.angularVelocity)) this.turning?.forecast(out.angularVelocity)
     copy(out.velocity, pose.velocity)
     load(out.acceleration, motion.numbers, ACCELERATION)
     if (auto && !motion.velocityGiven) load(out.velocity, motion.numbers, VELOCITY)

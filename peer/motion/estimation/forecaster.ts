@@ -14,17 +14,9 @@ import {
   subtract,
   ZERO,
 } from '../vector.js'
-import type { Kinematics } from './kinematics.js'
-import { Regression } from './regression.js'
-import {
-  FEATURE_COUNT,
-  FEATURES,
-  SNAPSHOT_SIZE,
-  strongestFeature,
-  takeSnapshot,
-  toPathAxes,
-  toWorldAxes,
-} from './snapshot.js'
+import { HISTORY_LENGTH, type Kinematics } from './kinematics.js'
+import { MAX_FEATURES, Regression } from './regression.js'
+import { FEATURES, strongestFeature, toPathAxes, toWorldAxes } from './snapshot.js'
 
 /** The first runs on learnt rates; the rest, on the rates as measured, are exact for the motion they describe. */
 const CANDIDATES = ['decaying-acceleration', 'constant-turn', 'second-order', 'first-order', 'hold'] as const
@@ -45,10 +37,10 @@ const SNAPSHOTS_PER_HORIZON = 6
 const SLOTS = SNAPSHOTS_PER_HORIZON + 2
 
 /** Until there is evidence: the velocity as it is, and most of the recent acceleration. */
-const PRIOR = new Float64Array(2 * FEATURE_COUNT)
+const PRIOR = new Float64Array(2 * MAX_FEATURES)
 PRIOR.set([0, 0.7], 2)
 
-const present = new Float64Array(SNAPSHOT_SIZE)
+const present = new Float64Array(FEATURES + 3 * MAX_FEATURES)
 const targets = new Float64Array(6)
 const rates = createMotionState()
 const trial = new Float64Array(STATE_SIZE)
@@ -58,6 +50,15 @@ const actual = createVector()
 const miss = createVector()
 const byLine = createVector()
 const byBend = createVector()
+
+/** What is forecast: a path, or a rotation. */
+export interface Subject {
+  readonly motion: Kinematics
+  /** How many vectors its snapshots have besides the history of its acceleration. */
+  readonly cueCount: number
+  /** Writes a snapshot of the present. */
+  describe(numbers: Float64Array, offset: number): void
+}
 
 /**
  * Learns, from one entity's own past, which rates would have predicted it best. Those are seldom its true
@@ -71,9 +72,11 @@ export class Forecaster {
   private sinceLesson = 0
   /** By slot, as bits: which snapshots are lessons. The others only record the path. */
   private lessons = 0
-  private readonly regression = new Regression(PRIOR)
+  private readonly regression: Regression
+  private readonly motion: Kinematics
+  private readonly snapshotSize: number
   /** A ring of the snapshots that are younger than the horizon. */
-  private readonly snapshots = new Float64Array(SLOTS * SNAPSHOT_SIZE)
+  private readonly snapshots: Float64Array
   private oldest = 0
   private count = 0
   private clockS = 0
@@ -83,7 +86,13 @@ export class Forecaster {
   private scored = 0
   private usualErrorM = 0
 
-  constructor(private readonly motion: Kinematics) {}
+  constructor(private readonly subject: Subject) {
+    const features = HISTORY_LENGTH + subject.cueCount
+    this.motion = subject.motion
+    this.regression = new Regression(features, PRIOR)
+    this.snapshotSize = FEATURES + 3 * features
+    this.snapshots = new Float64Array(SLOTS * this.snapshotSize)
+  }
 
   /** The error to expect of the best candidate at the horizon. Zero while unknown. */
   get expectedErrorM(): number {
@@ -101,9 +110,9 @@ export class Forecaster {
     if (this.clockS + seconds / 2 < this.nextSnapshotS || !this.motion.settled) return
     this.nextSnapshotS = this.clockS + this.horizonS / SNAPSHOTS_PER_HORIZON
     const slot = (this.oldest + this.count++) % SLOTS
-    const offset = slot * SNAPSHOT_SIZE
+    const offset = slot * this.snapshotSize
     this.sinceLesson = (this.sinceLesson + 1) % this.lessonEvery
-    if (this.sinceLesson === 0) takeSnapshot(this.snapshots, offset, this.motion)
+    if (this.sinceLesson === 0) this.subject.describe(this.snapshots, offset)
     else store(this.snapshots, offset + POSITION, load(actual, this.motion.numbers, POSITION))
     this.lessons = (this.lessons & ~(1 << slot)) | (Number(this.sinceLesson === 0) << slot)
     this.snapshots[offset + TIME] = this.clockS
@@ -122,7 +131,7 @@ export class Forecaster {
   /** Writes the learnt velocity and acceleration, meant for `decaying-acceleration`. */
   forecast(out: MotionState): void {
     this.regression.refresh()
-    takeSnapshot(present, 0, this.motion)
+    this.subject.describe(present, 0)
     this.ratesFrom(present, 0, out)
   }
 
@@ -138,7 +147,7 @@ export class Forecaster {
   }
 
   private offsetOf(index: number): number {
-    return ((this.oldest + index) % SLOTS) * SNAPSHOT_SIZE
+    return ((this.oldest + index) % SLOTS) * this.snapshotSize
   }
 
   private ageOfOldestS(): number {

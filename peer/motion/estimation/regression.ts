@@ -16,7 +16,7 @@ const FAINT_RIDGE = 3e-6
 const LEAST_EXAMPLES_PER_SOLVE = 4
 const MOST_EXAMPLES_PER_SOLVE = 12
 
-const MAX_FEATURES = 8
+export const MAX_FEATURES = 9
 const system = new Float64Array(MAX_FEATURES * (MAX_FEATURES + 2))
 
 /**
@@ -24,18 +24,20 @@ const system = new Float64Array(MAX_FEATURES * (MAX_FEATURES + 2))
  * axis. Features are packed as x, y, z in turn; weights as two for each feature.
  */
 export class Regression {
-  private readonly size: number
   /** For each axis and feature, a row of the normal equations: the upper triangle, then both right-hand sides. */
   private readonly sums: Float64Array
   private readonly weights: Float64Array
   private examples = 0
   private solvedAt = 0
 
-  constructor(private readonly prior: Float64Array) {
-    this.size = prior.length / 2
-    this.sums = new Float64Array(AXES * this.size * (this.size + 2))
-    this.weights = new Float64Array(AXES * prior.length)
-    for (let axis = 0; axis < AXES; axis++) this.weights.set(prior, axis * prior.length)
+  /** `prior` has the weights to start from, for at least `size` features. */
+  constructor(
+    private readonly size: number,
+    private readonly prior: Float64Array,
+  ) {
+    this.sums = new Float64Array(AXES * size * (size + 2))
+    this.weights = new Float64Array(AXES * 2 * size)
+    for (let axis = 0; axis < AXES; axis++) this.weights.set(prior.subarray(0, 2 * size), axis * 2 * size)
   }
 
   /** `targets` holds the two vectors that the features at `offset` should have given. */

@@ -14,7 +14,8 @@ const change = createVector()
 /** Estimates angular velocity: from the last two orientations, or from more of them when they are noisy. */
 export class Spin {
   private readonly orientation = createQuaternion()
-  private readonly latest = createVector()
+  /** The last measurement that was believed. */
+  readonly latest = createVector()
   private readonly smoothed = createVector()
   /** How far the last measurement was from the mean before it. */
   private readonly surprise = createVector()
