@@ -1,4 +1,5 @@
 import { MAX_CHANNEL_VALUE } from '../../../protocol/limits.js'
+import type { Pdu } from '../../../protocol/pdu.js'
 import {
   type ChannelState,
   type ChannelStep,
@@ -125,6 +126,19 @@ export class ChannelRule {
   errorOf(sent: PduChannels | undefined): number {
     if (!sent || sent.timeMs < this.settledMs) return Infinity
     return this.errorOver(sent.numbers, this.timeMs + sent.timeMs - this.clock.toRoom(this.timeMs))
+  }
+
+  /** How far apart an older PDU and the newest lead, some time after the newest, in thresholds. */
+  strayOf({ channels: older }: Pdu, afterMs: number): number {
+    if (!older) return 0
+    const olderAfterMs = this.clock.toRoom(this.shadowMs) + afterMs - older.timeMs
+    let stray = 0
+    for (let place = 0; place < older.numbers.length; place++) {
+      const stale = predictValue(older.numbers[place] as ChannelState, olderAfterMs)
+      const fresh = predictValue(this.shadows[place] as ChannelState, afterMs)
+      stray = Math.max(stray, Math.abs(stale - fresh) / (this.numbers[place] as NumericChannel).threshold)
+    }
+    return stray
   }
 
   /** The channels for a PDU, from which they are reckoned from here on. `poseMs` is the time of its pose. */

@@ -40,11 +40,15 @@ export function earlyResendOf(
   pdu: Pdu,
   threshold: number,
   sinceKeyMs: number,
+  channels?: { strayOf(previous: Pdu, afterMs: number): number },
 ): EarlyResend | undefined {
   if (sinceKeyMs < AFTER_KEY_MS) return AFTER_KEY
   predict(previous, pdu.timeMs + RESEND_AGE_MS, stale)
   predict(pdu, pdu.timeMs + RESEND_AGE_MS, fresh)
-  const stray = distance(stale.position, fresh.position) / threshold
+  const stray = Math.max(
+    distance(stale.position, fresh.position) / threshold,
+    channels?.strayOf(previous, RESEND_AGE_MS) ?? 0,
+  )
   if (stray > STRAY_THRESHOLDS_IF_SELDOM_LOST) return ONCE
   return stray > STRAY_THRESHOLDS ? ONCE_IF_LOSSY : undefined
 }

@@ -351,7 +351,13 @@ export class SendRule {
     this.floorMs = timeMs
     if (marks.key) this.keyMs = nowLocalMs
     if (previous)
-      this.earlyResend = earlyResendOf(previous, this.last, settings.threshold, nowLocalMs - this.keyMs)
+      this.earlyResend = earlyResendOf(
+        previous,
+        this.last,
+        settings.threshold,
+        nowLocalMs - this.keyMs,
+        this.extras.channels,
+      )
     this.unsent = false
     this.issuedMs = nowLocalMs
     this.forced = this.crossed = undefined
