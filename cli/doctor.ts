@@ -8,7 +8,7 @@ export function doctorCommand(): Command {
     .argument('<url>', 'the server, as joinRoom is given it')
     .option('--origin <url>', "where the game's page is (default: on the server)", parseOrigin)
     .addOption(new Option('--token <text>', "for the server's authorize hook").env('RECKON_TOKEN'))
-    .option('--room <name>', 'the room to join, if authorize allows only some (default: a new one)')
+    .option('--room <name>', 'the room that the token is for; nobody in it is disturbed')
     .action(doctor)
 }
 

@@ -4,6 +4,7 @@ import { MAX_MEMBERS } from '../protocol/signaling.js'
 import type { ServerOptions, TurnOptions } from '../signaling/index.js'
 import { DEFAULT_LIMITS } from '../signaling/limits.js'
 import { DEFAULT_HOST, DEFAULT_PORT } from '../signaling/options.js'
+import { DEFAULT_MAX_SPECTATORS } from '../signaling/rooms/state.js'
 import {
   integerParser,
   type Parser,
@@ -35,8 +36,11 @@ export interface ServeFlags {
   tlsCert?: string
   tlsKey?: string
   redis?: string
+  metricsPort?: number
+  metricsHost: string
   maxRoomSize: number
-  maxSpectators: number
+  maxSpectators?: number
+  maxMatchRate: number
   maxListRate: number
   maxRooms: number
   maxConnections: number
@@ -96,13 +100,20 @@ export function serveFlags(): Record<string, Option[]> {
       flag('--tls-cert <file>', 'PEM certificate chain, for HTTPS'),
       flag('--tls-key <file>', 'PEM private key'),
       flag('--redis <url>', 'share rooms with other servers through Redis'),
+      flag('--metrics-port <n>', 'serve /metrics for Prometheus on this port', parsePort),
+      flag('--metrics-host <address>', 'address to serve them on', String, DEFAULT_HOST),
     ],
     'Limits:': [
       flag('--max-room-size <n>', 'players in a room', integerParser(1, MAX_MEMBERS), limits.roomSize),
-      flag('--max-spectators <n>', 'spectators in a room', integerParser(0, MAX_MEMBERS), limits.spectators),
+      flag(
+        '--max-spectators <n>',
+        'spectators in a room; none by default, but for the demo',
+        integerParser(0, MAX_MEMBERS),
+      ),
       limit('--max-rooms <n>', 'rooms', limits.rooms),
       limit('--max-connections <n>', 'open sockets from one address', limits.connectionsPerAddress),
       limit('--max-list-rate <n>', 'pages of the lobby a second for one address', limits.listsPerAddressPerS),
+      limit('--max-match-rate <n>', 'quick matches a second for one address', limits.matchesPerAddressPerS),
       limit('--max-connect-rate <n>', 'new sockets a second from one address', limits.connectsPerAddressPerS),
       limit('--max-message-rate <n>', 'messages a second from one node', limits.messagesPerS),
       limit('--max-relay-rate <n>', 'bytes a second relayed for one node', limits.relayBytesPerS),
@@ -133,9 +144,12 @@ export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
     trustedProxies: flags.trustProxy,
     tls: tlsFrom(flags),
     redis: flags.redis || undefined,
+    metricsPort: flags.metricsPort,
+    metricsHost: flags.metricsHost,
     limits: {
       roomSize: flags.maxRoomSize,
-      spectators: flags.maxSpectators,
+      spectators: flags.maxSpectators ?? (isOnlyTheDemo(flags) ? DEFAULT_MAX_SPECTATORS : undefined),
+      matchesPerAddressPerS: flags.maxMatchRate,
       listsPerAddressPerS: flags.maxListRate,
       rooms: flags.maxRooms,
       connectionsPerAddress: flags.maxConnections,
@@ -144,6 +158,11 @@ export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
       relayBytesPerS: flags.maxRelayRate,
     },
   }
+}
+
+/** Any of these flags means that somebody's game is served, and it may not expect an audience. */
+function isOnlyTheDemo(flags: ServeFlags): boolean {
+  return !(flags.static || flags.origin || flags.trustProxy || flags.tlsCert || flags.redis)
 }
 
 function turnFrom(flags: ServeFlags): TurnOptions | undefined {

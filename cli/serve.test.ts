@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest'
 import { serveCommand } from './serve.js'
+import { serverOptionsFrom } from './serve-options.js'
 
 it.each([
   ['--port 70000', 'Expected a whole number from 0 to 65535'],
@@ -19,4 +20,15 @@ it.each([
     .exitOverride()
     .configureOutput({ writeErr() {} })
   await expect(command.parseAsync(flags.split(' '), { from: 'user' })).rejects.toThrow(reason)
+})
+
+it.each([
+  ['', 100],
+  ['--static .', undefined],
+  ['--origin https://game.example.com', undefined],
+  ['--static . --max-spectators 5', 5],
+])('reckon serve %s admits %s spectators', (flags, spectators) => {
+  const command = serveCommand()
+  command.parseOptions(flags.split(' '))
+  expect(serverOptionsFrom(command.opts()).limits.spectators).toBe(spectators)
 })

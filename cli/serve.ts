@@ -25,6 +25,7 @@ async function serve(flags: ServeFlags): Promise<void> {
 
   console.log(`reckon-mesh is running at ${server.url}`)
   for (const url of networkUrls(flags.host, server.url)) console.log(`From other machines: ${url}`)
+  if (server.metricsUrl) console.log(`Metrics are at ${server.metricsUrl}`)
   if (staticDir === undefined)
     console.log('The demo is not built, so this is signaling only: run npm run build')
   else if (flags.static === undefined)

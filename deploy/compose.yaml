@@ -37,7 +37,6 @@ configs:
   caddy:
     content: |
       ${DOMAIN} {
-        respond /metrics 403
         reverse_proxy 127.0.0.1:8080
       }
   coturn:

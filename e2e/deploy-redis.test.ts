@@ -194,6 +194,51 @@ describe.concurrent('two servers on one Redis', () => {
     expect((await member(server.url, node.credentials)).view).toEqual(node.view)
   })
 
+  it('restore a room whose key Redis evicts, with its password, which Redis never sees', async ({
+    expect,
+  }) => {
+    const redis = await startRedis()
+    const servers = [await serverOn(redis), await serverOn(redis)]
+    const options = (index) => ({ url: servers[index % 2].url, room: 'den', password: 'sesame' })
+    const rooms = [await joinHeadless({ ...options(0), maxPlayers: 3 }), await joinHeadless(options(1))]
+    const returns = new Set()
+    for (const room of rooms) room.on('server', (state) => state === 'connected' && returns.add(room))
+    const admin = new Redis(redis.url)
+    onCleanUp(() => admin.disconnect())
+    const [key] = await admin.keys('reckon:room:*')
+    expect(await admin.get(key)).not.toContain('sesame')
+    await admin.del(key)
+
+    await until('both to be seated again', () => returns.size === 2)
+    expect(await new Client(servers[0].url).join({ room: 'den' })).toMatchObject({ code: 'wrong-password' })
+    rooms.push(await joinHeadless(options(2)))
+    expect([rooms[2].peers.size, rooms[2].maxPlayers, rooms[2].hostId]).toEqual([2, 3, rooms[0].playerId])
+    const won = await Promise.all(rooms.map((room) => room.claim('medkit')))
+    expect(won.filter(Boolean)).toHaveLength(1)
+  })
+
+  it('match a rush on three servers into full rooms, and bring a kept player back through another', async ({
+    expect,
+  }) => {
+    const redis = await startRedis()
+    const servers = [await serverOn(redis), await serverOn(redis), await serverOn(redis)]
+    const seek = (index, server = servers[index % 3]) =>
+      member(server.url, {
+        room: undefined,
+        match: 'race',
+        maxPlayers: 4,
+        playerKey: `key ${index}`,
+        keepForMs: 60_000,
+      })
+    const nodes = await Promise.all(Array.from({ length: 42 }, (_, index) => seek(index)))
+    const sizes = (await servers[0].rooms()).map(({ nodes }) => nodes.length)
+    expect(sizes.sort()).toEqual([2, ...Array(10).fill(4)])
+
+    nodes[0].send({ type: 'leave' })
+    await nodes[0].closed
+    expect((await seek(0, servers[1])).received[0].room).toBe(nodes[0].received[0].room)
+  })
+
   it('follow its address to the new primary after a failover', async ({ expect }) => {
     const [demoted, promoted] = [await startRedis(), await startRedis()]
     let primary = demoted

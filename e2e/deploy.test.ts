@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { beforeAll, expect, it } from 'vitest'
 import { attachSignaling } from '../signaling/index.js'
 import { Client, member } from '../signaling/testing/client.js'
-import { readMetric } from '../signaling/testing/metrics.js'
+import { readMetricOf } from '../signaling/testing/metrics.js'
 import {
   makeCertificate,
   startCoturn,
@@ -52,12 +52,13 @@ const replicaXs = (page) =>
 
 it('the documented deployment plays over TURN behind nginx, keeps its password, and outlives a server', async () => {
   const redis = await startRedis()
-  const start = () => startProxiedServer(redis.port, coturn.port, SECRET, ['--static', site])
+  const start = () =>
+    startProxiedServer(redis.port, coturn.port, SECRET, ['--static', site, '--metrics-port', '0'])
   const servers = await Promise.all([start(), start()])
   const port = await startNginx(...servers)
   const url = `https://${HOST}:${port}/game/`
   const options = { password: 'hush-password', iceTransportPolicy: 'relay' }
-  const nodesOn = (server) => readMetric(server.url, 'reckon_nodes')
+  const nodesOn = (server) => readMetricOf(server, 'reckon_nodes')
 
   // Both pages load first, so that nginx deals their sockets to different servers.
   const tabs = [await openTab(browser, url), await openTab(browser, url)]
@@ -76,7 +77,7 @@ it('the documented deployment plays over TURN behind nginx, keeps its password, 
   await expect.poll(() => replicaXs(newcomer)).toEqual([1, 2])
   expect(await newcomer.evaluate(() => window.room.claim('flag'))).toBe(true)
 
-  expect(await newcomer.evaluate(async () => (await fetch('metrics')).status)).toBe(403)
+  expect(await newcomer.evaluate(async () => (await fetch('metrics')).status)).toBe(404)
   const foreign = {
     path: '/game/socket.io',
     rejectUnauthorized: false,

@@ -1,6 +1,8 @@
 import { beforeAll, describe, it } from 'vitest'
+import { startServer as startInProcess } from '../signaling/index.js'
+import { member } from '../signaling/testing/client.js'
 import { startCaddy, startCoturn, startUnit } from './deploy/services.js'
-import { freePort, startReckon, startServer } from './testing/index.js'
+import { freePort, onCleanUp, startReckon, startServer } from './testing/index.js'
 
 const SECRET = 'hush-turn-secret'
 let coturn: Awaited<ReturnType<typeof startCoturn>>
@@ -24,7 +26,7 @@ describe.concurrent('reckon doctor', () => {
       output,
     ).toEqual(topics.map((topic) => ['ok', topic]))
     expect(output).toContain('two nodes linked')
-    expect([code, (await fetch(`${url}/metrics`)).status]).toEqual([0, 403])
+    expect([code, (await fetch(`${url}/metrics`)).status]).toEqual([0, 404])
   })
 
   it('names a foreign origin, a dead STUN server, a wrong secret and what is missing', async ({ expect }) => {
@@ -45,6 +47,20 @@ describe.concurrent('reckon doctor', () => {
     expect(output).toMatch(/^warn +TURN .*transport=tcp/m)
     expect(output).toMatch(/^FAIL +TURN +it refused the credentials/m)
     expect(code).toBe(1)
+  })
+
+  it("passes a server whose authorize names players, and leaves the token's owner in its room", async ({
+    expect,
+  }) => {
+    const authorize = ({ token, room }) => token === 'adas' && room === 'den' && { playerId: 'ada' }
+    const server = await startInProcess({ port: 0, authorize, turn: { urls: [coturn.url], secret: SECRET } })
+    onCleanUp(() => server.close())
+    const owner = await member(server.url, { room: 'den', token: 'adas', password: 'sesame' })
+    const { code, output } = await doctor(server.url, '--token', 'adas', '--room', 'den')
+    expect([code, output]).toEqual([0, expect.stringContaining('two nodes linked')])
+    await owner.sync()
+    expect(owner.received.map(({ type }) => type)).toEqual(['welcome'])
+    expect((await doctor(server.url, '--token', 'adas', '--room', 'other')).code).toBe(1)
   })
 
   it('names a closed port and a wrong path', async ({ expect }) => {

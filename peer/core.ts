@@ -16,6 +16,7 @@ import { Messages } from './messages.js'
 import { createSettings } from './options.js'
 import { mainEntity, Telemetry } from './recording/telemetry.js'
 import { readSavedRoom, restoreRoom } from './saving/restore.js'
+import { Seat } from './seat.js'
 import { Ticker } from './ticker.js'
 import { TypedMessages } from './typed-messages.js'
 
@@ -32,6 +33,7 @@ export class Core {
   readonly budget: Budget
   readonly world: World
   readonly host: Host
+  private readonly seat: Seat
   isRestored = false
   private saved: SavedRoomContent | undefined
   /** Resolves once room time is known. */
@@ -52,6 +54,9 @@ export class Core {
     this.saved = readSavedRoom(options, this.settingsBook)
     this.mesh = this.createMesh()
     this.host = new Host(this.mesh.membership, this.mesh, (hostId) => events.emit('host', hostId))
+    this.seat = new Seat(this.mesh.membership, () =>
+      [...this.entities.owned.keys()].map((id) => this.entities.all.get(id)?.keepForMs),
+    )
     this.ticker = new Ticker(this.mesh, (step, timeMs) => {
       events.after(() => this.entities.beforeStep(timeMs))
       events.call('a step of the ticker', step)
@@ -95,6 +100,7 @@ export class Core {
       messages,
       this.typedMessages,
       this.host,
+      this.seat,
       this.createTelemetry(),
     ])
   }
@@ -113,6 +119,7 @@ export class Core {
     if (this.mesh.hasLeft) return
     if (error && error.code !== 'left' && !this.settleJoin) this.events.emit('error', error)
     this.settleJoin?.reject(error ?? new ReckonError('left', 'the room was left before joining had finished'))
+    this.seat.report()
     this.mesh.leave()
     this.events.emit('close', error)
   }
@@ -149,7 +156,9 @@ export class Core {
   private createMesh(): Mesh {
     const { events, settings } = this
     const {
-      room = 'default',
+      match,
+      maxPlayers,
+      room = match === undefined ? 'default' : undefined,
       name = '',
       password,
       token,
@@ -160,7 +169,18 @@ export class Core {
     const listing = this.options.listed ? { data: this.options.listData ?? null } : undefined
     return new Mesh(this.watchInputs(this.platform), {
       settings,
-      credentials: { room, password, token, preferArbiter, name, playerKey, role, listing },
+      credentials: {
+        room,
+        match,
+        maxPlayers,
+        password,
+        token,
+        preferArbiter,
+        name,
+        playerKey,
+        role,
+        listing,
+      },
       foundingTimeMs: this.saved?.timeMs,
       stateChannel: (peerId) => this.entities.channels.get(peerId),
       events: {

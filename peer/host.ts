@@ -42,8 +42,7 @@ export class Host implements Service {
   ) {}
 
   get id(): PlayerId | undefined {
-    const { players, view } = this.membership
-    return players.hostAmong(view?.members ?? [])
+    return this.membership.terms?.hostId
   }
 
   private get isMe(): boolean {
@@ -81,6 +80,13 @@ export class Host implements Service {
     const refusal = this.findRefusal('change the listing')
     if (refusal) throw refusal
     this.membership.relist(listed ? { data } : undefined)
+  }
+
+  setOpen(isOpen: boolean): void {
+    checkBoolean('open', isOpen)
+    const refusal = this.findRefusal('open or close the room')
+    if (refusal) throw refusal
+    this.membership.send({ type: 'set-open', isOpen })
   }
 
   onPlayers(): void {

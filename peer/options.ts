@@ -1,5 +1,5 @@
 import { MAX_KIND_LENGTH, MAX_NAME_LENGTH } from '../protocol/limits.js'
-import { MAX_ROOM_NAME_LENGTH, MAX_TOKEN_LENGTH } from '../protocol/signaling.js'
+import { MAX_MEMBERS, MAX_ROOM_NAME_LENGTH, MAX_TOKEN_LENGTH } from '../protocol/signaling.js'
 import {
   type Check,
   checkBoolean,
@@ -15,7 +15,7 @@ import {
 } from './api/check.js'
 import { checkVector } from './api/check-sample.js'
 import { ReckonError } from './api/error.js'
-import type { RoomSettings } from './api/options.js'
+import type { RoomOptions, RoomSettings } from './api/options.js'
 import { checkChannels } from './entities/channels.js'
 import { ENTITY_CHECKS, MOTION_CHECKS, type SettingsBook } from './entities/settings.js'
 import { checkListData } from './host.js'
@@ -71,6 +71,15 @@ function checkPlayerKey(name: string, value: unknown): void {
   throw new ReckonError('invalid-argument', `${name} must be a string of 16 to 256 characters: ${advice}`)
 }
 
+function checkMatch(name: string, match: unknown, { room, password, role }: RoomOptions): void {
+  checkListData(name, match ?? undefined)
+  if (room !== undefined || password || role === 'spectator')
+    throw new ReckonError(
+      'invalid-argument',
+      'match picks a room for a player, so it goes with no room, password or spectator',
+    )
+}
+
 function checkMessage(name: string, value: unknown): void {
   const { data, answer } = (value ?? {}) as { data?: unknown; answer?: unknown }
   if (answer === undefined) checkSchema(name, value)
@@ -102,6 +111,11 @@ export function checkRoomOptions(options: unknown): void {
   checkProperties('the options', options, {
     ...SETTINGS_CHECKS,
     room: text(1, MAX_ROOM_NAME_LENGTH),
+    match: (name, match) => checkMatch(name, match, options as RoomOptions),
+    maxPlayers: numberCheck(
+      `a whole number from 1 to ${MAX_MEMBERS}`,
+      (n) => Number.isInteger(n) && n >= 1 && n <= MAX_MEMBERS,
+    ),
     name: text(0, MAX_NAME_LENGTH),
     password: text(0, 256),
     token: text(0, MAX_TOKEN_LENGTH),

@@ -36,7 +36,7 @@ function isOpen(room: object): boolean {
 }
 
 /**
- * Joins while the component is mounted, and again after the Back button. A change of `url`, `room`, `password` or
+ * Joins while the component is mounted, and again after the Back button. A change of `url`, `room`, `match`, `password` or
  * a `token` that is a string joins anew; the other options are read once for each join.
  */
 export function useRoom<
@@ -48,7 +48,14 @@ export function useRoom<
   const [visit, setVisit] = useState(0)
   const latest = useLatest(options)
   // A function has no JSON, so a new one changes nothing here.
-  const address = JSON.stringify([options.url, options.room, options.password, options.token, visit])
+  const address = JSON.stringify([
+    options.url,
+    options.room,
+    options.match,
+    options.password,
+    options.token,
+    visit,
+  ])
 
   useEffect(() => {
     // StrictMode's first mount is aborted before it has joined, so it leaves no ghost.

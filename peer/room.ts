@@ -78,6 +78,14 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
     return this.#core.host.id
   }
 
+  get roomName(): string {
+    return this.#core.mesh.membership.credentials.room ?? ''
+  }
+
+  get maxPlayers(): number {
+    return this.#core.mesh.membership.terms?.maxPlayers ?? 0
+  }
+
   get restored(): boolean {
     return this.#core.isRestored
   }
@@ -216,6 +224,10 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
 
   setListed(listed: boolean, data: Json = null): void {
     this.#core.host.setListed(listed, data)
+  }
+
+  setOpen(open: boolean): void {
+    this.#core.host.setOpen(open)
   }
 
   stats(): RoomStats {

@@ -1,7 +1,13 @@
 import * as z from 'zod/mini'
 import { BitReader, BitWriter } from './bits.js'
 import { isJson, type Json } from './json.js'
-import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH, MAX_KIND_LENGTH, MAX_PINNED_PARENTS } from './limits.js'
+import {
+  MAX_ENTITIES_PER_NODE,
+  MAX_ENTITY_ID_LENGTH,
+  MAX_KEEP_MS,
+  MAX_KIND_LENGTH,
+  MAX_PINNED_PARENTS,
+} from './limits.js'
 import { MalformedError } from './malformed.js'
 import { type Pdu, readPdu, writePdu } from './pdu.js'
 import { channelNamesSchema, channelStepSchema, channelValuesSchema } from './pdu-channels.js'
@@ -91,9 +97,6 @@ export function decodeLastWords(text: string): LastWords {
   if (!parsed.success) throw new MalformedError("a leaver's last words do not fit their schema")
   return parsed.data
 }
-
-/** As long as the ledger remembers a node that has left. */
-export const MAX_KEEP_MS = 600_000
 
 /**
  * An entity whose node has left waits for that node's player. The wait is sent as the time that is left of it,

@@ -10,6 +10,8 @@ export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 export const MAX_STREAM_MESSAGE_BYTES = 24 * 1024 * 1024
 
 export const MAX_ENTITIES_PER_NODE = 20_000
+/** The longest that an entity, and with it a seat, waits for its player: as long as the ledger remembers a leaver. */
+export const MAX_KEEP_MS = 600_000
 export const MAX_KIND_LENGTH = 64
 export const MAX_ENTITY_ID_LENGTH = 256
 /** All of one entity's fields, as JSON text. */

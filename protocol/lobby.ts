@@ -2,7 +2,7 @@
 import * as z from 'zod/mini'
 import { isJson, type Json } from './json.js'
 
-/** Characters of JSON that a listed room may show. */
+/** Characters of JSON that a listed room may show, and that a `match` may have. */
 export const MAX_LIST_DATA_LENGTH = 512
 export const MAX_ROOMS_PER_PAGE = 50
 
@@ -12,6 +12,9 @@ const cursor = z.optional(z.string().check(z.regex(/^[0-9a-f]{1,64}$/)))
 export const listDataSchema = z.custom<Json>(
   (value) => isJson(value) && JSON.stringify(value).length <= MAX_LIST_DATA_LENGTH,
 )
+
+/** What players must agree on to be put in one room. */
+export const matchSchema = listDataSchema.check(z.refine((match) => match !== null))
 
 export const listRequestSchema = z.object({
   type: z.literal('list'),
@@ -25,7 +28,7 @@ export interface ListedRoom {
   /** How many are in it now. */
   players: number
   spectators: number
-  /** How many players the server allows in a room. */
+  /** How many players it takes. */
   maxPlayers: number
   /** Whether it has a password. */
   locked: boolean

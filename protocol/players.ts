@@ -25,8 +25,11 @@ export const profileSchema = z.object({
 })
 export type Profile = z.infer<typeof profileSchema>
 
-/** The first that was named a host, or else the oldest player that may be one. */
-export function hostOf(oldestFirst: readonly Profile[]): PlayerId | undefined {
-  const mayHost = ({ role, isHost }: Profile): boolean => role === 'player' && isHost === undefined
-  return (oldestFirst.find(({ isHost }) => isHost) ?? oldestFirst.find(mayHost))?.playerId
-}
+/** What holds for a room as a whole. The server keeps it, and a returning node tells a restarted one. */
+export const termsSchema = z.object({
+  hostId: z.optional(playerIdSchema),
+  maxPlayers: z.int().check(z.minimum(1)),
+  /** Whether a quick match may put players in it. */
+  isOpen: z.boolean(),
+})
+export type Terms = z.infer<typeof termsSchema>

@@ -1,6 +1,14 @@
 import * as z from 'zod/mini'
-import { listDataSchema, listRequestSchema, roomListSchema } from './lobby.js'
-import { MAX_KICK_REASON_LENGTH, MAX_KICKED, playerIdSchema, profileSchema, roleSchema } from './players.js'
+import { MAX_KEEP_MS } from './limits.js'
+import { listDataSchema, listRequestSchema, matchSchema, roomListSchema } from './lobby.js'
+import {
+  MAX_KICK_REASON_LENGTH,
+  MAX_KICKED,
+  playerIdSchema,
+  profileSchema,
+  roleSchema,
+  termsSchema,
+} from './players.js'
 
 /** The one socket.io event, in both directions. Its argument is a `ClientMessage` or a `ServerMessage`. */
 export const SIGNALING_EVENT = 'm'
@@ -31,6 +39,8 @@ const nodeIds = z.array(nodeIdSchema).check(z.maxLength(MAX_MEMBERS))
 const bytes = (maxLength: number) =>
   z.custom<Uint8Array>((value) => value instanceof Uint8Array && value.length <= maxLength)
 const payload = bytes(MAX_RELAY_PAYLOAD_BYTES)
+const roomName = text(MAX_ROOM_NAME_LENGTH).check(z.minLength(1))
+const keepForMs = z.number().check(z.nonnegative(), z.maximum(MAX_KEEP_MS))
 const playerIds = z.array(playerIdSchema).check(z.maxLength(MAX_KICKED))
 const profiles = z.optional(z.array(z.tuple([nodeIdSchema, profileSchema])).check(z.maxLength(MAX_MEMBERS)))
 const lastWords = z.optional(text(MAX_LAST_WORDS_LENGTH))
@@ -87,13 +97,19 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
     version: counter,
     /** Its `PROTOCOL_VERSION`. */
     protocol: counter,
-    room: text(MAX_ROOM_NAME_LENGTH).check(z.minLength(1)),
+    /** Without one the server picks a room for `match`. The node names that room when it reconnects. */
+    room: z.optional(roomName),
+    match: z.optional(matchSchema),
+    /** It counts only if the joiner founds the room. */
+    maxPlayers: z.optional(termsSchema.shape.maxPlayers),
     secret: text(128).check(z.minLength(16)),
     password: z.optional(text(256)),
     /** For the server's `authorize` hook. */
     token: z.optional(text(MAX_TOKEN_LENGTH)),
     preferArbiter: z.boolean(),
     lastView: z.optional(viewSchema),
+    lastTerms: z.optional(termsSchema),
+    keepForMs: z.optional(keepForMs),
     name: z.optional(profileSchema.shape.name),
     /** A secret, of which the server keeps only a digest: the player's id. */
     playerKey: z.optional(text(256).check(z.minLength(1))),
@@ -106,6 +122,10 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   listRequestSchema,
   /** From the host. Without a listing, the room leaves the lobby. */
   z.object({ type: z.literal('relist'), listing: z.optional(z.object({ data: listDataSchema })) }),
+  /** From the host. */
+  z.object({ type: z.literal('set-open'), isOpen: z.boolean() }),
+  /** How long the sender's entities will wait for its player, and so how long its seat is held. */
+  z.object({ type: z.literal('keep'), keepForMs }),
   /** From the host. It is answered by `kicked`, or by a warning. */
   z.object({ type: z.literal('kick'), playerIds, reason: text(MAX_KICK_REASON_LENGTH) }),
   /** `data` is opaque to the server. Empty data asks the lower id to dial again. */
@@ -167,6 +187,8 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('welcome'),
     id: nodeIdSchema,
+    room: roomName,
+    terms: termsSchema,
     view: viewSchema,
     iceServers: z.array(iceServerSchema),
     relay: z.boolean(),
@@ -179,6 +201,7 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   /** With the profile of a node that has joined or returned, even if the view is as it was. */
   z.object({ type: z.literal('view'), view: viewSchema, profiles }),
   z.object({ type: z.literal('kicked'), playerIds }),
+  z.object({ type: z.literal('terms'), terms: termsSchema }),
   roomListSchema,
   /** Fresh TURN credentials, before the last ones expire. */
   z.object({ type: z.literal('ice'), iceServers: z.array(iceServerSchema) }),

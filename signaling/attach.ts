@@ -1,7 +1,7 @@
 import { createServer, type Server as HttpServer, type IncomingMessage } from 'node:http'
 import type { Http2SecureServer } from 'node:http2'
 import type { Server as HttpsServer } from 'node:https'
-import { Server as NetServer } from 'node:net'
+import type { Server as NetServer } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { Server } from 'socket.io'
 import { MAX_KICK_REASON_LENGTH, type PlayerId, playerIdSchema } from '../protocol/players.js'
@@ -14,6 +14,7 @@ import { SILENT_LOGGER, type SignalingOptions } from './options.js'
 import { type RoomSummary, summarize } from './rooms/summaries.js'
 import { TrustedProxies } from './sockets/addresses.js'
 import { JOIN_TIMEOUT_MS } from './sockets/client-connection.js'
+import { Entrance } from './sockets/entrance.js'
 import { Gateway } from './sockets/gateway.js'
 import { Lobby } from './sockets/lobby.js'
 import { OriginPolicy } from './sockets/origins.js'
@@ -54,7 +55,7 @@ export function attachSignaling(
   options: AttachOptions = {},
 ): Signaling {
   checkServer(server)
-  const { relay = true, authorize, redis, logger = SILENT_LOGGER } = options
+  const { relay = true, redis, logger = SILENT_LOGGER } = options
   const path = resolvePath(options.path)
   const limits = resolveLimits(options.limits)
   const ice = new IceDirectory(options.stun, options.turn, options.hostedTurn)
@@ -91,7 +92,7 @@ export function attachSignaling(
     ice,
     limits,
     relay,
-    authorize,
+    entrance: new Entrance({ ...options, logger }, store, ice),
     metrics,
     logger,
   }
@@ -133,8 +134,9 @@ export function attachSignaling(
   }
 }
 
-function checkServer(server: unknown): void {
-  if (!(server instanceof NetServer)) {
+function checkServer(server: NetServer): void {
+  // Not by its class, since Bun's HTTP server is no `net.Server`.
+  if (typeof server?.address !== 'function' || typeof server.listen !== 'function') {
     throw new TypeError(
       'attachSignaling needs a Node HTTP server; with Express, pass what app.listen() returns',
     )

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { createHash, randomUUID } from 'node:crypto'
 import type { PlayerId } from '../protocol/players.js'
 import type { NodeId } from '../protocol/signaling.js'
 
@@ -24,6 +24,16 @@ function shorten(hex: string): string {
   return BigInt(`0x${hex}`).toString(32).slice(-ID_DIGITS)
 }
 
-export function lockOf(room: string, password = ''): string {
-  return password === '' ? '' : digest('lock', room, password)
+/** As long as a node's id. */
+export function shortDigest(text: string): string {
+  return shorten(digest('short', text))
+}
+
+/** `reckon doctor` joins a room of its own, beside the one that its token is for. `authorize` is asked about that one. */
+export function testRoomBeside(room: string): string {
+  return `doctor:${shortDigest(randomUUID())}:${room}`
+}
+
+export function roomUnderTest(name: string): string | undefined {
+  return /^doctor:[0-9a-v]{16}:(.+)$/s.exec(name)?.[1]
 }

@@ -1,5 +1,5 @@
 import { MAX_MEMBERS } from '../protocol/signaling.js'
-import { DEFAULT_MAX_ROOM_SIZE, DEFAULT_MAX_SPECTATORS } from './rooms/state.js'
+import { DEFAULT_MAX_ROOM_SIZE } from './rooms/state.js'
 
 /** What a server allows. Each is a whole number, and a client that passes one is told which. */
 export interface Limits {
@@ -15,10 +15,12 @@ export interface Limits {
   messagesPerS: number
   /** Payload bytes a second relayed for one node, in bursts of two seconds' worth. Default 4,000,000. */
   relayBytesPerS: number
-  /** Spectators in a room, beside its players, up to 256 in all. Default 100. With 0 there are none. */
+  /** Spectators in a room, beside its players, up to 256 in all. Default: none, but for 100 that `authorize` makes. */
   spectators?: number
   /** Pages of the lobby a second for one address, averaged over 10 s. Default 5. */
   listsPerAddressPerS?: number
+  /** Quick matches a second for one address, averaged over 10 s. Default 10. */
+  matchesPerAddressPerS?: number
 }
 
 /** A node of a full room that relays 60 full packets a second to every peer uses half of its rates. */
@@ -29,8 +31,9 @@ export const DEFAULT_LIMITS: Readonly<Required<Limits>> = {
   connectsPerAddressPerS: 100,
   messagesPerS: 4000,
   relayBytesPerS: 4_000_000,
-  spectators: DEFAULT_MAX_SPECTATORS,
+  spectators: 0,
   listsPerAddressPerS: 5,
+  matchesPerAddressPerS: 10,
 }
 
 export function resolveLimits(given: Partial<Limits> = {}): Required<Limits> {

@@ -1,11 +1,15 @@
 import type { IncomingHttpHeaders } from 'node:http'
+import type { Json } from '../protocol/json.js'
 import type { PlayerId, Role } from '../protocol/players.js'
 import type { NodeId } from '../protocol/signaling.js'
 import type { Limits } from './limits.js'
 
 /** What the `authorize` hook decides on. */
 export interface JoinRequest {
+  /** For a quick match that has no room yet, it is what the room's name will begin with. */
   room: string
+  /** What the node passed as `match`, or null. */
+  match?: Json
   /** The `token` that the node passed to `joinRoom`. */
   token: string | undefined
   nodeId: NodeId
@@ -40,6 +44,7 @@ export type TurnOptions =
     }
   | { urls: string[]; username: string; credential: string }
 
+/** STUN and TURN servers, as `RTCPeerConnection` takes them. */
 type IssuedServers = { urls: string | string[]; username?: string; credential?: string }[]
 
 /** A hosted TURN service, which issues credentials that expire. */

@@ -62,7 +62,7 @@ test('the operator kicks, and a node that ignores it loses its socket', async ()
 })
 
 test('the lobby pages the rooms that opt in, and only their hosts change what it shows', async () => {
-  const { url } = await testServer()
+  const { url } = await testServer({ limits: { spectators: 1 } })
   const listing = { data: { map: 'dunes' } }
   const host = await join(url, { room: 'a', password: 'sesame', listing })
   const guest = await join(url, { room: 'a', password: 'sesame', listing: { data: 'mine' } })

@@ -10,7 +10,7 @@ export function createRoutes(signaling: Signaling, staticDir: string | undefined
   // In `dev` mode sirv looks at the disk each time; otherwise a rebuild under a running server would crash it.
   const serveFile = staticDir === undefined ? undefined : sirv(staticDir, { dev: true, etag: true })
 
-  return async (request, response) => {
+  return (request, response) => {
     const [path = '/'] = (request.url ?? '/').split('?')
     const notFound = (): void => reply(response, 404, 'Not found. This is a reckon-mesh signaling server.\n')
     response.setHeader('X-Content-Type-Options', 'nosniff')
@@ -23,8 +23,6 @@ export function createRoutes(signaling: Signaling, staticDir: string | undefined
       } else if (path === '/health') {
         const status = signaling.healthy ? 'ok' : 'unavailable'
         reply(response, signaling.healthy ? 200 : 503, JSON.stringify({ status }), 'application/json')
-      } else if (path === '/metrics') {
-        reply(response, 200, await signaling.metrics(), Registry.PROMETHEUS_CONTENT_TYPE)
       } else if (serveFile && !HIDDEN_FILE.test(path)) {
         serveFile(request, response, notFound)
       } else {
@@ -33,6 +31,14 @@ export function createRoutes(signaling: Signaling, staticDir: string | undefined
     } catch {
       response.destroy()
     }
+  }
+}
+
+/** For the listener that only the operator can reach. */
+export function createMetricsRoute(signaling: Signaling): RequestListener {
+  return async (request, response) => {
+    if (request.url?.split('?')[0] !== '/metrics') reply(response, 404, 'Not found. Try /metrics.\n')
+    else reply(response, 200, await signaling.metrics(), Registry.PROMETHEUS_CONTENT_TYPE)
   }
 }
 

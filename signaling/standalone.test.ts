@@ -36,6 +36,12 @@ it('listens on loopback, and reports its health and figures', async () => {
   expect(await Promise.all(names.map((name) => server.metric(`reckon_${name}`)))).toEqual([2, 2, 1, 2, 40, 1])
 })
 
+it('serves its figures only where it is asked to, and never beside the site', async () => {
+  const [asked, plain] = [await testServer(), await testServer({ metricsPort: undefined })]
+  expect([(await fetch(`${asked.url}/metrics`)).status, plain.metricsUrl]).toEqual([404, undefined])
+  expect(asked.metricsUrl).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/metrics$/)
+})
+
 it('serves its folder and nothing hidden in it or outside it', async () => {
   const staticDir = site()
   const { url, port } = await testServer({ staticDir })
@@ -53,6 +59,7 @@ it('explains in one line why it cannot start', async () => {
   const { port } = await testServer()
   const failures = [
     [{ port }, `port ${port} is already in use on 127.0.0.1: stop what is using it, or choose another port`],
+    [{ metricsPort: port }, `port ${port} is already in use`],
     [{ host: '' }, 'host is empty'],
     [{ staticDir: join(site(), 'missing') }, 'there is no folder to serve'],
     [{ tls: { cert: 'nonsense', key: 'nonsense' } }, 'TLS needs a PEM certificate'],

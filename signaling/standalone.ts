@@ -5,7 +5,7 @@ import { createServer as createHttpsServer } from 'node:https'
 import { type AddressInfo, isIPv6 } from 'node:net'
 import { attachSignaling, type Signaling } from './attach.js'
 import { DEFAULT_HOST, DEFAULT_PORT, type SignalingOptions } from './options.js'
-import { createRoutes } from './routes.js'
+import { createMetricsRoute, createRoutes } from './routes.js'
 
 /** Settings for `startServer`. */
 export interface ServerOptions extends SignalingOptions {
@@ -13,6 +13,10 @@ export interface ServerOptions extends SignalingOptions {
   port?: number
   /** Default `'127.0.0.1'`, which only this machine can reach. `'0.0.0.0'` is every IPv4 interface. */
   host?: string
+  /** Serves `/metrics` for Prometheus on this port, over plain HTTP. Default: nowhere. */
+  metricsPort?: number
+  /** Default `'127.0.0.1'`, whatever `host` is. */
+  metricsHost?: string
   /** A folder to serve as the site. Default none. */
   staticDir?: string
   /** PEM contents, not file names. With them the server speaks HTTPS only. */
@@ -24,44 +28,65 @@ export interface RunningServer extends Pick<Signaling, 'rooms' | 'kick'> {
   /** Where this machine reaches it, for a browser or for `joinRoom`. */
   readonly url: string
   readonly port: number
+  /** Undefined without a `metricsPort`. */
+  readonly metricsUrl: string | undefined
   /** Frees the port and changes no view, so that meshes play on until a server is back. */
   close(): Promise<void>
 }
 
-/** Starts a server with signaling at `/socket.io`, `/health`, `/metrics`, and your files if you have any. */
+/** Starts a server with signaling at `/socket.io`, `/health`, and your files if you have any. */
 export async function startServer(options: ServerOptions = {}): Promise<RunningServer> {
-  const { port = DEFAULT_PORT, host = DEFAULT_HOST, staticDir, tls } = options
+  const {
+    port = DEFAULT_PORT,
+    host = DEFAULT_HOST,
+    staticDir,
+    tls,
+    metricsPort,
+    metricsHost = DEFAULT_HOST,
+  } = options
   // Node would take an empty host for every interface.
-  if (host === '') throw new TypeError('host is empty: use 127.0.0.1, or 0.0.0.0 for every interface')
+  if (host === '' || metricsHost === '')
+    throw new TypeError('host is empty: use 127.0.0.1, or 0.0.0.0 for every interface')
   if (staticDir !== undefined && !statSync(staticDir, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Error(`there is no folder to serve at "${staticDir}"`)
   }
   const server = tls ? createTlsServer(tls) : createHttpServer()
   const signaling = attachSignaling(server, options)
   server.on('request', createRoutes(signaling, staticDir))
+  const metricsServer =
+    metricsPort === undefined ? undefined : createHttpServer(createMetricsRoute(signaling))
+  const servers = metricsServer ? [server, metricsServer] : [server]
+  async function close(): Promise<void> {
+    for (const each of servers) each.close()
+    await signaling.close()
+    for (const each of servers) each.closeAllConnections()
+  }
   try {
     await signaling.ready()
     await listen(server, port, host)
+    if (metricsServer) await listen(metricsServer, metricsPort ?? 0, metricsHost)
   } catch (error) {
-    await signaling.close()
+    await close()
     throw error
   }
-  server.on('error', (error) =>
-    options.logger?.error({ reason: error.message }, 'could not accept a connection'),
-  )
+  for (const each of servers)
+    each.on('error', (error) =>
+      options.logger?.error({ reason: error.message }, 'could not accept a connection'),
+    )
 
-  const bound = (server.address() as AddressInfo).port
+  const bound = portOf(server)
   return {
     url: `${tls ? 'https' : 'http'}://${urlHost(host)}:${bound}`,
     port: bound,
+    metricsUrl: metricsServer && `http://${urlHost(metricsHost)}:${portOf(metricsServer)}/metrics`,
     rooms: signaling.rooms,
     kick: signaling.kick,
-    async close() {
-      server.close()
-      await signaling.close()
-      server.closeAllConnections()
-    },
+    close,
   }
+}
+
+function portOf(server: Server): number {
+  return (server.address() as AddressInfo).port
 }
 
 function createTlsServer(tls: NonNullable<ServerOptions['tls']>): Server {

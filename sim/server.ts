@@ -1,8 +1,11 @@
 import type { ClientMessage, NodeId, ServerMessage } from '../protocol/signaling.js'
+import { poolFor, standingOf } from '../signaling/rooms/matching.js'
 import { forwarded, isForPeer, RELAY_OFF, route } from '../signaling/rooms/routing.js'
 import {
   type ConnectionId,
   DEFAULT_MAX_ROOM_SIZE,
+  type Effect,
+  type JoinEvent,
   type Namesakes,
   type RoomEvent,
 } from '../signaling/rooms/state.js'
@@ -67,20 +70,9 @@ export class SimulatedServer {
   }
 
   private receive(connection: ConnectionId, client: Client, message: ClientMessage): void {
-    const { relay = true, maxRoomSize = DEFAULT_MAX_ROOM_SIZE } = this.options
+    const { relay = true } = this.options
     if (message.type === 'join') {
-      if (client.joined) return
-      const { room, secret, password: lock = '', preferArbiter, protocol, lastView } = message
-      const id = idOf(secret)
-      client.joined = { room, id }
-      const { name = '', role = 'player', playerKey, joinedAtMs, listing } = message
-      const profile = {
-        name,
-        role,
-        playerId: playerKey === undefined ? id : idOf(JSON.stringify([room, playerKey])),
-      }
-      const node = { connection, id, lock, preferArbiter, protocol, lastView, profile, joinedAtMs, listing }
-      this.apply(room, { type: 'join', ...node, maxRoomSize, relay, iceServers: [] })
+      if (!client.joined) this.join(connection, client, message)
       return
     }
     if (!client.joined || message.type === 'list') return
@@ -98,7 +90,36 @@ export class SimulatedServer {
     }
   }
 
-  private apply(name: string, event: RoomEvent): void {
+  private join(
+    connection: ConnectionId,
+    client: Client,
+    join: Extract<ClientMessage, { type: 'join' }>,
+  ): void {
+    const { relay = true, maxRoomSize = DEFAULT_MAX_ROOM_SIZE } = this.options
+    const { room, match = null, secret, password: lock = '', name = '', role = 'player', playerKey } = join
+    const id = idOf(secret)
+    const isAnswered = (roomName: string, seeks?: JoinEvent['seeks']): boolean => {
+      const playerId = playerKey === undefined ? id : idOf(JSON.stringify([roomName, playerKey]))
+      const node = { connection, id, lock, roomName, seeks, profile: { name, role, playerId } }
+      client.joined = { room: roomName, id }
+      const terms = { lastView: join.lastView, maxRoomSize, relay, iceServers: [] }
+      return !this.apply(roomName, { ...join, ...node, ...terms }).some(({ isPassed }) => isPassed)
+    }
+    if (room !== undefined) {
+      isAnswered(room)
+      return
+    }
+    const pool = poolFor(match, join.protocol, idOf)
+    const names = [...this.rooms.values()]
+      .flatMap((rooms) => standingOf(rooms) ?? [])
+      .filter((standing) => standing.pool === pool)
+      .sort((a, b) => (b.players ?? 0) - (a.players ?? 0))
+      .map((standing) => standing.name)
+    if (!names.some((each) => isAnswered(each, 'own')))
+      [...names, `${pool}-${idOf(`room of ${secret}`)}`].some((each) => isAnswered(each, 'any'))
+  }
+
+  private apply(name: string, event: RoomEvent): Effect[] {
     const { rooms, effects } = transition(this.rooms.get(name) ?? [], event, this.options.now())
     if (rooms.length > 0) this.rooms.set(name, rooms)
     else this.rooms.delete(name)
@@ -109,6 +130,7 @@ export class SimulatedServer {
       if (close) this.outbox.push(() => this.hangUp(connection))
     }
     this.flush()
+    return effects
   }
 
   /** A client may answer from within `deliver`; the queue keeps every client's views in order. */

@@ -1,7 +1,7 @@
 // One server's memory with 5,000 sockets in 500 rooms, and with a tenth of that.
 import { cleanUp } from '../../e2e/testing/cleanup.js'
 import { type Client, member } from '../../signaling/testing/client.js'
-import { readMetric } from '../../signaling/testing/metrics.js'
+import { readMetricOf } from '../../signaling/testing/metrics.js'
 import { launch, observe, residentMb } from './measure.js'
 
 const ROOM_SIZE = 10
@@ -44,8 +44,8 @@ async function measure(roomCount: number): Promise<object> {
   const holding = await observe(server, nodes[0] as Client, HOLD_S)
   const heldMb = await residentMb(server)
   return {
-    sockets: await readMetric(server.url, 'reckon_nodes'),
-    rooms: await readMetric(server.url, 'reckon_rooms'),
+    sockets: await readMetricOf(server, 'reckon_nodes'),
+    rooms: await readMetricOf(server, 'reckon_rooms'),
     'fill s': fillS,
     'empty MB': emptyMb,
     'peak MB': Math.max(peakMb, heldMb),

@@ -4,6 +4,7 @@ import { joinRoom, type Room } from '../../peer/node.js'
 import { signalingUrls } from '../../peer/runtime/server-url.js'
 import { isIceUrl, parseIceUrl } from '../../protocol/ice-url.js'
 import type { IceServer } from '../../protocol/signaling.js'
+import { testRoomBeside } from '../../signaling/identity.js'
 import { type Failure, Probe, type Welcome } from './probe.js'
 import { whyUnreachable } from './stun.js'
 
@@ -27,7 +28,8 @@ export interface Finding {
 
 /** Tries each way in which players reach a deployment. It contacts only the server, and the servers that this one names. */
 export async function* examine(options: DoctorOptions): AsyncGenerator<Finding> {
-  const { url, token, room = `doctor-${randomUUID()}` } = options
+  const { url, token } = options
+  const room = testRoomBeside(options.room ?? `doctor-${randomUUID()}`)
   const [endpoint] = signalingUrls(url, undefined) as [URL]
   const origin = options.origin ?? endpoint.origin.replace(/^ws/, 'http')
   const probes: Probe[] = []

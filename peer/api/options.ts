@@ -43,6 +43,10 @@ export interface RoomOptions<
     WorldOptions {
   /** Default `'default'`. */
   room?: string
+  /** In place of `room`: joins the fullest open room with an equal `match`, or founds one. JSON of up to 512 characters. */
+  match?: Json
+  /** How many players the room takes, if this node founds it. Default, and at most: the server's limit. */
+  maxPlayers?: number
   /** Shown to peers as `peer.name`, and in recordings. At most 64 characters. */
   name?: string
   /** A secret of 16 to 256 characters. The same key gives the same `playerId` in this room; see `playerKeyOfTab`. */

@@ -39,7 +39,11 @@ export interface Room<
   /** This node's player. Without a `playerKey` it is the node's id. */
   readonly playerId: PlayerId
   readonly role: Role
-  /** The player who may kick: the oldest, unless the server's `authorize` hook says otherwise. */
+  /** The `room` that was asked for, or the one that `match` found. A friend can join by it. */
+  readonly roomName: string
+  /** How many players the room takes. */
+  readonly maxPlayers: number
+  /** The player who may kick: the founder, also through a reload, and then the oldest. The server's `authorize` hook can name another. */
   readonly hostId: PlayerId | undefined
   /** Whether this node founded the room from its `restore` option. */
   readonly restored: boolean
@@ -112,6 +116,8 @@ export interface Room<
   kick(playerId: PlayerId, reason?: string): Promise<void>
   /** For the host: puts the room in the lobby with this data, or takes it out. */
   setListed(listed: boolean, data?: Json): void
+  /** For the host: whether `match` may bring new players. One whose entities are kept still gets back in. */
+  setOpen(open: boolean): void
   stats(): RoomStats
   /** Says goodbye and frees everything. Never throws, and may be called twice. */
   leave(): void

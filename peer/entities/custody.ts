@@ -2,7 +2,7 @@
  * An entity with `keepForMs` outlives its node as a persistent one does, by passing to the arbiter. But that node is
  * only its custodian: it shows the entity frozen, as every node does, and gives it back when its player returns.
  */
-import { MAX_KEEP_MS } from '../../protocol/entity-messages.js'
+import { MAX_KEEP_MS } from '../../protocol/limits.js'
 import type { NodeId, View } from '../../protocol/signaling.js'
 import { type Check, numberCheck } from '../api/check.js'
 import type { Entity, EntityId } from '../api/entity.js'

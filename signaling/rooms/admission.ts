@@ -1,11 +1,11 @@
-import { MAX_MEMBERS, type ServerMessage, type View } from '../../protocol/signaling.js'
+import type { ServerMessage, View } from '../../protocol/signaling.js'
 import { repeatLastWords } from './handoffs.js'
-import { dismissTwins, findBar, isHost, renewKicks, twinsOf } from './players.js'
+import { hasPlaceFor } from './matching.js'
+import { dismissTwins, findBar, isHost, renewKicks } from './players.js'
 import { displaces, refuseMismatch } from './protocols.js'
 import { isPlausible, reconcile, restoredState } from './recovery.js'
 import {
   type ConnectionId,
-  DEFAULT_MAX_SPECTATORS,
   type Effect,
   type JoinEvent,
   RECOVERY_MS,
@@ -14,12 +14,14 @@ import {
   type Seat,
   seatOf,
 } from './state.js'
+import { findFullness, foundingTerms, keepTimeOf, restoreTerms, settleTerms } from './terms.js'
 import { nextView, rosterOf } from './views.js'
 
 const MAX_NAMESAKES = 8
 
 /** Seats a node or refuses it. Changes `rooms` and the rooms in it. */
 export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
+  if (join.seeks && !hasPlaceFor(rooms, join)) return [{ connection: join.connection, isPassed: true }]
   const presented = join.lastView && isPlausible(join.lastView, join.id, nowMs) ? join.lastView : undefined
   const existing = rooms.find((room) => room.lock === join.lock)
   if (existing) {
@@ -35,18 +37,26 @@ export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
     return [wrongPassword(join.connection, join.lock)]
   }
   const room = presented
-    ? { lock: join.lock, protocol: join.protocol, seats: [], ...restoredState(presented, nowMs) }
+    ? {
+        lock: join.lock,
+        protocol: join.protocol,
+        terms: foundingTerms(join),
+        seats: [],
+        ...restoredState(presented, nowMs),
+      }
     : found(join, nowMs)
   const evictions = evictSquatters(rooms, room.view, nowMs)
   rooms.push(room)
   return [...evictions, ...seat(room, join, presented, nowMs)]
 }
 
-function found({ id, lock, protocol }: JoinEvent, nowMs: number, minIncarnation = 0): Room {
+function found(join: JoinEvent, nowMs: number, minIncarnation = 0): Room {
+  const { id, lock, protocol } = join
   const incarnation = Math.max(Math.floor(nowMs), minIncarnation)
   return {
     lock,
     protocol,
+    terms: foundingTerms(join),
     view: { incarnation, epoch: 1, members: [id], voters: [id], arbiter: id },
     seats: [],
     epochFloor: 0,
@@ -59,7 +69,11 @@ function found({ id, lock, protocol }: JoinEvent, nowMs: number, minIncarnation 
 function foundAgain(room: Room, join: JoinEvent, nowMs: number): void {
   const { view, kicked } = room
   if (kicked) room.formerKicks = { incarnation: view.incarnation, kicked }
-  Object.assign(room, found(join, nowMs, view.incarnation + 1), { kicked: undefined, listing: undefined })
+  Object.assign(room, found(join, nowMs, view.incarnation + 1), {
+    kicked: undefined,
+    listing: undefined,
+    reserved: undefined,
+  })
 }
 
 /**
@@ -80,24 +94,32 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
   const bar = findBar(room, join, presented)
   if (bar) return [{ connection, message: bar, close: true }]
   const fullness = previous ? undefined : findFullness(room, join)
-  if (fullness)
-    return [refuse(connection, 'room-full', `the room is full: this server allows ${fullness} in a room`)]
+  if (fullness) return [refuse(connection, 'room-full', fullness)]
 
   const isOdd = protocol !== room.protocol
   if (isOdd && !displaces(room, presented, nowMs)) return [refuseMismatch(join, room.protocol)]
 
-  const joiner: Seat = { id, connection, preferArbiter, profile, joinedAtMs }
+  const joiner: Seat = {
+    id,
+    connection,
+    preferArbiter,
+    profile,
+    joinedAtMs,
+    keepForMs: keepTimeOf(room, join, nowMs),
+  }
   const others = room.seats.filter((other) => other !== previous)
   const turnedOut = isOdd ? others.splice(0) : []
   const effects = turnedOut.map((odd) => refuseMismatch({ ...odd, protocol: room.protocol }, protocol))
   Object.assign(room, { seats: others, protocol })
   const roster = presented ? reconcile(room, id, presented, nowMs) : rosterOf(room.view)
+  if (room.view === presented) restoreTerms(room, join, nowMs)
   if (!roster.members.includes(id)) roster.members = [...roster.members, id]
   room.seats.push(joiner)
   const view = nextView(room, roster, nowMs)
   room.view = view
 
   effects.push(...renewKicks(room, nowMs))
+  settleTerms(room, nowMs)
   room.name = join.roomName
   // A restarted server has forgotten the listing, and the host that gave it may have left.
   if (join.listing && (isHost(room, joiner) || (room.restoring && presented))) room.listing ??= join.listing
@@ -111,13 +133,15 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
 }
 
 function welcome(
-  { view, seats, kicked }: Room,
-  { id, iceServers, relay }: JoinEvent,
+  { view, terms, seats, kicked }: Room,
+  { id, roomName, iceServers, relay }: JoinEvent,
   joinedAtMs: number,
 ): ServerMessage {
   return {
     type: 'welcome',
     id,
+    room: roomName,
+    terms,
     view,
     iceServers,
     relay,
@@ -125,19 +149,6 @@ function welcome(
     profiles: seats.map((each) => [each.id, each.profile]),
     ...(kicked && { kicked: kicked.map(({ playerId }) => playerId) }),
   }
-}
-
-/** The limit that a node without a seat would pass. It takes the place of any other node of its player. */
-function findFullness(room: Room, join: JoinEvent): string | undefined {
-  const { maxRoomSize, maxSpectators = DEFAULT_MAX_SPECTATORS } = join
-  const { seats, view } = room
-  const taken = view.members.includes(join.id) ? seats.length : view.members.length
-  const leaving = new Set([...twinsOf(room, join), ...seats.filter((each) => each.dismissedUntilMs)])
-  const spectators = seats.filter((each) => !leaving.has(each) && each.profile.role === 'spectator').length
-  if (join.profile.role === 'spectator') {
-    if (spectators >= maxSpectators) return `${maxSpectators} spectators`
-  } else if (taken - spectators - leaving.size >= maxRoomSize) return `${maxRoomSize} nodes`
-  return taken >= MAX_MEMBERS ? `${MAX_MEMBERS} players and spectators` : undefined
 }
 
 function wrongPassword(connection: ConnectionId, lock: string, isFinal = false): Effect {

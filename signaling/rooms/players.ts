@@ -1,8 +1,8 @@
 /**
- * Players, as opposed to their nodes: who the host is, and who must go. A node that must go is told so, and has a
+ * Players, as opposed to their nodes, and who must go. A node that must go is told so, and has a
  * moment to say goodbye, because it may be the only one that holds the ledger.
  */
-import { hostOf, MAX_KICKED, type PlayerId } from '../../protocol/players.js'
+import { MAX_KICKED, type PlayerId } from '../../protocol/players.js'
 import type { Dismissal, NodeId, ServerMessage, View } from '../../protocol/signaling.js'
 import {
   broadcast,
@@ -25,16 +25,12 @@ export function stayers(room: Room): Seat[] {
   return room.view.members.flatMap((id) => seatOf(room, id) ?? []).filter((seat) => !seat.dismissedUntilMs)
 }
 
-export function hostIdOf(room: Room): PlayerId | undefined {
-  return hostOf(stayers(room).map(({ profile }) => profile))
+export function isHost(room: Room, { profile }: Seat): boolean {
+  return profile.isHost ?? room.terms.hostId === profile.playerId
 }
 
-/** While an older member is away, it may be the host. */
-export function isHost(room: Room, seat: Seat): boolean {
-  const { playerId, isHost: isNamed } = seat.profile
-  const { members } = room.view
-  const older = members.slice(0, members.indexOf(seat.id))
-  return isNamed ?? (hostIdOf(room) === playerId && older.every((id) => seatOf(room, id)))
+export function isKicked(room: Room, playerId: PlayerId | undefined): boolean {
+  return room.kicked?.some((each) => each.playerId === playerId) ?? false
 }
 
 /** The other nodes of a joiner's player. */

@@ -28,7 +28,10 @@ export function isPlausible(view: View, presenter: NodeId, nowMs: number): boole
 }
 
 /** What a room takes on with a view that it did not issue. */
-export function restoredState(view: View, nowMs: number): Omit<Room, 'lock' | 'protocol' | 'seats'> {
+export function restoredState(
+  view: View,
+  nowMs: number,
+): Omit<Room, 'terms' | 'lock' | 'protocol' | 'seats'> {
   return { view, epochFloor: epochAt(view, nowMs), contestableUntilMs: nowMs + RECOVERY_MS, restoring: true }
 }
 

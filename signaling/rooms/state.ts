@@ -1,5 +1,5 @@
 import type { Json } from '../../protocol/json.js'
-import type { PlayerId, Profile } from '../../protocol/players.js'
+import type { PlayerId, Profile, Terms } from '../../protocol/players.js'
 import type {
   ClientMessage,
   IceServer,
@@ -19,6 +19,8 @@ export const HANDOFF_HOLD_MS = 120_000
 export const PROBE_TIMEOUT_MS = 2000
 /** How long a node that was kicked or replaced has to say goodbye. */
 export const DISMISSAL_MS = 2000
+/** Long enough to reload a page, or to connect again. */
+export const RETURN_GRACE_MS = 15_000
 export const DEFAULT_MAX_ROOM_SIZE = 32
 export const DEFAULT_MAX_SPECTATORS = 100
 
@@ -33,6 +35,8 @@ export interface Seat {
   profile: Profile
   /** When the node was first welcomed, by this server or another. */
   joinedAtMs?: number
+  /** How long its player's seat is held once it has gone. */
+  keepForMs?: number
   /** It was told to leave, and loses its seat at this time. */
   dismissedUntilMs?: number
   probeUntilMs?: number
@@ -55,6 +59,12 @@ export interface Room {
   /** The peer protocol that its nodes speak. */
   protocol: number
   name?: string
+  /** Replaced, never changed. */
+  terms: Terms
+  /** The host has no seat, and stays the host until then. */
+  hostAwayUntilMs?: number
+  /** Seats that are held for players who have gone, each with its last node. */
+  reserved?: { playerId: PlayerId; id: NodeId; untilMs: number }[]
   /** Set if the room is in the lobby. */
   listing?: { data: Json }
   /** Earliest first. */
@@ -96,7 +106,12 @@ export interface JoinEvent {
   preferArbiter: boolean
   protocol: number
   lastView: View | undefined
-  roomName?: string
+  lastTerms?: Terms
+  roomName: string
+  /** Set for a try at a quick match: for a place that the player has here already, or for any. */
+  seeks?: 'own' | 'any'
+  maxPlayers?: number
+  keepForMs?: number
   profile: Profile
   joinedAtMs?: number
   listing?: Room['listing']
@@ -125,6 +140,8 @@ export interface Effect {
   connection: ConnectionId
   message?: ServerMessage
   close?: boolean
+  /** The room has no place for a joiner that `seeks` one. Its socket stays open for the next try. */
+  isPassed?: boolean
 }
 
 export function seatOf(room: Room, id: NodeId): Seat | undefined {

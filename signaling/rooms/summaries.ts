@@ -2,7 +2,7 @@
 import type { ListedRoom } from '../../protocol/lobby.js'
 import type { PlayerId, Role } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import { hostIdOf, stayers } from './players.js'
+import { stayers } from './players.js'
 import type { Room } from './state.js'
 
 /** A room that has nodes in it, listed or not. */
@@ -30,14 +30,21 @@ export function summarize(room: Room): RoomSummary {
     name: room.name ?? '',
     locked: room.lock !== '',
     listed: isListed(room),
-    hostId: hostIdOf(room),
+    hostId: room.terms.hostId,
     nodes,
   }
 }
 
-export function toListedRoom(room: Room, maxPlayers: number): ListedRoom {
+export function toListedRoom(room: Room): ListedRoom {
   const { name, locked, nodes } = summarize(room)
   const players = nodes.filter(({ role }) => role === 'player').length
   const data = room.listing?.data ?? null
-  return { name, players, spectators: nodes.length - players, maxPlayers, locked, data }
+  return {
+    name,
+    players,
+    spectators: nodes.length - players,
+    maxPlayers: room.terms.maxPlayers,
+    locked,
+    data,
+  }
 }

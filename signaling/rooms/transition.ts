@@ -1,3 +1,4 @@
+import type { Terms } from '../../protocol/players.js'
 import type { NodeId, View } from '../../protocol/signaling.js'
 import { admit } from './admission.js'
 import {
@@ -9,6 +10,7 @@ import {
   nextExpiryMs,
   passOn,
 } from './handoffs.js'
+import { poolOf } from './matching.js'
 import { isHost, isSpectator, kick, kickFrom } from './players.js'
 import { endRecovery } from './recovery.js'
 import {
@@ -17,11 +19,13 @@ import {
   type JoinEvent,
   type Namesakes,
   PROBE_TIMEOUT_MS,
+  RETURN_GRACE_MS,
   type Room,
   type RoomEvent,
   type Seat,
   seatOf,
 } from './state.js'
+import { awaitReturn, nextLapseMs, settleTerms } from './terms.js'
 import { nextView, type Roster, rosterOf, withoutVotes } from './views.js'
 
 export interface Transition {
@@ -36,6 +40,7 @@ type SeatEvent = Exclude<RoomEvent, JoinEvent | { type: 'tick' | 'eject' }>
 export function transition(before: Namesakes, event: RoomEvent, nowMs: number): Transition {
   const copies = before.map((room) => ({ ...room, seats: room.seats.map((seat) => ({ ...seat })) }))
   const rooms = copies.filter((room) => !isOver(room, nowMs))
+  const termsBefore = new Map(rooms.map((room) => [room, room.terms]))
   const effects = rooms.flatMap((room) => [...removeDismissed(room, nowMs), ...expire(room, nowMs)])
   if (event.type === 'join') {
     effects.push(...admit(rooms, event, nowMs))
@@ -47,6 +52,8 @@ export function transition(before: Namesakes, event: RoomEvent, nowMs: number): 
       if (seat) effects.push(...handle(room, seat, event, nowMs))
     }
   }
+  // Ahead of the view, so that a node which hears that the host has left already knows of the next.
+  for (const [room, terms] of termsBefore) effects.unshift(...announceTerms(room, terms, event, nowMs))
   // First, so that a successor has the ledger by the time that it learns of its promotion.
   effects.unshift(...rooms.flatMap((room) => deliverHeld(room, nowMs)))
   return { rooms: rooms.filter((room) => !isOver(room, nowMs)), effects }
@@ -60,6 +67,7 @@ export function nextDeadline(rooms: Namesakes): number {
 function deadlinesOf(room: Room): number[] {
   const timers = [
     nextExpiryMs(room),
+    nextLapseMs(room),
     ...room.seats.map(({ probeUntilMs = Infinity, dismissedUntilMs = Infinity }) =>
       Math.min(probeUntilMs, dismissedUntilMs),
     ),
@@ -87,6 +95,7 @@ function removeDismissed(room: Room, nowMs: number): Effect[] {
 
 function expire(room: Room, nowMs: number): Effect[] {
   dropExpired(room, nowMs)
+  settleTerms(room, nowMs)
   const gap = room.restoring && nowMs >= room.contestableUntilMs ? endRecovery(room) : undefined
   const failed = room.seats.filter((seat) => nowMs >= (seat.probeUntilMs ?? Infinity))
   for (const seat of failed) {
@@ -111,9 +120,16 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
     case 'relist':
       if (isHost(room, seat)) room.listing = event.listing
       return []
+    case 'set-open':
+      if (isHost(room, seat)) room.terms = { ...room.terms, isOpen: event.isOpen }
+      return []
+    case 'keep':
+      seat.keepForMs = event.keepForMs
+      return []
     case 'closed':
       if (seat.dismissedUntilMs) return leave(room, seat, undefined, nowMs)
-      unseat(room, seat)
+      // It may be playing on, and a match would fill its seat at once.
+      unseat(room, seat, poolOf(room.name) ? RETURN_GRACE_MS : 0, nowMs)
       room.droppedAtMs = nowMs
       return announce(room, roster, nowMs)
     case 'leave':
@@ -142,7 +158,8 @@ function markAlive(seat: Seat): void {
   seat.unresponsive = undefined
 }
 
-function unseat(room: Room, seat: Seat): void {
+function unseat(room: Room, seat: Seat, holdMs: number, nowMs: number): void {
+  awaitReturn(room, seat, holdMs, nowMs)
   room.seats = room.seats.filter((other) => other !== seat)
   if (room.restoring)
     room.returned = room.view.members.filter((id) => id === seat.id || room.returned?.includes(id))
@@ -156,7 +173,7 @@ function leave(
   nowMs: number,
 ): Effect[] {
   const { bequest: handoff, lastWords } = goodbye ?? {}
-  unseat(room, seat)
+  unseat(room, seat, 0, nowMs)
   if (!goodbye) room.droppedAtMs = nowMs
   const { voters } = withoutVotes(rosterOf(room.view), [seat.id])
   const wasLastVoter = voters.includes(seat.id)
@@ -195,6 +212,14 @@ function afterAbdication(room: Room, to: NodeId): Roster {
   const successor = seatOf(room, to)
   const passes = successor && !successor.unresponsive && voters.length === 1 && !room.restoring
   return { members, voters: passes ? [to] : voters, renumber: true }
+}
+
+function announceTerms(room: Room, before: Terms, event: RoomEvent, nowMs: number): Effect[] {
+  settleTerms(room, nowMs)
+  if (room.terms === before) return []
+  const isWelcomed = ({ connection }: Effect): boolean =>
+    event.type === 'join' && event.connection === connection
+  return broadcast(room, { type: 'terms', terms: room.terms }).filter((effect) => !isWelcomed(effect))
 }
 
 function announce(room: Room, roster: Roster, nowMs: number): Effect[] {

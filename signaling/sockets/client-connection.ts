@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http'
 import type { Socket } from 'socket.io'
 import {
   type ClientMessage,
@@ -7,18 +8,19 @@ import {
   SIGNALING_EVENT,
 } from '../../protocol/signaling.js'
 import type { IceDirectory } from '../ice.js'
-import { digest, lockOf, nodeIdOf, playerIdOf } from '../identity.js'
+import { digest, nodeIdOf } from '../identity.js'
 import type { Limits } from '../limits.js'
 import type { Metrics } from '../metrics.js'
-import type { Logger, SignalingOptions } from '../options.js'
+import type { Logger } from '../options.js'
 import { forwarded, isForPeer, type PeerMessage, RELAY_OFF } from '../rooms/routing.js'
-import type { ConnectionId, Effect, RoomEvent } from '../rooms/state.js'
+import type { ConnectionId, Effect, JoinEvent, RoomEvent } from '../rooms/state.js'
 import type { RoomStore } from '../stores/store.js'
 import { Allowance } from './allowance.js'
-import { askAuthorize } from './authorize.js'
+import type { Entrance, Join } from './entrance.js'
 import type { Lobby } from './lobby.js'
 import { parseClientMessage } from './parse.js'
 import type { Switchboard } from './switchboard.js'
+import type { Outcome, Visitor } from './visitor.js'
 import type { Wire } from './wire.js'
 
 export const JOIN_TIMEOUT_MS = 15_000
@@ -38,15 +40,12 @@ export interface ConnectionContext {
   ice: IceDirectory
   limits: Limits
   relay: boolean
-  authorize: SignalingOptions['authorize']
+  entrance: Entrance
   metrics: Metrics
   logger: Logger
 }
 
-type Join = Extract<ClientMessage, { type: 'join' }>
-
 interface Applicant {
-  room: string
   id: NodeId
   /** The room's name in the store. */
   key: string
@@ -54,17 +53,21 @@ interface Applicant {
 }
 
 /** One socket's conversation, from its join to its close. */
-export class ClientConnection {
-  private readonly connection: ConnectionId
+export class ClientConnection implements Visitor {
+  readonly connection: ConnectionId
   private readonly allowance: Allowance
   private readonly warnedAtMs = new Map<string, number>()
+  /** For the log. */
+  private asked: { room: string | undefined; node: NodeId } | undefined
+  /** In the room that it is in, or is trying. */
   private node: Applicant | undefined
+  private settleTry: ((outcome: Outcome) => void) | undefined
+  private readonly goneListeners: (() => void)[] = []
   /** Held back until the parts of a large hand-off have been passed on. */
   private goodbye: RoomEvent | undefined
   private state: 'new' | 'joining' | 'member' | 'ended' = 'new'
   /** The deadline to join. */
   private readonly timer: NodeJS.Timeout
-  private stopRefreshing: (() => void) | undefined
   /** Keeps what follows a join behind it, however long `authorize` takes. */
   private turn: Promise<void> = Promise.resolve()
 
@@ -72,7 +75,7 @@ export class ClientConnection {
     private readonly context: ConnectionContext,
     private readonly socket: Socket,
     private readonly wire: Wire,
-    private readonly address: string,
+    readonly address: string,
   ) {
     this.connection = context.store.newConnectionId()
     this.allowance = new Allowance(context.limits)
@@ -82,8 +85,34 @@ export class ClientConnection {
     socket.on('disconnect', (reason) => this.end(reason))
   }
 
-  carryOut({ message, close }: Omit<Effect, 'connection'>): void {
+  get headers(): IncomingHttpHeaders {
+    return this.socket.handshake.headers
+  }
+
+  get isGone(): boolean {
+    return this.state === 'ended'
+  }
+
+  onGone(listener: () => void): void {
+    if (this.isGone) listener()
+    else this.goneListeners.push(listener)
+  }
+
+  try(join: JoinEvent): Promise<Outcome> {
+    return new Promise((resolve) => {
+      if (this.isGone) return resolve({ type: 'gone' })
+      const { roomName, id, lock } = join
+      this.settleTry = resolve
+      this.asked = { room: roomName, node: id }
+      this.node = { id, lock, key: digest('room', roomName) }
+      this.context.store.submit(this.node.key, join)
+    })
+  }
+
+  carryOut({ message, close, isPassed }: Omit<Effect, 'connection'>): void {
     if (this.state === 'ended') return
+    if (isPassed) this.settleTry?.({ type: 'passed' })
+    if (message?.type === 'welcome' || message?.type === 'refused') this.settleTry?.(message)
     if (message?.type === 'welcome') this.admitted()
     if (message?.type === 'refused') {
       this.context.metrics.refusals.inc({ code: message.code })
@@ -112,18 +141,18 @@ export class ClientConnection {
 
   private handle(message: ClientMessage): void {
     this.context.metrics.messages.inc({ type: message.type })
-    const { node, connection } = this
+    const { connection } = this
     const refusal = this.allowance.chargeContent(message)
     if (refusal) this.drop(refusal)
     else if (message.type === 'join') this.join(message)
     else if (message.type === 'list')
       void this.context.lobby
         .answer(message, this.address)
-        .then((answer) => this.carryOut({ message: answer, close: !this.node }))
-    else if (!node) this.drop(NOT_JOINED)
-    else if (isForPeer(message)) this.forward(node, message)
+        .then((answer) => this.carryOut({ message: answer, close: this.state === 'new' }))
+    else if (this.state === 'new') this.drop(NOT_JOINED)
+    else if (isForPeer(message)) this.forward(message)
     else if (message.type === 'leave' && message.partsFollow) this.goodbye = { ...message, connection }
-    else this.submit(node, { ...message, connection })
+    else this.submit({ ...message, connection })
   }
 
   private join(join: Join): void {
@@ -131,65 +160,9 @@ export class ClientConnection {
       this.drop(JOINED_TWICE)
       return
     }
-    const { room, secret, password } = join
     this.state = 'joining'
-    this.node = { room, id: nodeIdOf(secret), key: digest('room', room), lock: lockOf(room, password) }
-    this.turn = this.apply(this.node, join)
-  }
-
-  private async apply(node: Applicant, join: Join): Promise<void> {
-    const {
-      token,
-      preferArbiter,
-      protocol,
-      lastView,
-      name = '',
-      role = 'player',
-      playerKey,
-      joinedAtMs,
-      listing,
-    } = join
-    const { authorize, store, ice, limits, relay, logger } = this.context
-    const { address, connection } = this
-    const { room, id, key, lock } = node
-    const playerId = playerKey === undefined ? id : playerIdOf(room, playerKey)
-    const request = {
-      room,
-      token,
-      nodeId: id,
-      address,
-      headers: this.socket.handshake.headers,
-      name,
-      role,
-      playerId,
-    }
-    const verdict = authorize ? await askAuthorize(authorize, request, logger) : {}
-    if ('code' in verdict) return this.refuse(verdict)
-    const profile = {
-      name,
-      playerId: verdict.playerId ?? playerId,
-      role: verdict.role ?? role,
-      ...(verdict.isHost !== undefined && { isHost: verdict.isHost }),
-    }
-    if (this.state === 'ended') return
-    const terms = {
-      maxRoomSize: limits.roomSize,
-      maxSpectators: limits.spectators,
-      iceServers: ice.serversFor(id, Date.now()),
-      relay,
-    }
-    const player = { roomName: room, profile, joinedAtMs, listing }
-    store.submit(key, {
-      type: 'join',
-      connection,
-      id,
-      lock,
-      preferArbiter,
-      protocol,
-      lastView,
-      ...player,
-      ...terms,
-    })
+    this.asked = { room: join.room, node: nodeIdOf(join.secret) }
+    this.turn = this.context.entrance.receive(join, this).then((refusal) => refusal && this.refuse(refusal))
   }
 
   private admitted(): void {
@@ -206,13 +179,13 @@ export class ClientConnection {
 
     clearTimeout(this.timer)
     const refresh = (): void => this.send({ type: 'ice', iceServers: ice.serversFor(node.id, Date.now()) })
-    this.stopRefreshing?.()
-    this.stopRefreshing = ice.watch(refresh)
+    this.onGone(ice.watch(refresh))
   }
 
-  private forward(node: Applicant, message: PeerMessage): void {
+  private forward(message: PeerMessage): void {
     const { switchboard, relay, metrics } = this.context
-    if (this.state !== 'member') {
+    const { node } = this
+    if (!node || this.state !== 'member') {
       this.drop(NOT_JOINED)
     } else if (message.type !== 'signal' && !relay) {
       this.drop(RELAY_OFF)
@@ -220,11 +193,11 @@ export class ClientConnection {
       if (message.type !== 'signal') metrics.relayedBytes.inc(message.payload.length)
       switchboard.post(mailboxOf(node, message.to), forwarded(message, node.id))
     }
-    if (this.goodbye && 'isLast' in message && message.isLast) this.submit(node, this.goodbye)
+    if (this.goodbye && 'isLast' in message && message.isLast) this.submit(this.goodbye)
   }
 
-  private submit(node: Applicant, event: RoomEvent): void {
-    this.turn = this.turn.then(() => this.context.store.submit(node.key, event))
+  private submit(event: RoomEvent): void {
+    this.turn = this.turn.then(() => this.node && this.context.store.submit(this.node.key, event))
   }
 
   private drop(refusal: Refusal): void {
@@ -248,15 +221,16 @@ export class ClientConnection {
       logger.info({ ...this.logFields(), reason }, 'disconnected')
     }
     this.state = 'ended'
-    this.stopRefreshing?.()
+    this.settleTry?.({ type: 'gone' })
+    for (const listener of this.goneListeners) listener()
     clearTimeout(this.timer)
     switchboard.remove(connection)
-    if (node) this.submit(node, this.goodbye ?? { type: 'closed', connection })
+    this.submit(this.goodbye ?? { type: 'closed', connection })
     this.wire.close()
   }
 
   private logFields(): object {
-    return { address: this.address, room: this.node?.room, node: this.node?.id }
+    return { address: this.address, ...this.asked }
   }
 }
 

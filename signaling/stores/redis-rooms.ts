@@ -1,4 +1,5 @@
 import type { Redis } from 'ioredis'
+import { type Standing, standingAfter } from '../rooms/matching.js'
 import { type Effect, HANDOFF_HOLD_MS, type Namesakes, type Room } from '../rooms/state.js'
 import { isListed } from '../rooms/summaries.js'
 import type { Page } from './store.js'
@@ -13,7 +14,8 @@ const ROOM_TTL_MS = 30_000
 
 /**
  * Compare and swap. Publishing within the script puts every server's news in the order of the changes.
- * KEYS: room, index, lobby. ARGV: before, after, now, time to live, room limit, channel, news, whether it is listed.
+ * KEYS: room, index, lobby, and its pool if it has one. ARGV: before, after, now, time to live, room limit, channel, news,
+ * whether it is listed, and for the pool its name and its players, which are empty if it has no open seat.
  */
 const COMMIT = `
 local before, after, now, ttl = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
@@ -27,11 +29,22 @@ else
   redis.call('ZADD', KEYS[2], now + ttl, KEYS[1])
 end
 if ARGV[8] == '1' then redis.call('ZADD', KEYS[3], 0, KEYS[1]) else redis.call('ZREM', KEYS[3], KEYS[1]) end
+if KEYS[4] then
+  if ARGV[10] == '' then redis.call('ZREM', KEYS[4], ARGV[9]) else redis.call('ZADD', KEYS[4], ARGV[10], ARGV[9]) end
+  redis.call('PEXPIRE', KEYS[4], ttl)
+end
 if ARGV[7] ~= '' then redis.call('PUBLISH', ARGV[6], ARGV[7]) end
 return 'done'`
 
 /** A room whose server died has expired without a commit. KEYS: room, lobby. */
 const UNLIST_IF_GONE = `if redis.call('EXISTS', KEYS[1]) == 0 then redis.call('ZREM', KEYS[2], KEYS[1]) end`
+
+/** KEYS: note. ARGV: text, the stale text, time to live. */
+const AGREE = `
+local agreed = redis.call('GET', KEYS[1])
+if not agreed or agreed == ARGV[2] then agreed = ARGV[1] end
+redis.call('SET', KEYS[1], agreed, 'PX', ARGV[3])
+return agreed`
 
 export interface Reading {
   rooms: Namesakes
@@ -67,7 +80,7 @@ export class RedisRooms {
 
   async commit(
     key: string,
-    { json, nowMs }: Reading,
+    { rooms: before, json, nowMs }: Reading,
     rooms: Namesakes,
     effects: Effect[],
   ): Promise<'done' | 'conflict' | 'full'> {
@@ -85,7 +98,13 @@ export class RedisRooms {
       news,
       Number(rooms.some(isListed)),
     ]
-    const outcome = await this.redis.eval(COMMIT, 3, roomKey(key), ROOM_INDEX, LOBBY_INDEX, ...values)
+    const keys = [roomKey(key), ROOM_INDEX, LOBBY_INDEX]
+    const standing = standingAfter(before, rooms)
+    if (standing) {
+      keys.push(poolKey(standing.pool))
+      values.push(standing.name, standing.players ?? '')
+    }
+    const outcome = await this.redis.eval(COMMIT, keys.length, ...keys, ...values)
     return outcome as 'done' | 'conflict' | 'full'
   }
 
@@ -103,6 +122,36 @@ export class RedisRooms {
       rooms: stored.flat(),
       next: found.length > limit ? keys.at(-1)?.slice(roomKey('').length) : undefined,
     }
+  }
+
+  openRooms(pool: string, limit: number): Promise<string[]> {
+    return this.redis.zrevrange(poolKey(pool), 0, limit - 1)
+  }
+
+  /** Keeps open rooms in their pools, even if Redis has evicted one. A line that is out of date is mended at the next try. */
+  async renewPools(standings: Standing[]): Promise<void> {
+    await Promise.all(
+      standings.flatMap(({ pool, name, players }) =>
+        players === undefined
+          ? []
+          : [
+              this.redis.zadd(poolKey(pool), 'NX', players, name),
+              this.redis.pexpire(poolKey(pool), ROOM_TTL_MS),
+            ],
+      ),
+    )
+  }
+
+  async readNote(key: string): Promise<string | undefined> {
+    return (await this.redis.get(noteKey(key))) ?? undefined
+  }
+
+  async writeNote(key: string, text: string, ttlMs: number): Promise<void> {
+    await this.redis.set(noteKey(key), text, 'PX', ttlMs)
+  }
+
+  async agreeOnNote(key: string, text: string, stale: string | undefined, ttlMs: number): Promise<string> {
+    return (await this.redis.eval(AGREE, 1, noteKey(key), text, stale ?? '', ttlMs)) as string
   }
 
   /** Throws unless one script may touch two keys, as every commit does. A cluster would fail only at the first join. */
@@ -144,4 +193,12 @@ export class RedisRooms {
 
 function roomKey(key: string): string {
   return `${KEY_PREFIX}:room:${key}`
+}
+
+function poolKey(pool: string): string {
+  return `${KEY_PREFIX}:pool:${pool}`
+}
+
+function noteKey(key: string): string {
+  return `${KEY_PREFIX}:note:${key}`
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { Logger } from '../options.js'
+import { standingOf } from '../rooms/matching.js'
 import { type ConnectionId, type Namesakes, RECOVERY_MS, type Room, type RoomEvent } from '../rooms/state.js'
 import { nextDeadline, transition } from '../rooms/transition.js'
 import { Alarms } from './alarms.js'
@@ -19,8 +20,8 @@ export class RedisStore implements RoomStore {
   private readonly stored: RedisRooms
   private readonly alarms = new Alarms((key) => this.submit(key, { type: 'tick' }))
   private readonly queues = new Map<string, Promise<void>>()
-  /** The rooms that have a node on this server. */
-  private readonly hosted = new Set<string>()
+  /** The rooms that have a node on this server, each with this server's sockets that it last had. */
+  private readonly hosted = new Map<string, ConnectionId[]>()
   private readonly starting: Promise<void>
   /** New after every outage, so that the seats of sockets dropped then lapse like a dead server's. */
   private server: string = randomUUID()
@@ -62,6 +63,11 @@ export class RedisStore implements RoomStore {
     return this.stored.listed(after, limit)
   }
 
+  openRooms: RoomStore['openRooms'] = (...args) => this.stored.openRooms(...args)
+  readNote: RoomStore['readNote'] = (...args) => this.stored.readNote(...args)
+  writeNote: RoomStore['writeNote'] = (...args) => this.stored.writeNote(...args)
+  agreeOnNote: RoomStore['agreeOnNote'] = (...args) => this.stored.agreeOnNote(...args)
+
   async close(): Promise<void> {
     this.closed = true
     this.available = false
@@ -87,6 +93,7 @@ export class RedisStore implements RoomStore {
   private async run(key: string, event: RoomEvent, server: string): Promise<void> {
     while (server === this.server) {
       const reading = await this.stored.read(key)
+      await this.recallLost(key, reading.rooms)
       const { rooms, effects } = transition(reading.rooms, event, reading.nowMs)
       const outcome = await this.stored.commit(key, reading, rooms, effects)
       if (outcome === 'conflict') continue
@@ -98,8 +105,28 @@ export class RedisStore implements RoomStore {
 
   private watch(key: string, rooms: Namesakes, nowMs: number): void {
     this.alarms.set(key, nextDeadline(rooms) - nowMs)
-    if (connectionsIn(rooms).some((connection) => serverOf(connection) === this.server)) this.hosted.add(key)
+    const own = connectionsIn(rooms).filter((connection) => serverOf(connection) === this.server)
+    if (own.length > 0) this.hosted.set(key, own)
     else this.hosted.delete(key)
+  }
+
+  /**
+   * Redis evicts keys when it is short of memory. The nodes whose seats went with one are hung up on, and come back with
+   * their last view, as they do after a restart.
+   */
+  private async recallLost(key: string, rooms: Namesakes): Promise<void> {
+    const lost = this.lostFrom(key, rooms)
+    if (lost.length === 0) return
+    if (rooms.length === 0)
+      this.logger.warn({ host: this.link.host }, 'Redis lost a room; set its maxmemory-policy to noeviction')
+    // Another server may have taken the seats away by right. What it told those nodes must reach them first.
+    await this.link.subscriber.ping()
+    this.listener.carryOut(lost.map((connection) => ({ connection, close: true })))
+  }
+
+  private lostFrom(key: string, rooms: Namesakes): ConnectionId[] {
+    const seated = new Set(connectionsIn(rooms))
+    return this.hosted.get(key)?.filter((connection) => !seated.has(connection)) ?? []
   }
 
   private hear(news: string): void {
@@ -120,7 +147,7 @@ export class RedisStore implements RoomStore {
 
   private async renew(): Promise<void> {
     const { server } = this
-    const keys = [...this.hosted]
+    const keys = [...this.hosted.keys()]
     if (!this.available) await this.stored.checkScripts()
     await this.link.subscribe(this.stored.channel)
     // Read before the census, or a server that starts in between would be taken for dead.
@@ -136,8 +163,10 @@ export class RedisStore implements RoomStore {
       const orphans = connectionsIn(rooms).filter((connection) => !liveServers.has(serverOf(connection)))
       for (const connection of orphans) this.enqueue(key, { type: 'closed', connection })
       // The server that set this deadline may have died with its alarm.
-      if (nextDeadline(rooms) <= nowMs) this.enqueue(key, { type: 'tick' })
+      const isDue = nextDeadline(rooms) <= nowMs
+      if (isDue || this.lostFrom(key, rooms).length > 0) this.enqueue(key, { type: 'tick' })
     }
+    await this.stored.renewPools(readings.flatMap(({ rooms }) => standingOf(rooms) ?? []))
   }
 
   private fail(reason: string): void {

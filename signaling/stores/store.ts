@@ -17,6 +17,13 @@ export interface RoomStore {
   all(): Promise<Room[]>
   /** The rooms under the first `limit` keys after this one that have a listed room. `next` is the last, if more follow. */
   listed(after: string, limit: number): Promise<Page>
+  /** The names of a pool's rooms that have an open seat, fullest first. They may be out of date. */
+  openRooms(pool: string, limit: number): Promise<string[]>
+  /** Notes are short texts that all servers see, and that expire. */
+  readNote(key: string): Promise<string | undefined>
+  writeNote(key: string, text: string, ttlMs: number): Promise<void>
+  /** In one step: renews the note and returns it, or writes `text` if there is none or it is `stale`. */
+  agreeOnNote(key: string, text: string, stale: string | undefined, ttlMs: number): Promise<string>
   /** Later events are ignored, so the sockets that a shutdown closes change no view. */
   close(): Promise<void>
 }

@@ -6,7 +6,12 @@ import { readMetric } from './metrics.js'
 export async function testServer(options: ServerOptions = {}) {
   const logs: Record<string, unknown>[] = []
   const log = (fields: object, message: string) => void logs.push({ ...fields, message })
-  const server = await startServer({ port: 0, logger: { info: log, warn: log, error: log }, ...options })
+  const server = await startServer({
+    port: 0,
+    metricsPort: 0,
+    logger: { info: log, warn: log, error: log },
+    ...options,
+  })
   onTestFinished(() => server.close())
-  return { ...server, logs, metric: (name: string) => readMetric(server.url, name) }
+  return { ...server, logs, metric: (name: string) => readMetric(server.metricsUrl ?? '', name) }
 }

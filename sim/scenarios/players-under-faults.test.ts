@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { collect, ORIGIN, settle, TYPICAL, until } from '../../peer/ledger/testing/rooms.js'
 import { createSimulation } from '../index.js'
+import { CORES } from '../simulation.js'
 
 async function startPlayers(names) {
   const sim = createSimulation({ link: TYPICAL })
@@ -64,15 +65,15 @@ test('a spectator keeps only the scene objects that it declared, once no player 
 })
 
 test('a kick that the server refuses is reported once, by its promise', async () => {
-  const { sim, rooms, join } = await startPlayers(['ann', 'bob', 'cat'])
-  const [ann, , cat] = rooms
-  sim.crash(ann)
-  // Until its old node has lost its seat, the new one takes itself for the host.
-  const again = join('ann')
-  const errors = collect(again, 'error')
+  const { sim, rooms } = await startPlayers(['ann', 'bob', 'cat'])
+  const [, bob, cat] = rooms
+  // As if it had been the host, and the news of the next were still on its way.
+  const { membership } = CORES.get(bob).mesh
+  membership.terms = { ...membership.terms, hostId: bob.playerId }
+  const errors = collect(bob, 'error')
   const outcome = await settle(
     sim,
-    again.kick(cat.playerId).catch(({ code }) => code),
+    bob.kick(cat.playerId).catch(({ code }) => code),
   )
   expect([outcome, errors]).toEqual(['unauthorized', []])
 })

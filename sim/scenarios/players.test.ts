@@ -183,7 +183,7 @@ describe('the host', () => {
     expect(() => ann.kick(cat.id)).toThrow(/not its node's id/)
     const hosts = collect(cat, 'host')
     ann.leave()
-    await sim.advance(1000)
+    await sim.advance(16_000)
     expect(hosts).toEqual([bob.playerId])
   })
 

@@ -1,5 +1,5 @@
 import type { Json } from '../../../protocol/json.js'
-import type { PlayerId, Role } from '../../../protocol/players.js'
+import type { PlayerId, Role, Terms } from '../../../protocol/players.js'
 import {
   type ClientMessage,
   type IceServer,
@@ -19,7 +19,11 @@ const MAX_EARLY_HANDOFFS = 8
 
 /** What a node tells the server about itself. */
 export interface Credentials {
-  room: string
+  /** Undefined until the server has picked one for `match`. */
+  room: string | undefined
+  match?: Json
+  maxPlayers?: number
+  keepForMs?: number
   password: string | undefined
   token: string | undefined
   preferArbiter: boolean
@@ -31,7 +35,7 @@ export interface Credentials {
 
 export interface MembershipEvents {
   view(view: View, isWelcome: boolean): void
-  /** Profiles or kicks have come, and no new view with them. */
+  /** Profiles, terms or kicks have come, and no new view with them. */
   players(): void
   /** Signals, relayed packets and goodbyes. */
   aboutPeer(message: Extract<ServerMessage, { type: 'signal' | 'relay' | 'left' }>): void
@@ -47,6 +51,7 @@ export interface MembershipEvents {
 export class Membership {
   id: NodeId = ''
   view: View | undefined
+  terms: Terms | undefined
   state: ServerState = 'connecting'
   iceServers: IceServer[] = []
   relayAllowed = false
@@ -66,7 +71,7 @@ export class Membership {
 
   constructor(
     private readonly platform: Platform,
-    private readonly credentials: Credentials,
+    readonly credentials: Credentials,
     private readonly events: MembershipEvents,
   ) {
     this.secret = platform.createSecret()
@@ -97,6 +102,12 @@ export class Membership {
     this.send({ type: 'relist', listing })
   }
 
+  keepSeat(keepForMs: number): void {
+    if (keepForMs === (this.credentials.keepForMs ?? 0)) return
+    this.credentials.keepForMs = keepForMs
+    this.send({ type: 'keep', keepForMs })
+  }
+
   dropKicks(playerIds: readonly PlayerId[]): void {
     for (const playerId of playerIds) this.players.kicked.delete(playerId)
     this.forgottenKicks = this.forgottenKicks.filter((playerId) => !playerIds.includes(playerId))
@@ -119,9 +130,17 @@ export class Membership {
   }
 
   private join(): void {
-    const { secret, view: lastView, joinedAtMs } = this
+    const { secret, view: lastView, terms: lastTerms, joinedAtMs } = this
     const versions = { version: SIGNALING_VERSION, protocol: PROTOCOL_VERSION }
-    this.socket?.send({ type: 'join', ...versions, secret, lastView, joinedAtMs, ...this.credentials })
+    this.socket?.send({
+      type: 'join',
+      ...versions,
+      secret,
+      lastView,
+      lastTerms,
+      joinedAtMs,
+      ...this.credentials,
+    })
   }
 
   private receive(unchecked: unknown): void {
@@ -135,6 +154,8 @@ export class Membership {
     switch (message.type) {
       case 'welcome':
         this.id ||= message.id
+        this.credentials.room = message.room
+        this.terms = message.terms
         this.iceServers = message.iceServers
         this.relayAllowed = message.relay
         this.welcomes += 1
@@ -153,6 +174,10 @@ export class Membership {
       case 'kicked':
         this.players.noteKicked(message.playerIds)
         this.forgottenKicks = this.forgottenKicks.filter((playerId) => !message.playerIds.includes(playerId))
+        this.events.players()
+        break
+      case 'terms':
+        this.terms = message.terms
         this.events.players()
         break
       case 'rooms':

@@ -1,4 +1,4 @@
-import { hostOf, MAX_KICKED, type PlayerId, type Profile } from '../../../protocol/players.js'
+import { MAX_KICKED, type PlayerId, type Profile } from '../../../protocol/players.js'
 import { MAX_MEMBERS, type NodeId } from '../../../protocol/signaling.js'
 
 /** Those of nodes that have left are kept too, since their entities and requests outlive them. */
@@ -24,10 +24,6 @@ export class Players {
 
   isKicked(node: NodeId): boolean {
     return this.kicked.has(this.playerOf(node))
-  }
-
-  hostAmong(members: readonly NodeId[]): PlayerId | undefined {
-    return hostOf(members.flatMap((node) => (this.isKicked(node) ? [] : (this.profiles.get(node) ?? []))))
   }
 
   learn(profiles: readonly [NodeId, Profile][], members: readonly NodeId[]): void {
