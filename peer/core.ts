@@ -69,6 +69,7 @@ export class Core {
       flushEntitiesTo: (peerId) => this.entities.sender.flushTo(peerId),
       frameMs: () => this.mesh.clock.toRoom(this.frameTime()),
       whenDrawn: (id, atMs, run, bytes) => this.entities.whenDrawn(id, atMs, run, bytes),
+      inTurn: (from, run, bytes) => this.entities.inTurn(from, run, bytes),
     })
     this.typedMessages = new TypedMessages(options.messages, this.mesh, this.messages, events)
     this.entities = new Entities({

@@ -30,6 +30,8 @@ export interface MessagesHost {
   frameMs(): number
   /** Runs something when this node draws that moment of an entity's life: at once, unless it is a delayed replica. */
   whenDrawn(entityId: string, atMs: number, run: () => void, bytes: number): void
+  /** Runs something once this node draws the spawns and fields that a peer has sent so far. */
+  inTurn(from: NodeId, run: () => void, bytes: number): void
 }
 
 /** Users' own messages. One sent to a peer that is still connecting waits for its link. */
@@ -57,7 +59,7 @@ export class Messages implements Service {
     if (problem)
       throw new ReckonError('invalid-argument', `a message must be JSON or a Uint8Array, but ${problem}`)
 
-    const bytes = this.encode(data, options.with, label)
+    const bytes = this.encode(data, options.with, { ...label, isUnreliable: !reliable })
     // The envelope's first byte is not the user's.
     const length = bytes.length - 1
     const maxBytes = reliable ? MAX_MESSAGE_BYTES : MAX_DATAGRAM_BYTES
@@ -76,14 +78,19 @@ export class Messages implements Service {
 
   onMessage(from: NodeId, bytes: unknown): void {
     if (!(bytes instanceof Uint8Array)) throw new MalformedError('a message is not binary')
-    const { entityId, atMs = 0, body, ...label } = decodeEnvelope(bytes)
+    const { entityId, atMs = 0, isUnreliable, body, ...label } = decodeEnvelope(bytes)
     const data = checkData(decodeBody(body))
     const report = (): void =>
       label.type === undefined
         ? this.report({ from, data }, bytes.length)
         : this.host.onTyped(from, label, data, bytes.length)
-    if (entityId === undefined) report()
-    else this.host.whenDrawn(entityId, atMs, report, bytes.length)
+    let waits = 1 + Number(entityId !== undefined)
+    const endWait = (): void => {
+      if (--waits === 0) report()
+    }
+    if (entityId !== undefined) this.host.whenDrawn(entityId, atMs, endWait, bytes.length)
+    if (isUnreliable) endWait()
+    else this.host.inTurn(from, endWait, bytes.length)
   }
 
   onClose(peerId: NodeId): void {
@@ -110,7 +117,11 @@ export class Messages implements Service {
     this.unheard.deliver(undefined)
   }
 
-  private encode(data: Json | Uint8Array, entity: SendOptions['with'], label: Label | undefined): Uint8Array {
+  private encode(
+    data: Json | Uint8Array,
+    entity: SendOptions['with'],
+    label: Label & Pick<Envelope, 'isUnreliable'>,
+  ): Uint8Array {
     // It belongs to what this node sees, which for a replica is in the past.
     const atMs = entity && Math.max(0, Math.round(this.host.frameMs() - entity.delayMs))
     return encodeEnvelope({ ...label, entityId: entity?.id, atMs, body: encodeBody(data) })

@@ -18,6 +18,8 @@ export function decodeBody(body: Body): unknown {
 
 /** A user's message, from `send`, `post` or `request`. With nothing but a body, it adds one byte. */
 export interface Envelope {
+  /** It has no place in the order of its sender's messages. */
+  isUnreliable?: boolean
   /** The entity at whose moment it is to be reported, and that moment in room time: whole, and not negative. */
   entityId?: string
   atMs?: number
@@ -39,12 +41,14 @@ export function encodeEnvelope({
   type,
   requestId = 0,
   reply,
+  isUnreliable = false,
   body,
 }: Envelope): Uint8Array {
   const writer = new BitWriter()
   writer.count(requestId)
   writer.count(REPLIES.indexOf(reply))
   writer.flag(body.isJson)
+  writer.flag(isUnreliable)
   for (const text of [type, entityId]) {
     writer.flag(text !== undefined)
     if (text !== undefined) writer.block(encodeText(text))
@@ -57,6 +61,7 @@ export function encodeEnvelope({
 export function decodeEnvelope(bytes: Uint8Array): Envelope {
   const reader = new BitReader(bytes)
   const [requestId, reply, isJson] = [reader.count(), REPLIES[reader.count()], reader.flag()]
+  const isUnreliable = reader.flag()
   const [type, entityId] = [0, 1].map(() => (reader.flag() ? decodeText(reader.block()) : undefined))
   const atMs = entityId === undefined ? 0 : reader.count(TIME_ORDER)
   return {
@@ -65,6 +70,7 @@ export function decodeEnvelope(bytes: Uint8Array): Envelope {
     type,
     requestId,
     reply,
+    isUnreliable,
     body: { isJson, bytes: reader.bytes(reader.bitsLeft >> 3) },
   }
 }

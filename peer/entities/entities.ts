@@ -272,6 +272,10 @@ export class Entities implements Service, EntitySet {
     else run()
   }
 
+  inTurn(senderId: NodeId, run: () => void, bytes: number): void {
+    this.receiver.timeline.addMessage(senderId, run, bytes)
+  }
+
   update(localMs: number): void {
     this.lastUpdateMs = this.context.mesh.localNow()
     this.draw(localMs)

@@ -76,6 +76,7 @@ export class Receiver {
   close(peerId: NodeId, isReleased: (entity: EntityRecord) => boolean): void {
     this.peers.delete(peerId)
     this.silentPeers.delete(peerId)
+    this.timeline.close(peerId)
     for (const entity of this.set.all.values()) {
       if (entity.ownerId !== peerId || this.ending.has(entity)) continue
       if (entity.persistent) this.orphan(entity)
@@ -318,7 +319,9 @@ export class Receiver {
       else this.set.show(entity, event)
       if (hasNewFields && entity.present) this.context.events.emit('fields', entity.handle)
     }
-    this.timeline.add(entity, atMs, show, entity.isDelayed ? JSON.stringify(fields).length : 0)
+    const bytes = entity.isDelayed ? JSON.stringify(fields).length : 0
+    if (hidden || !entity.isDelayed) this.timeline.add(entity, atMs, show, bytes)
+    else this.timeline.addInTurn(entity.ownerId, entity, atMs, show, bytes)
   }
 
   private reportPdu(entity: EntityRecord, pdu: Pdu): void {

@@ -104,3 +104,65 @@ describe.each([{ preset: 'character' }, { drawDelayMs: 300 }])('with %o', (setti
     expect([gone.present, viewer.replicas.size]).toEqual([false, 0])
   })
 })
+
+describe.each([{ preset: 'character' }, { preset: 'feed' }, { drawDelayMs: 4000 }])(
+  'with %o, a message',
+  (settings) => {
+    function listen() {
+      const scene = createScene({ position: vec() }, settings, { link: 'typical' })
+      const heard = []
+      const hero = scene.owner.spawn({ position: vec(), fields: { hp: 1 } })
+      scene.viewer.on('message', ({ data }) =>
+        heard.push([data, scene.viewer.replicas.get(hero.id)?.fields.hp]),
+      )
+      scene.viewer.on('leave', () => heard.push('leave'))
+      return { ...scene, hero, heard }
+    }
+
+    test('finds the spawn and the fields before it and none after it, within two seconds', () => {
+      const { owner, hero, heard, play } = listen()
+      for (const hp of [1, 2, 3]) {
+        hero.setFields({ hp })
+        owner.send(hp)
+        owner.send(-hp)
+        play(0.05)
+      }
+      play(1.8)
+      expect(heard).toEqual([1, 2, 3].flatMap((hp) => [hp, -hp].map((data) => [data, hp])))
+    })
+
+    test('that is sent with another entity waits for them too', () => {
+      const { owner, hero, heard, play, entity } = listen()
+      play(6)
+      play(1, () => entity.configure({ preset: 'vehicle' }))
+      hero.setFields({ hp: 2 })
+      owner.send('hit', { with: entity })
+      play(5)
+      expect(heard).toEqual([['hit', 2]])
+    })
+
+    test('waits for nothing when nothing has changed, or if it is unreliable', () => {
+      const { sim, owner, viewer, hero, heard, play } = listen()
+      sim.setLink(owner, viewer, { delayMs: 20, jitterMs: 0, loss: 0 })
+      play(6)
+      owner.send('sure')
+      hero.setFields({ hp: 2 })
+      owner.send('quick', { reliable: false })
+      play(0.05)
+      expect(heard.toSorted()).toEqual([
+        ['quick', 1],
+        ['sure', 1],
+      ])
+    })
+
+    test('comes before the news that its sender has left', async () => {
+      const { sim, owner, hero, heard, play } = listen()
+      play(6)
+      hero.setFields({ hp: 0 })
+      owner.send('bye')
+      owner.leave()
+      await sim.advance(3000)
+      expect(heard).toEqual([['bye', 0], 'leave'])
+    })
+  },
+)

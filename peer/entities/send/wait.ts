@@ -1,15 +1,15 @@
 // How long a PDU that carries a path waits, once a threshold is crossed. Waiting puts more of the path in one packet,
 // and peers must draw that much later. A packet costs bytes for each peer, and a delay is seen only from close by.
 import type { Pdu } from '../../../protocol/pdu.js'
-import { HOLD_STEP_MS, MAX_PATH_MS } from '../../../protocol/pdu-path.js'
+import { MAX_PATH_MS } from '../../../protocol/pdu-path.js'
 import type { SettingsInForce } from '../settings.js'
 
 /** Up to this many peers in full detail, the wait is at its shortest. From the second number on it is at its longest. */
 const FEW_VIEWERS = 8
 const MANY_VIEWERS = 32
 const MANY_VIEWERS_WAIT_MS = 80
-/** A far peer's PDU waits this much longer for each doubling of the error that the peer accepts, up to so many. */
-const FAR_WAIT_MS = 25 * HOLD_STEP_MS
+/** A far peer's PDU waits this much longer for each doubling of the error that the peer accepts, up to so many. It is a whole number of the wire's steps. */
+const FAR_WAIT_MS = 100
 const MAX_DOUBLINGS = 4
 const FRAME_MS = 1000 / 60
 
