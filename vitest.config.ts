@@ -35,6 +35,17 @@ export default defineConfig({
         },
       },
       {
+        // The other end of the range of Rapier's releases that package.json names.
+        resolve: { alias: { '@dimforge/rapier3d-compat': 'oldest-rapier' } },
+        test: {
+          name: 'oldest-rapier',
+          include: ['peer/bindings/physics/{flight,shared-physics}.test.ts'],
+          maxWorkers: '100%',
+          isolate: false,
+          testTimeout: 60_000,
+        },
+      },
+      {
         extends: true,
         test: {
           ...builtPackage,

@@ -11,6 +11,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   'peer/entities': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/event-queue', 'peer/deadlines'],
   'peer/ledger': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/entities', 'peer/deadlines'],
   'peer/recording': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh'],
+  'peer/bindings/physics': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/core-of'],
   'peer/bindings': ['protocol', 'peer/api', 'peer/motion'],
   'peer/inspector': ['protocol', 'peer', 'sim'],
   'peer/voice': ['protocol', 'peer'],

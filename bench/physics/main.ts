@@ -1,5 +1,13 @@
 // Real Rapier on the simulator, so one seed gives one result: npx tsx bench/physics/main.ts
 import type { Vec3 } from 'reckon-mesh'
+import {
+  FOOTBALL,
+  type Game,
+  HOCKEY,
+  lastMomentBlock,
+  match,
+  rally,
+} from '../../peer/bindings/testing/pitch.js'
 import { closeGap, pushThroughPile, standStack } from '../../peer/bindings/testing/scenarios.js'
 import { gap, type Shared, type Yard } from '../../peer/bindings/testing/yard.js'
 
@@ -102,6 +110,35 @@ async function measurePile(correction: 'forces' | 'snapping'): Promise<Record<st
     'Wire bytes in a run, both nodes': `${(mean(runs.map((run) => run.wireBytes)) / 1000).toFixed(0)} kB`,
   }
 }
+
+async function measureBall(game: Game, link: 'typical' | 'bad'): Promise<Record<string, string>> {
+  const alone = await rally(game, link, 120)
+  const matches: (typeof alone)[] = []
+  const blocks = []
+  for (const seed of SEEDS) matches.push(await match(game, link, 60, seed))
+  for (let seed = 1; seed <= 5 * SEEDS.length; seed++) blocks.push(await lastMomentBlock(game, link, seed))
+  const shown = blocks.filter(({ isShown }) => isShown)
+  const metres = (value: number): string => `${value.toFixed(1)} m`
+  const apart = matches.map(({ apartM }) => apartM)
+  return {
+    'Untouched: jumps of over 1 m in 2 minutes': `${alone.jumps}`,
+    'Four players: screens apart at p95, mean of the runs': metres(mean(apart)),
+    'The same, worst run': metres(Math.max(...apart)),
+    'Longest move in one frame': metres(Math.max(...matches.map(({ worstJumpM }) => worstJumpM))),
+    'Drawn outside the walls, worst': metres(
+      Math.max(...[alone, ...matches].map(({ outsideM }) => outsideM)),
+    ),
+    'Last-moment blocks that did not stand': `${shown.filter(({ stands }) => !stands).length} of ${shown.length}`,
+  }
+}
+
+const balls: Record<string, string>[] = []
+for (const game of [HOCKEY, FOOTBALL])
+  for (const link of ['typical', 'bad'] as const) balls.push(await measureBall(game, link))
+printTable([
+  ['', 'Puck, `typical`', 'Puck, `bad`', 'Football, `typical`', 'Football, `bad`'],
+  ...Object.keys(balls[0] ?? {}).map((name) => [name, ...balls.map((ball) => ball[name] ?? '')]),
+])
 
 const [forces, snapping] = [await measurePile('forces'), await measurePile('snapping')]
 printTable([

@@ -2,5 +2,5 @@
 export type { ForceGains } from '../motion/force-law.js'
 export type { RigidBodyLike, WorldLike } from './physics/body.js'
 export { type Follower, type FollowOptions, followBySnapping, followWithForces } from './physics/follower.js'
-export type { Grip, SharedBody, ShareOptions } from './physics/shared-body.js'
+export type { Grip, SettledMoment, SharedBody, ShareOptions } from './physics/shared-body.js'
 export { type SharedPhysics, sharePhysics } from './physics/shared-physics.js'

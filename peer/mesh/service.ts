@@ -12,6 +12,7 @@ export const Topic = {
   goodbye: 4,
   inspector: 64,
   voice: 65,
+  bodies: 66,
 } as const
 export type Topic = (typeof Topic)[keyof typeof Topic]
 

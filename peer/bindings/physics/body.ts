@@ -55,7 +55,7 @@ export interface WorldLike {
 }
 
 /** Surfaces this close count as touching. */
-const TOUCH_M = 0.02
+export const TOUCH_M = 0.02
 
 const lever = createVector()
 const swing = createVector()

@@ -1,15 +1,19 @@
 import type { Quat, Vec3 } from '../../../protocol/geometry.js'
+import type { PlayerId } from '../../../protocol/players.js'
 import { checkProperties } from '../../api/check.js'
 import { checkQuaternion, checkVector } from '../../api/check-sample.js'
 import type { Parent } from '../../api/entity.js'
 import { ReckonError } from '../../api/error.js'
 import type { AnyEntity } from '../../api/world.js'
 import { toLocal } from '../../motion/frames.js'
-import { copyPose, createPose } from '../../motion/pose.js'
-import { add, copy, length, ZERO } from '../../motion/vector.js'
+import { copyPose, createPose, stop } from '../../motion/pose.js'
+import { add, copy, createVector, length, ZERO } from '../../motion/vector.js'
 import { placeBody, type RigidBodyLike, readPose, rewind } from './body.js'
+import { radiusOf } from './engine.js'
+import { Flight, type Surroundings } from './flight.js'
 import { type Follower, type FollowOptions, followBySnapping, followWithForces } from './follower.js'
 import type { Contender } from './handover.js'
+import { Past } from './past.js'
 
 /** What `physics.share` takes. Give every node the same `avatar`. */
 export interface ShareOptions extends FollowOptions {
@@ -27,6 +31,14 @@ export interface Grip {
   orientation?: Quat
 }
 
+/** A moment in a body's past that is no longer in doubt. */
+export interface SettledMoment {
+  readonly position: Readonly<Vec3>
+  /** Room time. */
+  readonly timeMs: number
+  readonly touchedBy: PlayerId | undefined
+}
+
 /** A body that is published while this node owns it, and follows while it does not. */
 export interface SharedBody {
   /** Where to draw it: as of the last step, or on its parent as that is drawn now. */
@@ -36,8 +48,19 @@ export interface SharedBody {
   readonly force: Readonly<Vec3>
   /** How many times it was placed rather than pushed. */
   readonly placements: number
-  /** True while local physics moves it: when this node owns it, and from the moment that it asks to. */
+  /** True while local physics moves it: when this node owns it or asks to, or in flight touched it last. */
   readonly isLocal: boolean
+  /** The player whose avatar, `grab` or `touch` this node last heard of moving it. `place` clears it. */
+  readonly touchedBy: PlayerId | undefined
+  /**
+   * Where it was so long ago that every player's touch up to then has arrived: judge a goal by this. It is kept from
+   * the first time that it is read, so it is undefined for the first few hundred milliseconds.
+   */
+  readonly settled: SettledMoment | undefined
+  /** Call it when this node's player has struck the body by code, as with `applyImpulse`. An avatar's contact needs none. */
+  touch(): void
+  /** Puts it here, at rest, on every node. Any player may call it. Does nothing while the body is held or attached. */
+  place(position: Vec3): void
   /** Takes it, and keeps other nodes from taking it. False if another node holds it. */
   grab(): Promise<boolean>
   /** Grabs it and holds it in a hand, which may be any entity. False if another node holds it, or after a `drop`. */
@@ -73,13 +96,15 @@ const scratch = createPose()
 
 export class BodyShare implements SharedBody, Contender {
   readonly isAvatar: boolean
+  readonly radius: number
+  readonly flight: Flight
   private readonly pose = createPose()
   private readonly drawn = createPose()
   private readonly follower: Follower
   private readonly snaps: boolean
   private timeMs: number
   private requests = 0
-  private requestedAtMs = 0
+  private requestedAtMs = Number.NEGATIVE_INFINITY
   private holdUntilMs = Number.NEGATIVE_INFINITY
   private movedAtMs = Number.NEGATIVE_INFINITY
   private thrownAtMs = Number.NEGATIVE_INFINITY
@@ -89,11 +114,15 @@ export class BodyShare implements SharedBody, Contender {
   private hand: Parent | undefined
   private restPublished = false
   private hidden = false
+  /** The entity's count after the last step. The game has teleported it if that has changed by the next. */
+  private teleports: number
+  private wasMine: boolean
 
   constructor(
     readonly body: RigidBodyLike,
     readonly entity: AnyEntity,
     { avatar = false, correction = 'forces', ...options }: ShareOptions,
+    neighbours: Pick<Surroundings, 'ghosts' | 'isClear' | 'meetsAvatar' | 'ownAvatars'>,
     private readonly onUnshare: () => void,
   ) {
     this.isAvatar = avatar
@@ -101,6 +130,16 @@ export class BodyShare implements SharedBody, Contender {
     this.follower = this.snaps ? followBySnapping(body, entity) : followWithForces(body, entity, options)
     this.lastOwnerId = entity.ownerId
     this.timeMs = entity.room.localTime()
+    this.teleports = entity.teleports
+    this.wasMine = entity.isMine
+    this.radius = radiusOf(body, entity.room.unitsPerMetre)
+    if (entity.settings.radius === 0) entity.configure({ radius: this.radius })
+    this.flight = new Flight(body, entity, this.radius, {
+      ...neighbours,
+      isFree: () => this.isFree,
+      isSimulated: () => this.isLocal,
+    })
+    if (avatar) this.flight.past = new Past()
     if (!entity.isMine) placeBody(body, entity.poseAt())
     readPose(this.pose, body)
     readPose(this.drawn, body)
@@ -123,11 +162,28 @@ export class BodyShare implements SharedBody, Contender {
   }
 
   get isLocal(): boolean {
+    if (this.flight.isOn) return this.flight.leads
     return this.entity.isMine || (this.requests > 0 && this.timeMs - this.requestedAtMs < MAX_OPTIMISM_MS)
   }
 
+  get touchedBy(): PlayerId | undefined {
+    return this.flight.news?.touchedBy || undefined
+  }
+
+  get settled(): SettledMoment | undefined {
+    const moment = this.flight.settled
+    if (!moment) return undefined
+    return {
+      position: createVector(moment.pose.position),
+      timeMs: moment.roomMs,
+      touchedBy: moment.news?.touchedBy || undefined,
+    }
+  }
+
   get ownerId(): string {
-    return this.isLocal ? this.entity.room.id : this.entity.ownerId
+    if (this.isLocal) return this.entity.room.id
+    // Another node leads its flight, and will soon own it.
+    return this.entity.isMine ? '' : this.entity.ownerId
   }
 
   get isDriven(): boolean {
@@ -138,6 +194,13 @@ export class BodyShare implements SharedBody, Contender {
   /** It stays so for a while, or what it has just struck would take it in return. */
   get isThrown(): boolean {
     return !this.isAvatar && this.timeMs - this.thrownAtMs < HOLD_MS
+  }
+
+  /** An entity that is drawn in the past cannot also fly in the present. */
+  private get isFree(): boolean {
+    const { entity } = this
+    const isLoose = !this.isAvatar && !this.snaps && !this.isGrabbed && !entity.room.isLocked(entity)
+    return isLoose && entity.present && !entity.parent && entity.settings.preset === 'vehicle'
   }
 
   private get isInHand(): boolean {
@@ -153,20 +216,34 @@ export class BodyShare implements SharedBody, Contender {
     this.timeMs = timeMs
     if (this.hand && !this.isInHand) this.drop()
     this.matchPresence()
-    if (this.isLocal) this.follower.release()
+    const { entity, flight } = this
+    if (flight.isOn && entity.isMine) {
+      if (this.wasMine && entity.teleports !== this.teleports) flight.touch('')
+      // The game asked for it, or its last owner has left.
+      else if (!this.wasMine && timeMs - this.requestedAtMs > MAX_OPTIMISM_MS) flight.leads = true
+    }
+    this.wasMine = entity.isMine
+    const wasFlying = flight.isOn
+    flight.beforeStep(dtS, entity.room.toRoomTime(timeMs))
+    if (wasFlying && !flight.isOn && !this.isLocal)
+      flight.landAt(rewind(scratch, entity.poseAt(timeMs, scratch), dtS))
+    if (this.isLocal || flight.isOn) this.follower.release()
     else this.follower.step(dtS, timeMs)
+    flight.catchUp()
     if (this.isInHand) placeBody(this.body, rewind(scratch, this.entity.poseAt(timeMs, scratch), dtS))
   }
 
-  afterStep(): void {
-    const { body, entity, pose, timeMs } = this
+  /** `isPushed`: one of this node's avatars pressed on it in the step. */
+  afterStep(isPushed: boolean): void {
+    const { body, entity, flight, pose, timeMs } = this
     if (this.hidden) return
     // As its owner had it before this step: not by what a collision here just did.
-    const { velocity } = this.isLocal ? pose : entity.poseAt(timeMs, scratch)
+    const { velocity } = this.isLocal || flight.isOn ? pose : entity.poseAt(timeMs, scratch)
     if (length(velocity) > THROWN_M_PER_S * entity.room.unitsPerMetre) this.thrownAtMs = timeMs
-    readPose(pose, body)
+    flight.afterStep(readPose(pose, body), isPushed)
+    if (flight.wantsOwnership) this.takeOver()
     if (this.isCarried || (this.snaps && !this.isLocal)) entity.poseAt(timeMs, this.drawn)
-    else copyPose(this.drawn, pose)
+    else flight.easing.apply(this.drawn, pose)
     if (length(pose.velocity) > AVATAR_MOVING_M_PER_S * entity.room.unitsPerMetre) this.movedAtMs = timeMs
     if (entity.ownerId !== this.lastOwnerId) {
       this.lastOwnerId = entity.ownerId
@@ -178,21 +255,46 @@ export class BodyShare implements SharedBody, Contender {
       copy(pose.velocity, ZERO)
       copy(pose.angularVelocity, ZERO)
     }
+    if (flight.hasJumped && entity.isMine && entity.teleports === this.teleports)
+      entity.teleport({ ...pose, timeMs })
+    flight.hasJumped = false
     if (entity.isMine && !this.isInHand && !(sleeping && this.restPublished)) this.publish()
     // A parent may move on under a body that sleeps.
     this.restPublished = entity.isMine && sleeping && !entity.parent
+    this.teleports = entity.teleports
   }
 
   /** Asks for the body because of a contact, unless it is too soon. */
   takeOver(): void {
-    if (this.requests > 0 || this.timeMs < this.holdUntilMs || this.entity.frozen) return
-    void this.request(false)
+    const { entity, flight } = this
+    if (this.requests > 0 || this.timeMs < this.holdUntilMs || entity.frozen || entity.isMine) return
+    if (!flight.isOn || flight.wantsOwnership) void this.request(false)
+  }
+
+  touch(): void {
+    const { entity, flight } = this
+    if (!this.body.isValid() || this.isAvatar || (!entity.isMine && entity.room.isLocked(entity))) return
+    this.follower.release()
+    flight.touch(entity.room.playerId)
+    if (flight.mayTouch) this.takeOver()
+  }
+
+  place(position: Vec3): void {
+    checkVector('position', position)
+    const { body, entity, pose } = this
+    if (!body.isValid() || !this.flight.mayTouch || entity.parent || entity.room.isLocked(entity)) return
+    this.follower.release()
+    copy(stop(pose).position, position)
+    placeBody(body, pose)
+    copyPose(this.drawn, pose)
+    this.flight.touch('')
   }
 
   async grab(): Promise<boolean> {
     const { entity } = this
     if (!entity.isMine && (this.isAvatar || entity.room.isLocked(entity))) return false
     this.isGrabbed = true
+    if (!this.isAvatar && this.body.isValid()) this.flight.touch(entity.room.playerId)
     return this.request(true)
   }
 
@@ -234,6 +336,7 @@ export class BodyShare implements SharedBody, Contender {
   unshare(): void {
     if (this.isGrabbed) this.drop()
     this.follower.release()
+    this.flight.stopListening()
     if (this.hidden && this.body.isValid()) this.body.setEnabled(true)
     this.onUnshare()
   }

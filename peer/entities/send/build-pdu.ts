@@ -112,11 +112,10 @@ export function precisionFor(
 ): PduPrecision {
   const stepM = settings.threshold * STEP_SHARE
   const stepRad = settings.angleThreshold * STEP_SHARE
+  const exactM = Math.min(stepM * EXACT_SHARE, (SETTLED_M * settings.metre) / 4)
   return {
-    positionExponent: Math.log2(
-      exact ? Math.min(stepM * EXACT_SHARE, (SETTLED_M * settings.metre) / 4) : stepM,
-    ),
-    angleExponent: Math.log2(exact ? Math.min(stepRad, SETTLED_RAD / 2) : stepRad),
+    positionExponent: Math.log2(exact ? exactM : stepM),
+    angleExponent: Math.log2(exact ? Math.min(stepRad, SETTLED_RAD / 2, exactM / settings.lever) : stepRad),
     horizonExponent: Math.round(Math.log2(Math.min(lifetimeS, settings.heartbeatMs / 1000))),
   }
 }

@@ -264,7 +264,8 @@ export class SendRule {
     if (
       !this.crossed &&
       this.isStill() &&
-      (this.errorM > SETTLED_M * settings.metre || this.errorRad > SETTLED_RAD)
+      (this.errorM + settings.lever * this.errorRad > SETTLED_M * settings.metre ||
+        this.errorRad > SETTLED_RAD)
     )
       return 'rest'
     return nowLocalMs >= this.renewalMs ? 'heartbeat' : undefined
