@@ -5,7 +5,7 @@ import { launchChromium, startServer, until, untilLinked } from './testing/index
 const piecesOf = (tab) =>
   tab.evaluate(() =>
     [...yard.pieces.values()]
-      .filter(({ shape }) => shape !== 'pusher')
+      .filter(({ shape }) => shape === 'crate')
       .map(({ entity, body }) => ({
         mine: entity.isMine,
         present: entity.present,
@@ -19,7 +19,7 @@ const untilPieces = (what, tab, check) => until(what, async () => check(await pi
 
 afterEach(closeTabs)
 
-test('two tabs share the crates: a push takes them, forces follow, and they come to the same rest', async () => {
+test('two tabs share the crates: a push takes them, forces follow, they rest alike, and a goal counts on both', async () => {
   const [server, browser] = await Promise.all([startServer(), launchChromium({ webGl: true })])
   const open = () => openDemo(browser, server, 'physics/', { viewport: { width: 900, height: 400 } })
   const first = await open()
@@ -38,8 +38,10 @@ test('two tabs share the crates: a push takes them, forces follow, and they come
       }
     })
   })
+  // Out of the pusher's way.
+  await second.evaluate(() => yard.ball.shared.place({ x: -8, y: 0.55, z: 4 }))
   await second.keyboard.down('KeyW')
-  await until('the tower to be run over', () => second.evaluate(() => yard.pusher.shared.position.z < -4.5))
+  await until('the tower to be run over', () => second.evaluate(() => yard.pusher.shared.position.z < -5.5))
   await second.keyboard.up('KeyW')
   await untilPieces(
     'crates to change hands',
@@ -72,6 +74,18 @@ test('two tabs share the crates: a push takes them, forces follow, and they come
   await untilPieces('the stacks to stand again', first, (pieces) =>
     pieces.every((piece, index) => !piece.mine && apart(piece, start[index]) < 0.1),
   )
+
+  // The second tab shoots left. Its kick is lined up by hand, and the rest is the page's own doing.
+  await second.evaluate(() => {
+    yard.ball.shared.place({ x: -6, y: 0.55, z: 0 })
+    yard.pusher.body.setTranslation({ x: -4.4, y: 0.35, z: 0 }, true)
+    document.activeElement.blur()
+  })
+  await second.keyboard.press('Space')
+  await until('the goal', async () => /0 : 1\s+Goal by you/.test(await textOf(second, '.scoreboard')))
+  await expect.poll(() => first.evaluate(() => yard.match.score.value.west)).toBe(1)
+  await expect.poll(() => first.evaluate(() => Math.abs(yard.ball.shared.position.x))).toBeLessThan(0.1)
+
   await second.close()
   await untilPieces('the crates to be inherited', first, (pieces) => pieces.every(({ mine }) => mine))
 }, 90_000)

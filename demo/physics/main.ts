@@ -10,6 +10,7 @@ import { createWorld } from './bodies.js'
 import { mountPanel } from './panel.js'
 import { Player } from './player.js'
 import { showYard } from './scene.js'
+import { createScoreboard } from './scoreboard.js'
 import { Yard } from './yard.js'
 
 declare global {
@@ -30,8 +31,8 @@ function overlays(): HTMLElement[] {
     element(
       'ul',
       { class: 'overlay key' },
-      item('Colour:', 'the node that owns the body; darker when asleep'),
-      item('Arrow:', 'the force that corrects another node’s body'),
+      item('Colour:', 'its owner; darker asleep'),
+      item('Arrow:', 'the correcting force'),
       item('White dot:', 'your pusher'),
     ),
     element(
@@ -39,7 +40,9 @@ function overlays(): HTMLElement[] {
       { class: 'overlay help' },
       'Hold the floor ',
       element('span', { class: 'keys' }, 'or ', ...keys),
-      'to drive. Drag a crate to carry it.',
+      'to drive. ',
+      element('span', { class: 'keys' }, element('kbd', {}, 'Space'), ' kicks. '),
+      'Drag a crate to carry it.',
     ),
   ]
 }
@@ -62,15 +65,15 @@ async function main(): Promise<void> {
   const player = new Player(yard)
   room.onStep((dtS, timeMs) => {
     player.step(dtS)
-    yard.physics.step(dtS, timeMs)
+    yard.step(dtS, timeMs)
   })
   listenToKeyboard(() => player.hands)
   mountPanel(byId('sidebar'), yard, player, name)
   Object.assign(window, { room, yard })
 
-  const stage = createStage(container, 'A yard with crates, a ball and a pusher for each node')
+  const stage = createStage(container, 'A yard with two goals, a ball, crates and a pusher for each node')
   if (!stage) return
-  container.append(...overlays())
+  container.append(createScoreboard(yard), ...overlays())
   showYard(stage, yard, player)
 }
 

@@ -37,12 +37,12 @@ function showing<Value>(value: Value, field: Field<Value>): HTMLElement {
 function nodesCard(yard: Yard, player: Player, ownName: string): HTMLElement {
   const { room } = yard
   const rows = element('tbody')
-  const status = hint('Open another node to see bodies change hands and be corrected.')
+  const status = hint('For a rival, tick the box below and open another node.')
 
   function row(nodeId: NodeId, name: string): HTMLElement {
     const dot = swatch(yard.colourOf(nodeId) ?? MUTED_COLOUR)
     const owned = [...yard.pieces.values()].filter(
-      ({ shape, entity }) => shape !== 'pusher' && entity.ownerId === nodeId,
+      ({ shape, entity }) => shape === 'crate' && entity.ownerId === nodeId,
     )
     const cells = [element('td', {}, dot, name), element('td', {}, `${owned.length}`)]
     return element('tr', {}, ...cells)
@@ -54,21 +54,16 @@ function nodesCard(yard: Yard, player: Player, ownName: string): HTMLElement {
     status.hidden = peers.length > 0
   }, REFRESH_MS)
 
-  let wanderWhenHidden = false
-  const updateWandering = (): void => {
-    player.wandering = wanderWhenHidden && document.hidden
-  }
-  document.addEventListener('visibilitychange', updateWandering)
-  const wander = checkboxField('Keep pushing while this tab is hidden', (checked) => {
-    wanderWhenHidden = checked
+  const autopilot = checkboxField('Let an autopilot play this tab', (checked) => {
+    player.isOnAutopilot = checked
   })
 
-  const heads = [element('th', {}, 'Node'), element('th', {}, 'Bodies owned')]
+  const heads = [element('th', {}, 'Node'), element('th', {}, 'Crates owned')]
   return card(
     'Who simulates what',
     element('table', {}, element('thead', {}, element('tr', {}, ...heads)), rows),
     status,
-    showing(false, wander),
+    showing(false, autopilot),
     element(
       'div',
       { class: 'row' },
@@ -89,7 +84,7 @@ function gainsCard(yard: Yard): HTMLElement {
   return card(
     'Correcting force',
     hint(
-      'Bodies that other nodes own are pushed along their splines, so they still collide here. Lower gains are softer and slower.',
+      'Slow bodies that other nodes own are pushed along their splines, so they still collide here. Lower gains are softer and slower.',
     ),
     slider('Position gain', 'positionGain', POSITION_GAINS),
     slider('Velocity gain', 'velocityGain', VELOCITY_GAINS),

@@ -31,10 +31,11 @@ const HEAD_M = 0.35
 const ARROW_EASING = 0.35
 const ASLEEP_BRIGHTNESS = 0.6
 
+const WHITE = new Color('#ffffff')
 const UP = new Vector3(0, 1, 0)
 const GEOMETRIES: Record<Shape, BufferGeometry> = {
   crate: new BoxGeometry(CRATE_SIDE_M, CRATE_SIDE_M, CRATE_SIDE_M),
-  ball: new IcosahedronGeometry(BALL_RADIUS_M, 2),
+  ball: new IcosahedronGeometry(BALL_RADIUS_M, 1),
   pusher: new CylinderGeometry(PUSHER.radiusM * 0.8, PUSHER.radiusM, PUSHER.heightM, 32),
 }
 const CRATE_EDGES = new EdgesGeometry(GEOMETRIES.crate)
@@ -69,7 +70,7 @@ export class PieceView extends Group {
     this.mesh = new Mesh(GEOMETRIES[piece.shape], material)
     if (piece.shape === 'crate') this.mesh.add(new LineSegments(CRATE_EDGES, EDGE_MATERIAL))
     if (isOwnPusher) this.mesh.add(ownMark())
-    this.shade.scale.setScalar(0.85)
+    this.shade.scale.setScalar(piece.shape === 'ball' ? BALL_RADIUS_M : 0.85)
     this.add(this.mesh, this.shade, this.arrow)
   }
 
@@ -80,7 +81,9 @@ export class PieceView extends Group {
     this.mesh.quaternion.copy(shared.orientation)
     this.shade.position.copy(shared.position).setY(0.02)
     this.tint.set(ownerColour)
-    if (shape !== 'pusher' && body.isSleeping()) this.tint.multiplyScalar(ASLEEP_BRIGHTNESS)
+    // Pale, so that it stands out from its owner's crates.
+    if (shape === 'ball') this.tint.lerp(WHITE, 0.7)
+    if (shape === 'crate' && body.isSleeping()) this.tint.multiplyScalar(ASLEEP_BRIGHTNESS)
     this.mesh.material.color.lerp(this.tint, 0.4)
 
     this.force.lerp(shared.force, ARROW_EASING)

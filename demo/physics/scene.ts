@@ -1,12 +1,6 @@
 import {
-  BoxGeometry,
-  BufferGeometry,
-  Group,
-  LineBasicMaterial,
-  LineSegments,
   Mesh,
   MeshBasicMaterial,
-  MeshLambertMaterial,
   type PerspectiveCamera,
   Plane,
   Raycaster,
@@ -14,9 +8,9 @@ import {
   Vector2,
   Vector3,
 } from 'three'
-import { LINE_COLOUR, MUTED_COLOUR } from '../common/colours.js'
+import { MUTED_COLOUR } from '../common/colours.js'
 import type { Stage } from '../common/stage.js'
-import { HALF_DEPTH_M, HALF_WIDTH_M } from './layout.js'
+import { createGround } from './ground.js'
 import { PieceView } from './piece-view.js'
 import type { Player } from './player.js'
 import type { Piece, Yard } from './yard.js'
@@ -60,30 +54,9 @@ export function showYard(stage: Stage, yard: Yard, player: Player): void {
 
 /** Backs away until the whole yard fits, whatever the window's shape. */
 function frameYard(camera: PerspectiveCamera): void {
-  const distanceM = Math.max(24, 5.5 + 28 / camera.aspect)
+  const distanceM = Math.max(24, 4 + 33 / camera.aspect)
   camera.position.copy(VIEW_DIRECTION).multiplyScalar(distanceM)
   camera.lookAt(0, 0, 0.5)
-}
-
-function createGround(): Group {
-  const slab = (width: number, height: number, depth: number, color: string): Mesh =>
-    new Mesh(new BoxGeometry(width, height, depth), new MeshLambertMaterial({ color }))
-  const [width, depth] = [2 * HALF_WIDTH_M, 2 * HALF_DEPTH_M]
-  const ground = new Group().add(slab(width, 0.4, depth, '#1a2536').translateY(-0.2))
-  for (const side of [-1, 1]) {
-    ground.add(slab(0.3, 0.9, depth + 0.6, '#35455e').translateX(side * (HALF_WIDTH_M + 0.15)))
-    ground.add(slab(width, 0.9, 0.3, '#35455e').translateZ(side * (HALF_DEPTH_M + 0.15)))
-  }
-
-  const ends: Vector3[] = []
-  const addLine = (x1: number, z1: number, x2: number, z2: number): void => {
-    ends.push(new Vector3(x1, 0.01, z1), new Vector3(x2, 0.01, z2))
-  }
-  for (let x = -HALF_WIDTH_M; x < HALF_WIDTH_M; x += 2) addLine(x, -HALF_DEPTH_M, x, HALF_DEPTH_M)
-  for (let z = -HALF_DEPTH_M; z < HALF_DEPTH_M; z += 2) addLine(-HALF_WIDTH_M, z, HALF_WIDTH_M, z)
-  return ground.add(
-    new LineSegments(new BufferGeometry().setFromPoints(ends), new LineBasicMaterial({ color: LINE_COLOUR })),
-  )
 }
 
 function listenToPointer({ canvas, camera }: Stage, player: Player, views: Map<Piece, PieceView>): void {
@@ -96,7 +69,7 @@ function listenToPointer({ canvas, camera }: Stage, player: Player, views: Map<P
       1 - (2 * (event.clientY - top)) / height,
     )
     raycaster.setFromCamera(onScreen, camera)
-    const loose = [...views.values()].filter((view) => view.visible && view.piece.shape !== 'pusher')
+    const loose = [...views.values()].filter((view) => view.visible && view.piece.shape === 'crate')
     const [nearest] = raycaster.intersectObjects(
       loose.map((view) => view.mesh),
       false,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { createSimulation } from '../../sim/index.js'
 import { createWorld } from './bodies.js'
-import { HOMES, PUSHER } from './layout.js'
+import { BALL_RADIUS_M, HALF_WIDTH_M, HOMES, PUSHER } from './layout.js'
 import { Player } from './player.js'
 import { Yard } from './yard.js'
 
@@ -19,7 +19,7 @@ function createRoom() {
     const player = new Player(yard)
     room.onStep((dtS, timeMs) => {
       player.step(dtS)
-      yard.physics.step(dtS, timeMs)
+      yard.step(dtS, timeMs)
     })
     return { room, yard, player }
   }
@@ -60,9 +60,9 @@ test('a crate is pulled out of another node’s pyramid and carried, and what la
 test('a late joiner finds the crates where they were pushed to, at once', async () => {
   const { sim, join } = createRoom()
   const first = await join()
-  first.player.wandering = true
+  first.player.aim = { x: -5, y: 0, z: -7 }
   await sim.advance(6000)
-  first.player.wandering = false
+  first.player.aim = undefined
   await sim.advance(7000)
   const late = await join(0)
   expect(looseOf(first).some(({ shared }, index) => apart(shared.position, HOMES[index].position) > 2)).toBe(
@@ -91,4 +91,28 @@ test('a joiner does not start inside another pusher, and nobody changes colour w
   const placeOf = ({ yard }) => yard.pusher.shared.position
   expect(apart(placeOf(late), placeOf(third))).toBeGreaterThan(3 * PUSHER.radiusM)
   expect(before).not.toContain(second.yard.colourOf(late.room.id))
+})
+
+test('two autopilots play at opposite goals, and both nodes and a late joiner have one score', async () => {
+  const { sim, join, errors } = createRoom()
+  const nodes = [await join(), await join()]
+  await sim.advance(2000)
+  expect(nodes.map(({ yard }) => yard.attacks)).toEqual([1, -1])
+  let entries = 0
+  let wasInNet = false
+  for (const { player } of nodes) player.isOnAutopilot = true
+  for (let frame = 0; frame < 60 * 40; frame++) {
+    if (frame === 60 * 30) for (const { player } of nodes) player.isOnAutopilot = false
+    await sim.advance(1000 / 60)
+    const isInNet = Math.abs(nodes[0].yard.ball.shared.settled?.position.x) > HALF_WIDTH_M + BALL_RADIUS_M
+    if (isInNet && !wasInNet) entries += 1
+    wasInNet = isInNet
+  }
+  nodes.push(await join())
+  await sim.advance(3000)
+  const [score, ...others] = nodes.map(({ yard }) => yard.match.score.value)
+  expect(others).toEqual([score, score])
+  expect(score.west + score.east).toBeGreaterThan(0)
+  expect(score.west + score.east).toBeLessThanOrEqual(entries)
+  expect(errors).toEqual([])
 })

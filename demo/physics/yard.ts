@@ -5,6 +5,7 @@ import { NODE_COLOURS } from '../common/colours.js'
 import { flatDistance } from '../flight/geometry.js'
 import { createBody } from './bodies.js'
 import { HOMES, PUSHER, type Shape } from './layout.js'
+import { type End, Match } from './match.js'
 
 const STILL = { x: 0, y: 0, z: 0 }
 const UPRIGHT = { x: 0, y: 0, z: 0, w: 1 }
@@ -28,7 +29,9 @@ export interface Piece {
 export class Yard {
   readonly pieces = new Map<EntityId, Piece>()
   readonly pusher: Piece
-  readonly physics: SharedPhysics
+  readonly ball: Piece
+  readonly match: Match
+  private readonly physics: SharedPhysics
   private readonly homes = new Map<Piece, Vec3>()
   /** Each node's pusher, also while it is out of sight. */
   private readonly pushers = new Map<NodeId, Entity>()
@@ -43,6 +46,10 @@ export class Yard {
       this.homes.set(this.add(shape, room.declare(key, { kind: shape, position })), position)
     }
 
+    this.ball = [...this.homes.keys()].find(({ shape }) => shape === 'ball') as Piece
+    this.homes.delete(this.ball)
+    this.match = new Match(room, this.ball.entity, this.ball.shared)
+
     const fields = { joinedMs: room.now(), colour: 0 }
     this.pusher = this.addPusher(room.spawn({ kind: 'pusher', position: startAt(room.peers.size), fields }))
     for (const event of ['spawn', 'enter'] as const) {
@@ -53,6 +60,21 @@ export class Yard {
       room.on(event, (replica) => replica.kind === 'pusher' && this.remove(replica))
     }
     room.on('leave', (peer) => this.pushers.delete(peer.id))
+  }
+
+  /** The goal that this node shoots at. */
+  get attacks(): End {
+    return this.attacksOf(this.room.id)
+  }
+
+  /** Nodes take sides in turn, as they take colours. */
+  attacksOf(nodeId: NodeId): End {
+    return Number(this.pushers.get(nodeId)?.fields.colour) % 2 === 1 ? -1 : 1
+  }
+
+  step(dtS: number, timeMs: number): void {
+    this.physics.step(dtS, timeMs)
+    this.match.step()
   }
 
   /** Undefined for a node that has no pusher. */
