@@ -3,9 +3,10 @@ import { along, distance, easing, type Flat, headingTo, turnBetween } from '../.
 import { inBackground } from '../../game/background.js'
 import { DRIVERS_SEAT, SEATS } from './cart.js'
 import type { Crate } from './crate.js'
-import { Gait } from './gait.js'
+import { FOOT_RADIUS_M, Gait } from './gait.js'
 import { facing, headingOf, NOWHERE } from './heading.js'
 import { Hop } from './hop.js'
+import { floorUnder } from './solids.js'
 import { CHARACTER_KIND, type World } from './world.js'
 
 /** The animation that a character plays. On `foot`, its speed chooses between standing, walking and running. */
@@ -56,7 +57,7 @@ export class Character {
     // A node that was away for long may find that the room has given its seat or its crate to another.
     const hasLostCart = entity.parent !== world.cart.entity || (this.isDriving && !world.cart.entity.isMine)
     if (jump || hasLostCart) this.getOut()
-    if (this.load && !(this.load.crate.entity.isMine && this.load.crate.entity.parent)) this.throw()
+    if (this.load && !(this.load.crate.entity.isMine && this.load.crate.isCarried)) this.throw()
 
     // It stands still to lift a crate, which a turn would otherwise whirl round it.
     const isLifting = this.load && !this.load.hop.hasArrived
@@ -120,19 +121,15 @@ export class Character {
 
   private walk(direction: Flat, jump: boolean, dtS: number): void {
     const { entity, gait, world } = this
+    if (world.lift.carries(entity)) gait.position.y = world.lift.startOf(entity).y
     gait.giveWayTo(world.cart.outline, dtS)
     for (const { position } of world.others) {
       const isLevel = Math.abs(position.y - gait.position.y) < 1
       if (isLevel) gait.giveWayTo({ x: position.x, z: position.z, radius: 0.4, top: position.y + 1 }, dtS)
     }
-    gait.step(direction, jump, world.solids, dtS)
-
-    // Other nodes draw a character in the past and the lift in the present. Attached, its feet stay on the deck.
-    const lift = gait.floor === world.lift.solid ? world.lift.object : undefined
-    if (lift) entity.attach(lift)
-    else entity.detach()
-    const { x, z } = gait.position
-    const position = lift ? { x: x - lift.position.x, y: 0, z: z - lift.position.z } : gait.position
+    const { solids } = world
+    gait.step(direction, jump, solids, dtS)
+    const position = world.lift.board(entity, gait.position, floorUnder(gait.position, FOOT_RADIUS_M, solids))
     entity.move({ position, velocity: gait.velocity, orientation: facing(gait.heading) })
   }
 

@@ -3,6 +3,7 @@ import { along, flatDistance, headingTo } from '../../flight/geometry.js'
 import { inBackground } from '../../game/background.js'
 import type { Cart } from './cart.js'
 import { GARDEN, GRAVITY } from './layout.js'
+import type { Lift } from './lift.js'
 import { deflect, floorUnder, isInside, pushOut, type Round, type Solid } from './solids.js'
 
 export const CRATE_KIND = 'crate'
@@ -16,11 +17,14 @@ const GOES_HOME_AFTER_S = 25
 export class Crate {
   readonly entity: Entity
   private strandedS = 0
+  /** While it rides, its speed away from the deck. The entity's velocity has the lift's own in it. */
+  private climb = 0
 
   constructor(
     private readonly room: Room,
     key: string,
     private readonly home: Vec3,
+    private readonly lift: Lift,
   ) {
     // With its thrower's preset it is drawn as far in the past, and so leaves the hands at the right moment.
     this.entity = room.declare(key, {
@@ -31,9 +35,13 @@ export class Crate {
     })
   }
 
+  get isCarried(): boolean {
+    return this.entity.parent !== undefined && !this.lift.carries(this.entity)
+  }
+
   get isFree(): boolean {
     const { entity } = this
-    return entity.present && !entity.parent && !this.room.isLocked(entity) && this.speed < 1
+    return entity.present && !this.isCarried && !this.room.isLocked(entity) && this.speed < 1
   }
 
   /** On the ground, where anyone can walk up to it. */
@@ -44,15 +52,19 @@ export class Crate {
 
   /** Undefined while it is carried or flying. */
   get solid(): Round | undefined {
-    const { x, y, z } = this.entity.position
-    return this.entity.parent || this.speed > 1
-      ? undefined
-      : { x, z, radius: RADIUS_M, top: y + CRATE_SIZE_M }
+    const { x, y, z } = this.lift.startOf(this.entity)
+    return this.isCarried || this.speed > 1 ? undefined : { x, z, radius: RADIUS_M, top: y + CRATE_SIZE_M }
   }
 
   private get speed(): number {
-    const { x, y, z } = this.entity.velocity
+    const { x, y, z } = this.velocity
     return Math.hypot(x, y, z)
+  }
+
+  private get velocity(): Vec3 {
+    const { entity } = this
+    const climb = entity.isMine ? this.climb : 0
+    return { ...entity.velocity, ...(this.lift.carries(entity) && { y: climb }) }
   }
 
   /** Of nodes that reach for it at once, one is told true. */
@@ -70,15 +82,16 @@ export class Crate {
 
   step(solids: readonly Solid[], cart: Cart, dtS: number): void {
     const { entity } = this
-    if (!entity.isMine || entity.parent) return
+    if (!entity.isMine || this.isCarried) return
     this.strandedS = this.isInTheOpen ? 0 : this.strandedS + dtS
     if (this.strandedS > GOES_HOME_AFTER_S) this.goHome()
-    else this.fly(this.kickFrom(cart) ?? { ...entity.velocity }, solids, dtS)
+    else this.fly(this.kickFrom(cart) ?? this.velocity, solids, dtS)
   }
 
   /** Otherwise the crates would all end up where the autopilot does not look for them. */
   private goHome(): void {
     this.strandedS = 0
+    this.entity.detach()
     this.entity.teleport({ position: { ...this.home, y: 3 } })
   }
 
@@ -89,12 +102,13 @@ export class Crate {
   }
 
   private fly(velocity: Vec3, solids: readonly Solid[], dtS: number): void {
-    const position = { ...this.entity.position }
+    const position = this.lift.startOf(this.entity)
     position.x += velocity.x * dtS
     position.z += velocity.z * dtS
     deflect(velocity, pushOut(position, RADIUS_M, solids), BOUNCE)
 
-    const floorY = floorUnder(position, RADIUS_M * 0.9, solids)?.top ?? 0
+    const floor = floorUnder(position, RADIUS_M * 0.9, solids)
+    const floorY = floor?.top ?? 0
     velocity.y -= GRAVITY * dtS
     position.y += velocity.y * dtS
     if (position.y <= floorY) {
@@ -104,6 +118,7 @@ export class Crate {
       velocity.x *= kept
       velocity.z *= kept
     }
-    this.entity.move({ position, velocity })
+    this.climb = velocity.y
+    this.entity.move({ position: this.lift.board(this.entity, position, floor), velocity })
   }
 }

@@ -9,6 +9,7 @@ export const RUN_M_PER_S = 6
 export const WALKING = 0.38
 const JUMP_M_PER_S = 8
 const RADIUS_M = 0.38
+export const FOOT_RADIUS_M = 0.9 * RADIUS_M
 const GROUND_ACCELERATION = 50
 const AIR_ACCELERATION = 14
 const TURN_PER_S = 14
@@ -66,11 +67,11 @@ export class Gait {
 
   private fall(solids: readonly Solid[], dtS: number): void {
     const { position, velocity } = this
-    const floor = floorUnder(position, RADIUS_M * 0.9, solids)
+    const floor = floorUnder(position, FOOT_RADIUS_M, solids)
     const floorY = floor?.top ?? 0
     velocity.y -= GRAVITY * dtS
     position.y += velocity.y * dtS
-    // Feet keep to a floor that sinks a little, such as the lift's.
+    // Feet keep to a floor that sinks a little, such as a crate that settles.
     const gripM = this.isGrounded ? 0.2 : 0
     this.isGrounded = velocity.y <= 0 && position.y <= floorY + gripM
     this.floor = this.isGrounded ? floor : undefined

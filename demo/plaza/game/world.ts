@@ -1,4 +1,4 @@
-import type { Entity, Pose, Room } from 'reckon-mesh'
+import type { AnyEntity, Entity, Pose, Room } from 'reckon-mesh'
 import type { Flat } from '../../flight/geometry.js'
 import { Cart } from './cart.js'
 import { CRATE_KIND, Crate } from './crate.js'
@@ -17,11 +17,11 @@ export class World {
   readonly crates: readonly Crate[]
 
   constructor(readonly room: Room) {
-    for (const kind of [CHARACTER_KIND, CRATE_KIND]) room.configureKind(kind, { constrain: keepAboveGround })
     this.lift = new Lift(room)
+    for (const kind of [CHARACTER_KIND, CRATE_KIND]) room.configureKind(kind, { constrain: keepAboveFloor })
     this.door = new Door(room)
     this.cart = new Cart(room)
-    this.crates = CRATE_HOMES.map((home, index) => new Crate(room, `crate-${index}`, home))
+    this.crates = CRATE_HOMES.map((home, index) => new Crate(room, `crate-${index}`, home, this.lift))
   }
 
   /** The other nodes' characters. */
@@ -56,6 +56,7 @@ export class World {
 }
 
 /** When the PDU of a landing is lost, the replica falls on until the next one comes. */
-function keepAboveGround({ position }: Pose): void {
-  position.y = Math.max(position.y, 0)
+function keepAboveFloor({ position }: Pose, { parent }: AnyEntity): void {
+  const isOnLift = parent !== undefined && 'key' in parent
+  position.y = Math.max(position.y, isOnLift ? parent.position.y : 0)
 }
