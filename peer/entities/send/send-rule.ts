@@ -51,8 +51,8 @@ const FIXED_GLANCE_MS = 220
 /** A PDU's path may miss a sample by this share of the thresholds, and starts this long before the error did. */
 const PATH_SHARE = 1 / 3
 const PATH_LEAD_MS = 60
-/** A sample that is due as a wait ends is given this long to come. */
-const SAMPLE_GRACE_MS = 2
+/** A wait ends with a sample, if one comes within this long of its end. Receivers allow that much. */
+const SAMPLE_GRACE_MS = 4
 /** A pointer that had no event for this long stood still, until a frame before the next. */
 const POINTER_PAUSE_MS = 50
 /** A character that is moved less often than this is moved by events, and has stopped between them. */
@@ -260,7 +260,9 @@ export class SendRule {
     const cause = channels && channels.error > 1 ? 'position' : causeOf(settings, this.errorM, this.errorRad)
     if (cause && !this.trail) return cause
     if (cause) this.crossed ??= { cause, localMs: nowLocalMs }
-    if (this.crossed && nowLocalMs >= this.waitsUntilMs) return this.crossed.cause
+    const { crossed, waitsUntilMs } = this
+    const hasLastSample = samples.timeMs + this.sampleAgeMs >= waitsUntilMs - 2 * SAMPLE_GRACE_MS
+    if (crossed && (hasLastSample || nowLocalMs >= waitsUntilMs)) return crossed.cause
     if (
       !this.crossed &&
       this.isStill() &&
