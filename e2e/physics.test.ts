@@ -70,6 +70,13 @@ test('two tabs share the crates: a push takes them, forces follow, they rest ali
   await slideToEnd(second, 'Visibility radius', 'End')
   await untilPieces('them to return', second, (pieces) => pieces.every(({ present }) => present))
 
+  // The pusher has stopped where the tower is to stand.
+  await second.evaluate(() => yard.pusher.body.setTranslation({ x: 1, y: 0.35, z: 4 }, true))
+  await until('the pusher to be seen there', () =>
+    first.evaluate(() =>
+      [...yard.pieces.values()].every(({ shape, shared }) => shape !== 'pusher' || shared.position.z > 3),
+    ),
+  )
   await pressButton(second, 'Stack them up again')
   await untilPieces('the stacks to stand again', first, (pieces) =>
     pieces.every((piece, index) => !piece.mine && apart(piece, start[index]) < 0.1),
