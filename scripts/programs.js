@@ -21,6 +21,8 @@ const PROGRAMS = {
       'C:/Program Files/Mozilla Firefox/firefox.exe',
     ],
   },
+  WebKitWebDriver: { debian: 'webkit2gtk-driver', linuxOnly: true },
+  Xvfb: { debian: 'xvfb', linuxOnly: true },
   turnserver: { debian: 'coturn' },
   'redis-server': { debian: 'redis-server' },
   nginx: { debian: 'nginx' },
