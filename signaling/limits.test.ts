@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest'
 import { Client, joinMessage, member } from './testing/client.js'
 import { eventFrame, frame, PONG, RawClient } from './testing/raw.js'
 import { testServer } from './testing/server.js'
+import { World } from './testing/world.js'
 
 const patiently = { timeout: 20_000 }
 
@@ -13,6 +14,14 @@ async function refusalOf(url, fields, options) {
 }
 
 describe('a refusal names its cause, and closes the socket:', () => {
+  it('seats 256 in one room if it is allowed to', async () => {
+    const { url } = await testServer({ limits: { roomSize: 256 } })
+    const world = new World(256)
+    const nodes = Array.from({ length: 257 }, () => world.join())
+    expect([nodes[0].view.members.length, nodes[256].refusal]).toEqual([256, 'room-full'])
+    expect((await member(url, { maxPlayers: 1000 })).received[0].terms.maxPlayers).toBe(256)
+  })
+
   it('the 33rd node of a room', async () => {
     const server = await testServer()
     await Promise.all(Array.from({ length: 32 }, () => member(server.url)))

@@ -13,7 +13,7 @@ const DISTANCE_CHECKS = {
 }
 
 /** An entity, whatever its kind. */
-type PlacedEntity = Pick<Entity, 'id' | 'ownerId' | 'position' | 'present'>
+type PlacedEntity = Pick<Entity, 'id' | 'ownerId' | 'playerId' | 'position' | 'present'>
 
 /**
  * Has each player's voice come from its entity, as heard by a three.js `AudioListener`, through spawns, changes of owner
@@ -96,7 +96,7 @@ class Placement implements Output {
     const room = voice.core.room()
     const refDistance = options.fullVolumeWithin ?? FULL_VOLUME_WITHIN_M * room.unitsPerMetre
     this.peerId = entity.ownerId
-    this.isPresent = entity.present
+    this.isPresent = this.speaks
     this.panner = new PannerNode(listener.context, { panningModel: 'HRTF', refDistance })
     this.panner.connect(listener.getInput())
     this.cleanUps = [
@@ -113,8 +113,8 @@ class Placement implements Output {
   }
 
   hearingDistance(): number {
-    const { entity, panner, options, voice } = this
-    if (!entity.present) return Infinity
+    const { panner, options, voice } = this
+    if (!this.speaks) return Infinity
     const ears = this.listener.matrixWorld?.elements
     const distance = ears ? Math.hypot(...this.position.map((at, axis) => at - (ears[12 + axis] ?? 0))) : 0
     const earshot = options.earshot ?? defaultEarshot(voice.core.room().peers.size, panner.refDistance)
@@ -139,6 +139,12 @@ class Placement implements Output {
     this.voice.route()
   }
 
+  /** An entity that waits for its player is not the mouth of whichever node keeps it meanwhile. */
+  private get speaks(): boolean {
+    const { present, ownerId, playerId } = this.entity
+    return present && this.voice.core.mesh.players.playerOf(ownerId) === playerId
+  }
+
   private get position(): [number, number, number] {
     const matrix = this.options.object?.matrixWorld.elements
     const { x, y, z } = this.entity.position
@@ -153,9 +159,9 @@ class Placement implements Output {
     setParam(panner.positionZ, z)
     // No despawn is reported for this node's own entities, nor for one beyond the visibility radius.
     if (!entity.present && !this.voice.core.mesh.hasPeer(entity.ownerId)) this.close()
-    if (entity.ownerId === this.peerId && entity.present === this.isPresent) return
+    if (entity.ownerId === this.peerId && this.speaks === this.isPresent) return
     this.peerId = entity.ownerId
-    this.isPresent = entity.present
+    this.isPresent = this.speaks
     this.voice.route()
   }
 }

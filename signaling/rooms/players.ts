@@ -22,7 +22,8 @@ export function isSpectator(room: Room, id: NodeId): boolean {
 
 /** The seats of those who are not on their way out, oldest first. */
 export function stayers(room: Room): Seat[] {
-  return room.view.members.flatMap((id) => seatOf(room, id) ?? []).filter((seat) => !seat.dismissedUntilMs)
+  const seats = new Map(room.seats.map((seat) => [seat.id, seat]))
+  return room.view.members.flatMap((id) => seats.get(id) ?? []).filter((seat) => !seat.dismissedUntilMs)
 }
 
 export function isHost(room: Room, { profile }: Seat): boolean {
