@@ -14,6 +14,7 @@ import { bytesAt, cm, nameOf, type Table, times } from './layout.js'
 
 /** Nobody sees an error smaller than this, so no scheme is made to pay for less. */
 const LEAST_ERROR_M = 0.005
+const LONG_WAIT_MS = 130
 
 const delayOf = ({ meanDelayMs }: Point): string => `${whole(meanDelayMs)} ms`
 
@@ -36,12 +37,17 @@ export const character: Table = {
       const ours = comparison.sweep({ velocity: false, settings: { preset: 'character' } })
       const reached = ours.reach(target.meanErrorM)
       const byDefault = pointOf(comparison.play({ velocity: false, settings: { preset: 'character' } }))
+      const patient = comparison.sweep({
+        velocity: false,
+        settings: { preset: 'character', waitMs: LONG_WAIT_MS },
+      })
       return [
         nameOf(comparison),
         times(ours.ratioTo(target)),
         reached ? bytesAt({ ...target, ...reached }) : '',
         delayOf(reached ? ours.at(reached.threshold) : byDefault),
         bytesAt(byDefault),
+        `${times(patient.ratioTo(target))} at ${delayOf(patient.at(patient.reach(target.meanErrorM)?.threshold ?? 0.04))}`,
         bytesAt(rival),
         geckosCell(comparison),
       ]
@@ -53,6 +59,7 @@ export const character: Table = {
         'reckon-mesh',
         'Mean delay',
         'At the default threshold',
+        `With \`waitMs: ${LONG_WAIT_MS}\``,
         'Interpolation',
         'geckos.io',
       ],
