@@ -41,6 +41,7 @@ export interface ServeFlags {
   maxRoomSize: number
   maxSpectators?: number
   maxMatchRate: number
+  maxGoodbyeBytes: number
   maxListRate: number
   maxRooms: number
   maxConnections: number
@@ -114,6 +115,11 @@ export function serveFlags(): Record<string, Option[]> {
       limit('--max-connections <n>', 'open sockets from one address', limits.connectionsPerAddress),
       limit('--max-list-rate <n>', 'pages of the lobby a second for one address', limits.listsPerAddressPerS),
       limit('--max-match-rate <n>', 'quick matches a second for one address', limits.matchesPerAddressPerS),
+      limit(
+        '--max-goodbye-bytes <n>',
+        'bytes of goodbyes held for one address',
+        limits.goodbyeBytesPerAddress,
+      ),
       limit('--max-connect-rate <n>', 'new sockets a second from one address', limits.connectsPerAddressPerS),
       limit('--max-message-rate <n>', 'messages a second from one node', limits.messagesPerS),
       limit('--max-relay-rate <n>', 'bytes a second relayed for one node', limits.relayBytesPerS),
@@ -149,6 +155,7 @@ export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
     limits: {
       roomSize: flags.maxRoomSize,
       spectators: flags.maxSpectators ?? (isOnlyTheDemo(flags) ? DEFAULT_MAX_SPECTATORS : undefined),
+      goodbyeBytesPerAddress: flags.maxGoodbyeBytes,
       matchesPerAddressPerS: flags.maxMatchRate,
       listsPerAddressPerS: flags.maxListRate,
       rooms: flags.maxRooms,

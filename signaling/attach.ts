@@ -16,6 +16,7 @@ import { TrustedProxies } from './sockets/addresses.js'
 import { JOIN_TIMEOUT_MS } from './sockets/client-connection.js'
 import { Entrance } from './sockets/entrance.js'
 import { Gateway } from './sockets/gateway.js'
+import { GoodbyeQuota } from './sockets/goodbye-quota.js'
 import { Lobby } from './sockets/lobby.js'
 import { OriginPolicy } from './sockets/origins.js'
 import { Switchboard } from './sockets/switchboard.js'
@@ -88,6 +89,7 @@ export function attachSignaling(
   const context = {
     store,
     switchboard,
+    goodbyes: new GoodbyeQuota(limits.goodbyeBytesPerAddress),
     lobby: new Lobby(store, limits),
     ice,
     limits,

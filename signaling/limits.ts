@@ -21,6 +21,8 @@ export interface Limits {
   listsPerAddressPerS?: number
   /** Quick matches a second for one address, averaged over 10 s. Default 10. */
   matchesPerAddressPerS?: number
+  /** Bytes of leavers' goodbyes held for one address, of which half may come at once. Default 32,000,000. */
+  goodbyeBytesPerAddress?: number
 }
 
 /** A node of a full room that relays 60 full packets a second to every peer uses half of its rates. */
@@ -34,6 +36,7 @@ export const DEFAULT_LIMITS: Readonly<Required<Limits>> = {
   spectators: 0,
   listsPerAddressPerS: 5,
   matchesPerAddressPerS: 10,
+  goodbyeBytesPerAddress: 32_000_000,
 }
 
 export function resolveLimits(given: Partial<Limits> = {}): Required<Limits> {

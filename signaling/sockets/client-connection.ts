@@ -17,6 +17,7 @@ import type { ConnectionId, Effect, JoinEvent, RoomEvent } from '../rooms/state.
 import type { RoomStore } from '../stores/store.js'
 import { Allowance } from './allowance.js'
 import type { Entrance, Join } from './entrance.js'
+import type { GoodbyeQuota } from './goodbye-quota.js'
 import type { Lobby } from './lobby.js'
 import { parseClientMessage } from './parse.js'
 import type { Switchboard } from './switchboard.js'
@@ -37,6 +38,7 @@ export interface ConnectionContext {
   store: RoomStore
   switchboard: Switchboard
   lobby: Lobby
+  goodbyes: GoodbyeQuota
   ice: IceDirectory
   limits: Limits
   relay: boolean
@@ -151,7 +153,7 @@ export class ClientConnection implements Visitor {
         .then((answer) => this.carryOut({ message: answer, close: this.state === 'new' }))
     else if (this.state === 'new') this.drop(NOT_JOINED)
     else if (isForPeer(message)) this.forward(message)
-    else if (message.type === 'leave' && message.partsFollow) this.goodbye = { ...message, connection }
+    else if (message.type === 'leave') this.leave(message)
     else this.submit({ ...message, connection })
   }
 
@@ -163,6 +165,15 @@ export class ClientConnection implements Visitor {
     this.state = 'joining'
     this.asked = { room: join.room, node: nodeIdOf(join.secret) }
     this.turn = this.context.entrance.receive(join, this).then((refusal) => refusal && this.refuse(refusal))
+  }
+
+  private leave(message: Extract<ClientMessage, { type: 'leave' }>): void {
+    const { type, partsFollow } = message
+    const refusal = this.context.goodbyes.charge(message, this.address)
+    if (refusal) this.drop(refusal)
+    const event = { ...(refusal ? { type } : message), connection: this.connection }
+    if (partsFollow) this.goodbye = event
+    else this.submit(event)
   }
 
   private admitted(): void {
