@@ -139,6 +139,15 @@ test('it flies on while its leader sleeps, and the leader falls in when it wakes
   expect((await pitch.watch(2)).apartM).toBeLessThan(0.5)
 })
 
+test('a hitch on the leader does not pull it back', async () => {
+  const pitch = await Pitch.open({ ...HOCKEY, damping: 0 }, STEADY, APART)
+  kick(pitch.screens[0], at(8))
+  await pitch.sim.advance(300)
+  pitch.sim.sleep(pitch.screens[0].room, 600)
+  await pitch.sim.advance(1700)
+  for (const { ball } of pitch.screens) expect(ball.position.x).toBeCloseTo(16, 0)
+})
+
 test('a wall that is built later is bounced off on every node', async () => {
   const pitch = await Pitch.open({ ...HOCKEY, damping: 0, restitution: 1 }, STEADY, APART)
   kick(pitch.screens[0], at(-15))

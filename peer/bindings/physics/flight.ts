@@ -31,6 +31,9 @@ const SLOW_FOR_MS = 1000
 /** The leader repeats itself this often. If it falls silent, the owner goes on before the others give up. */
 const REPEAT_MS = 500
 const OWNER_PATIENCE_MS = 1100
+const GIVE_UP_MS = 5000
+/** If this node skips steps for longer, the body has flown on meanwhile. */
+const HITCH_MS = 50
 /** After a wrong guess, the body passes through other nodes' avatars for this long. */
 const GUESS_AGAIN_MS = 200
 /** A difference in velocity counts as the error that it makes in this time. */
@@ -148,14 +151,16 @@ export class Flight implements NewsListener {
   /** `roomMs` is when the coming step ends. */
   beforeStep(dtS: number, roomMs: number): void {
     const { news, entity } = this
-    const pausedMs = roomMs - this.roomMs
+    const hasSkipped = roomMs - dtS * 1000 - this.roomMs > HITCH_MS
     this.dtS = dtS || this.dtS
     this.stepEndMs = roomMs
     this.roomMs = roomMs - dtS * 1000
     if (!this.isNew && !this.trajectory) return
     const ageMs = roomMs - (news?.timeMs ?? 0)
-    const isLost = (this.isNew || this.isOn) && (!news?.launch || ageMs > PAST_MS)
-    if (isLost || pausedMs > PAST_MS || !this.canFly()) this.land()
+    const isLost = (this.isNew || this.isOn) && (!news?.launch || ageMs > GIVE_UP_MS)
+    if (isLost) this.leads = false
+    if (hasSkipped) this.isNew ||= this.isOn
+    if (isLost || (hasSkipped && !this.isNew) || !this.canFly()) this.land()
     else if (this.isNew) this.isAirborne = true
     else if (this.isOn && entity.isMine && ageMs > OWNER_PATIENCE_MS) this.leads = true
     this.isNew &&= this.isOn

@@ -6,7 +6,7 @@ import { coreOf } from '../../core-of.js'
 import { type MeshPort, type Service, Topic } from '../../mesh/service.js'
 
 /** News is soon out of date, so a peer with this much waiting gets none. It follows the PDUs meanwhile. */
-const MAX_QUEUED_BYTES = 1024 * 1024
+const MAX_QUEUED_BYTES = 16 * 1024
 /** Two nodes' room times differ by less. */
 const MAX_AHEAD_MS = 250
 
@@ -54,8 +54,11 @@ export class NewsLine implements Service {
 
   tell(news: BodyNews): void {
     const bytes = encodeBodyNews(news)
+    // Even a repeat is urgent: if it is lost, the next touch waits behind it.
+    const urgency = news.launch ? 'high' : 'normal'
     for (const peerId of this.mesh.openPeers()) {
-      if (this.mesh.queuedBytes(peerId) < MAX_QUEUED_BYTES) this.mesh.send(peerId, this.topic, bytes)
+      if (this.mesh.queuedBytes(peerId, this.topic) < MAX_QUEUED_BYTES)
+        this.mesh.send(peerId, this.topic, bytes, urgency)
     }
   }
 

@@ -2,7 +2,7 @@ import type { BodyNews } from '../../../protocol/body-news.js'
 import type { Pose } from '../../api/motion.js'
 import { copyPose, createPose } from '../../motion/pose.js'
 
-/** How late news may be and still be rolled forward, and so how much of the past it can rewrite. */
+/** How much of the past is kept, for late news to rewrite. */
 export const PAST_MS = 1500
 
 export interface Moment {
