@@ -4,21 +4,16 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseSync, Visitor } from 'vite'
 import { isMain, ROOT } from './run.js'
+import { applyEdits, onProperties, renaming, shortenMembers } from './shorten-members.js'
 
 /** The core, and every folder that can hand it an object or be handed one. */
 const FOLDERS = ['protocol', 'peer', 'sim', 'dis', 'bots', 'cli']
 const NOT_BUILT = /\.test\.ts$|\/testing\/|^sim\/faults\//
 /** The rest of peer/ is public, or talks to a browser, three.js, Rapier or React. */
 const CORE = /^peer\/(?!api\/|bindings\/|inspector\/|recording\/|runtime\/|voice\/|react\.ts|standalone\.ts)/
+/** What an app that imports `joinRoom` gets. */
+const IN_A_PAGE = /^(protocol|peer)\/(?!bindings\/|inspector\/|voice\/)/
 const PLATFORM_TYPES = 'node_modules/@microsoft/api-extractor/node_modules/typescript/lib'
-const NAMING_A_PROPERTY = [
-  'MemberExpression',
-  'Property',
-  'PropertyDefinition',
-  'MethodDefinition',
-  'TSPropertySignature',
-  'TSMethodSignature',
-]
 const LETTERS = [...'etnrisoacludhpfmgvybxwkzjqETNRISOACLUDHPFMGVYBXWKZJQ_$']
 
 /** Renames the core's private properties in dist/. Files, classes, functions and comments stay, for stack traces. */
@@ -36,20 +31,22 @@ function shortenNames() {
     .filter((name) => /^lib\.(es|dom).*\.d\.ts$/.test(name))
     .flatMap((name) => read(`${PLATFORM_TYPES}/${name}`).match(/[\w$]+(?=\??[:(<])/g) ?? [])
 
-  const names = shortNamesFor(sources, platformNames)
-  for (const { path } of sources) {
+  const { names, letters } = shortNamesFor(sources, platformNames)
+  for (const { path, code } of sources) {
     const built = `dist/${path.replace(/ts$/, 'js')}`
-    if (CORE.test(path) && existsSync(join(ROOT, built)))
-      writeFileSync(join(ROOT, built), shorten(read(built), names))
+    if (!IN_A_PAGE.test(path) || !existsSync(join(ROOT, built))) continue
+    const short = shortenMembers(read(built), code, letters)
+    writeFileSync(join(ROOT, built), shorten(short, CORE.test(path) ? names : new Map()))
   }
 }
 
 /**
  * The short name of each property that is private to the core. A name stays if it is in `kept`, or is used outside the
  * core, or is a string or an export, or is in a file that imports a package: a schema's keys are stored and sent.
+ * `letters` are the names of one letter that no source uses.
  */
 export function shortNamesFor(sources, kept) {
-  const stays = new Set(kept)
+  const stays = new Set()
   const uses = new Map()
   for (const { path, code } of sources) {
     const { program, module } = parseSync(path, code)
@@ -67,41 +64,36 @@ export function shortNamesFor(sources, kept) {
       TemplateElement: ({ value }) => stays.add(value.cooked),
     }).visit(program)
   }
-  const pairs = LETTERS.flatMap((first) => LETTERS.map((second) => first + second))
-  const free = [...LETTERS, ...pairs].filter((name) => !stays.has(name) && !uses.has(name))
+  const isFree = (name) => !stays.has(name) && !uses.has(name)
+  const letters = LETTERS.filter(isFree)
+  for (const name of kept) stays.add(name)
+  const pairs = LETTERS.flatMap((first) => LETTERS.map((second) => first + second)).filter(isFree)
   const commonestFirst = [...uses.keys()]
     .filter((name) => !stays.has(name) && name.length > 2)
     .sort((a, b) => uses.get(b) - uses.get(a))
-  return new Map(commonestFirst.slice(0, free.length).map((name, index) => [name, free[index]]))
+  const names = new Map(commonestFirst.slice(0, pairs.length).map((name, index) => [name, pairs[index]]))
+  return { names, letters }
 }
 
 /** A module with its properties renamed, and without the bare fields that their constructor sets anyway. */
 export function shorten(code, names) {
   const edits = new Map()
   new Visitor({
-    ...onProperties(({ name, start, end }, { shorthand }) => {
-      if (names.has(name)) edits.set(start, { end, text: names.get(name) + (shorthand ? `: ${name}` : '') })
+    ...onProperties((name, node) => {
+      if (names.has(name.name)) edits.set(name.start, renaming(name, node, names.get(name.name)))
     }),
     'ClassBody:exit'({ body }) {
       const statements = body.find(({ kind }) => kind === 'constructor')?.value.body.body ?? []
-      const assigned = statements.map(({ start, end }) => /^this\.(\w+) = /.exec(code.slice(start, end))?.[1])
+      const assigned = statements.map(
+        ({ start, end }) => /^this\.([\w$]+) = /.exec(code.slice(start, end))?.[1],
+      )
       for (const { type, key, value, start, end } of body) {
         const isBare = type === 'PropertyDefinition' && key.type === 'Identifier' && !value
-        if (isBare && assigned.includes(key.name)) edits.set(start, { end, text: '' })
+        if (isBare && assigned.includes(key.name)) edits.set(start, { start, end, text: '' })
       }
     },
   }).visit(parseSync('module.js', code).program)
-  return [...edits]
-    .sort(([a], [b]) => b - a)
-    .reduce((edited, [start, { end, text }]) => edited.slice(0, start) + text + edited.slice(end), code)
-}
-
-function onProperties(handle) {
-  const visit = (node) => {
-    const name = node.property ?? node.key
-    if (!node.computed && name.type === 'Identifier') handle(name, node)
-  }
-  return Object.fromEntries(NAMING_A_PROPERTY.map((type) => [type, visit]))
+  return applyEdits(code, [...edits.values()])
 }
 
 if (isMain(import.meta.url)) shortenNames()

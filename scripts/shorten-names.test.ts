@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest'
+import { shortenMembers } from './shorten-members.js'
 import { shorten, shortNamesFor } from './shorten-names.js'
 
 const core = (code: string) => ({ path: 'peer/mesh/a.ts', code })
-const renamed = (...sources) => [...shortNamesFor(sources, ['push']).keys()]
+const renamed = (...sources) => [...shortNamesFor(sources, ['push']).names.keys()]
 
 test('a name that only the core uses is shortened', () => {
   expect(renamed(core('queue.waiting.push(1)'))).toEqual(['waiting'])
@@ -24,7 +25,8 @@ test.each([
 })
 
 test('a short name is none that is in use', () => {
-  expect([...shortNamesFor([core('point.e + point.waiting')], ['t']).values()]).toEqual(['n'])
+  const { names, letters } = shortNamesFor([core('point.e + point.ee + point.waiting')], ['et'])
+  expect([names.get('waiting'), letters[0]]).toEqual(['en', 't'])
 })
 
 test('a shortened module does what it did, and keeps its comments', () => {
@@ -37,9 +39,38 @@ test('a shortened module does what it did, and keeps its comments', () => {
     const queue = new Queue(3), item = 7
     queue.offer({ item }); queue?.offer({ item: 8, times: 5 })
     Object.values(queue)`
-  const short = shorten(code, shortNamesFor([core(code)], ['push', 'length', 'values', 'constructor']))
+  const short = shorten(code, shortNamesFor([core(code)], ['push', 'length', 'values', 'constructor']).names)
   expect(short).not.toMatch(/waiting|offer|unset/)
   expect(short).toContain('// Höchstens — so viele.')
   // biome-ignore lint/security/noGlobalEval: the code is the test's own
   expect(eval(short)).toEqual([undefined, [7, 7, 8], 3])
+})
+
+const members = (source: string) => shortenMembers(source.replaceAll('private ', ''), source, ['a', 'b'])
+
+test('private members get letters, the commonest first, and each class the same ones', () => {
+  const source = `class One { private few = 1; private many = 2; open() { const { many } = this; return { few: this.few + this.many + many } } }
+    export class Two { private run() { return () => this.run } }`
+  expect(
+    members(source),
+  ).toBe(`class One { b = 1; a = 2; open() { const { a: many } = this; return { few: this.b + this.a + many } } }
+    export class Two { a() { return () => this.a } }`)
+})
+
+test.each([
+  [
+    'is read from another instance',
+    'class One { private size = 1; equals(other) { return other.size === this.size } }',
+  ],
+  [
+    'is taken out of another instance',
+    'class One { private size = 1; equals({ size }) { return size === this.size } }',
+  ],
+  ['is in a subclass', 'class One extends Base { private size = 1 }'],
+  [
+    'shares `this` with an object',
+    'class One { private size = 1; make() { return { size: 2, read() { return this.size } } } }',
+  ],
+])('a private member keeps its name if it %s', (_, source) => {
+  expect(members(source)).toBe(source.replace('private ', ''))
 })
