@@ -6,6 +6,8 @@ import type { Body, Collider, World } from './engine.js'
 
 /** While a body flies, the fixed colliders are compared with their copies this often. */
 const CHECK_INTERVAL_MS = 1000
+/** More than some hundred colliders are compared less often, since each takes several calls into Rapier. */
+const CHECKED_CHARACTERS_PER_MS = 20
 /** A large world takes long to copy, so it is copied seldom: one of a megabyte every 2 s at most. */
 const COPIED_BYTES_PER_MS = 500
 const EXCLUDE_DYNAMIC_AND_SENSORS = 4 | 8
@@ -26,7 +28,7 @@ export class GhostWorld {
   private readonly real: World
   private copy: World | undefined
   private scenery = ''
-  private checkedMs = -Infinity
+  private nextCheckMs = -Infinity
   private nextCopyMs = -Infinity
   /** What each body was made of when it was copied, by handle. */
   private readonly makes = new Map<number, string>()
@@ -39,9 +41,10 @@ export class GhostWorld {
   /** Copies the world anew if these bodies, or anything fixed, have changed. False while `body` has no copy. */
   prepare(body: RigidBodyLike, avatars: readonly RigidBodyLike[], localMs: number): boolean {
     if (localMs < this.nextCopyMs) return this.makes.has(body.handle)
-    const isCheckDue = localMs - this.checkedMs >= CHECK_INTERVAL_MS
+    const isCheckDue = localMs >= this.nextCheckMs
     const scenery = isCheckDue ? sceneryOf(this.real) : this.scenery
-    if (isCheckDue) this.checkedMs = localMs
+    if (isCheckDue)
+      this.nextCheckMs = localMs + Math.max(CHECK_INTERVAL_MS, scenery.length / CHECKED_CHARACTERS_PER_MS)
     const isCopied = (each: RigidBodyLike): boolean => this.makes.get(each.handle) === makeOf(each as Body)
     if (scenery === this.scenery && isCopied(body) && avatars.every(isCopied)) return true
 
