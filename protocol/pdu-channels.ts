@@ -9,7 +9,7 @@ import { decodeJson, encodeText } from './text.js'
 /** Scale travels as three more numeric channels. */
 export const SCALE_CHANNELS = ['scale.x', 'scale.y', 'scale.z'] as const
 const MAX_NUMBERS = MAX_CHANNELS + SCALE_CHANNELS.length
-/** A larger step is left to the reliable lane. */
+/** A larger step is left to its reliable message. */
 const MAX_STEP_BYTES = 128
 const MAX_MANTISSA = 2 ** 24
 const MANTISSA_ORDER = 5
@@ -34,7 +34,7 @@ export const channelValuesSchema = z
   .record(name, z.union([bounded, text, z.boolean()]))
   .check(z.refine((values) => Object.keys(values).length <= MAX_NUMBERS))
 export const channelStepSchema = z.object({
-  /** Counts an owner's steps, so that one that comes by both lanes is taken once, and none out of turn. */
+  /** Counts an owner's steps, so that one that comes both ways is taken once, and none out of turn. */
   serial: z.int().check(z.nonnegative()),
   changes: z
     .record(name, z.union([text, z.boolean()]))

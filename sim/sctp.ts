@@ -13,7 +13,8 @@ const LEAST_WINDOW = 4 * MTU
 const FAST_RETRANSMIT_PACKETS = 3
 const MIN_TIMEOUT_MS = 400
 const MAX_TIMEOUT_MS = 3000
-const TIMEOUT_MARGIN_MS = 220
+const TIMEOUT_MARGIN_MS = 110
+const BUFFERED_STEP_BYTES = 100 * 1024
 
 interface Chunk {
   order: number
@@ -28,8 +29,9 @@ interface Hole extends Chunk {
 /** One direction of an unordered data channel with no retransmissions. */
 export class SctpSender {
   readonly tally = new ChromiumTally()
-  /** What `bufferedAmount` shows: the bytes that wait for the window. */
+  /** What `bufferedAmount` shows. Chromium lowers it only once nothing waits, or by a large step. */
   bufferedBytes = 0
+  private waitingBytes = 0
   private readonly waiting: Uint8Array[] = []
   /** SACKs are not events. They are worked out when a packet leaves, and counted when the window next matters. */
   private readonly sacks: (Chunk & { atMs: number; roundTripMs: number })[] = []
@@ -40,6 +42,8 @@ export class SctpSender {
   private slowStartUntil = Infinity
   private partlyAcked = 0
   private recoveryUntilMs = 0
+  /** A lost packet is given up on with a FORWARD-TSN, and until that is answered nothing counts as progress. */
+  private stuckUntilMs = 0
   private roundTripMs = 0
   private timerFromMs = 0
   private timeouts = 0
@@ -52,36 +56,45 @@ export class SctpSender {
   ) {}
 
   send(payload: Uint8Array): void {
+    this.catchUp()
     this.waiting.push(payload)
     this.bufferedBytes += payload.length
+    this.waitingBytes += payload.length
     this.drain()
   }
 
   private get timeoutAtMs(): number {
-    if (this.holes.length === 0) return Infinity
-    const timeoutMs = Math.max(MIN_TIMEOUT_MS, this.roundTripMs + TIMEOUT_MARGIN_MS) * 2 ** this.timeouts
-    return this.timerFromMs + Math.min(MAX_TIMEOUT_MS, timeoutMs)
+    const backedOffMs = Math.max(MIN_TIMEOUT_MS, this.roundTripMs + TIMEOUT_MARGIN_MS) * 2 ** this.timeouts
+    const timeoutMs = Math.min(MAX_TIMEOUT_MS, backedOffMs)
+    if (this.timerFromMs + timeoutMs < this.stuckUntilMs) return this.timerFromMs + timeoutMs
+    return this.holes.length > 0 ? Math.max(this.timerFromMs, this.stuckUntilMs) + timeoutMs : Infinity
   }
 
   private get nextEventMs(): number {
     return Math.min(this.sacks[0]?.atMs ?? Infinity, this.timeoutAtMs)
   }
 
-  private drain(): void {
-    const { agenda, waiting } = this
-    while (this.nextEventMs <= agenda.now) {
+  private catchUp(): void {
+    while (this.nextEventMs <= this.agenda.now) {
       if (this.nextEventMs === this.timeoutAtMs) this.timeOut()
       else this.takeSack()
     }
+  }
+
+  private drain(): void {
+    const { agenda, waiting } = this
     // Chromium fills the window to the byte with part of a message, which is of no use until the rest follows.
     while (waiting[0] && this.outstanding + waiting[0].length <= this.window && this.ends.isSending()) {
       this.transmit(waiting[0])
       waiting.shift()
     }
+    if (waiting.length === 0 || this.bufferedBytes - this.waitingBytes > BUFFERED_STEP_BYTES)
+      this.bufferedBytes = this.waitingBytes
     if (waiting.length === 0 || this.isWakeSet || !this.ends.isSending()) return
     this.isWakeSet = true
     agenda.at(this.nextEventMs, () => {
       this.isWakeSet = false
+      this.catchUp()
       this.drain()
     })
   }
@@ -91,7 +104,7 @@ export class SctpSender {
     const [order, bytes] = [this.sentChunks++, CHUNK_HEADER_BYTES + payload.length]
     if (this.outstanding === 0) this.timerFromMs = agenda.now
     this.outstanding += bytes
-    this.bufferedBytes -= payload.length
+    this.waitingBytes -= payload.length
     ends.sent(payload)
     const arrivalMs = route.cross(estimateWireBytes(payload.length))
     this.tally.count(payload.length, arrivalMs < Infinity)
@@ -108,7 +121,7 @@ export class SctpSender {
   private takeSack(): void {
     const sack = this.sacks.shift()
     if (!sack) return
-    const wasFull = this.outstanding + MTU >= this.window
+    const wasFull = this.waiting.length > 0 || this.outstanding + MTU >= this.window
     this.outstanding -= sack.bytes
     this.roundTripMs = sack.roundTripMs
     this.timeouts = 0
@@ -116,6 +129,7 @@ export class SctpSender {
       this.holes = this.holes.filter((hole) => !this.isRevealed(hole, sack))
       return
     }
+    if (sack.atMs < this.stuckUntilMs) return
     this.timerFromMs = sack.atMs
     if (wasFull && sack.atMs >= this.recoveryUntilMs) this.grow(sack.bytes)
   }
@@ -123,7 +137,9 @@ export class SctpSender {
   private isRevealed(hole: Hole, sack: Chunk & { atMs: number }): boolean {
     if (hole.order > sack.order || ++hole.overtakenBy < FAST_RETRANSMIT_PACKETS) return false
     this.outstanding -= hole.bytes
-    this.timerFromMs = sack.atMs
+    if (this.stuckUntilMs <= this.timeoutAtMs)
+      this.timerFromMs = Math.max(this.timerFromMs, this.stuckUntilMs)
+    this.stuckUntilMs = sack.atMs + this.roundTripMs
     if (sack.atMs < this.recoveryUntilMs) return true
     this.recoveryUntilMs = sack.atMs + this.roundTripMs
     this.shrink()
@@ -146,7 +162,10 @@ export class SctpSender {
   private timeOut(): void {
     this.timerFromMs = this.timeoutAtMs
     this.timeouts += 1
-    for (const hole of this.holes.splice(0)) this.outstanding -= hole.bytes
+    this.stuckUntilMs = 0
+    this.outstanding = 0
+    this.holes = []
+    this.sacks.length = 0
     this.shrink()
     this.window = MTU
   }

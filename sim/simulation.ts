@@ -84,7 +84,7 @@ export interface Simulation {
   stopServer(): void
   /** Starts it again, knowing nothing. */
   startServer(): void
-  /** Reports each packet sent, and each resend. Returns a function that stops it. */
+  /** Reports each packet sent, and each resend of the relay's. Returns a function that stops it. */
   onPacket(listener: (packet: SimulatedPacket) => void): () => void
 }
 

@@ -309,7 +309,7 @@ export class PeerReceiver {
     if (pdu.timeMs > announcement.pdu.timeMs) announcement.pdu = pdu
     if (announcement.entity) this.events.moved(announcement.entity, pdu, announcement)
     const { channels } = pdu
-    // If one before it is missing, this step too is left to the reliable lane.
+    // If one before it is missing, this step too is left to its reliable message.
     if (channels?.step?.serial === announcement.stepped.serial + 1)
       this.step(announcement, channels.step, channels.timeMs)
   }

@@ -190,7 +190,7 @@ export class OwnedEntity implements PduSource {
     return news
   }
 
-  /** A step leaves at once, by both lanes, each time with the PDU of that moment. A jump needs a PDU of its own time too. */
+  /** A step leaves at once, in a PDU and in a message, each time with the PDU of that moment. A jump needs a PDU of its own time too. */
   private sendChannels({ hasNewNames, hasJump, step }: ChannelNews): void {
     const cause = this.rule.due(this.context.frameTime())
     if (hasNewNames || hasJump || (step && step !== this.pdu.channels?.step)) this.issue(cause ?? 'position')

@@ -227,6 +227,8 @@ export class PeerSender {
   write(writer: BitWriter, sequence: number, sentAtMs: number): boolean {
     this.repair.startPacket()
     const chosen = this.choose()
+    // A packet that messages have half filled says nothing of how many PDUs fit one.
+    const isRoomy = writer.bitCount < FULL_BITS / 2
     const carried: Subscription[] = []
     const batch = new PduBatchWriter(writer, sentAtMs)
     const { tap, players } = this.context.mesh
@@ -253,7 +255,7 @@ export class PeerSender {
     }
     if (isForError) this.owner.sentForError(estimateWireBytes(writer.bitCount / 8))
     this.dropSent()
-    if (carried.length < chosen.length) this.capacity = Math.max(carried.length, 1)
+    if (carried.length < chosen.length) this.capacity = isRoomy ? Math.max(carried.length, 1) : this.capacity
     else if (chosen.length === this.capacity && writer.bitCount < FULL_BITS)
       this.capacity += 1 + (this.capacity >> 4)
     if (carried.length > 0) this.repair.sent(sequence, carried)

@@ -21,7 +21,7 @@ const LOSS_MEMORY_PACKETS = 100
 const AFTER_KEY_MS = 500
 /** An acknowledgement in a packet of its own costs less than resending this many PDUs. */
 const RESENDS_WORTH_AN_ACK = 48
-/** Older ones are left to the reliable lane. */
+/** Older ones are left to their reliable messages. */
 const MAX_PENDING_KEYS = 128
 
 const stale = createPose()
@@ -54,7 +54,7 @@ export function earlyResendOf(
 }
 
 /**
- * One entity's key states that one peer has not acknowledged. The reliable lane would bring a lost one late,
+ * One entity's key states that one peer has not acknowledged. Its reliable message would bring a lost one late,
  * after the states that followed it. So these also go in front of every newer PDU, and nothing overtakes them.
  */
 export interface PendingKeys {

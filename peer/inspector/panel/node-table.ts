@@ -63,11 +63,17 @@ function rowsOf({ probe, colourOf, formatLength }: View, nodeId: NodeId): HTMLEl
     ),
   )
   const row = element('tr', {}, name, ...figures.map((figure) => element('td', {}, figure)))
-  if (!peer?.linkReason) return [row]
-  return [
-    row,
-    element('tr', { class: 'reason' }, element('td', { colspan: COLUMNS.length }, peer.linkReason)),
-  ]
+  const reason = peer && (describeLimit(peer) ?? peer.linkReason)
+  if (!reason) return [row]
+  return [row, element('tr', { class: 'reason' }, element('td', { colspan: COLUMNS.length }, reason))]
+}
+
+function describeLimit(peer: Peer): string | undefined {
+  const { limit } = peer.stats()
+  if (!limit) return undefined
+  const effect =
+    limit.looseness > 1 ? `, so its thresholds are ${limit.looseness.toFixed(1)} times looser` : ''
+  return `the link is full at about ${formatByteRate(limit.bytesPerS)}${effect}`
 }
 
 function describeLink({ link, silent, rttMs }: Peer): string {

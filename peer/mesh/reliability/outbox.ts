@@ -126,6 +126,10 @@ export class Outbox {
     return false
   }
 
+  get hasRepair(): boolean {
+    return [...this.streams.values()].some(({ lost }) => lost.length > 0)
+  }
+
   /** When a small message, or a spare copy of one, needs a packet. */
   get dueMs(): number {
     if (this.queuedBytes === 0) return Infinity

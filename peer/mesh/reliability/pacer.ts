@@ -33,6 +33,9 @@ export const DRAIN_CHECK_MS = 5
 /** Packets that cannot wait put off those that can by this much at most, so that none waits for ever. */
 const MAX_DEBT_MS = 200
 
+const LEAST_STALL_MS = 60
+const RESTART_BYTES = 2400
+
 interface Round {
   first: Echo
   firstRttMs: number
@@ -52,7 +55,8 @@ export class Pacer {
   private share = 1
   private growth = 1
   private wasHolding = false
-  private wasBuffering = false
+  /** The last stretch of time in which SCTP was seen to hold packets back. */
+  private buffering = { sinceMs: -Infinity, untilMs: -Infinity }
   /** The shortest round trip of the last two spans of its memory, and of the last one. */
   private base = { rttMs: Infinity, latelyMs: Infinity, sinceMs: -Infinity }
   private lastRttMs: number | undefined
@@ -75,11 +79,11 @@ export class Pacer {
   }
 
   /** When a packet may leave that is allowed to queue for `slackMs`. Ask only if there is one. */
-  allowedMs(slackMs: number, bufferedBytes: number, localMs: number): number {
+  allowedMs(slackMs: number, bufferedBytes: number, hasBulk: boolean, localMs: number): number {
     const pacedMs = this.freeAtMs - slackMs
     const isBuffering = bufferedBytes > MAX_BUFFERED_MS * this.bytesPerMs
     this.wasHolding ||= pacedMs > localMs
-    this.wasBuffering ||= isBuffering
+    if (isBuffering) this.noteBuffering(hasBulk, localMs)
     return isBuffering ? Math.max(pacedMs, localMs + DRAIN_CHECK_MS) : pacedMs
   }
 
@@ -111,7 +115,17 @@ export class Pacer {
     }
     this.round = { first: echo, firstRttMs: rttMs, samples: 0, leastRttMs: Infinity }
     this.wasHolding = false
-    this.wasBuffering = false
+  }
+
+  private noteBuffering(hasBulk: boolean, localMs: number): void {
+    const { buffering, base } = this
+    // Bulk keeps SCTP busy on purpose.
+    if (hasBulk || localMs - buffering.untilMs > 4 * DRAIN_CHECK_MS) buffering.sinceMs = localMs
+    buffering.untilMs = localMs
+    // So long a stall is a timeout, after which SCTP starts again from one packet a round trip. PDUs that ran ahead of it would grow stale there.
+    if (localMs - buffering.sinceMs < Math.max(LEAST_STALL_MS, base.rttMs / 2)) return
+    const restartPerS = (1000 * RESTART_BYTES) / Math.max(LEAST_ROUND_MS, base.rttMs)
+    this.share = Math.min(this.share, restartPerS / this.capacityBytesPerS)
   }
 
   private noteBase(rttMs: number, localMs: number): void {
@@ -125,18 +139,20 @@ export class Pacer {
   private steer(round: Round, lastRttMs: number, deliveredPerS: number, localMs: number): void {
     const rttMs = round.leastRttMs
     // A packet that waited for SCTP's window has lost up to a round trip, in no router's queue.
-    const windowMs = this.wasBuffering ? this.base.rttMs / 2 : 0
+    const wasBuffering = this.buffering.untilMs > round.first.sentAtMs
+    const windowMs = wasBuffering ? this.base.rttMs : 0
     const queuedAboveMs = this.base.rttMs + TARGET_QUEUE_MS + 1.5 * this.jitterMs + windowMs
     const isQueued = rttMs > queuedAboveMs
     if (isQueued && (deliveredPerS > LEAST_BYTES_PER_S || this.wasHolding || this.queue)) {
       // Only a link that was busy for the whole round has shown its capacity.
       const isGrowing = lastRttMs - round.firstRttMs > this.jitterMs + (localMs - round.first.arrivedMs) / 20
-      if (round.firstRttMs > queuedAboveMs) this.measure(MEASURED_SHARE * deliveredPerS, isGrowing)
+      if (round.firstRttMs > queuedAboveMs)
+        this.measure(MEASURED_SHARE * deliveredPerS, isGrowing, wasBuffering)
       this.drain(rttMs, localMs)
       return
     }
     this.queue = undefined
-    this.share = 1
+    this.share = Math.min(1, 2 * this.share)
     // Where packets are few, one round stands for several round trips.
     const roundTrips = (localMs - round.first.arrivedMs) / Math.max(LEAST_ROUND_MS, this.base.rttMs)
     this.growth = Math.min(
@@ -148,11 +164,11 @@ export class Pacer {
     this.capacityBytesPerS = Math.max(this.capacityBytesPerS, grown)
   }
 
-  private measure(deliveredPerS: number, isGrowing: boolean): void {
+  private measure(deliveredPerS: number, isGrowing: boolean, wasBuffering: boolean): void {
     const { capacityBytesPerS: before } = this
     // With a steady delay the link only gave back what this node chose to send, and would have taken more.
     const pacePerS = before * this.share
-    const isStuck = this.wasBuffering && deliveredPerS < pacePerS / 2
+    const isStuck = wasBuffering && deliveredPerS < pacePerS / 2
     const isNews = isGrowing || isStuck || deliveredPerS > pacePerS
     if (isNews) this.capacityBytesPerS = Math.min(1.1 * deliveredPerS, (before + deliveredPerS) / 2)
     this.capacityBytesPerS = Math.max(LEAST_BYTES_PER_S, this.capacityBytesPerS)

@@ -32,7 +32,9 @@ const BULK_SLACK_MS = 5
 /** After this much motion it is bulk's turn, so that a transfer ends however busy the link is. */
 const MOTION_BYTES_PER_TURN = 3 * MAX_PACKET_BYTES
 /** A packet with less room than this takes no PDUs. */
-const LEAST_PDU_BYTES = 400
+const LEAST_PDU_BYTES = 250
+const RIDE_INTERVAL_MS = 30
+const MOVING_FOR_MS = 1000
 /** The pacer needs an answer this often, once a link carries enough to fill a queue. */
 const SAMPLE_BYTES = 4000
 const SAMPLE_INTERVAL_MS = 250
@@ -195,8 +197,9 @@ export class Session {
 
   private freeMs(slackMs: number, localMs: number): number {
     // Bulk keeps a packet waiting in SCTP, and what is more urgent can do no better than to follow that one.
-    const bulkBytes = slackMs > BULK_SLACK_MS && this.outbox.hasBulk ? MAX_PACKET_BYTES : 0
-    return this.pacer.allowedMs(slackMs, this.selector.bufferedBytes - bulkBytes, localMs)
+    const { hasBulk } = this.outbox
+    const bulkBytes = hasBulk && slackMs > BULK_SLACK_MS ? MAX_PACKET_BYTES : 0
+    return this.pacer.allowedMs(slackMs, this.selector.bufferedBytes - bulkBytes, hasBulk, localMs)
   }
 
   private pingNeed(localMs: number): 'clock' | 'hello' | undefined {
@@ -222,7 +225,11 @@ export class Session {
       datagrams,
     })
     const roomBytes = roomAfter(writer)
-    const load = this.outbox.load(sequence, roomBytes, this.spareCopies, withBulk, localMs)
+    // While things move, some of bulk's packets keep a place for PDUs, which makes up for the delay that it causes.
+    const sinceMotionMs = localMs - this.lastPdusMs
+    const keepsPlace = withBulk && sinceMotionMs > RIDE_INTERVAL_MS && sinceMotionMs < MOVING_FOR_MS
+    const loadBytes = roomBytes - (keepsPlace && !this.outbox.hasRepair ? LEAST_PDU_BYTES : 0)
+    const load = this.outbox.load(sequence, loadBytes, this.spareCopies, withBulk, localMs)
 
     // A packet whose PDUs are refused goes unacknowledged, so one that the clock or a stream depends on has none.
     const isVital = load.hasRepair || (isPing && this.pingNeed(localMs) !== undefined)
