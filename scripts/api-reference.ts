@@ -59,7 +59,7 @@ const TOPICS: Record<string, Topic> = {
     guide: 'players.md',
     files: /^protocol\/(players|saved-room|lobby)|^peer\/runtime\/(list-rooms|player-key)/,
   },
-  three: { title: 'three.js', guide: 'physics.md', files: /^peer\/bindings\/(three|mixer|xr)/ },
+  three: { title: 'three.js', guide: 'three.md', files: /^peer\/bindings\/(three|mixer|xr)/ },
   rapier: {
     title: 'Rapier',
     guide: 'physics.md#shared-bodies',
