@@ -1,4 +1,3 @@
-import type { SavedRoomContent } from '../protocol/saved-room.js'
 import { ReckonError } from './api/error.js'
 import type { RoomOptions, RoomSettings } from './api/options.js'
 import type { Room, RoomEvents } from './api/room.js'
@@ -8,17 +7,16 @@ import { Budget } from './entities/send/budget.js'
 import { SettingsBook } from './entities/settings.js'
 import { EventQueue } from './event-queue.js'
 import { Host } from './host.js'
-import { createWorld, type World } from './ledger/world.js'
 import { Mesh } from './mesh/mesh.js'
 import type { Platform } from './mesh/platform.js'
 import { emptyStats } from './mesh/transport/meter.js'
 import { Messages } from './messages.js'
 import { createSettings } from './options.js'
 import { mainEntity, Telemetry } from './recording/telemetry.js'
-import { readSavedRoom, restoreRoom } from './saving/restore.js'
 import { Seat } from './seat.js'
 import { Ticker } from './ticker.js'
 import { TypedMessages } from './typed-messages.js'
+import { World } from './world/world.js'
 
 /** One node's parts, wired together. `Room` is its public face. */
 export class Core {
@@ -34,9 +32,7 @@ export class Core {
   readonly world: World
   readonly host: Host
   private readonly seat: Seat
-  isRestored = false
-  private saved: SavedRoomContent | undefined
-  /** Resolves once room time is known. */
+  /** Resolves once room time is known, and `storage` has been read. */
   readonly joined: Promise<void>
   private settleJoin: { resolve(): void; reject(error: ReckonError): void } | undefined
 
@@ -51,7 +47,6 @@ export class Core {
     })
     this.settingsBook = new SettingsBook(options.unitsPerMetre ?? 1, options.kinds ?? {})
     this.settings = createSettings(options, this.settingsBook)
-    this.saved = readSavedRoom(options, this.settingsBook)
     this.mesh = this.createMesh()
     this.host = new Host(this.mesh.membership, this.mesh, (hostId) => events.emit('host', hostId))
     this.seat = new Seat(this.mesh.membership, () =>
@@ -78,9 +73,8 @@ export class Core {
       events,
       roomSettings: this.settings,
       settings: this.settingsBook,
-      ledger: () => this.world,
+      world: () => this.world,
       tree: () => this.entities.tree,
-      keptFor: (peerId) => this.entities.custody.heldFor(peerId),
       room,
       stepTime: () => this.ticker.stepTimeMs,
       frameTime: () => this.frameTime(),
@@ -93,11 +87,14 @@ export class Core {
   start(): void {
     // The budget sets the entities' thresholds, so it comes before the send rule.
     const { ticker, entities, world, messages } = this
+    world.saves.onRead = (error) =>
+      this.events.after(() => (error ? this.close(error) : this.finishJoining()))
+    world.saves.start()
     this.mesh.start([
       ticker,
       this.budget,
       entities,
-      world.service,
+      world.ledger,
       messages,
       this.typedMessages,
       this.host,
@@ -148,7 +145,7 @@ export class Core {
         platform.setAlarm(atMs, () => {
           // Before the poll, so that what these cause leaves in its packets.
           this.ticker.runDueSteps()
-          while (!this.mesh.hasLeft && events.after(() => this.world.runNextTick()));
+          while (!this.mesh.hasLeft && events.after(() => this.world.ledger.runNextTick()));
           events.after(poll)
         }),
     }
@@ -182,14 +179,10 @@ export class Core {
         role,
         listing,
       },
-      foundingTimeMs: this.saved?.timeMs,
       stateChannel: (peerId) => this.entities.channels.get(peerId),
       events: {
-        synced: () => {
-          this.settleJoin?.resolve()
-          this.settleJoin = undefined
-        },
-        founded: () => this.restore(),
+        synced: () => this.finishJoining(),
+        founded: () => this.found(),
         failed: (error) => this.close(error),
         error: (error) => events.emit('error', error),
         progress: (progress) => events.emit('progress', progress),
@@ -199,23 +192,28 @@ export class Core {
     })
   }
 
-  private restore(): void {
-    const { saved, mesh } = this
-    this.saved = undefined
-    if (!saved) return
+  private finishJoining(): void {
+    if (!this.mesh.synced || !this.world.saves.isRead) return
+    this.settleJoin?.resolve()
+    this.settleJoin = undefined
+  }
+
+  /** A founder needs nobody's word, so its save is in place by the time that it has joined. */
+  private found(): void {
+    const { world, mesh } = this
     // Only the server's `authorize` hook can have brought this about.
-    if (mesh.isSpectator) this.close(new ReckonError('unauthorized', 'a spectator cannot restore a room'))
-    else restoreRoom(saved, this.world, this.entities)
-    this.isRestored = !mesh.hasLeft
+    if (mesh.isSpectator && world.copies.save)
+      this.close(new ReckonError('unauthorized', 'a spectator cannot restore a room'))
+    else world.ledger.runAlone()
   }
 
   private createWorld(): World {
-    return createWorld(
-      this.mesh,
-      this.entities,
-      (name, event) => this.events.emit(name, event as never),
-      this.options,
-    )
+    const { mesh, entities, events, options, platform } = this
+    return new World({
+      ...{ mesh, entities, events, options },
+      isHost: (node) => mesh.players.profileOf(node)?.isHost ?? this.host.id === mesh.players.playerOf(node),
+      createId: () => `${mesh.id}-${Math.floor(platform.random() * 2 ** 32).toString(36)}`,
+    })
   }
 
   private createBudget(): Budget {

@@ -33,6 +33,7 @@ const EVENT_NAMES: Readonly<Record<keyof RoomEvents, true>> = {
   object: true,
   objectData: true,
   state: true,
+  predicted: true,
   hit: true,
   scheduled: true,
   diverged: true,

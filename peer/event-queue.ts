@@ -47,6 +47,11 @@ export class EventQueue<Events extends { error: ReckonError; close: unknown }> {
     this.queue.push([undefined, () => this.call(what, run)])
   }
 
+  /** From within `later`: calls the listeners now, so that the caller can act on what they did. */
+  emitNow<Name extends keyof Events>(name: Name, event: Events[Name]): void {
+    this.dispatch(name, event)
+  }
+
   /** The events of one name that a listener added now would still be given. */
   pending(name: keyof Events): Set<unknown> {
     return new Set(

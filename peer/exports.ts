@@ -38,7 +38,7 @@ export type {
   Smoother,
   Vec2,
 } from './api/motion.js'
-export type { RoomOptions, RoomSettings, Visibility } from './api/options.js'
+export type { RoomOptions, RoomSettings, RoomStorage, Visibility } from './api/options.js'
 export type { LinkConditions, LinkState, Peer } from './api/peer.js'
 export type {
   RecordedChannel,

@@ -64,6 +64,12 @@ function checkKinds(name: string, value: unknown): void {
   }
 }
 
+function checkStorage(name: string, value: unknown): void {
+  const { getItem, setItem } = (value ?? {}) as Record<string, unknown>
+  if (typeof getItem !== 'function' || typeof setItem !== 'function')
+    throw invalid(name, 'an object with getItem and setItem, such as localStorage', value)
+}
+
 /** It never quotes the key, which is a secret. */
 function checkPlayerKey(name: string, value: unknown): void {
   if (typeof value === 'string' && value.length >= 16 && value.length <= 256) return
@@ -126,6 +132,7 @@ export function checkRoomOptions(options: unknown): void {
     preferArbiter: checkBoolean,
     // It is read against the kinds and the units.
     restore: () => {},
+    storage: checkStorage,
     kinds: checkKinds,
     messages: checkTypes(checkMessage),
     transactions: checkTypes(checkSchema),

@@ -120,12 +120,16 @@ export function useFields<F>(entity: Entity<string, F> | undefined): Readonly<F>
 /** A room shares a name once and for good, so components that use the same name use the same state. */
 const SHARED = new WeakMap<object, Map<string, SharedState<unknown>>>()
 
-/** The value of a shared state, which `room.transact` changes. The first `initial` and `reducer` for a name count. */
+/**
+ * The value of a shared state, which `room.transact` changes. The first `initial` and `reducer` for a name count.
+ * With `predicted` it has every transaction that is known, and so answers a click at once.
+ */
 export function useShared<State, T extends Transactions = Transactions>(
   room: Pick<Room<Kinds, Messages, T>, 'share'> | undefined,
   name: string,
   initial: State,
   reducer: Reducer<State, T>,
+  { predicted = false }: { predicted?: boolean } = {},
 ): State {
   const [first] = useState(initial)
   const [, setShared] = useState<SharedState<unknown>>()
@@ -139,7 +143,7 @@ export function useShared<State, T extends Transactions = Transactions>(
   }, [room, name, latest])
   return useSnapshot(room, STATE_EVENTS, () => {
     const shared = room && SHARED.get(room)?.get(name)
-    return shared ? (shared.value as State) : first
+    return shared ? (shared[predicted ? 'predicted' : 'value'] as State) : first
   })
 }
 
@@ -204,7 +208,7 @@ export function useEntity<K extends Kinds, Kind extends keyof K & string = keyof
 const REPLICA_EVENTS = ['spawn', 'despawn', 'enter', 'exit', 'owner'] as const
 const PEER_EVENTS = ['join', 'leave', 'link'] as const
 const FIELD_EVENTS = ['fields', 'ownFields', 'enter', 'owner'] as const
-const STATE_EVENTS = ['state', 'reset'] as const
+const STATE_EVENTS = ['predicted', 'state', 'reset'] as const
 
 function useLatest<Value>(value: Value): { readonly current: Value } {
   const ref = useRef(value)

@@ -19,7 +19,7 @@ import { ENTITY_CHECKS, MOTION_CHECKS } from './entities/settings.js'
 import { checkEventName } from './event-names.js'
 import type { Platform } from './mesh/platform.js'
 import { applySettings, checkRoomOptions, checkSettings } from './options.js'
-import { saveRoom } from './saving/save.js'
+import { apiOf } from './world/api.js'
 
 const checkFinite = numberCheck('a finite number of milliseconds', Number.isFinite)
 const checkStepRate = numberCheck('a number above 0 and up to 1000', (rate) => rate > 0 && rate <= 1000)
@@ -31,7 +31,7 @@ export function openRoom<K extends Kinds, M extends Messages, T extends Transact
 ): { room: Room<K, M, T>; core: Core } {
   checkRoomOptions(options)
   const core: Core = new Core(platform, options, () => room)
-  const room: Room = Object.assign(new RoomHandle(core), deliveringEvents(core.world.api, core))
+  const room: Room = Object.assign(new RoomHandle(core), deliveringEvents(apiOf(core.world), core))
   core.start()
   // Kinds only narrow types: their schemas are applied where fields are set and received.
   return { room: room as unknown as Room<K, M, T>, core }
@@ -87,7 +87,11 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   }
 
   get restored(): boolean {
-    return this.#core.isRestored
+    return this.#core.world.copies.isRestored
+  }
+
+  get worldId(): string | undefined {
+    return this.#core.world.tables.head.id || undefined
   }
 
   get peers(): ReadonlyMap<NodeId, Peer> {
@@ -214,9 +218,11 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   request: Room['request'] = (to, type, data, options = {}) =>
     this.#core.typedMessages.request(to, type, data, options) as never
 
-  reclaimed: Room['reclaimed'] = () => this.#core.entities.custody.reclaimed() as never
+  reclaimed: Room['reclaimed'] = () => this.#core.world.presence.reclaimed() as never
 
-  save: Room['save'] = (options = {}) => saveRoom(this.#core.world, this.#core.entities, options)
+  save: Room['save'] = (options = {}) => this.#core.world.saves.save(options)
+
+  load: Room['load'] = (save, options = {}) => this.#core.world.saves.load(save, options)
 
   kick(playerId: PlayerId, reason = ''): Promise<void> {
     return this.#core.host.kick(playerId, reason)

@@ -8,9 +8,9 @@ import type { Messages as Declared, PeerRequestOptions, SendOptions } from './ap
 import { Promises } from './api/promises.js'
 import { declarationOf, parseWith } from './api/schema.js'
 import type { EventQueue } from './event-queue.js'
-import { checkOptions } from './ledger/arguments.js'
 import type { MeshPort, Service } from './mesh/service.js'
 import type { Label, Messages } from './messages.js'
+import { checkOptions } from './world/arguments.js'
 
 const DEFAULT_TIMEOUT_MS = 10_000
 const MAX_OPEN_REQUESTS = 4096

@@ -19,15 +19,13 @@ export const MAX_TOKEN_LENGTH = 4096
 export const MAX_ROOM_NAME_LENGTH = 128
 export const MAX_SIGNAL_LENGTH = 16_384
 export const MAX_RELAY_PAYLOAD_BYTES = 2048
-/** The hand-off that goes with a goodbye. At three bytes a character it still fits a frame. */
-export const MAX_HANDOFF_LENGTH = 32_768
-/** A larger one follows it in parts. It has room for every table full, and 8 MiB of shared states. */
-export const MAX_LARGE_HANDOFF_BYTES = 32 * 1024 * 1024
-export const MAX_HANDOFF_PART_BYTES = 64 * 1024
-/** What a leaver has the server tell every member. With a hand-off it still fits a frame. */
-export const MAX_LAST_WORDS_LENGTH = 8192
-/** A view lists no more gaps than this, and forgets the oldest. */
-export const MAX_GAPS = 8
+/** A goodbye that the server holds. In base64 it still fits a frame. */
+export const MAX_GOODBYE_BYTES = 48 * 1024
+/** A larger one follows it in parts, which the server only passes on. */
+export const MAX_LARGE_GOODBYE_BYTES = 32 * 1024 * 1024
+export const MAX_GOODBYE_PART_BYTES = 64 * 1024
+/** The committee. More would lose little less, and every entry would wait for the slowest of them. */
+export const MAX_VOTERS = 5
 
 /** A node's id. The server derives it from a secret that only the node knows. */
 export type NodeId = string
@@ -43,15 +41,12 @@ const roomName = text(MAX_ROOM_NAME_LENGTH).check(z.minLength(1))
 const keepForMs = z.number().check(z.nonnegative(), z.maximum(MAX_KEEP_MS))
 const playerIds = z.array(playerIdSchema).check(z.maxLength(MAX_KICKED))
 const profiles = z.optional(z.array(z.tuple([nodeIdSchema, profileSchema])).check(z.maxLength(MAX_MEMBERS)))
-const lastWords = z.optional(text(MAX_LAST_WORDS_LENGTH))
-const handoffPart = { offset: counter, payload: bytes(MAX_HANDOFF_PART_BYTES), isLast: z.boolean() }
-
-/**
- * After the view `epoch` the room went on without these nodes, which may have held final entries that no other
- * node has: they were its last voters, or never returned to a restarted server.
- */
-const gapSchema = z.object({ epoch: counter, nodes: nodeIds })
-export type Gap = z.infer<typeof gapSchema>
+const goodbyePart = {
+  roomMs: counter,
+  offset: counter,
+  payload: bytes(MAX_GOODBYE_PART_BYTES),
+  isLast: z.boolean(),
+}
 
 export const viewSchema = z.object({
   /** The server's wall clock in ms when the room was founded, so the lower of two is the older. */
@@ -68,18 +63,20 @@ export const viewSchema = z.object({
   /** Oldest first; never empty. */
   voters: nodeIds,
   arbiter: nodeIdSchema,
-  /** Oldest first. */
-  gaps: z.optional(z.array(gapSchema).check(z.maxLength(MAX_GAPS))),
+  /** The members that have not answered the server's probe. */
+  silent: z.optional(nodeIds),
+  /** The epoch of the last view that went on without nodes which may hold final entries that no other has. */
+  gap: z.optional(counter),
 })
 export type View = z.infer<typeof viewSchema>
 
-/** A leaver's ledger, as text that is opaque to the server, and its room time. On the wire it is a `bequest`. */
-const sealedHandoffSchema = z.object({
+/** A leaver's goodbye, in base64 and opaque to the server, and its room time. */
+const sealedGoodbyeSchema = z.object({
   incarnation: counter,
   roomMs: counter,
-  text: text(MAX_HANDOFF_LENGTH),
+  text: text((MAX_GOODBYE_BYTES / 3) * 4),
 })
-export type SealedHandoff = z.infer<typeof sealedHandoffSchema>
+export type SealedGoodbye = z.infer<typeof sealedGoodbyeSchema>
 
 export const iceServerSchema = z.object({
   urls: z.array(text(512)),
@@ -131,8 +128,8 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   /** `data` is opaque to the server. Empty data asks the lower id to dial again. */
   z.object({ type: z.literal('signal'), to: nodeIdSchema, attempt: counter, data: text(MAX_SIGNAL_LENGTH) }),
   z.object({ type: z.literal('relay'), to: nodeIdSchema, payload }),
-  /** Some of a large hand-off's text, in UTF-8. The server passes it on like a relayed packet, and keeps none. */
-  z.object({ type: z.literal('handoff-part'), to: nodeIdSchema, ...handoffPart }),
+  /** Some of a large goodbye. The server passes it on like a relayed packet, and keeps none. */
+  z.object({ type: z.literal('goodbye-part'), to: nodeIdSchema, ...goodbyePart }),
   /** The sender holds the whole ledger of this view, and asks for a vote. Void if the view has changed. */
   z.object({ type: z.literal('caught-up'), incarnation: counter, epoch: counter }),
   /** A peer does not answer: the server probes it. */
@@ -143,14 +140,12 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('abdicate'), epoch: counter, to: nodeIdSchema }),
   z.object({ type: z.literal('alive') }),
   /**
-   * With `partsFollow` it takes effect after the last `handoff-part`, or when the socket closes. A tab that is closing
+   * With `partsFollow` it takes effect after the last `goodbye-part`, or when the socket closes. A tab that is closing
    * may not get all of those out, and so says its goodbye first.
    */
   z.object({
     type: z.literal('leave'),
-    bequest: z.optional(sealedHandoffSchema),
-    /** Opaque to the server, which passes it on in `left`. */
-    lastWords,
+    goodbye: z.optional(sealedGoodbyeSchema),
     partsFollow: z.optional(z.boolean()),
   }),
 ])
@@ -206,10 +201,10 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
   /** Fresh TURN credentials, before the last ones expire. */
   z.object({ type: z.literal('ice'), iceServers: z.array(iceServerSchema) }),
   /** This node said goodbye. One that only lost its socket just drops out of the view. */
-  z.object({ type: z.literal('left'), node: nodeIdSchema, lastWords }),
-  /** From a leaver, to the members that would be promoted if no voter were left, and before that view. */
-  z.extend(sealedHandoffSchema, { type: z.literal('bequest') }),
-  z.object({ type: z.literal('handoff-part'), from: nodeIdSchema, ...handoffPart }),
+  z.object({ type: z.literal('left'), node: nodeIdSchema }),
+  /** To the arbiter, and to each new one for a while, ahead of the view that names it. */
+  z.extend(sealedGoodbyeSchema, { type: z.literal('goodbye'), from: nodeIdSchema }),
+  z.object({ type: z.literal('goodbye-part'), from: nodeIdSchema, ...goodbyePart }),
   z.object({
     type: z.literal('signal'),
     from: nodeIdSchema,

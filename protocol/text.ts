@@ -18,3 +18,15 @@ export function decodeJson(bytes: Uint8Array): unknown {
     throw new MalformedError('a message is not JSON')
   }
 }
+
+export function toBase64(bytes: Uint8Array): string {
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''))
+}
+
+export function fromBase64(text: string): Uint8Array {
+  try {
+    return Uint8Array.from(atob(text), (character) => character.charCodeAt(0))
+  } catch {
+    throw new MalformedError('a text is not base64')
+  }
+}

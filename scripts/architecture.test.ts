@@ -9,7 +9,17 @@ const MAY_IMPORT: Record<string, string[]> = {
   'peer/motion': ['protocol', 'peer/api'],
   'peer/mesh': ['protocol', 'peer/api', 'peer/deadlines'],
   'peer/entities': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/event-queue', 'peer/deadlines'],
-  'peer/ledger': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/entities', 'peer/deadlines'],
+  'peer/ledger': ['protocol', 'peer/api', 'peer/mesh'],
+  'peer/world': [
+    'protocol',
+    'peer/api',
+    'peer/motion',
+    'peer/mesh',
+    'peer/entities',
+    'peer/ledger',
+    'peer/event-queue',
+    'peer/deadlines',
+  ],
   'peer/recording': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh'],
   'peer/bindings/physics': ['protocol', 'peer/api', 'peer/motion', 'peer/mesh', 'peer/core-of'],
   'peer/bindings': ['protocol', 'peer/api', 'peer/motion'],
@@ -112,7 +122,7 @@ describe('the architecture', () => {
       [
         ...(code.match(IO)?.slice(0, 1) ?? []),
         ...files.filter((file) => IMPURE.some((folder) => isIn(file, folder))),
-        ...packages.filter((name) => name !== 'zod/mini'),
+        ...packages.filter((name) => !['zod/mini', 'fflate', 'immer'].includes(name)),
       ].map((what) => `${path} uses ${what}`),
     )
     expect(violations).toEqual([])

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { Server } from 'socket.io'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { MAX_HANDOFF_LENGTH, MAX_HANDOFF_PART_BYTES, MAX_LARGE_HANDOFF_BYTES } from '../protocol/signaling.js'
+import { MAX_GOODBYE_PART_BYTES, MAX_HANDOFF_LENGTH, MAX_LARGE_GOODBYE_BYTES } from '../protocol/signaling.js'
 import { attachSignaling } from './index.js'
 import { Client, member } from './testing/client.js'
 import { testServer } from './testing/server.js'
@@ -32,23 +32,23 @@ describe('rooms over real sockets', () => {
   it('passes on the parts of the largest hand-off, and no more', async () => {
     const { url } = await testServer()
     const [a, b] = [await member(url), await member(url)]
-    const payload = new Uint8Array(MAX_HANDOFF_PART_BYTES)
-    for (let offset = 0; offset <= MAX_LARGE_HANDOFF_BYTES; offset += payload.length) {
-      a.send({ type: 'handoff-part', to: b.id, offset, payload, isLast: false })
+    const payload = new Uint8Array(MAX_GOODBYE_PART_BYTES)
+    for (let offset = 0; offset <= MAX_LARGE_GOODBYE_BYTES; offset += payload.length) {
+      a.send({ type: 'goodbye-part', to: b.id, offset, payload, isLast: false })
     }
     a.send({ type: 'leave' })
     expect(await a.next('warning')).toMatchObject({ code: 'message-too-large' })
     await b.next('left')
-    expect(b.received.filter(({ type }) => type === 'handoff-part')).toHaveLength(512)
+    expect(b.received.filter(({ type }) => type === 'goodbye-part')).toHaveLength(512)
   })
 
   it.each(['last part', 'closed socket'])('holds a goodbye that parts follow until the %s', async (end) => {
     const { url } = await testServer()
     const [a, b] = [await member(url), await member(url)]
-    const part = { type: 'handoff-part', to: b.id, offset: 0, payload: Uint8Array.of(1) }
+    const part = { type: 'goodbye-part', to: b.id, offset: 0, payload: Uint8Array.of(1) }
     a.send({ type: 'leave', partsFollow: true })
     a.send({ ...part, isLast: false })
-    await b.next('handoff-part')
+    await b.next('goodbye-part')
     await a.sync()
     expect(b.view.arbiter).toBe(a.id)
     if (end === 'last part') a.send({ ...part, isLast: true })

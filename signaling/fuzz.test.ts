@@ -13,7 +13,7 @@ function realMessages(node, peer) {
     { ...node.credentials, token: 'token' },
     { type: 'signal', to: peer.id, attempt: 1, data: '{"type":"offer"}' },
     { type: 'relay', to: peer.id, payload: Uint8Array.of(1, 2, 3) },
-    { type: 'handoff-part', to: peer.id, offset: 0, payload: Uint8Array.of(1), isLast: true },
+    { type: 'goodbye-part', to: peer.id, offset: 0, payload: Uint8Array.of(1), isLast: true },
     { type: 'caught-up', incarnation, epoch },
     { type: 'silent', node: peer.id },
     { type: 'stalled', epoch, nodes: [peer.id] },

@@ -15,6 +15,7 @@ import type { Room } from '../peer/api/room.js'
 import type { Core } from '../peer/core.js'
 import type { Platform } from '../peer/mesh/platform.js'
 import { openRoom } from '../peer/room.js'
+import { checksumOf } from '../peer/world/sealed.js'
 import type { NodeId } from '../protocol/signaling.js'
 import { Agenda } from './agenda.js'
 import { type LinkOptions, resolveLink } from './link-model.js'
@@ -99,6 +100,21 @@ export const CORES: WeakMap<SimulatedNode, Core> = new WeakMap()
 const checkDuration = nonNegative('milliseconds')
 const finite = numberCheck('a finite number', Number.isFinite)
 
+function saltOf({
+  restore,
+  storage,
+  room = 'default',
+}: Pick<RoomOptions, 'restore' | 'storage' | 'room'>): string {
+  try {
+    const save = restore ?? storage?.getItem(`reckon-mesh:${room}`)
+    if (save instanceof Promise) save.catch(() => {})
+    return save ? `:${checksumOf(typeof save === 'string' ? save : JSON.stringify(save))}` : ''
+  } catch {
+    // The node itself reports what cannot be read.
+    return ''
+  }
+}
+
 /** The fault simulation and the fuzzers also use `network` and `host`, which are not public. */
 export class VirtualWorld implements Simulation {
   readonly network: Network
@@ -108,6 +124,8 @@ export class VirtualWorld implements Simulation {
   private readonly nodes = new WeakMap<SimulatedNode, { machine: Machine; socket: ReconnectingSocket }>()
   private readonly seed: number
   private joins = 0
+  /** From the first save that a node brings, which may name the nodes of another simulation with this seed. */
+  private salt = ''
 
   constructor(private readonly options: SimulationOptions) {
     checkProperties('the simulation options', options, {
@@ -137,7 +155,8 @@ export class VirtualWorld implements Simulation {
     if (uplinkBytesPerS !== undefined) positive('bytes a second')('uplinkBytesPerS', uplinkBytesPerS)
     if (!this.host.server) throw new ReckonError('server-unreachable', 'the simulated server is stopped')
     const machine = new Machine(this.agenda, clock)
-    const random = createRandom(`${this.seed}:node:${this.joins++}`)
+    this.salt ||= saltOf(roomOptions)
+    const random = createRandom(`${this.seed}${this.salt}:node:${this.joins++}`)
     const sockets: ReconnectingSocket[] = []
     const platform: Platform = {
       now: () => machine.now(),

@@ -8,6 +8,8 @@ export type ErrorCode =
   | 'server-unreachable'
   | 'missing-dependency'
   | 'handler-threw'
+  | 'other-world'
+  | 'storage-failed'
   | 'left'
   | 'aborted'
 

@@ -34,6 +34,13 @@ export interface RoomSettings extends MotionSettings {
   constrain?: Constraint
 }
 
+/** Where a room is kept between visits, such as `localStorage`. Either method may return a promise. */
+export interface RoomStorage {
+  /** Null or undefined if there is nothing under the key. */
+  getItem(key: string): string | null | undefined | PromiseLike<string | null | undefined>
+  setItem(key: string, value: string): unknown
+}
+
 /** What a node is created with, on any platform. */
 export interface RoomOptions<
   K extends Kinds = Kinds,
@@ -57,7 +64,9 @@ export interface RoomOptions<
   listed?: boolean
   /** Shown in the list: JSON of up to 512 characters. */
   listData?: Json
-  /** What `room.save` gave, or its JSON text. It is used only if this node founds the room; see `room.restored`. */
+  /** Restores the room from here, and saves it here as play goes on and at leaving, under `reckon-mesh:` and its name. */
+  storage?: RoomStorage
+  /** What `room.save` gave, or its JSON text. If the room has a world already, the two meet; see `room.restored`. */
   restore?: SavedRoom | string
   /** The first node sets the room's password, and later ones must match it. */
   password?: string

@@ -20,7 +20,7 @@ import type { RoomSettings } from './options.js'
 import type { Peer } from './peer.js'
 import type { RecordingEvents } from './recording.js'
 import type { BudgetStatus, RoomStats } from './stats.js'
-import type { RequestOptions, SharedWorld, WorldEvents } from './world.js'
+import type { RequestOptions, SaveOptions, SharedWorld, WorldEvents } from './world.js'
 
 /** What `room.on` reports. */
 export interface RoomEvents<K extends Kinds = Kinds, T extends Transactions = Transactions>
@@ -45,8 +45,10 @@ export interface Room<
   readonly maxPlayers: number
   /** The player who may kick: the founder, also through a reload, and then the oldest. The server's `authorize` hook can name another. */
   readonly hostId: PlayerId | undefined
-  /** Whether this node founded the room from its `restore` option. */
+  /** Whether the room has gone on from the save that this node brought, in `restore` or `storage`. */
   readonly restored: boolean
+  /** The same in every room and save of one world. Undefined until this node has the room's. */
+  readonly worldId: string | undefined
   /** The other nodes in the room. A spectator lists players only. */
   readonly peers: ReadonlyMap<NodeId, Peer>
   /** The entities that other nodes own. */
@@ -110,8 +112,10 @@ export interface Room<
   ): Promise<AnswerOf<M[Type]>>
   /** Resolves with the entities that waited for this player, as soon as they are its own again or none can be. */
   reclaimed(): Promise<EntityOf<K>[]>
-  /** The room at one moment, as JSON for `restore`. This node must share every state that the room has. */
-  save(options?: RequestOptions): Promise<SavedRoom>
+  /** The world at one moment, as JSON for `restore` and `load`. Rejects with `other-world` if it is not this node's. */
+  save(options?: SaveOptions): Promise<SavedRoom>
+  /** For the host: replaces the world with a save, or its JSON text. Every node gets `reset`. Throws if it cannot be opened. */
+  load(save: SavedRoom | string, options?: RequestOptions): Promise<void>
   /** For the host: turns a player out, and keeps it out while the room lasts. Resolves once the server has. */
   kick(playerId: PlayerId, reason?: string): Promise<void>
   /** For the host: puts the room in the lobby with this data, or takes it out. */

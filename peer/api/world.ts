@@ -17,11 +17,29 @@ export interface RequestOptions {
 }
 
 /** What `room.claim` takes. By default a claim stands until it is released. */
-export interface ClaimOptions extends RequestOptions {
+export interface ClaimOptions<T extends Transactions = Transactions> extends RequestOptions {
   /** Release it this long after it is granted, even if the holder has left: an item's respawn time. */
   releaseAfterMs?: number
   /** Release it when the holder's node leaves or times out: a seat. */
   releaseOnLeave?: boolean
+  /** A transaction that runs if the claim wins. They are one entry, so both happen or neither does. */
+  transact?: { [Type in keyof T & string]: { type: Type; data?: Parsed<T[Type]> } }[keyof T & string]
+}
+
+/** What `room.save` takes. */
+export interface SaveOptions extends RequestOptions {
+  /** Save the room's world though this node brought another, and from now on write it to `storage` too. */
+  force?: boolean
+}
+
+/** Something that was confirmed on one copy of a world, and could not stand when that copy met another. */
+export interface Loss {
+  /** `unknown`: entries that were too many to replay, or that a leaver could not hand on. */
+  readonly what: 'claim' | 'object' | 'scheduled' | 'ownership' | 'unknown'
+  /** The claim's or object's key, the event's type or the entity's id. */
+  readonly key: string
+  /** Whose it was. */
+  readonly playerId: PlayerId
 }
 
 /** What `room.release` takes. */
@@ -48,8 +66,8 @@ export type TransactionOf<T extends Transactions> = {
 }[keyof T & string]
 
 /**
- * Returns the next state, as JSON of up to 1 MiB. It gets copies, which it may change. It must depend on its
- * arguments alone: no clock, randomness or `Math.sin`.
+ * Returns the next state, as JSON of up to 1 MiB. It gets a draft, which it may change. It must depend on its
+ * arguments alone, with no clock, randomness or `Math.sin`, and do nothing else: it also runs to predict and to replay.
  */
 export type Reducer<State, T extends Transactions = Transactions> = (
   state: State,
@@ -58,8 +76,10 @@ export type Reducer<State, T extends Transactions = Transactions> = (
 
 /** State that a reducer keeps equal on every node that shares it. */
 export interface SharedState<State> {
-  /** The initial state until `ready`. */
+  /** Final, equal on every node, and frozen. The initial state until `ready`. */
   readonly value: State
+  /** `value`, with every transaction that is known and has not run yet. Draw this. */
+  readonly predicted: State
   /** False while the room's current state is on its way to this node. */
   readonly ready: boolean
 }
@@ -82,7 +102,7 @@ export interface PlaceOptions extends RequestOptions {
 
 /** What `room.animateObject` takes. */
 export interface AnimationOptions extends RequestOptions {
-  /** Counted from the tick on which the change runs. */
+  /** Counted from the call. */
   durationMs: number
   /** Where to move in a straight line. Default: stay in place. */
   to?: Vec3
@@ -95,7 +115,7 @@ export interface AnimationOptions extends RequestOptions {
 /** A door, a platform, a wall: something that nobody owns, and that only transactions change. */
 export interface WorldObject {
   readonly key: string
-  /** As last given to `addObject` or `updateObject`. */
+  /** As `addObject`, `updateObject` and `patchObject` have left it. */
   readonly data: Json
   /** Where it is at the moment of reading. */
   readonly position: Readonly<Vec3>
@@ -167,7 +187,7 @@ export interface Hit {
   readonly data: Json
 }
 
-/** The arbiter's answer to a hit. */
+/** The answer to a hit. It is confirmed once the target's owner has handled it. */
 export type HitVerdict = { confirmed: true; reason?: undefined } | { confirmed: false; reason: string }
 
 /** What the arbiter knows when it judges a hit. */
@@ -185,7 +205,7 @@ export type HitRule = (hit: Hit, evidence: HitEvidence) => string | undefined
 
 /** How the ledger is doing on this node. */
 export interface LedgerStatus {
-  /** True while this node has caught up and has a vote. */
+  /** True while this node is one of the voters, of which there are at most five. */
   readonly voting: boolean
   /** The tick that this node is on. There are 10 a second. */
   readonly tick: number
@@ -220,20 +240,22 @@ export interface WorldEvents<K extends Kinds = Kinds, T extends Transactions = T
   claim: { key: string; holder: NodeId | undefined; playerId: PlayerId | undefined; taken: boolean }
   /** A world object changed. Those that come with a snapshot are reported as added. */
   object: { object: WorldObject; change: 'add' | 'remove' | 'place' | 'animate' }
-  /** `updateObject` changed a world object's data. */
+  /** `updateObject` or `patchObject` changed a world object's data. */
   objectData: WorldObject
   /** The value of a shared state changed. */
   state: { name: string; value: Json }
-  /** The arbiter confirmed a hit. On every node: this is when hit points change. */
+  /** What a shared state is expected to become has changed, or has been taken back. */
+  predicted: { name: string; value: Json }
+  /** Once on the target's owner, with `target.isMine` true: this is when hit points change. Then on every other node. */
   hit: Hit & { readonly target: EntityOf<K> | undefined }
   /** The time of an event from `room.schedule` has come. */
   scheduled: ScheduledEvent
   /** This node's copy of a shared state did not match the checksum, and is being replaced. */
   diverged: { name: string }
-  /** This node was away and caught up from a snapshot, so it may have missed `transaction` and `hit` events. */
+  /** This node was away for so long that it has missed `transaction` and `hit` events. Nothing is lost. */
   resync: { skippedEntries: number }
-  /** Final entries may have been lost, so claims, owners, objects and states may differ from what any node was told. */
-  reset: { reason: string }
+  /** The world is not what this node was told: it met another copy, or the host loaded a save. Draw it again. */
+  reset: { reason: string; lost: readonly Loss[] }
 }
 
 /**
@@ -244,18 +266,18 @@ export interface WorldEvents<K extends Kinds = Kinds, T extends Transactions = T
 export interface SharedWorld<K extends Kinds = Kinds, T extends Transactions = Transactions> {
   /** How the ledger is doing on this node. */
   readonly ledger: LedgerStatus
-  /** World objects by key. */
+  /** World objects by key, with the changes that are known and not final yet. */
   readonly objects: ReadonlyMap<string, WorldObject>
 
   /** True for one call on one node, until the key is released. Asking again as the holder gives false. */
-  claim(key: string, options?: ClaimOptions): Promise<boolean>
+  claim(key: string, options?: ClaimOptions<T>): Promise<boolean>
   /** Frees a key that this player holds, or whose holder has left. False if it did not. */
   release(key: string, options?: ReleaseOptions): Promise<boolean>
   /** The node that won a key, by the final entries. Undefined if it is free. */
   holderOf(key: string): NodeId | undefined
   /** The player whose node claimed a key. */
   playerOf(key: string): PlayerId | undefined
-  /** Whether to hide the item: true while the key is held, and from the moment that this node claims it. */
+  /** Whether to hide the item: true while the key is held, and from the moment that this node knows of a claim. */
   isTaken(key: string): boolean
 
   /** Runs a transaction on every node, on the same tick. Resolves when it has run here. Up to 64 KiB. */
@@ -264,19 +286,21 @@ export interface SharedWorld<K extends Kinds = Kinds, T extends Transactions = T
     data?: Parsed<T[Type]>,
     options?: RequestOptions,
   ): Promise<void>
-  /** Keeps a state that every transaction passes through. It lives while any node shares that name. */
+  /** Keeps a state that every transaction passes through. It lasts as long as the world. */
   share<State>(name: string, initial: State, reducer: Reducer<State, T>): SharedState<State>
   /** Fires `scheduled` once on every node at a room time. Resolves when that is agreed. */
   schedule(event: ScheduleOptions): Promise<void>
 
   /** False if the key exists already, so every node may add the same object. */
   addObject(key: string, options?: ObjectOptions): Promise<boolean>
-  /** This and the next three give false if there is no such object. */
+  /** This and the next four give false if there is no such object. */
   removeObject(key: string, options?: RequestOptions): Promise<boolean>
   /** Puts it there at once, and ends its animation. */
   placeObject(key: string, position: Vec3, options?: PlaceOptions): Promise<boolean>
   /** Replaces its data, and leaves its motion alone. */
   updateObject(key: string, data: Json, options?: RequestOptions): Promise<boolean>
+  /** Sets some keys of its data and keeps the others, so that edits of different keys all stand. */
+  patchObject(key: string, patch: Readonly<Record<string, Json>>, options?: RequestOptions): Promise<boolean>
   /** Moves and turns it from where it is, in step on every node. */
   animateObject(key: string, animation: AnimationOptions): Promise<boolean>
   /** The object once this node has run everything that the arbiter had ordered when it was asked. */

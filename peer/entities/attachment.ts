@@ -39,6 +39,11 @@ export class Attachment {
     return this.parent?.worldPoseAt(roomMs, createPose(), isCarried) ?? this.last
   }
 
+  /** For a parent that this node has never had: where a state says that it was. */
+  assume(frame: Pose): void {
+    this.last = frame
+  }
+
   /** Stays where the parent is now. One that it never followed may be given. */
   letGo(parent = this.parent): void {
     if (parent && (this.parent || !this.last)) this.last = stop(copyPose(createPose(), parent.worldPose()))

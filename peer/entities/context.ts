@@ -1,8 +1,8 @@
-import type { Stamps } from '../../protocol/entity-messages.js'
+import type { EntityState, Stamps } from '../../protocol/entity-state.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Pdu } from '../../protocol/pdu.js'
-import type { PlayerId } from '../../protocol/players.js'
 import type { NodeId } from '../../protocol/signaling.js'
+import type { Row } from '../../protocol/world.js'
 import type { Entity, EntityId, EntitySettings } from '../api/entity.js'
 import type { MeshEvents } from '../api/events.js'
 import type { Pose } from '../api/motion.js'
@@ -21,7 +21,7 @@ import type { SettingsBook, SettingsInForce } from './settings.js'
 export interface Identity {
   readonly id: EntityId
   readonly kind: string
-  /** It passes to the arbiter when its owner leaves: for good, or to wait for its player. */
+  /** It outlasts its owner's leaving: for good, or to wait for its player. */
   readonly persistent: boolean
   /** Whether the user asked for it to be persistent, so that it stays when a wait is over. */
   readonly outlivesWait: boolean
@@ -29,24 +29,10 @@ export interface Identity {
   readonly transferable: boolean
 }
 
-/** An entity whose node has left waits for that node's player. */
-export interface Waiting {
-  readonly ownerId: NodeId
-  readonly playerId: PlayerId
-  /** In local time, so that no step of the room's clock cuts the wait short. */
-  untilMs: number
-}
-
 /** Who owns an entity. The epoch rises with each change. */
 export interface Ownership {
-  ownerId: NodeId
-  epoch: number
-}
-
-/** An ownership as the ledger has it, with the node that owned the entity in the epoch before. */
-export interface Tenure extends Ownership {
-  previousId?: NodeId | undefined
-  isAdopted?: boolean | undefined
+  readonly ownerId: NodeId
+  readonly epoch: number
 }
 
 /** What a node knows of an entity, whoever owns it. */
@@ -62,11 +48,14 @@ export interface EntityData extends Identity, Ownership {
   /** Undefined until it has any channel, or is asked for them. */
   readonly channelValues: ChannelValues | undefined
   fields: FieldState
-  readonly waiting: Waiting | undefined
+  /** The number of the last hit on it that an owner has handled. */
+  readonly mark: number
+  /** The local time at which a projectile ends. */
+  readonly endsAtMs: number | undefined
   /** The entity at the top of its chain of parents, which may be itself. */
   root(): EntityData
-  /** With `stamp` on what this node's user has set. Undefined unless an earlier owner's release is missing. */
-  stampsNow(stamp: number): Stamps | undefined
+  /** How recent its values are. Undefined while they are all its creator's. */
+  stampsNow(): Stamps | undefined
   worldPose(): Readonly<Pose>
   /** Where in the world a PDU of it is drawn. */
   placeOf(pdu: Pdu): Vec3
@@ -80,26 +69,25 @@ export interface EntityTree {
   carriesPersistent(id: EntityId): boolean
 }
 
-/** The ledger, as the entities know it: it says who owns what, and is told what becomes of them. */
-export interface EntityLedger {
-  /** Undefined means the entity's creator, at epoch 0. */
-  ownerOf(id: EntityId): Tenure | undefined
+/** The world, as the entities know it: it says who owns what, and is told what becomes of them. */
+export interface EntityWorld {
+  rowOf(id: EntityId): Row | undefined
+  /** The newest that the log or a snapshot has brought, or that this node has left with it. */
+  valuesOf(id: EntityId): EntityState | undefined
+  keepValues(state: EntityState): void
+  /** Puts values in the log, for whoever owns the entities by then. */
+  write(states: EntityState[]): void
   /** A world object, as something to attach to. */
   frameOf(key: string): Frame | undefined
+  /** Reports the hits on an entity up to a mark. Returns whether listeners have yet to hear of some. */
+  tellHits(id: EntityId, mark: number): boolean
   /** A PDU was issued or received, also for an entity that is held and not shown. */
   onPdu(id: EntityId, pdu: Pdu): void
-  /** Its owner despawned it: this node, or one that said so. */
-  onDespawned(id: EntityId, persistent: boolean, isOwn: boolean): void
-  /** Whether it is known to be despawned, for an entity that is about to be shown or taken. */
-  refuses(id: EntityId): boolean
-  /** The despawns that would be lost if this node left now and its links dropped their last messages. */
-  unconfirmedDespawns(): { unrecorded: EntityId[]; despawned: EntityId[] }
-  /** Hands over an entity of this node's, and calls back once the ledger has answered. */
-  give(id: EntityId, to: NodeId, settle: () => void): void
-  /** This node was named its owner, and never got its state. */
-  onMissing(id: EntityId, epoch: number): void
-  /** A persistent entity's owner has left. It is kept, frozen, for a new one. */
-  onOrphaned(id: EntityId): void
+  /** This node has spawned or declared an entity that outlasts it. */
+  onLasting(id: EntityId): void
+  onTaken(id: EntityId): void
+  /** An owner despawned it: this node, or one that said so. */
+  onDespawned(id: EntityId, isOwn: boolean, mark: number): void
   /** It is no longer held on this node, for whatever reason. */
   onRemoved(id: EntityId): void
 }
@@ -110,14 +98,12 @@ export interface EntityContext {
   readonly clock: { toRoom(localMs: number): number }
   readonly events: Pick<
     EventQueue<MeshEvents & RecordingEvents>,
-    'emit' | 'has' | 'call' | 'deliver' | 'after' | 'warnOnce'
+    'emit' | 'has' | 'call' | 'deliver' | 'after' | 'warnOnce' | 'later'
   >
   readonly roomSettings: Readonly<RoomSettings>
   readonly settings: SettingsBook
-  ledger(): EntityLedger
+  world(): EntityWorld
   tree(): EntityTree
-  /** The entities that wait for a peer's player, or are about to. */
-  keptFor(peerId: NodeId): EntityId[]
   room(): Room
   /** The time of the ticker's running step, which is exact. */
   stepTime(): number | undefined
@@ -127,12 +113,15 @@ export interface EntityContext {
   countsOf(peerId: NodeId): TrafficStats
 }
 
-export function ownershipOf(context: EntityContext, id: EntityId): Tenure {
-  return context.ledger().ownerOf(id) ?? { ownerId: creatorOf(id), epoch: 0 }
+/** An entity without a row is its creator's. */
+export function ownershipOf(context: EntityContext, id: EntityId): Ownership {
+  const { owner = creatorOf(id), epoch = 0 } = context.world().rowOf(id) ?? {}
+  return { ownerId: owner, epoch }
 }
 
+/** Empty for a scene object. */
 export function creatorOf(id: EntityId): NodeId {
-  return isSceneObject(id) ? '' : id.slice(0, id.indexOf('.'))
+  return /^[a-z0-9]{1,32}(?=\.)/.exec(id)?.[0] ?? ''
 }
 
 export function isSceneObject(id: EntityId): boolean {

@@ -1,12 +1,16 @@
 import { DEFAULT_KIND } from '../../protocol/entity-messages.js'
-import { MAX_KIND_LENGTH } from '../../protocol/limits.js'
-import { checkBoolean, text } from '../api/check.js'
+import { MAX_KEEP_MS, MAX_KIND_LENGTH } from '../../protocol/limits.js'
+import { checkBoolean, numberCheck, text } from '../api/check.js'
 import { MOVE_OPTIONS, unknownOptions } from '../api/check-sample.js'
 import type { EntityId, SpawnOptions } from '../api/entity.js'
-import { checkKeepTime } from './custody.js'
 import { EntityRecord, type EntitySet } from './entity.js'
 import { changeFields, copyOwnFields, NO_FIELDS } from './fields.js'
 import { ENTITY_CHECKS, pickSettings } from './settings.js'
+
+const checkKeepTime = numberCheck(
+  `a number of milliseconds from 0 to ${MAX_KEEP_MS}`,
+  (ms) => ms >= 0 && ms <= MAX_KEEP_MS,
+)
 
 const SPAWN_OPTIONS = [
   ...MOVE_OPTIONS,

@@ -1,7 +1,7 @@
 import { decodeEntityMessage } from '../../protocol/entity-messages.js'
 import { MAX_ENTITIES_PER_NODE, MAX_ENTITY_ID_LENGTH } from '../../protocol/limits.js'
 import { RecentMap } from '../../protocol/recent-map.js'
-import type { NodeId, View } from '../../protocol/signaling.js'
+import type { NodeId } from '../../protocol/signaling.js'
 import { text } from '../api/check.js'
 import { checkSample } from '../api/check-sample.js'
 import type { Entity, EntityId, SpawnOptions } from '../api/entity.js'
@@ -11,16 +11,13 @@ import type { StateChannel } from '../mesh/link-context.js'
 import { type Service, Topic } from '../mesh/service.js'
 import { ZERO } from '../motion/vector.js'
 import { OBJECT_PREFIX } from './attachment.js'
-import { type EntityContext, ownershipOf, type Waiting } from './context.js'
+import { type EntityContext, ownershipOf } from './context.js'
 import { createRecord } from './create-record.js'
-import { Custody } from './custody.js'
 import type { EntityRecord, EntitySet } from './entity.js'
 import { EntityHandle } from './entity-handle.js'
-import { Handover } from './handover.js'
-import { readLastWords, writeLastWords } from './last-words.js'
+import { Lifecycle } from './lifecycle.js'
 import { PoseBatch } from './receive/pose-batch.js'
 import { Receiver } from './receive/receiver.js'
-import { isUndone } from './releases.js'
 import { SendRule } from './send/send-rule.js'
 import { Sender } from './send/sender.js'
 import { Tree } from './tree.js'
@@ -37,11 +34,9 @@ export class Entities implements Service, EntitySet {
   readonly sender: Sender
   readonly tree: Tree = new Tree(this)
   readonly channels = new Map<NodeId, StateChannel>()
-  readonly custody: Custody = new Custody(this, () => this.hasHeardAll())
-  /** This node's own that it did not spawn, but was given by a saved room. */
   readonly restored = new WeakSet<Entity>()
   private readonly receiver: Receiver
-  private readonly handover: Handover
+  readonly lifecycle: Lifecycle
   private readonly batch = new PoseBatch()
   /** The replicas that need more than their playback, and so are drawn one by one. */
   private readonly unbatched = new Set<EntityRecord>()
@@ -52,16 +47,11 @@ export class Entities implements Service, EntitySet {
 
   constructor(readonly context: EntityContext) {
     this.sender = new Sender(context)
-    this.receiver = new Receiver(
-      context,
-      this,
-      (id) => this.handover.onUnbacked(id),
-      ({ id, persistent }) => {
-        this.handover.cancel(id)
-        context.ledger().onDespawned(id, persistent, false)
-      },
-    )
-    this.handover = new Handover(context, this, this.sender, this.receiver, this.custody)
+    this.receiver = new Receiver(context, this, ({ id, mark }) => {
+      this.lifecycle.noteDespawn(id)
+      context.world().onDespawned(id, false, mark)
+    })
+    this.lifecycle = new Lifecycle(this, this.sender, this.receiver)
   }
 
   get hasFrames(): boolean {
@@ -76,21 +66,12 @@ export class Entities implements Service, EntitySet {
     return this.all.get(id)?.handle
   }
 
-  ids(): Iterable<EntityId> {
-    return this.all.keys()
+  isOver(id: EntityId): boolean {
+    return this.lifecycle.isOver(id)
   }
 
-  outlivesOwner(id: EntityId): boolean {
-    return this.all.get(id)?.persistent ?? false
-  }
-
-  isGuarded(id: EntityId): boolean {
-    const entity = this.all.get(id)
-    return entity !== undefined && (!entity.transferable || entity.waiting !== undefined)
-  }
-
-  hasHeardAll(): boolean {
-    return this.receiver.hasHeardAll()
+  keepValues(entity: EntityRecord): void {
+    this.lifecycle.keepValues(entity)
   }
 
   spawn(given: SpawnOptions): Entity {
@@ -105,13 +86,14 @@ export class Entities implements Service, EntitySet {
     }
     const entity = createRecord(this, `${this.context.mesh.id}.${this.nextSerial}`, options)
     this.nextSerial += 1
-    entity.ownerId = this.context.mesh.id
+    entity.life = { is: 'owned', owner: this.context.mesh.id, epoch: 0 }
     entity.present = true
     entity.shownParent = entity.parentId === undefined ? undefined : this.tree.find(entity.parentId)
     const owned = entity.own(() => this.sender.add(entity, options, undefined, options.coast ?? false))
     this.list(entity)
     owned.reportMove(options, owned.timeOf(options), false)
     owned.reportPdu('spawn')
+    if (entity.persistent) this.context.world().onLasting(entity.id)
     return entity.handle
   }
 
@@ -121,34 +103,20 @@ export class Entities implements Service, EntitySet {
     const options = checkSample(given)
     const entity = createRecord(this, `@${key}`, { ...options, persistent: true })
     const known = this.all.get(entity.id)
-    entity.isDeclared = true
     if (known) {
-      known.isDeclared = true
       known.handle.configure(entity.ownSettings ?? {})
       return known.handle
     }
     const { position, orientation } = options
-    this.place(entity, { position, orientation, velocity: ZERO })
+    this.stand(entity, { position, orientation, velocity: ZERO })
+    this.list(entity)
+    this.show(entity, 'spawn')
+    if (this.context.world().rowOf(entity.id)) this.lifecycle.reconcile(entity.id)
+    else this.context.world().onLasting(entity.id)
     return entity.handle
   }
 
-  /** An entity of a saved room. The ledger names this node its owner, and its parent is there already. */
-  restore(
-    id: EntityId,
-    options: SpawnOptions,
-    parentId: string | undefined,
-    waiting: Waiting | undefined,
-  ): void {
-    const entity = createRecord(this, id, options)
-    entity.setParentId(parentId)
-    entity.waiting = waiting
-    if (waiting?.playerId !== this.context.mesh.players.playerOf(this.context.mesh.id))
-      this.restored.add(entity.handle)
-    this.place(entity, options)
-  }
-
-  /** Shows an entity that no node has announced, and gives it the owner that the ledger names. */
-  private place(entity: EntityRecord, sample: MotionSample): void {
+  stand(entity: EntityRecord, sample: MotionSample): void {
     const { clock } = this.context
     const { settings, localPose, parentId } = entity
     const { pdu } = new SendRule(
@@ -162,22 +130,7 @@ export class Entities implements Service, EntitySet {
       { parentId },
     )
     entity.play(pdu, false)
-    this.list(entity)
-    this.show(entity, 'spawn')
-    this.ownerChanged(entity.id)
-  }
-
-  /** To be called when the ledger's answer for an id has changed. */
-  ownerChanged(id: EntityId): void {
-    this.handover.ownerChanged(id)
-  }
-
-  onReset(): void {
-    this.handover.releases.onReset()
-  }
-
-  whenTaken(id: EntityId, done: (hasArrived: boolean) => void): void {
-    this.handover.whenTaken(id, done)
+    this.context.world().onPdu(entity.id, pdu)
   }
 
   /** To be called when a world object has come or gone. */
@@ -185,18 +138,9 @@ export class Entities implements Service, EntitySet {
     this.tree.parentChanged(OBJECT_PREFIX + key, isGone)
   }
 
-  /** The ledger says that the entity is gone. */
-  retire(id: EntityId): void {
-    this.handover.cancel(id)
-    const entity = this.all.get(id)
-    if (!entity) return
-    if (entity.owned) this.sender.remove(entity.owned)
-    this.receiver.remove(entity, 'despawn')
-  }
-
   despawn(entity: EntityRecord): void {
-    this.retire(entity.id)
-    this.context.ledger().onDespawned(entity.id, entity.persistent, true)
+    this.context.world().onDespawned(entity.id, true, entity.mark)
+    this.lifecycle.end(entity.id, true)
   }
 
   takeExited(id: EntityId): EntityRecord | undefined {
@@ -254,6 +198,8 @@ export class Entities implements Service, EntitySet {
   remove(entity: EntityRecord, event: 'despawn' | 'exit'): void {
     if (this.all.get(entity.id) !== entity) return
     const wasPresent = entity.present
+    if (entity.source) this.keepValues(entity)
+    entity.source = undefined
     this.all.delete(entity.id)
     // While it is still present, so that its children stay where it was last drawn.
     this.tree.entityChanged(entity, event === 'despawn')
@@ -261,7 +207,7 @@ export class Entities implements Service, EntitySet {
     entity.awaitedEvent = undefined
     this.index(entity)
     if (event === 'exit') this.exited.set(entity.id, new WeakRef(entity))
-    this.context.ledger().onRemoved(entity.id)
+    this.context.world().onRemoved(entity.id)
     if (entity.wasReplica && (wasPresent || event === 'despawn'))
       this.context.events.emit(event, entity.handle)
   }
@@ -304,7 +250,6 @@ export class Entities implements Service, EntitySet {
   onOpen(peerId: NodeId): void {
     const sender = this.sender.open(peerId)
     const receiver = this.receiver.open(peerId)
-    this.handover.releases.onOpen(peerId)
     this.channels.set(peerId, {
       get isDue() {
         return sender.isDue
@@ -325,65 +270,18 @@ export class Entities implements Service, EntitySet {
     const { message, pdu } = decodeEntityMessage(bytes)
     if (message.type === 'interest') this.sender.setInterest(peerId, message.within)
     else if (message.type === 'pin') this.sender.setPins(peerId, message.ids)
-    else if (message.type === 'complete') {
-      this.custody.expect(message.kept ?? [], MAX_ENTITIES_PER_NODE)
-      this.receiver.complete(peerId)
-    } else if (message.type === 'release') this.handover.onRelease(peerId, message.release)
-    else if (message.type === 'applied') this.handover.releases.onApplied(message.id, message.epoch)
+    else if (message.type === 'complete') this.receiver.complete(peerId)
     else this.receiver.peers.get(peerId)?.receive(message, pdu)
   }
 
   onSilence(peerId: NodeId, silent: boolean): void {
     this.receiver.setSilent(peerId, silent)
-    if (silent) this.handover.stopWaitingFor(peerId)
   }
 
-  onClose(peerId: NodeId): void {
+  onClose(peerId: NodeId, heardAtMs: number): void {
     this.channels.delete(peerId)
     this.sender.close(peerId)
-    this.handover.stopWaitingFor(peerId)
-    this.receiver.close(peerId, ({ id, epoch }) => {
-      const release = this.handover.releases.find(id, epoch)
-      return release !== undefined && release.leaverId === undefined
-    })
-  }
-
-  /** Any entity may be about to pass to another node, so each is released: those with the latest changes first. */
-  lastWords(serverRelays: boolean): string | undefined {
-    const { releases } = this.handover
-    for (const peerId of this.channels.keys()) this.sender.flushTo(peerId)
-    const writtenAtMs = ({ owned }: EntityRecord): number => owned?.writtenAtMs ?? 0
-    const unasked = [...this.all.values()]
-      .filter((entity) => entity.owned && (entity.persistent || writtenAtMs(entity) > 0))
-      .sort((a, b) => writtenAtMs(b) - writtenAtMs(a))
-      .map((entity) => ({ ...releases.describe(entity), leaverId: this.context.mesh.id }))
-    const all = serverRelays ? [...releases.unconfirmed(), ...unasked] : []
-    return writeLastWords(this.context.mesh.id, {
-      ...this.context.ledger().unconfirmedDespawns(),
-      releases: all,
-    })
-  }
-
-  onLastWords(peerId: NodeId, text: string): void {
-    // They could despawn or change any entity, and a spectator only watches.
-    if (this.context.mesh.players.isSpectator(peerId)) return
-    const { unrecorded, despawned, releases } = readLastWords(peerId, text)
-    for (const ids of [unrecorded, despawned]) {
-      for (const id of ids) {
-        this.context.ledger().onDespawned(id, ids === unrecorded, false)
-        this.retire(id)
-      }
-    }
-    for (const release of releases) {
-      const ownership = ownershipOf(this.context, release.id)
-      if (isUndone(release, ownership)) continue
-      this.handover.releases.standIn(release, ownership.ownerId)
-      this.handover.onRelease(this.context.mesh.id, release)
-    }
-  }
-
-  onView(view: View): void {
-    this.custody.onView(view)
+    this.receiver.close(peerId, heardAtMs)
   }
 
   onClockStep(): void {
@@ -391,21 +289,19 @@ export class Entities implements Service, EntitySet {
   }
 
   onLeave(): void {
-    this.handover.onLeave()
-    this.custody.onLeave()
     for (const peerId of this.channels.keys()) this.sender.close(peerId)
     this.channels.clear()
     this.receiver.peers.clear()
     for (const entity of this.all.values()) {
-      this.retire(entity.id)
+      entity.source = undefined
+      this.lifecycle.remove(entity)
       this.receiver.timeline.flush(entity)
     }
   }
 
   poll(localMs: number): number {
     return Math.min(
-      this.handover.poll(localMs),
-      this.custody.poll(localMs),
+      this.lifecycle.poll(localMs),
       this.receiver.poll(localMs),
       this.tree.poll(localMs),
       this.sender.poll(localMs),
@@ -418,7 +314,7 @@ export class Entities implements Service, EntitySet {
     this.batch.list(entity, isPlain ? playback : undefined)
     if (playback && !isPlain) this.unbatched.add(entity)
     else this.unbatched.delete(entity)
-    const list = present ? (entity.owned && !entity.waiting ? this.owned : this.replicas) : undefined
+    const list = present ? (entity.owned ? this.owned : this.replicas) : undefined
     // One that is deleted and set again would come round twice in a user's loop over the list.
     for (const other of [this.owned, this.replicas]) if (other !== list) other.delete(id)
     list?.set(id, entity.handle)

@@ -30,6 +30,8 @@ import type { EntityRecord } from './entity.js'
 import { changeFields, copyOwnFields, deletionsOf, type FieldChanges } from './fields.js'
 import type { OwnedEntity } from './send/owned-entity.js'
 import { ENTITY_CHECKS, pickSettings, publicSettings } from './settings.js'
+import { PLACE_KEY } from './stamps.js'
+import { ownState } from './values.js'
 
 /** The object that users hold. It checks their arguments; the interface `Entity` has the documentation. */
 export class EntityHandle implements Entity {
@@ -53,7 +55,7 @@ export class EntityHandle implements Entity {
 
   /** Undefined unless it is mine, and has not despawned. */
   get #owned(): OwnedEntity | undefined {
-    return this.#record.present && !this.#record.waiting ? this.#record.owned : undefined
+    return this.#record.present ? this.#record.owned : undefined
   }
 
   get #pose(): Pose {
@@ -73,15 +75,18 @@ export class EntityHandle implements Entity {
   }
 
   get ownerId(): NodeId {
-    return this.#record.waiting?.ownerId ?? this.#record.shownOwnerId ?? this.#record.ownerId
+    return this.#record.shownOwnerId ?? this.#record.ownerId
   }
 
   get playerId(): PlayerId {
-    return this.#record.waiting?.playerId ?? this.#context.mesh.players.playerOf(this.ownerId)
+    const { ownerId } = this
+    const row = this.#context.world().rowOf(this.id)
+    // This node may never have met an owner that has left.
+    return (row?.owner === ownerId && row.player) || this.#context.mesh.players.playerOf(ownerId)
   }
 
   get isMine(): boolean {
-    return this.ownerId === this.#context.mesh.id && !this.#record.waiting
+    return this.#record.life.is === 'owned'
   }
 
   get present(): boolean {
@@ -155,14 +160,14 @@ export class EntityHandle implements Entity {
   move(given: MoveOptions | Planar<MoveOptions>): void {
     const sample = this.#checkSample<MoveOptions>('move', given)
     const channels = this.#record.checkChannels(sample)
-    this.#ownedFor('move')?.move(sample, channels)
+    this.#writing('move', true, channels)?.move(sample, channels)
     this.#context.events.deliver()
   }
 
   teleport(given: (MotionSample | Planar<MotionSample>) & ChannelSample): void {
     const sample = this.#checkSample<MoveOptions>('teleport', given)
     const channels = this.#record.checkChannels(sample)
-    this.#ownedFor('teleport')?.teleport(sample, channels)
+    this.#writing('teleport', true, channels)?.teleport(sample, channels)
     this.#context.events.deliver()
   }
 
@@ -170,7 +175,7 @@ export class EntityHandle implements Entity {
     checkTime(timeMs)
     checkObject('channels', channels)
     const changes = this.#record.openChannels().check({ channels })
-    this.#ownedFor('setChannels')?.setChannels(changes, timeMs)
+    this.#writing('setChannels', false, changes)?.setChannels(changes, timeMs)
     this.#context.events.deliver()
   }
 
@@ -203,6 +208,8 @@ export class EntityHandle implements Entity {
     checkProperties('the settings', settings, ENTITY_CHECKS)
     this.#record.ownSettings = { ...this.#record.ownSettings, ...pickSettings(settings) }
     this.#record.refreshSettings()
+    // No link carries them, and they must reach the next owner and every save.
+    if (this.#owned && this.#record.persistent) this.#context.world().write([ownState(this.#record)])
   }
 
   poseAt(timeMs?: number, out: Pose = createPose()): Pose {
@@ -260,9 +267,18 @@ export class EntityHandle implements Entity {
     return this.#owned
   }
 
+  #writing(call: string, isMove: boolean, channels: Channels | undefined): OwnedEntity | undefined {
+    const owned = this.#ownedFor(call)
+    if (owned && isMove) this.#record.wrote(PLACE_KEY)
+    if (owned && channels) this.#record.wrote('c', channels)
+    return owned
+  }
+
   #changeFields(call: string, changes: FieldChanges): void {
     const fields = changeFields(this.#record.fields, changes, this.#context.settings.schemaOf(this.kind))
-    this.#ownedFor(call)?.setFields(fields)
+    const owned = this.#ownedFor(call)
+    if (owned) this.#record.wrote('f', changes)
+    owned?.setFields(fields)
     this.#context.events.deliver()
   }
 

@@ -1,29 +1,32 @@
-import type { Stamps, Writes } from '../../protocol/entity-messages.js'
+import type { Stamps } from '../../protocol/entity-state.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
 import { isVector } from '../api/check-sample.js'
 import type { ChannelSample, Channels, Entity, EntityId, EntitySettings, Parent } from '../api/entity.js'
-import type { MotionSettings, Pose, Preset } from '../api/motion.js'
+import type { MotionSample, MotionSettings, Pose, Preset } from '../api/motion.js'
 import { toLocal, toWorld } from '../motion/frames.js'
 import { copyPose, createPose, stop } from '../motion/pose.js'
-import { createQuaternion } from '../motion/quaternion.js'
 import { predict } from '../motion/shadow.js'
-import { addScaled, createVector } from '../motion/vector.js'
+import { addScaled } from '../motion/vector.js'
 import { Attachment, type Frame, Slide } from './attachment.js'
 import { ChannelValues } from './channels.js'
-import type { EntityContext, EntityData, Identity, Waiting } from './context.js'
+import type { EntityContext, EntityData, Identity } from './context.js'
 import type { FieldState } from './fields.js'
+import type { Life } from './life.js'
+import type { AnnouncementOf } from './receive/announcement.js'
 import { ChannelPlayback } from './receive/channel-playback.js'
 import { DelayedPlayback } from './receive/delayed-playback.js'
 import type { Playback } from './receive/playback.js'
 import { PredictedPlayback } from './receive/predicted-playback.js'
 import type { OwnedEntity } from './send/owned-entity.js'
 import { publicSettings, type SettingsInForce } from './settings.js'
-import { changedKeys, restamp } from './stamps.js'
+import { PLACE_KEY, withWritten } from './stamps.js'
 
 /** An own entity's pose is at most about this old, if it is moved at all. */
 const LONGEST_STEP_MS = 50
+const PLACE_ONLY = { '': true }
+const NOBODYS: Life = { is: 'replica', owner: '', epoch: 0 }
 
 /** What changes which entities a node holds and shows. `Entities` implements it for the parts that it is made of. */
 export interface EntitySet {
@@ -34,6 +37,8 @@ export interface EntitySet {
     find(id: string): Frame | undefined
     check(child: EntityRecord | undefined, parent: Parent): string
   }
+  /** This node's own that it never showed as replicas, and that no code of its user's has spawned. */
+  readonly restored: WeakSet<Entity>
   /** The room time of the frame last drawn. */
   readonly frameMs: number
   /** Whether the user has ever called `update`. */
@@ -47,12 +52,17 @@ export interface EntitySet {
   list(entity: EntityRecord): void
   /** Puts it on the lists that users read and that frames draw, or takes it off them. */
   index(entity: EntityRecord): void
+  /** Draws it at rest, as no owner's PDU has it. */
+  stand(entity: EntityRecord, sample: MotionSample): void
   show(entity: EntityRecord, event: 'spawn' | 'enter'): void
   /** With an event, only until its parent is shown. */
   hide(entity: EntityRecord, awaitedEvent?: 'enter'): void
   setFrozen(entity: EntityRecord, frozen: boolean): void
   remove(entity: EntityRecord, event: 'despawn' | 'exit'): void
   despawn(entity: EntityRecord): void
+  isOver(id: EntityId): boolean
+  /** To be called before it loses what it has heard. */
+  keepValues(entity: EntityRecord): void
 }
 
 /** One entity on this node. Its motion comes from an `OwnedEntity` while it is mine, and a `Playback` while not. */
@@ -63,12 +73,7 @@ export class EntityRecord implements EntityData, Frame {
   readonly outlivesWait: boolean
   readonly keepForMs: number | undefined
   readonly transferable: boolean
-  /** Set while its owner only keeps it for a player who has left. */
-  waiting: Waiting | undefined
-  /** With `keepForMs`: the last node known to have had it for itself, before its present owner. */
-  holder: Omit<Waiting, 'untilMs'> | undefined
-  /** Whether this node's own user has declared it. */
-  isDeclared = false
+  life = NOBODYS
   readonly settings: SettingsInForce
   /** The copy of them that users read, once one has. */
   shownSettings: Required<MotionSettings> | undefined
@@ -87,16 +92,17 @@ export class EntityRecord implements EntityData, Frame {
   channelValues: ChannelValues | undefined
   channelPlayback: ChannelPlayback | undefined
   readonly handle: Entity
-  ownerId: NodeId = ''
   /** The earlier owner that users are still shown, until the change is drawn. */
   shownOwnerId: NodeId | undefined
-  epoch = 0
-  /** The epoch of the owner whose fields and channels it holds. It is behind `epoch` between two owners. */
-  writesEpoch = 0
-  /** How recent those are, unless they are all as that owner showed them. */
+  /** The last announcement that it followed. */
+  source: AnnouncementOf<EntityRecord> | undefined
+  /** On an owner that took it over: how recent its values were, and the keys that have been set since. */
   stamps: Stamps | undefined
-  /** On an owner that lacks a release: what its stamps describe, so that what differs is its own user's. */
-  base: Writes | undefined
+  written: Set<string> | undefined
+  /** On an owner: whether anything has been set since its values last went into the log. */
+  isDirty = false
+  mark = 0
+  endsAtMs: number | undefined
   present = false
   frozen = false
   frozenAtMs = 0
@@ -122,6 +128,14 @@ export class EntityRecord implements EntityData, Frame {
     this.transferable = identity.transferable
     this.settings = set.context.settings.resolve(this.kind, ownSettings, undefined)
     this.handle = set.createHandle(this)
+  }
+
+  get ownerId(): NodeId {
+    return this.life.owner
+  }
+
+  get epoch(): number {
+    return this.life.epoch
   }
 
   get teleports(): number {
@@ -224,17 +238,16 @@ export class EntityRecord implements EntityData, Frame {
     return frame ? toWorld(createPose(), pdu, frame.worldPose()).position : { ...pdu.position }
   }
 
-  writes(): Writes {
-    const { fields, channelValues, parentId: parent, localPose, pdu } = this
-    const pose = pdu?.frame
-      ? { position: createVector(localPose.position), orientation: createQuaternion(localPose.orientation) }
-      : undefined
-    return { fields: fields.values, given: fields.given, channels: channelValues?.all(), parent, pose }
+  /** Notes what this node's user has set: the place, or the fields (`f`) or channels (`c`) that an object names. */
+  wrote(prefix: 'f' | 'c' | typeof PLACE_KEY, values: object = PLACE_ONLY): void {
+    this.isDirty = true
+    if (!this.stamps) return
+    this.written ??= new Set()
+    for (const name in values) this.written.add(prefix + name)
   }
 
-  stampsNow(stamp: number): Stamps | undefined {
-    const { stamps, base } = this
-    return stamps && base && restamp(stamps, changedKeys(base, this.writes()), stamp)
+  stampsNow(): Stamps | undefined {
+    return this.stamps && withWritten(this.stamps, this.written ?? [], this.epoch)
   }
 
   root(): EntityRecord {
@@ -293,23 +306,9 @@ export class EntityRecord implements EntityData, Frame {
     return pose
   }
 
-  /** Where a node that takes it over goes on from, in its parent's frame: what is drawn, unless that is in the past. */
-  newestPose(): Pose {
-    const { pdu, set } = this
-    const roomMs = this.frozen ? this.frozenAtMs : set.context.clock.toRoom(set.context.frameTime())
-    this.channelPlayback?.finish(roomMs)
-    const constrained = (pose: Pose): Pose => (this.attachment || this.owned ? pose : this.constrain(pose))
-    if (!pdu || !this.isDelayed) return constrained(this.localPoseAt(roomMs, createPose()))
-    // The next PDU may have been on its way, so the prediction is trusted for that much longer.
-    const goodForMs = pdu.goodForMs && pdu.goodForMs + this.delayAt(roomMs)
-    const pose = constrained(predict({ ...pdu, goodForMs }, roomMs, createPose()))
-    // Nothing says when a feed's next fix will come, or that one will.
-    return !this.frozen && this.settings.preset !== 'feed' ? pose : stop(pose)
-  }
-
   /** The playbacks end first. Sending starts by reading the entity, which would otherwise draw over its newest state. */
-  own(startSending: () => OwnedEntity): OwnedEntity {
-    this.earlierTeleports = this.teleports
+  own(startSending: () => OwnedEntity, isJump = false): OwnedEntity {
+    this.earlierTeleports = this.teleports + Number(isJump)
     this.playback = this.channelPlayback = this.slide = this.awaitedEvent = undefined
     this.owned = startSending()
     this.wasMine = true
@@ -349,6 +348,7 @@ export class EntityRecord implements EntityData, Frame {
     this.owned?.closeFrame()
     this.setParentId(parentId)
     this.owned?.openFrame(pose)
+    this.wrote(PLACE_KEY)
     this.set.list(this)
   }
 

@@ -1,89 +1,117 @@
 /**
- * An owner that is out of reach can go on writing while others own its entity, and its release then comes late, in any
- * order with theirs. So each field, each channel and the parent has a *stamp*, which says in whose epoch it was set, and
- * the higher stamp wins: a last-writer-wins map, with epochs for a clock.
- *
- * An owner that has every earlier release needs none of this, and sends no stamps.
+ * An entity's values reach a node by its links, by the log and in snapshots, in any order; and an owner that is out of
+ * reach can go on writing while others own its entity. So each field, each channel and the place has a *stamp*, and the
+ * higher wins: a last-writer-wins map, with epochs for a clock. Merging twice, or in another order, gives the same.
  */
-import { MAX_STAMPS_LENGTH, type Stamps, type Writes } from '../../protocol/entity-messages.js'
-import { isSame } from './fields.js'
-
-export interface Stamped {
-  writes: Writes
-  stamps: Stamps
-}
+import { type EntityState, MAX_STAMPED_KEYS, type Stamp, type Stamps } from '../../protocol/entity-state.js'
+import { MAX_CHANNELS } from '../../protocol/limits.js'
 
 /** A scale of 1 is left out of an entity's channels. */
 export const UNSCALED = { 'scale.x': 1, 'scale.y': 1, 'scale.z': 1 }
+export const PLACE_KEY = 'p'
+/** Added to an epoch, for what its owner had when it let go: more than all else that it said, and less than the next. */
+const LAST_WORD = 0.5
 
-/** The stamp of what the owner in an epoch has shown its peers. It may have set more since. */
-export const shownIn = (epoch: number): number => 2 * epoch + 1
-/** The stamp of what it had set when it let go. */
-export const releasedIn = (epoch: number): number => 2 * epoch + 2
-
-export const fieldKey = (name: string): string => `f${name}`
-export const channelKey = (name: string): string => `c${name}`
-export const PARENT_KEY = 'p'
-
-export function allStamped(stamp: number): Stamps {
-  return { keys: {}, rest: stamp }
+export function allStamped(epoch: number): Stamps {
+  return { fields: [epoch, 0], motion: [epoch, 0] }
 }
 
-/** Past the limit, all keys get the highest stamp, and releases from before it are no longer merged. */
-export function restamp(stamps: Stamps, keys: Iterable<string>, stamp: number): Stamps {
-  return compact({ ...stamps.keys, ...Object.fromEntries([...keys].map((key) => [key, stamp])) }, stamps.rest)
+/** Notes that the owner in an epoch has set these keys. */
+export function withWritten(stamps: Stamps, keys: Iterable<string>, epoch: number): Stamps {
+  const written = [...keys].filter((key) => stampOf(stamps, key)[0] !== epoch).map((key) => [key, [epoch, 0]])
+  return written.length === 0
+    ? stamps
+    : limited({ ...stamps, keys: { ...stamps.keys, ...Object.fromEntries(written) } })
 }
 
-export function atMost({ keys, rest }: Stamps, limit: number): Stamps {
-  const entries = Object.entries(keys).map(([key, stamp]) => [key, Math.min(stamp, limit)])
-  return compact(Object.fromEntries(entries), Math.min(rest, limit))
+/** Brings what the owner in an epoch has set up to the times as of which its fields, and the rest, are known. */
+export function knownAt(stamps: Stamps, epoch: number, fieldsMs: number, motionMs: number): Stamps {
+  return mapStamps(stamps, (stamp, isField) =>
+    stamp[0] === epoch ? [epoch, Math.max(stamp[1], isField ? fieldsMs : motionMs)] : stamp,
+  )
 }
 
-export function changedKeys(before: Writes, after: Writes): string[] {
-  const [old, now] = [byKey(before), byKey(after)]
-  return [...new Set([...old.keys(), ...now.keys()])].filter((key) => !isSame(old.get(key), now.get(key)))
+export function asLastWord(state: EntityState, epoch: number): EntityState {
+  return {
+    ...state,
+    stamps: mapStamps(state.stamps, (stamp) => (stamp[0] === epoch ? [epoch + LAST_WORD, 0] : stamp)),
+  }
 }
 
-/** A tie goes to the release, since a replica's channels are only predictions. */
-export function merge(ours: Stamped, theirs: Stamped): Stamped {
-  const stampOf = ({ stamps }: Stamped, key: string): number => stamps.keys[key] ?? stamps.rest
-  const winnerOf = (key: string): Stamped => (stampOf(theirs, key) >= stampOf(ours, key) ? theirs : ours)
+export function restamped(state: EntityState, epoch: number): EntityState {
+  return { ...state, stamps: allStamped(epoch) }
+}
+
+export function latestEpoch({ stamps }: Pick<EntityState, 'stamps'>): number {
+  const all = [stamps.fields, stamps.motion, ...Object.values(stamps.keys ?? {})]
+  return Math.floor(Math.max(...all.map(([epoch]) => epoch)))
+}
+
+/** A tie goes to the second. */
+export function mergeStates(a: EntityState | undefined, b: EntityState): EntityState {
+  if (!a || a === b) return b
+  const later = (one: Stamp, other: Stamp): Stamp => (isLater(one, other) ? one : other)
+  const winnerOf = (key: string): EntityState =>
+    isLater(stampOf(a.stamps, key), stampOf(b.stamps, key)) ? a : b
   const mergeBy = <Value>(
-    keyOf: (name: string) => string,
-    valuesOf: (writes: Writes) => Readonly<Record<string, Value>>,
+    prefix: string,
+    valuesOf: (state: EntityState) => Readonly<Record<string, Value>> | undefined,
   ): Record<string, Value> => {
-    const wonBy = (side: Stamped): [string, Value][] =>
-      Object.entries(valuesOf(side.writes)).filter(([name]) => winnerOf(keyOf(name)) === side)
-    return Object.fromEntries([...wonBy(ours), ...wonBy(theirs)])
+    const wonBy = (side: EntityState): [string, Value][] =>
+      Object.entries(valuesOf(side) ?? {}).filter(([name]) => winnerOf(prefix + name) === side)
+    return Object.fromEntries([...wonBy(a), ...wonBy(b)])
   }
 
-  const { parent, pose } = winnerOf(PARENT_KEY).writes
-  const writes: Writes = {
-    fields: mergeBy(fieldKey, ({ fields }) => fields),
-    given:
-      (ours.writes.given ?? theirs.writes.given) && mergeBy(fieldKey, ({ given, fields }) => given ?? fields),
-    channels:
-      (ours.writes.channels ?? theirs.writes.channels) &&
-      mergeBy(channelKey, ({ channels }) => ({ ...UNSCALED, ...channels })),
-    parent,
-    pose,
+  const stamps: Stamps = {
+    fields: later(a.stamps.fields, b.stamps.fields),
+    motion: later(a.stamps.motion, b.stamps.motion),
   }
-  const keys = Object.keys({ ...ours.stamps.keys, ...theirs.stamps.keys })
-  const stamps = Object.fromEntries(keys.map((key) => [key, stampOf(winnerOf(key), key)]))
-  return { writes, stamps: compact(stamps, Math.max(ours.stamps.rest, theirs.stamps.rest)) }
+  const keys = Object.keys({ ...a.stamps.keys, ...b.stamps.keys })
+    .map((key) => [key, stampOf(winnerOf(key).stamps, key)] as const)
+    .filter(([key, stamp]) => isLater(stamp, stampOf(stamps, key)))
+  if (keys.length > 0) stamps.keys = Object.fromEntries(keys)
+
+  const winner = winnerOf(PLACE_KEY)
+  const other = winner === a ? b : a
+  const channels = (a.channels ?? b.channels) && mergeBy('c', (state) => ({ ...UNSCALED, ...state.channels }))
+  const isTooMany = Object.keys(channels ?? {}).length > MAX_CHANNELS + Object.keys(UNSCALED).length
+  return {
+    ...winner,
+    // A replica is not sent these.
+    settings: winner.settings ?? other.settings,
+    coast: winner.coast ?? other.coast,
+    fields: (a.fields ?? b.fields) && mergeBy('f', ({ fields }) => fields),
+    given: (a.given ?? b.given) && mergeBy('f', ({ given, fields }) => given ?? fields),
+    mark: Math.max(a.mark ?? 0, b.mark ?? 0) || undefined,
+    channels: isTooMany ? winner.channels : channels,
+    stamps: limited(stamps),
+  }
 }
 
-function compact(all: Stamps['keys'], rest: number): Stamps {
-  const keys = Object.fromEntries(Object.entries(all).filter(([, stamp]) => stamp > rest))
-  if (JSON.stringify(keys).length <= MAX_STAMPS_LENGTH) return { keys, rest }
-  return allStamped(Object.values(keys).reduce((most, stamp) => Math.max(most, stamp)))
+export function stampOf({ fields, motion, keys }: Stamps, key: string): Stamp {
+  return keys?.[key] ?? (key.startsWith('f') ? fields : motion)
 }
 
-function byKey({ fields, given = fields, channels, parent }: Writes): Map<string, unknown> {
-  const values = new Map<string, unknown>([[PARENT_KEY, parent]])
-  for (const name of Object.keys({ ...fields, ...given }))
-    values.set(fieldKey(name), [fields[name], given[name]])
-  for (const [name, value] of Object.entries({ ...UNSCALED, ...channels }))
-    values.set(channelKey(name), value)
-  return values
+export function isLater(stamp: Stamp, other: Stamp): boolean {
+  return (stamp[0] - other[0] || stamp[1] - other[1]) > 0
+}
+
+function mapStamps(
+  { fields, motion, keys }: Stamps,
+  change: (stamp: Stamp, isField: boolean) => Stamp,
+): Stamps {
+  const entries =
+    keys && Object.entries(keys).map(([key, stamp]) => [key, change(stamp, key.startsWith('f'))])
+  return {
+    fields: change(fields, true),
+    motion: change(motion, false),
+    keys: entries && Object.fromEntries(entries),
+  }
+}
+
+/** Past the limit, every key gets the latest epoch, and writes from before it are no longer merged. */
+function limited(stamps: Stamps): Stamps {
+  return Object.keys(stamps.keys ?? {}).length > MAX_STAMPED_KEYS
+    ? allStamped(latestEpoch({ stamps }))
+    : stamps
 }

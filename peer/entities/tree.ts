@@ -26,9 +26,7 @@ export class Tree implements EntityTree {
   constructor(private readonly set: EntitySet) {}
 
   find(id: string): Frame | undefined {
-    return id.startsWith(OBJECT_PREFIX)
-      ? this.set.context.ledger().frameOf(id.slice(1))
-      : this.set.all.get(id)
+    return id.startsWith(OBJECT_PREFIX) ? this.set.context.world().frameOf(id.slice(1)) : this.set.all.get(id)
   }
 
   /** The id by which a child may name a parent that the user passed. Throws if it may not. */

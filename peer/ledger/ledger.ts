@@ -1,28 +1,22 @@
-import {
-  decodeHandoff,
-  decodeLedgerMessage,
-  type Entry,
-  type LedgerCopy,
-  type LedgerMessage,
-  type Request,
-  type Snapshot,
-  TICK_MS,
-} from '../../protocol/ledger.js'
-import type { Operation, Result, TableRows } from '../../protocol/ledger-operations.js'
+import { TICK_MS } from '../../protocol/acts.js'
+import type { Entry, LedgerMessage, Request, Snapshot } from '../../protocol/ledger.js'
+import { decodeLedgerMessage, encodeLedgerMessage } from '../../protocol/ledger-codec.js'
 import type { NodeId, View } from '../../protocol/signaling.js'
-import { ReckonError } from '../api/error.js'
+import type { Act, Result } from '../../protocol/world.js'
+import type { ReckonError } from '../api/error.js'
 import { Promises } from '../api/promises.js'
 import type { RequestOptions } from '../api/world.js'
-import { type MeshPort, type PartingTexts, type Service, Topic } from '../mesh/service.js'
-import { adoptLog, copyLedger, isBetter, mayHaveSuccessor, tipOf, writeHandoff } from './handoff.js'
+import { type Envelope, type MeshPort, type Service, Topic, type Urgency } from '../mesh/service.js'
 import type { ReplicationHost } from './log/host.js'
-import { epochOfIndex, isAhead, Log } from './log/log.js'
+import { Log } from './log/log.js'
 import { Replication } from './log/replication.js'
-import { Requests, type Submission } from './log/requests.js'
-import type { Emit, Rule } from './rule.js'
-import { Gaps } from './rules/gaps.js'
-import { createTables, FULL, loadTables, saveTables, type Tables } from './tables.js'
+import { Requests, type Submission, type Waiting } from './log/requests.js'
+import type { Machine } from './machine.js'
 import { TickQueue } from './tick-queue.js'
+
+/** On a busy link the next message carries the copy soon enough, and spare packets would only fill a thin line. */
+const SPARE_EVERY_MS = 250
+const SPARES_AT_ONCE = 8
 
 /**
  * Most polls are for packets of motion. Those concern the ledger only by making room on a link or slewing the
@@ -30,55 +24,47 @@ import { TickQueue } from './tick-queue.js'
  */
 const IDLE_POLL_MS = 50
 
-export interface RequestSpec<Value> extends Submission {
-  /** Resolve on the entry's tick, and not as soon as it is final. */
-  onTick?: boolean
-  /** Called once the request is queued, unless it is rejected first. */
-  begin?: () => void
-  read: (result: Result) => Value
-  /** Has the last word on the value, and may take its time. */
-  confirm?: (value: Value, resolve: (value: Value) => void) => void
-}
+/** Called once a request is final. */
+export type Answer<Value> = (
+  result: Result,
+  resolve: (value: Value) => void,
+  reject: (error: ReckonError) => void,
+  serial: number,
+) => void
 
-/** The log as a service on the mesh: it feeds final entries to the rules, and their requests to the log. */
+/** The log as a service on the mesh: it feeds final entries to a machine, and this node's requests to the log. */
 export class Ledger implements Service, ReplicationHost {
   readonly topic: Topic = Topic.ledger
-  private readonly gaps = new Gaps(this)
-  readonly rules: Rule[] = [this.gaps]
-  readonly log: Log = new Log((entry, index) => this.apply(entry, index))
-  readonly tables: Tables = createTables()
+  readonly log: Log = new Log(
+    (entry, index) => (entry.refusal ? this.machine.forget(entry) : this.machine.foresee(entry, index)),
+    (entry) => this.apply(entry),
+  )
   readonly promises: Promises = new Promises()
   readonly ticks: TickQueue
-  /** The room time at which this node joined this ledger. Known once the clock is. */
-  joinedAtMs = Infinity
   delayMs = 0
+  lastTick = 0
 
   private readonly requests = new Requests()
   private readonly replication = new Replication(this, this.requests)
   /** By peer: false once it has been silent for 5 s. Missing while its link is first being opened. */
   private readonly isHeard = new Map<NodeId, boolean>()
-  private joinedAtLocalMs: number
+  /** By peer: the local time at which the spare packets sent to it are paid off. */
+  private readonly spareDebts = new Map<NodeId, number>()
   private incarnation: number | undefined
-  private lastTick = 0
-  private hasLeft = false
   /** When it was last polled, or `-Infinity` if it has had an input since; and the time that it then asked for. */
   private polledMs = -Infinity
   private nextPollMs = Infinity
-  /** The furthest that a leaver has left to this node. It is used only if the room loses its voters. */
-  private handoff: { from: NodeId; copy: LedgerCopy } | undefined
-  /** The arbiter orders a duty once: it looks for more only when this entry is final. */
-  private lastDuty: { index: number; by: unknown } | undefined
 
   constructor(
     readonly mesh: MeshPort,
-    readonly emit: Emit,
+    readonly machine: Machine,
+    readonly prefersArbiter: boolean,
     ticksBehind: number,
   ) {
     this.ticks = new TickQueue(() => mesh.roomNow(), ticksBehind * TICK_MS)
-    this.joinedAtLocalMs = mesh.localNow()
   }
 
-  /** Whether the tables are the room's, and not just empty. */
+  /** Whether this node has followed or led the log of this room. */
   get hasJoined(): boolean {
     return this.replication.hasJoined
   }
@@ -87,56 +73,54 @@ export class Ledger implements Service, ReplicationHost {
     return this.mesh.view?.voters.includes(this.mesh.id) ?? false
   }
 
-  /** Every entry up to this index has had its tick. */
-  get ranThrough(): number {
-    return (this.ticks.firstWaiting ?? this.log.final + 1) - 1
-  }
-
-  checkNotLeft(action: string): void {
-    if (this.hasLeft) throw new ReckonError('left', `cannot ${action} in a room that was left; join again`)
-  }
-
-  /** For a request that has no way to answer no. */
-  checkIsPlayer(action: string): void {
-    if (this.mesh.isSpectator)
-      throw new ReckonError('unauthorized', `a spectator cannot ${action}; join as a player`)
-  }
-
   /** Has the ledger polled as soon as the running code returns. */
   wake(): void {
     this.polledMs = -Infinity
     this.mesh.wake()
   }
 
+  /** For a lone voter: orders all that is due, and all that this leads to. */
+  runAlone(): void {
+    for (let last = -1; last < this.log.last; ) {
+      last = this.log.last
+      this.replication.advance()
+    }
+  }
+
   /** Runs one effect whose tick has come. Returns false if there is none. */
   runNextTick(): boolean {
-    if (this.ticks.firstWaiting === undefined || !this.mesh.synced) return false
-    const hasRun = this.ticks.runNext(this.mesh.roomNow())
+    const hasRun = this.mesh.synced && this.ticks.runNext(this.mesh.roomNow())
     if (hasRun) this.wake()
     return hasRun
   }
 
   /** Queues a request that no caller waits for. */
-  submit(submission: Submission): () => void {
+  submit(operation: Submission['operation'], settle?: Submission['settle']): Waiting {
+    const { mesh } = this
+    const nowMs = Math.round(mesh.roomNow())
+    const waiting = this.requests.add({ operation, settle }, mesh.synced ? nowMs : undefined)
+    if (typeof operation !== 'function' && !mesh.isSpectator)
+      this.machine.foresee(this.actOf(mesh.id, { serial: waiting.serial, askedMs: nowMs, operation }))
     this.wake()
-    return this.requests.add(submission)
+    return waiting
   }
 
-  request<Value>(options: RequestOptions, spec: RequestSpec<Value>): Promise<Value> {
+  /** `settle` is called even if the caller has stopped waiting. */
+  request<Value>(
+    options: RequestOptions,
+    operation: Submission['operation'],
+    answer: Answer<Value>,
+    settle?: Submission['settle'],
+  ): Promise<Value> {
     this.requests.checkRoom()
     return this.promises.create(options, (resolve, reject) => {
-      const settle = (result: Result | undefined): void => {
-        spec.settle?.(result)
-        if (result === undefined) return
-        if (result === FULL) reject(this.reportFull(spec.operation))
-        else if (spec.confirm) spec.confirm(spec.read(result), resolve)
-        else if (!spec.onTick) resolve(spec.read(result))
-        else this.afterTick(() => resolve(spec.read(result)))
-      }
-      const withdraw = this.submit({ operation: spec.operation, isReady: spec.isReady, settle })
-      spec.begin?.()
+      const waiting: Waiting = this.submit(operation, (result) => {
+        settle?.(result)
+        if (result !== undefined) answer(result, resolve, reject, waiting.serial)
+      })
       return () => {
-        withdraw()
+        if (this.requests.withdraw(waiting))
+          this.machine.forget({ from: this.mesh.id, serial: waiting.serial })
         this.wake()
       }
     })
@@ -144,11 +128,24 @@ export class Ledger implements Service, ReplicationHost {
 
   /** Runs something once every entry that is final now has had its tick. */
   afterTick(run: () => void): void {
-    this.ticks.add(this.log.final, this.lastTick, run)
+    this.ticks.add(this.lastTick, run)
   }
 
-  send(peerId: NodeId, message: LedgerMessage): void {
-    this.mesh.send(peerId, this.topic, message)
+  /** For a leaver: the entries that it does not know to be final, and all its own requests that are not. */
+  openActs(): Act[] {
+    const { log, mesh } = this
+    const held = log.after(log.final, Infinity).filter(({ serial, refusal }) => serial > 0 && !refusal)
+    const own = this.requests.take(mesh.roomNow(), true).map((request) => this.actOf(mesh.id, request))
+    return [...held, ...own]
+  }
+
+  send(peerId: NodeId, message: LedgerMessage, urgency: Urgency = 'high'): void {
+    const localMs = this.mesh.localNow()
+    const debtUntilMs = Math.max(localMs, this.spareDebts.get(peerId) ?? 0) + SPARE_EVERY_MS
+    const isBusy = debtUntilMs - localMs > SPARES_AT_ONCE * SPARE_EVERY_MS
+    if (urgency === 'high' && !isBusy) this.spareDebts.set(peerId, debtUntilMs)
+    const spent = urgency === 'high' && isBusy ? 'normal' : urgency
+    this.mesh.send(peerId, this.topic, encodeLedgerMessage(message), spent)
     this.wake()
   }
 
@@ -160,43 +157,18 @@ export class Ledger implements Service, ReplicationHost {
     return this.mesh.hasPeer(peerId) && !this.isHeard.has(peerId)
   }
 
-  /** Whether a node has left or timed out, as far as this one can tell. */
-  isAbsent(node: NodeId): boolean {
-    return node !== this.mesh.id && !this.mesh.hasPeer(node) && !this.mesh.view?.voters.includes(node)
+  /** The server's view says who has left. But a node that has only lost the server plays on for as long as it is heard. */
+  isGone(node: NodeId): boolean {
+    const { view, id } = this.mesh
+    if (node === id || !view || this.hears(node)) return false
+    return !view.members.includes(node) || (view.silent?.includes(node) ?? false)
   }
 
-  vet({ operation, serial }: Request, from: NodeId): string | undefined {
-    const isDuty = serial === 0 && from === this.mesh.id
-    // Waiting for the log and holding a copy of a shared state are all that watching takes.
-    const isWatching = operation.op === 'pass' || operation.op === 'keep'
-    if (this.mesh.players.isSpectator(from) && !isDuty && !isWatching) return 'a spectator only watches'
-    for (const rule of this.rules) {
-      const refusal = rule.vet?.(operation, from)
-      if (refusal !== undefined) return refusal
-    }
-    return undefined
-  }
-
-  lastFinalSerial(node: NodeId): number {
-    return this.tables.receipts.get(node)?.last ?? 0
-  }
-
-  saveTables(): TableRows {
-    return saveTables(this.tables)
-  }
-
-  install(snapshot: Snapshot): void {
-    const { final } = this.log
-    const epoch = epochOfIndex(snapshot.epochStarts, final)
-    const hasForked = snapshot.index < final || (epoch !== undefined && epoch !== this.log.epochAt(final))
-    this.restore(
-      snapshot,
-      hasForked ? 'the room went on without any node that held its last entries' : undefined,
-    )
-  }
-
-  gapFindings(): Operation[] {
-    return this.gaps.findings()
+  install(snapshot: Snapshot, hasStood: boolean): void {
+    this.log.restore(snapshot)
+    this.lastTick = snapshot.tick
+    this.machine.install(snapshot.world, hasStood)
+    this.settle()
   }
 
   onClockStep(): void {
@@ -205,63 +177,55 @@ export class Ledger implements Service, ReplicationHost {
 
   onView(view: View): void {
     this.wake()
-    const isReplaced = this.incarnation !== undefined && this.incarnation !== view.incarnation
-    if (this.incarnation !== view.incarnation) this.gaps.onFirstView(view)
+    if ((this.incarnation ?? view.incarnation) !== view.incarnation) {
+      this.log.restore({ index: 0, tick: 0, epochStarts: [] })
+      this.machine.onAnotherRoom()
+      this.lastTick = 0
+    }
     this.incarnation = view.incarnation
     this.replication.onView(view)
-    if (!isReplaced) return
-    this.handoff = undefined
-    this.joinedAtLocalMs = this.mesh.localNow()
-    this.restore(undefined, 'the room was founded twice, and the server kept the other one')
   }
 
   onOpen(peerId: NodeId): void {
-    this.onClose(peerId)
-    this.isHeard.set(peerId, true)
+    this.replication.onLinkLost(peerId)
+    this.onSilence(peerId, false)
   }
 
   onSilence(peerId: NodeId, silent: boolean): void {
     this.wake()
     this.isHeard.set(peerId, !silent)
+    this.machine.onLink(peerId)
   }
 
   onClose(peerId: NodeId): void {
     this.wake()
     this.isHeard.delete(peerId)
+    this.spareDebts.delete(peerId)
     this.replication.onLinkLost(peerId)
-    for (const rule of this.rules) rule.onLinkLost?.(peerId)
+    this.machine.onLink(peerId)
   }
 
-  onMessage(peerId: NodeId, unchecked: unknown): void {
+  onMessage(peerId: NodeId, bytes: unknown): void {
     this.wake()
-    const message = decodeLedgerMessage(unchecked)
-    this.replication.onMessage(peerId, message)
-    for (const rule of this.rules) rule.onMessage?.(peerId, message)
+    const message = decodeLedgerMessage(bytes)
+    if (message.type === 'submit' && message.session === 0) {
+      if (this.mesh.players.isSpectator(peerId)) return
+      for (const request of message.requests) this.machine.foresee(this.actOf(peerId, request))
+    } else {
+      this.replication.onMessage(peerId, message)
+      this.machine.onMessage(peerId, message)
+    }
   }
 
-  handOff(serverRelays: boolean): PartingTexts | undefined {
-    const { view, id } = this.mesh
-    if (!view) return undefined
-    const states = this.hasJoined ? this.rules.flatMap((rule) => rule.handOff?.() ?? []) : []
-    const { incarnation, epoch } = view
-    const tip = this.replication.arbiter?.possiblyFinal ?? this.log.tip
-    const farewell = { incarnation, epoch, tip, omitsStates: states.length > 0 && mayHaveSuccessor(view, id) }
-    for (const peerId of this.mesh.openPeers()) this.send(peerId, { type: 'farewell', farewell })
-    // Even where all others vote: they may be leaving too, just as a node joins that this one has yet to hear of.
-    const copy = this.hasJoined && serverRelays ? copyLedger(this, this.ranThrough, states) : undefined
-    return writeHandoff(this, view, farewell, copy)
+  goodbye(serverRelays: boolean): Envelope {
+    return this.machine.goodbye(serverRelays)
   }
 
-  onHandoff(text: string): void {
-    this.wake()
-    const { from, farewell, copy } = decodeHandoff(text)
-    if (farewell.incarnation !== this.incarnation) return
-    this.gaps.noteFarewell(from, farewell)
-    if (copy && isBetter(copy, this.handoff?.copy)) this.handoff = { from, copy }
+  onGoodbye(from: NodeId, bytes: Uint8Array, roomMs: number): void {
+    this.machine.onGoodbye(from, bytes, roomMs)
   }
 
   onLeave(): void {
-    this.hasLeft = true
     this.requests.clear()
     this.ticks.clear()
     this.promises.leave()
@@ -272,104 +236,42 @@ export class Ledger implements Service, ReplicationHost {
     const dueMs = Math.min(this.nextPollMs, this.polledMs + IDLE_POLL_MS)
     if (localMs < dueMs) return dueMs
     this.polledMs = localMs
-    this.nextPollMs = this.work(localMs)
+    const dutyMs = this.replication.advance()
+    const roomMs = this.mesh.roomNow()
+    const nextRoomMs = Math.min(dutyMs, this.machine.poll(roomMs), this.ticks.nextMs)
+    // Room time is slewed, so waking at the exact moment could be a hair early.
+    this.nextPollMs = Math.min(
+      localMs + Math.max(nextRoomMs - roomMs, 0) + 0.25,
+      this.replication.flush(localMs),
+    )
     return this.nextPollMs
   }
 
-  private work(localMs: number): number {
-    const roomMs = this.mesh.roomNow()
-    if (!this.hasJoined) this.joinedAtMs = roomMs - (localMs - this.joinedAtLocalMs)
-
-    if (this.handoff) this.inherit(this.handoff)
-    this.replication.advance(this.joinedAtMs, this.delayMs)
-    let nextRoomMs = Math.min(this.doDuties(roomMs), this.ticks.nextMs)
-    for (const rule of this.rules) nextRoomMs = Math.min(nextRoomMs, rule.poll?.(roomMs) ?? Infinity)
-    // Room time is slewed, so waking at the exact moment could be a hair early.
-    const nextLocalMs = localMs + Math.max(nextRoomMs - roomMs, 0) + 0.25
-    return Math.min(nextLocalMs, this.replication.flush(localMs))
+  /** A request as it would be if it were ordered at once. */
+  private actOf(from: NodeId, request: Request): Act {
+    const player = this.mesh.players.playerOf(from)
+    const atMs = request.askedMs
+    const tick = Math.ceil((atMs + this.delayMs) / TICK_MS)
+    return { ...request, from, player: player === from ? undefined : player, atMs, tick }
   }
 
-  /**
-   * A successor takes any copy. Another member takes that of a lost voter before it greets the successor, which then
-   * gives its place to whoever holds the most.
-   */
-  private inherit({ from, copy }: { from: NodeId; copy: LedgerCopy }): void {
-    const { isSucceeding, follower } = this.replication
-    const isWanted =
-      isSucceeding || (!this.isVoter && !follower && this.gaps.open.some(({ nodes }) => nodes.includes(from)))
-    const tip = tipOf(copy)
-    const isOutrun = this.ranThrough > tip[1] && !isAhead(tip, this.log.tip)
-    if (isWanted || isOutrun || this.isVoter) this.handoff = undefined
-    if (!isWanted) return
-    // A state is of use only if every transaction after it has yet to run here.
-    const states = copy.states.filter(({ index }) => index >= this.ranThrough)
-    adoptLog(this, copy)
-    this.replication.hasJoined = true
-    for (const rule of this.rules) rule.inherit?.(states)
-  }
-
-  private doDuties(roomMs: number): number {
-    const { arbiter } = this.replication
-    if (!arbiter || (this.lastDuty?.by === arbiter && this.lastDuty.index > this.log.final)) return Infinity
-    // Duties are ordered directly and never retried: a successor may see things differently.
-    const order = (operation: Operation): void => {
-      arbiter.order({ serial: 0, open: 0, operation }, this.mesh.id)
-      this.lastDuty = { index: this.log.last, by: arbiter }
-      this.wake()
-    }
-    return Math.min(...this.rules.map((rule) => rule.duty?.(roomMs, order) ?? Infinity))
-  }
-
-  private apply(entry: Entry, index: number): void {
-    const { serial, open, from } = entry
+  private apply(entry: Entry): void {
     this.noteTiming(entry)
-
-    let result: Result | undefined = entry.refusal
-    if (result === undefined) {
-      for (const rule of this.rules) result = rule.apply(entry, index) ?? result
-    }
-    if (serial === 0) return
-    const receipt = this.tables.receipts.get(from)
-    const unseen = open > 0 ? (receipt?.results.slice(-open) ?? []) : []
-    const next = { last: serial, results: [...unseen, result ?? true] }
-    this.tables.receipts.set(from, next)
-    if (from === this.mesh.id) this.requests.settle(next)
+    this.machine.apply(entry)
+    this.settle()
   }
 
-  private noteTiming({ tick, atMs, epoch }: Entry): void {
+  private settle(): void {
+    this.requests.settle((serial) => this.machine.resultOf(this.mesh.id, serial))
+  }
+
+  private noteTiming({ tick, atMs, epoch, operation }: Entry): void {
     this.lastTick = tick
+    if (operation.op === 'load') return
     this.delayMs = tick * TICK_MS - atMs
     // An entry that waited for a change of view says nothing about the network.
     if (epoch !== this.mesh.view?.epoch || !this.isVoter) return
     const lagMs = this.mesh.roomNow() - atMs - this.ticks.behindMs
     this.replication.follower?.noteLag(lagMs, lagMs > this.delayMs)
-  }
-
-  private restore(snapshot: Snapshot | undefined, resetReason: string | undefined): void {
-    const isReset = resetReason !== undefined
-    // The ticks of another ledger mean nothing from here on.
-    if (isReset) while (this.ticks.runNext(Infinity));
-    const isReturning = this.hasJoined && !isReset
-    const before = this.saveTables()
-    const fromIndex = isReset ? 0 : this.log.final
-    this.log.restore(snapshot ?? { index: 0, tick: 0, epochStarts: [] }, isReset)
-    loadTables(this.tables, snapshot?.tables)
-    this.lastTick = snapshot?.missed.at(-1)?.[1].tick ?? 0
-
-    const skippedEntries = this.log.final - fromIndex
-    // In the queue, so that it comes exactly where the gap is.
-    if (isReturning) this.ticks.add(fromIndex + 1, 0, () => this.emit('resync', { skippedEntries }))
-
-    for (const rule of this.rules) rule.restore?.({ before, fromIndex, snapshot, isReset })
-    const receipt = this.tables.receipts.get(this.mesh.id)
-    if (receipt) this.requests.settle(receipt)
-    if (isReset) this.emit('reset', { reason: resetReason })
-  }
-
-  private reportFull({ op }: Operation): ReckonError {
-    const message = `${FULL}: "${op}" would pass the 4 MiB of its table; release or remove what is no longer needed`
-    const error = new ReckonError('limit-exceeded', message)
-    this.emit('error', error)
-    return error
   }
 }

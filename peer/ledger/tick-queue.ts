@@ -1,10 +1,9 @@
-import { TICK_MS } from '../../protocol/ledger.js'
+import { TICK_MS } from '../../protocol/acts.js'
 
 /** No sound tick is further off. A clock that was wrong when it stamped one must not stop the room. */
 const MAX_WAIT_MS = 10_000
 
 interface Effect {
-  index: number
   tick: number
   arrivedAtMs: number
   run: (lateMs: number) => void
@@ -25,13 +24,8 @@ export class TickQueue {
     return Math.floor((this.roomNow() - this.behindMs) / TICK_MS)
   }
 
-  /** The index of the first entry that has not run, if any is waiting. */
-  get firstWaiting(): number | undefined {
-    return this.effects[this.next]?.index
-  }
-
-  add(index: number, tick: number, run: Effect['run']): void {
-    this.effects.push({ index, tick, arrivedAtMs: this.roomNow(), run })
+  add(tick: number, run: Effect['run']): void {
+    this.effects.push({ tick, arrivedAtMs: this.roomNow(), run })
   }
 
   /** The room time at which the next effect is due. */

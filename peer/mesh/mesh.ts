@@ -2,6 +2,7 @@ import { type Body, decodeBody, encodeBody } from '../../protocol/body.js'
 import { MAX_STREAM_MESSAGE_BYTES } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
+import { fromBase64, toBase64 } from '../../protocol/text.js'
 import { ReckonError } from '../api/error.js'
 import type { Progress, ServerState } from '../api/events.js'
 import type { Peer } from '../api/peer.js'
@@ -9,7 +10,7 @@ import type { TrafficStats } from '../api/stats.js'
 import { ClockSync } from './clock/clock-sync.js'
 import { RoomClock } from './clock/room-clock.js'
 import type { LinkContext } from './link-context.js'
-import { HandoffParts, splitHandoff } from './membership/handoff-parts.js'
+import { GoodbyeParts, splitGoodbye } from './membership/goodbye-parts.js'
 import type { Link } from './membership/link.js'
 import { Links } from './membership/links.js'
 import { type Credentials, Membership, type MembershipEvents } from './membership/membership.js'
@@ -34,8 +35,6 @@ const HEADER_BYTES = 9
 
 export interface MeshOptions extends Pick<LinkContext, 'settings' | 'stateChannel'> {
   credentials: Credentials
-  /** The room time that a room starts from if this node founds it. Default 0. */
-  foundingTimeMs?: number
   events: {
     /** Room time is known. */
     synced(): void
@@ -57,7 +56,7 @@ export class Mesh implements MeshPort {
   tap: Tap | undefined
   private readonly clockSync: ClockSync
   private readonly scheduler: Scheduler
-  private readonly handoffParts = new HandoffParts()
+  private readonly goodbyeParts = new GoodbyeParts()
   private services: readonly Service[] = []
   private droppedFromServer = 0
   private isLeaving = false
@@ -77,7 +76,7 @@ export class Mesh implements MeshPort {
       changed: (peer) => events.peer('link', peer),
       left: (peer) => events.peer('leave', peer),
       opened: (peerId) => this.tellServices((service) => service.onOpen?.(peerId)),
-      closed: (peerId) => this.tellServices((service) => service.onClose?.(peerId)),
+      closed: (peerId, heardAtMs) => this.tellServices((service) => service.onClose?.(peerId, heardAtMs)),
       silence: (peerId, silent) => {
         if (silent) this.tellServer({ type: 'silent', node: peerId })
         this.tellServices((service) => service.onSilence?.(peerId, silent))
@@ -173,6 +172,14 @@ export class Mesh implements MeshPort {
 
   answeredAtMs(peerId: NodeId): number {
     return this.links.byId.get(peerId)?.session.answeredAtMs ?? -Infinity
+  }
+
+  heardAtMs(peerId: NodeId): number {
+    return this.links.byId.get(peerId)?.lastPacketMs ?? -Infinity
+  }
+
+  catchUpWith(roomMs: number): void {
+    this.clockSync.inherit(roomMs, this.localNow())
   }
 
   transitFrom(peerId: NodeId): Transit | undefined {
@@ -276,7 +283,7 @@ export class Mesh implements MeshPort {
       view: (view, isWelcome) => this.followView(view, isWelcome),
       players: () => this.followPlayers(),
       aboutPeer: (message) => {
-        if (message.type === 'left') return this.takeGoodbye(message.node, message.lastWords)
+        if (message.type === 'left') return this.links.goodbye(message.node)
         this.links.wake(message.from)
         const link = this.links.byId.get(message.from)
         if (message.type === 'signal')
@@ -284,7 +291,7 @@ export class Mesh implements MeshPort {
         link?.meter.countPacket('received', message.payload.length, true)
         link?.receive(message.payload)
       },
-      handoff: (handoff) => this.unlessMalformed(() => this.takeHandoff(handoff)),
+      goodbye: (message) => this.unlessMalformed(() => this.takeGoodbye(message)),
       state: (state) => {
         this.links.wakeAll()
         events.server(state)
@@ -303,10 +310,9 @@ export class Mesh implements MeshPort {
     if (timeline !== undefined && timeline !== view.incarnation) {
       for (const link of this.links.byId.values()) link.restart()
     }
-    const { foundingTimeMs, events } = this.options
+    const { events } = this.options
     const localMs = this.localNow()
     const isFounder = isWelcome && this.membership.welcomes === 1 && view.epoch === 1
-    if (isFounder && foundingTimeMs !== undefined) this.clock.step(foundingTimeMs - localMs, localMs)
     const isAmongSpectators = view.members.every((node) => this.players.isSpectator(node))
     this.clockSync.followView(view, this.id, localMs, isAmongSpectators)
     this.links.followView(view, isWelcome)
@@ -329,26 +335,21 @@ export class Mesh implements MeshPort {
   /** What this node says to the server as it leaves. */
   private goodbye(): ClientMessage[] {
     const { view, membership } = this
-    const [texts] = this.services.flatMap((service) => service.handOff?.(membership.relayAllowed) ?? [])
-    const [lastWords] = this.services.flatMap((service) => service.lastWords?.(membership.relayAllowed) ?? [])
-    if (!view || !texts) return [{ type: 'leave', lastWords }]
-    const { text, large } = texts
-    const parts = large ? [...splitHandoff(large.to, large.text)] : []
+    const [envelope] = this.services.flatMap((service) => service.goodbye?.(membership.relayAllowed) ?? [])
+    if (!view || !envelope) return [{ type: 'leave' }]
+    const { bytes, large } = envelope
     const roomMs = this.synced ? Math.max(0, Math.round(this.roomNow())) : 0
-    const bequest = { incarnation: view.incarnation, roomMs, text }
-    return [{ type: 'leave', bequest, lastWords, partsFollow: parts.length > 0 }, ...parts]
+    const parts = large ? [...splitGoodbye(large.to, large.bytes, roomMs)] : []
+    const goodbye = { incarnation: view.incarnation, roomMs, text: toBase64(bytes) }
+    return [{ type: 'leave', goodbye, partsFollow: parts.length > 0 }, ...parts]
   }
 
-  private takeHandoff(message: Parameters<MembershipEvents['handoff']>[0]): void {
-    const text = message.type === 'bequest' ? message.text : this.handoffParts.add(message)
-    if (text !== undefined) this.tellServices((service) => service.onHandoff?.(text))
-    if (message.type === 'bequest') this.clockSync.inherit(message.roomMs, this.localNow())
-  }
-
-  private takeGoodbye(peerId: NodeId, lastWords: string | undefined): void {
-    if (lastWords)
-      this.unlessMalformed(() => this.tellServices((service) => service.onLastWords?.(peerId, lastWords)))
-    this.links.goodbye(peerId)
+  private takeGoodbye(message: Parameters<MembershipEvents['goodbye']>[0]): void {
+    const { from, roomMs } = message
+    const bytes = message.type === 'goodbye' ? fromBase64(message.text) : this.goodbyeParts.add(message)
+    if (!bytes) return
+    this.catchUpWith(roomMs)
+    this.tellServices((service) => service.onGoodbye?.(from, bytes, roomMs))
   }
 
   /** For what a peer sent by way of the server. */

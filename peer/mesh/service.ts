@@ -45,12 +45,12 @@ export interface Transit {
   loss: number
 }
 
-/** A leaver's hand-off, as it goes through the server. */
-export interface PartingTexts {
-  /** Up to `MAX_HANDOFF_LENGTH`. It goes with the goodbye. */
-  text: string
+/** A leaver's goodbye, as it goes through the server. */
+export interface Envelope {
+  /** Up to `MAX_GOODBYE_BYTES`. */
+  bytes: Uint8Array
   /** The whole of it, if that is longer, and the member that is to have it. */
-  large?: { to: NodeId; text: string }
+  large?: { to: NodeId; bytes: Uint8Array }
 }
 
 /** What a service can ask of the mesh. */
@@ -79,6 +79,10 @@ export interface MeshPort {
   ping(peerId: NodeId): void
   /** The local time at which the peer last answered a packet, or `-Infinity`. */
   answeredAtMs(peerId: NodeId): number
+  /** The local time at which its last packet came, or `-Infinity`. */
+  heardAtMs(peerId: NodeId): number
+  /** Puts room time forward, if it is well behind this. */
+  catchUpWith(roomMs: number): void
   transitFrom(peerId: NodeId): Transit | undefined
   /**
    * Queues a JSON value or bytes of up to `MAX_STREAM_MESSAGE_BYTES`, and keeps the bytes: do not change them.
@@ -115,24 +119,17 @@ export interface Service {
   /** The peer has been silent for 5 s, or has spoken again. */
   onSilence?(peerId: NodeId, silent: boolean): void
   /** The peer said goodbye, or was silent for 20 s. In that case it may open again later. */
-  onClose?(peerId: NodeId): void
+  onClose?(peerId: NodeId, heardAtMs: number): void
   /** Also on every welcome, so a request that the server missed can be made again. */
   onView?(view: View): void
   /** After every view, and when profiles or kicks come without one. */
   onPlayers?(): void
   /** Room time jumped: on joining, on waking, or into another incarnation. */
   onClockStep?(): void
-  /**
-   * What to leave to a successor, should no voter remain. It is asked while messages can still be sent. A server
-   * that does not relay is not to see game state.
-   */
-  handOff?(serverRelays: boolean): PartingTexts | undefined
-  /** What a leaver left to this node. Not yet validated, as for `onMessage`. */
-  onHandoff?(text: string): void
-  /** What every member must hear as this node leaves, up to `MAX_LAST_WORDS_LENGTH`. It is asked as `handOff` is. */
-  lastWords?(serverRelays: boolean): string | undefined
-  /** Not yet validated. They come before the peer's `onClose`, unless its own goodbye overtook the server's. */
-  onLastWords?(peerId: NodeId, text: string): void
+  /** Asked while messages can still be sent. A server that does not relay is not to see game state. */
+  goodbye?(serverRelays: boolean): Envelope | undefined
+  /** For a node that is the arbiter, or is about to be. Not yet validated, as for `onMessage`. */
+  onGoodbye?(from: NodeId, bytes: Uint8Array, roomMs: number): void
   /** This node left the room. */
   onLeave?(): void
   /** Runs after every input, before packets leave. Returns the local time it next needs, or `Infinity`. */

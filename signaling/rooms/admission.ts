@@ -1,5 +1,5 @@
 import type { ServerMessage, View } from '../../protocol/signaling.js'
-import { repeatLastWords } from './handoffs.js'
+import { heldUntilMs } from './goodbyes.js'
 import { hasPlaceFor } from './matching.js'
 import { dismissTwins, findBar, isHost, renewKicks } from './players.js'
 import { displaces, refuseMismatch } from './protocols.js'
@@ -26,11 +26,11 @@ export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
   const existing = rooms.find((room) => room.lock === join.lock)
   if (existing) {
     // With nobody left to learn the ledger from, waiting out the grace would only hold a newcomer up.
-    const deserted = existing.seats.length === 0 && !presented
+    const deserted = existing.seats.length === 0 && !presented && !goesOn(existing, join, nowMs)
     if (deserted) foundAgain(existing, join, nowMs)
     return seat(existing, join, presented, nowMs)
   }
-  // A room that is kept only for its hand-off does not keep its name from a newcomer.
+  // A room that is kept only for a goodbye does not keep its name from a newcomer.
   const isVacant = ({ seats, promoteAtMs = 0 }: Room): boolean => seats.length === 0 && nowMs >= promoteAtMs
   if (!presented && rooms.every(isVacant)) rooms.length = 0
   if (rooms.length > 0 && (!presented || rooms.length >= MAX_NAMESAKES)) {
@@ -48,6 +48,12 @@ export function admit(rooms: Room[], join: JoinEvent, nowMs: number): Effect[] {
   const evictions = evictSquatters(rooms, room.view, nowMs)
   rooms.push(room)
   return [...evictions, ...seat(room, join, presented, nowMs)]
+}
+
+/** Its last voter said goodbye, and so left a world that a newcomer can take up. */
+function goesOn(room: Room, { protocol }: JoinEvent, nowMs: number): boolean {
+  const hasWorld = room.goodbyes?.some(({ from }) => room.view.voters.includes(from)) ?? false
+  return hasWorld && protocol === room.protocol && nowMs < heldUntilMs(room)
 }
 
 function found(join: JoinEvent, nowMs: number, minIncarnation = 0): Room {
@@ -73,6 +79,8 @@ function foundAgain(room: Room, join: JoinEvent, nowMs: number): void {
     kicked: undefined,
     listing: undefined,
     reserved: undefined,
+    goodbyes: undefined,
+    awaitedUntilMs: undefined,
   })
 }
 
@@ -126,7 +134,6 @@ function seat(room: Room, join: JoinEvent, presented: View | undefined, nowMs: n
 
   if (previous) effects.push({ connection: previous.connection, close: true })
   effects.push(...dismissTwins(room, join, nowMs), { connection, message: welcome(room, join, joinedAtMs) })
-  effects.push(...repeatLastWords(room, joiner, presented))
   for (const other of room.seats.filter((each) => each !== joiner))
     effects.push({ connection: other.connection, message: { type: 'view', view, profiles: [[id, profile]] } })
   return effects

@@ -1,4 +1,4 @@
-import { type Gap, MAX_MEMBERS, type NodeId, type View } from '../../protocol/signaling.js'
+import { MAX_MEMBERS, type NodeId, type View } from '../../protocol/signaling.js'
 import { RECOVERY_MS, type Room, seatOf } from './state.js'
 import { type Roster, rosterOf, withoutVotes } from './views.js'
 
@@ -35,13 +35,12 @@ export function restoredState(
   return { view, epochFloor: epochAt(view, nowMs), contestableUntilMs: nowMs + RECOVERY_MS, restoring: true }
 }
 
-/** Stops waiting for members. Any that has not returned may hold a later view, and entries made final in it. */
-export function endRecovery(room: Room): Gap | undefined {
+/** Stops waiting for members. Returns whether any is missing, which may hold a later view and entries made final in it. */
+export function endRecovery(room: Room): boolean {
   const { view, returned = [] } = room
   room.restoring = false
   room.returned = undefined
-  const nodes = view.members.filter((id) => !seatOf(room, id) && !returned.includes(id))
-  return nodes.length > 0 ? { epoch: view.restoredFrom ?? view.epoch, nodes } : undefined
+  return view.members.some((id) => !seatOf(room, id) && !returned.includes(id))
 }
 
 /** Lets a returning node's view take the room over if it should, and returns the roster to go on with. */

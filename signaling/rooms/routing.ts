@@ -1,10 +1,10 @@
 import type { ClientMessage, NodeId, ServerMessage } from '../../protocol/signaling.js'
 import { type ConnectionId, type Namesakes, seatOf } from './state.js'
 
-export type PeerMessage = Extract<ClientMessage, { type: 'signal' | 'relay' | 'handoff-part' }>
+export type PeerMessage = Extract<ClientMessage, { type: 'signal' | 'relay' | 'goodbye-part' }>
 
 export function isForPeer(message: ClientMessage): message is PeerMessage {
-  return message.type === 'signal' || message.type === 'relay' || message.type === 'handoff-part'
+  return message.type === 'signal' || message.type === 'relay' || message.type === 'goodbye-part'
 }
 
 export const RELAY_OFF = {

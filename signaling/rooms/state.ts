@@ -5,7 +5,7 @@ import type {
   IceServer,
   NodeId,
   RefusalCode,
-  SealedHandoff,
+  SealedGoodbye,
   ServerMessage,
   View,
 } from '../../protocol/signaling.js'
@@ -14,8 +14,8 @@ import type {
 export const RECOVERY_MS = 15_000
 /** How long a room waits for its last voter, the only node sure to hold the whole ledger. */
 export const LAST_VOTER_GRACE_MS = 15_000
-/** How long a last voter's hand-off is kept, and its room with it, for a member that may return. */
-export const HANDOFF_HOLD_MS = 120_000
+/** How long a goodbye is kept, and its room with it, for a member that may return. */
+export const GOODBYE_HOLD_MS = 120_000
 export const PROBE_TIMEOUT_MS = 2000
 /** How long a node that was kicked or replaced has to say goodbye. */
 export const DISMISSAL_MS = 2000
@@ -44,12 +44,13 @@ export interface Seat {
   unresponsive?: boolean
 }
 
-export interface HeldHandoff {
+export interface HeldGoodbye extends SealedGoodbye {
   from: NodeId
+  /** Left out for a spectator. */
+  playerId?: PlayerId
   atMs: number
-  handoff: SealedHandoff
-  /** The sockets that it was last sent to. */
-  sentTo: ConnectionId[]
+  /** The arbiter's socket, if that has had it. */
+  sentTo?: ConnectionId
 }
 
 /** Plain JSON, which servers share through Redis. Times are on the server's wall clock. */
@@ -84,12 +85,10 @@ export interface Room {
   promoteAtMs?: number
   /** While restoring: the members that came back and have gone again. They brought their view, so they leave no gap. */
   returned?: NodeId[]
-  /** From the last voters that said goodbye, oldest first. */
-  handoffs?: HeldHandoff[]
-  /** Of the latest leavers, oldest first, for members that were offline and for newcomers. */
-  lastWords?: { node: NodeId; text: string; atMs: number; incarnation?: number }[]
-  /** When a member last lost its socket without a goodbye. */
-  droppedAtMs?: number
+  /** Of the latest leavers, oldest first. */
+  goodbyes?: HeldGoodbye[]
+  /** Until then somebody may be back: a member that lost its socket without a goodbye, or players that left together. */
+  awaitedUntilMs?: number
 }
 
 /**
@@ -124,7 +123,7 @@ export interface JoinEvent {
 /** The messages that can change a view. Those for a peer pass the rooms by. */
 export type MembershipMessage = Exclude<
   ClientMessage,
-  { type: 'join' | 'list' | 'signal' | 'relay' | 'handoff-part' }
+  { type: 'join' | 'list' | 'signal' | 'relay' | 'goodbye-part' }
 >
 
 export type RoomEvent =

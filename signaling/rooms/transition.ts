@@ -1,21 +1,14 @@
 import type { Terms } from '../../protocol/players.js'
-import type { NodeId, View } from '../../protocol/signaling.js'
+import { MAX_VOTERS, type NodeId, type View } from '../../protocol/signaling.js'
 import { admit } from './admission.js'
-import {
-  deliverHeld,
-  dropExpired,
-  heldUntilMs,
-  hold,
-  holdLastWords,
-  nextExpiryMs,
-  passOn,
-} from './handoffs.js'
+import { deliverHeld, dropExpired, heldUntilMs, hold, nextExpiryMs } from './goodbyes.js'
 import { poolOf } from './matching.js'
 import { isHost, isSpectator, kick, kickFrom } from './players.js'
 import { endRecovery } from './recovery.js'
 import {
   broadcast,
   type Effect,
+  GOODBYE_HOLD_MS,
   type JoinEvent,
   type Namesakes,
   PROBE_TIMEOUT_MS,
@@ -96,14 +89,14 @@ function removeDismissed(room: Room, nowMs: number): Effect[] {
 function expire(room: Room, nowMs: number): Effect[] {
   dropExpired(room, nowMs)
   settleTerms(room, nowMs)
-  const gap = room.restoring && nowMs >= room.contestableUntilMs ? endRecovery(room) : undefined
+  const hasGap = room.restoring && nowMs >= room.contestableUntilMs && endRecovery(room)
   const failed = room.seats.filter((seat) => nowMs >= (seat.probeUntilMs ?? Infinity))
   for (const seat of failed) {
     seat.probeUntilMs = undefined
     seat.unresponsive = true
   }
   const ids = failed.map((seat) => seat.id)
-  return announce(room, { ...rosterOf(room.view), renumber: namesLearner(room.view, ids), gap }, nowMs)
+  return announce(room, { ...rosterOf(room.view), renumber: namesLearner(room.view, ids), hasGap }, nowMs)
 }
 
 /** An arbiter waits for a member that is about to vote as it does for a voter, until the epoch ends. */
@@ -130,7 +123,7 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       if (seat.dismissedUntilMs) return leave(room, seat, undefined, nowMs)
       // It may be playing on, and a match would fill its seat at once.
       unseat(room, seat, poolOf(room.name) ? RETURN_GRACE_MS : 0, nowMs)
-      room.droppedAtMs = nowMs
+      room.awaitedUntilMs = nowMs + GOODBYE_HOLD_MS
       return announce(room, roster, nowMs)
     case 'leave':
       return leave(room, seat, event, nowMs)
@@ -143,7 +136,7 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       if (event.incarnation !== view.incarnation || event.epoch !== view.epoch) return []
       if (isSpectator(room, seat.id)) return []
       markAlive(seat)
-      return announce(room, { ...roster, voters: [...roster.voters, seat.id] }, nowMs)
+      return announce(room, { ...roster, voters: withVoter(view, seat.id) }, nowMs)
     case 'stalled':
       if (event.epoch !== view.epoch || seat.id !== view.arbiter || room.restoring) return []
       return announce(room, afterStall(view, event.nodes), nowMs)
@@ -151,6 +144,13 @@ function handle(room: Room, seat: Seat, event: SeatEvent, nowMs: number): Effect
       if (event.epoch !== view.epoch || seat.id !== view.arbiter) return []
       return announce(room, afterAbdication(room, event.to), nowMs)
   }
+}
+
+/** A full committee takes only a node that is to be the arbiter, in place of its youngest other voter. */
+function withVoter({ voters, arbiter }: View, id: NodeId): NodeId[] {
+  const isFull = voters.length >= MAX_VOTERS && !voters.includes(id)
+  const displaced = isFull ? voters.findLast((voter) => voter !== arbiter) : undefined
+  return [...voters.filter((voter) => voter !== displaced), id]
 }
 
 function markAlive(seat: Seat): void {
@@ -172,21 +172,16 @@ function leave(
   goodbye: (SeatEvent & { type: 'leave' }) | undefined,
   nowMs: number,
 ): Effect[] {
-  const { bequest: handoff, lastWords } = goodbye ?? {}
   unseat(room, seat, 0, nowMs)
-  if (!goodbye) room.droppedAtMs = nowMs
+  if (!goodbye) room.awaitedUntilMs = nowMs + GOODBYE_HOLD_MS
   const { voters } = withoutVotes(rosterOf(room.view), [seat.id])
   const wasLastVoter = voters.includes(seat.id)
   // It is not coming back, so its successor need not wait.
   if (wasLastVoter) room.promoteAtMs = nowMs
   const members = room.view.members.filter((id) => wasLastVoter || id !== seat.id)
-  const isOfThisLedger = handoff?.incarnation === room.view.incarnation
-  const passed = isOfThisLedger ? passOn(room, handoff) : []
-  if (isOfThisLedger && wasLastVoter) hold(room, seat, handoff, passed, nowMs)
-  if (lastWords) holdLastWords(room, seat, lastWords, nowMs)
+  if (goodbye?.goodbye) hold(room, seat, goodbye.goodbye, nowMs)
   return [
-    ...(goodbye ? broadcast(room, { type: 'left', node: seat.id, ...(lastWords && { lastWords }) }) : []),
-    ...passed,
+    ...(goodbye ? broadcast(room, { type: 'left', node: seat.id }) : []),
     ...announce(room, { members, voters }, nowMs),
     { connection: seat.connection, close: true },
   ]

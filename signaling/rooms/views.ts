@@ -1,4 +1,4 @@
-import { type Gap, MAX_GAPS, MAX_MEMBERS, type NodeId, type View } from '../../protocol/signaling.js'
+import type { NodeId, View } from '../../protocol/signaling.js'
 import { isSpectator } from './players.js'
 import { LAST_VOTER_GRACE_MS, type Room, seatOf } from './state.js'
 
@@ -8,7 +8,7 @@ export interface Roster {
   voters: NodeId[]
   /** Number a new view even if nothing else changes. */
   renumber?: boolean
-  gap?: Gap | undefined
+  hasGap?: boolean
 }
 
 export function rosterOf({ members, voters }: View): Roster {
@@ -31,25 +31,20 @@ export function nextView(room: Room, roster: Roster, nowMs: number): View {
   const voters = members.filter((id) => electorate.includes(id))
   const arbiter = electArbiter(room, voters)
   const restored = view.restoredFrom !== undefined && !room.restoring
-  const same = sameIds(members, view.members) && sameIds(voters, view.voters) && arbiter === view.arbiter
-  if (same && !restored && !roster.renumber && !roster.gap) return view
+  const silent = members.filter((id) => seatOf(room, id)?.unresponsive)
+  const same =
+    sameIds(members, view.members) &&
+    sameIds(voters, view.voters) &&
+    sameIds(silent, view.silent ?? []) &&
+    arbiter === view.arbiter
+  if (same && !restored && !roster.renumber && !roster.hasGap) return view
 
   const epoch = Math.max(view.epoch + 1, room.epochFloor)
   const next: View = { incarnation: view.incarnation, epoch, members, voters, arbiter }
   if (room.restoring) next.restoredFrom = view.restoredFrom ?? view.epoch
   const isPromotion = !voters.some((id) => roster.voters.includes(id))
-  const lostVoters = isPromotion ? { epoch: view.epoch, nodes: roster.voters } : undefined
-  const gaps = withGap(withGap(view.gaps, roster.gap), lostVoters)
-  if (gaps) next.gaps = gaps
-  return next
-}
-
-/** A gap is known by its epoch, so two of one epoch become one. */
-function withGap(gaps: Gap[] | undefined, gap: Gap | undefined): Gap[] | undefined {
-  if (!gap) return gaps
-  const twin = gaps?.find(({ epoch }) => epoch === gap.epoch)
-  const nodes = [...new Set([...gap.nodes, ...(twin?.nodes ?? [])])].slice(0, MAX_MEMBERS)
-  return [...(gaps ?? []).filter((other) => other !== twin), { epoch: gap.epoch, nodes }].slice(-MAX_GAPS)
+  const gap = isPromotion || roster.hasGap ? epoch : view.gap
+  return { ...next, ...(gap !== undefined && { gap }), ...(silent.length > 0 && { silent }) }
 }
 
 function electVoters(room: Room, { members, voters }: Roster, nowMs: number): NodeId[] {

@@ -1,4 +1,4 @@
-import { type ClientMessage, MAX_LARGE_HANDOFF_BYTES, type Refusal } from '../../protocol/signaling.js'
+import { type ClientMessage, MAX_LARGE_GOODBYE_BYTES, type Refusal } from '../../protocol/signaling.js'
 import type { Limits } from '../limits.js'
 import { TokenBucket } from './bucket.js'
 
@@ -12,7 +12,7 @@ export class Allowance {
   private readonly relayBytes: TokenBucket
   private readonly membership = new TokenBucket(MEMBERSHIP_PER_S, MEMBERSHIP_BURST_S)
   /** A node leaves once, so this is never refilled. */
-  private handoffBytes = MAX_LARGE_HANDOFF_BYTES
+  private goodbyeBytes = MAX_LARGE_GOODBYE_BYTES
 
   constructor(private readonly limits: Limits) {
     this.messages = new TokenBucket(limits.messagesPerS)
@@ -31,10 +31,10 @@ export class Allowance {
       const limit = `this server relays ${this.limits.relayBytesPerS} bytes a second for a node`
       return { code: 'relay-limited', message: `${limit}: send less, or set up TURN` }
     }
-    if (message.type === 'handoff-part') {
-      this.handoffBytes -= message.payload.length
-      if (this.handoffBytes >= 0) return undefined
-      return { code: 'message-too-large', message: `a hand-off may have ${MAX_LARGE_HANDOFF_BYTES} bytes` }
+    if (message.type === 'goodbye-part') {
+      this.goodbyeBytes -= message.payload.length
+      if (this.goodbyeBytes >= 0) return undefined
+      return { code: 'message-too-large', message: `a goodbye may have ${MAX_LARGE_GOODBYE_BYTES} bytes` }
     }
     if (this.membership.take(1)) return undefined
     return {

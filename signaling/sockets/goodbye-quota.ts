@@ -1,11 +1,11 @@
 import type { ClientMessage, Refusal } from '../../protocol/signaling.js'
-import { HANDOFF_HOLD_MS } from '../rooms/state.js'
+import { GOODBYE_HOLD_MS } from '../rooms/state.js'
 import { subscriberOf } from './addresses.js'
 import { Buckets } from './bucket.js'
 
 type Leave = Extract<ClientMessage, { type: 'leave' }>
 
-const HOLD_S = HANDOFF_HOLD_MS / 1000
+const HOLD_S = GOODBYE_HOLD_MS / 1000
 
 /**
  * A goodbye outlasts its socket, so the limit on sockets does not bound what one address has a server hold. Half of the

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis'
 import { type Standing, standingAfter } from '../rooms/matching.js'
-import { type Effect, HANDOFF_HOLD_MS, type Namesakes, type Room } from '../rooms/state.js'
+import { type Effect, GOODBYE_HOLD_MS, type Namesakes, type Room } from '../rooms/state.js'
 import { isListed } from '../rooms/summaries.js'
 import type { Page } from './store.js'
 
@@ -87,7 +87,7 @@ export class RedisRooms {
     const after = rooms.length > 0 ? JSON.stringify(rooms) : ''
     if (after === json && effects.length === 0) return 'done'
     const news = effects.length > 0 ? JSON.stringify(effects) : ''
-    const ttlMs = ROOM_TTL_MS + (rooms.some(({ handoffs }) => handoffs) ? HANDOFF_HOLD_MS : 0)
+    const ttlMs = ROOM_TTL_MS + (rooms.some(({ goodbyes }) => goodbyes) ? GOODBYE_HOLD_MS : 0)
     const values = [
       json,
       after,

@@ -74,10 +74,10 @@ export class AttachmentWorkload {
     entity.configure({ preset: this.dice.pick(PRESETS) })
   }
 
-  /** Any but a projectile. */
+  /** Any but a projectile, a crate or an avatar. */
   private ownEntityOf(room: Room | undefined): Entity | undefined {
     const owned = [...(room?.owned.values() ?? [])]
-    return this.dice.pick(owned.filter(({ id, persistent }) => persistent || this.run.entities.has(id)))
+    return this.dice.pick(owned.filter(({ kind }) => kind === 'thing'))
   }
 }
 

@@ -1,6 +1,5 @@
 import type { LinkOptions } from '../link-model.js'
 import { CORES, type Simulation } from '../simulation.js'
-import { SOCKET_TIMEOUT_MS } from '../sockets.js'
 import type { Dice } from './dice.js'
 import { addPlayer } from './players.js'
 import { isPlaying, type Player, type Run } from './run.js'
@@ -141,7 +140,13 @@ export class Faults {
     victim.room.leave()
   }
 
-  private sleep(victim: Player): void {
+  /** Phones are locked for longer than any timeout, often in turn. */
+  lockPhone(): void {
+    const victim = this.dice.pick(this.run.awake)
+    if (victim) this.sleep(victim, Math.round(this.dice.between(15_000, 60_000)))
+  }
+
+  private sleep(victim: Player, forMs?: number): void {
     const stopsClock = this.dice.chance(0.5)
     victim.state = 'asleep'
     const durationMs = this.last(
@@ -149,9 +154,8 @@ export class Faults {
       () => {
         if (victim.state === 'asleep') victim.state = 'awake'
       },
+      forMs,
     )
-    // The server may close a sleeper's socket.
-    this.run.hadServerTrouble ||= durationMs >= SOCKET_TIMEOUT_MS
     this.noteOutage(durationMs, victim)
     this.sim.sleep(victim.room, durationMs, { stopsClock })
   }
@@ -161,7 +165,6 @@ export class Faults {
       this.sim.setServerReachable(victim.room, isReachable)
       victim.isCutOff = !isReachable
     }
-    this.run.hadServerTrouble = true
     setReachable(false)
     const what = `${victim.name} cannot reach the server`
     const lastsMs = this.last(what, () => setReachable(true), durationMs)
@@ -177,8 +180,8 @@ export class Faults {
   private restartServer(): void {
     if (!this.isServerUp) return
     this.isServerUp = false
-    this.run.hadServerTrouble = true
     this.sim.stopServer()
+    this.run.serverStoppedAtMs = this.sim.now
     for (const kick of this.run.kicks) {
       const knows = ({ room }: Player): boolean =>
         CORES.get(room)?.mesh.players.kicked.has(kick.playerId) === true

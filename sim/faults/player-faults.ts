@@ -1,8 +1,8 @@
 import { ReckonError } from '../../peer/api/error.js'
 import type { Simulation } from '../simulation.js'
 import type { Dice } from './dice.js'
-import { viewOf } from './eras.js'
 import type { Faults } from './faults.js'
+import { viewOf } from './inside.js'
 import { addPlayer } from './players.js'
 import { isPlaying, type Player, type Run } from './run.js'
 
@@ -33,7 +33,7 @@ export class PlayerFaults {
     if (node) this.dice.pick(this.kinds)?.call(this, node)
   }
 
-  private reload(node: Player): void {
+  reload(node: Player): void {
     if (node.state !== 'awake') return
     if (this.dice.chance(0.5)) this.faults.crash(node)
     else this.faults.leave(node)

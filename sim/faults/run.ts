@@ -1,10 +1,10 @@
 import type { EntityId } from '../../peer/api/entity.js'
 import type { Room } from '../../peer/api/room.js'
-import type { SharedState } from '../../peer/api/world.js'
+import type { Loss, SharedState } from '../../peer/api/world.js'
+import type { Vec3 } from '../../protocol/geometry.js'
 import type { PlayerId } from '../../protocol/players.js'
 import type { SavedRoom } from '../../protocol/saved-room.js'
 import type { Dismissal, NodeId, View } from '../../protocol/signaling.js'
-import type { EraStart } from './eras.js'
 
 /** One node, and what its user was told. */
 export interface Player {
@@ -22,18 +22,18 @@ export interface Player {
   /** A host has asked to kick its player, whatever came of that. */
   isUnwanted?: boolean
   isCutOff: boolean
-  readonly tally: SharedState<number>
+  /** The ids of all transactions in their order, and a sum that a reducer may get wrong. A headless node shares neither. */
+  states?: { order: SharedState<number[]>; tally: SharedState<number> }
   state: 'awake' | 'asleep' | 'left' | 'crashed'
-  /** Transactions as they ran, in unbroken stretches: a snapshot or a reset starts a new one. */
-  readonly stretches: { era: EraStart; ran: { id: number; tick: number }[] }[]
+  /** Transactions as they ran, in unbroken stretches: `resync` or `reset` starts a new one. */
+  readonly stretches: { id: number; tick: number }[][]
   /** The ids of the scheduled events that fired. */
-  readonly fired: { era: EraStart; id: number }[]
+  readonly fired: number[]
   /** What it has asked of the ledger and has had no answer to. */
   readonly waiting: Set<{ what: string }>
   resets: number
   /** It left while it had no way to the server, so its goodbye may have reached nobody. */
   leftUnheard: boolean
-  era: EraStart
   /** Makes its reducer go wrong on the next transaction. */
   slips: boolean
 }
@@ -42,29 +42,29 @@ export function isPlaying({ room }: Player): boolean {
   return room.role === 'player'
 }
 
-/** Whether it is gone with no goodbye, so that what it did last may have reached no other node. */
-export function isUnheard({ state, leftUnheard }: Player): boolean {
-  return state === 'crashed' || leftUnheard
+/** Something that a user was told has happened. The world must keep it for as long as physics allows: see `Run.owes`. */
+export interface Fact {
+  /** The nodes that have had it. */
+  readonly holders: Set<Player>
 }
 
 /** What was done to an entity, by whoever owned it. */
-export interface EntityStory {
+export interface EntityStory extends Fact {
   /** Of a scene object, the first node to declare it. */
   readonly creator: Player
+  readonly kind: 'thing' | 'crate'
   readonly persistent: boolean
   readonly keepForMs?: number | undefined
-  /** The nodes that have shown it. */
-  readonly witnesses: Set<Player>
   /** The first node that saw it despawn while staying in the room, or that owned it for another player. */
   ended?: { by: Player; atMs: number }
   /** Whether anyone has tried to change its owner, in a way that is allowed. */
   wasContested: boolean
   /** The first owner to despawn it. */
-  despawnedBy?: { player: Player; era: EraStart }
-  /** Every node that has owned it, with the entity's epoch when it last did. */
-  readonly owners: Map<Player, number>
-  /** What each owner last set, as a field and as a channel of its own name. */
-  readonly marks: Map<Player, { value: number; epoch: number; era: EraStart }>
+  despawned?: Fact & { by: Player }
+  /** What each owner last set, as a field and as a channel of its own name. Others hold the field once they show it. */
+  readonly marks: Map<Player, Fact & { value: number }>
+  /** Of a crate: where it was put, in order. */
+  readonly places: { by: Player; epoch: number; position: Vec3 }[]
 }
 
 export interface Kick {
@@ -82,31 +82,48 @@ export interface Outage {
   readonly untilMs: number
 }
 
-/** The record of one seed, which the workload writes and the checkers read. */
+/** A save, and what its node had been told by the time that it asked for it, or owned when it got it. */
+export interface Save {
+  readonly player: Player
+  readonly saved: SavedRoom
+  readonly transactions: readonly number[]
+  readonly claims: readonly string[]
+  readonly crates: { id: EntityId; fields: unknown; position: Vec3; threshold: number }[]
+}
+
+/** The record of one seed: a model of what users were told. The workloads write it, and the checkers hold the nodes to it. */
 export class Run {
   readonly players: Player[] = []
   readonly entities: Map<EntityId, EntityStory> = new Map()
+  /** By id: those that have run on any node. */
+  readonly transactions: Map<number, Fact> = new Map()
   /** By key, in the order that they happened: claims told true, and calls to release. */
-  readonly claims: Map<string, { player: Player; era: EraStart; event: 'won' | 'released' }[]> = new Map()
+  readonly claims: Map<string, { player: Player; event: 'won' | 'released' }[]> = new Map()
+  /** By the id of a transaction that goes with a claim: that claim's key. */
+  readonly loot: Map<number, string> = new Map()
+  /** Keys that were patched into the object `board`. */
+  readonly patches: Map<string, Fact> = new Map()
+  readonly hits: Map<number, Fact & { targetId: EntityId; isConfirmed: boolean }> = new Map()
   /** For each set of simultaneous requests for one entity: who was told true. */
-  readonly contests: Map<EntityId, { player: Player; era: EraStart }[]> = new Map()
+  readonly contests: Map<EntityId, Player[]> = new Map()
   /** Scheduled events that their sender was told are agreed, with the players who were in the room first. */
-  readonly agreed: Map<number, { era: EraStart; members: Player[] }> = new Map()
+  readonly agreed: Map<number, Fact & { members: Player[] }> = new Map()
+  /** What `reset` has listed, on any node. */
+  readonly losses: Loss[] = []
   /** Replicas that appeared though their owner was not in the room. */
   readonly strays: { player: Player; id: EntityId; ownerId: NodeId }[] = []
-  /** Entities that appeared on the node that had despawned them. */
-  readonly revivals: { player: Player; id: EntityId }[] = []
-  /** Errors that rooms reported, and rejections with any cause but leaving. */
+  /** Errors that rooms reported, rejections with any cause but leaving, and what a listener found wrong. */
   readonly errors: string[] = []
   /** Every view that reached a node. */
   readonly views: View[] = []
   /** Those that the server carried out. */
   readonly kicks: Kick[] = []
-  readonly saves: { player: Player; saved: SavedRoom }[] = []
+  readonly saves: Save[] = []
+  /** By player key: what its device has stored. */
+  readonly devices: Map<string, Map<string, string>> = new Map()
   readonly outages: Outage[] = []
   serverStartedAtMs = 0
-  /** Whether the server or a way to it was ever down, so that a goodbye may have been lost. */
-  hadServerTrouble = false
+  serverStoppedAtMs = -Infinity
 
   get awake(): Player[] {
     return this.players.filter(({ state }) => state === 'awake')
@@ -121,25 +138,33 @@ export class Run {
     return this.awake.filter(isPlaying)
   }
 
+  /** Whether the room has ever gone on without a node that may have held more. Only then can two copies differ. */
+  get mayHaveForked(): boolean {
+    return this.views.some(
+      ({ gap, incarnation }) => gap !== undefined || incarnation !== this.views[0]?.incarnation,
+    )
+  }
+
   /** Whether the room would still have two players without this node, apart from those that are about to close. */
   canSpare(node: Player): boolean {
     const stays = (other: Player): boolean => other !== node && other.dismissedAtMs === Infinity
     return this.survivors.filter(isPlaying).filter(stays).length >= 2
   }
 
-  /** Set once the run is over. */
-  eraOf: (start: EraStart) => string = () => ''
+  /**
+   * Whether what a node held must still be in the world. It need not if that node crashed, or if its goodbye did not
+   * reach the server, or reached one that then stopped or founded the room anew: then no machine may have it any more.
+   */
+  stillSpeaks(node: Player): boolean {
+    if (node.state !== 'left') return node.state !== 'crashed'
+    const isOneRoom = this.views.every(({ incarnation }) => incarnation === this.views[0]?.incarnation)
+    return !node.leftUnheard && this.serverStoppedAtMs < node.goneAtMs && isOneRoom
+  }
 
-  /** Splits what users were told by era, keeping its order. */
-  byEra<Item extends { era: EraStart }>(items: readonly Item[]): Map<string, Item[]> {
-    const groups = new Map<string, Item[]>()
-    for (const item of items) {
-      const era = this.eraOf(item.era)
-      groups.set(era, [...(groups.get(era) ?? []), item])
-    }
-    return groups
+  owes({ holders }: Fact): boolean {
+    return [...holders].some((node) => this.stillSpeaks(node))
   }
 }
 
-/** Yields a sentence for each violation of one invariant, once the room has healed. */
+/** Yields a sentence for each violation of one invariant. */
 export type Checker = (run: Run) => Iterable<string>

@@ -2,8 +2,8 @@ import { VirtualWorld } from '../simulation.js'
 import { AttachmentWorkload } from './attachment-workload.js'
 import { CHECKERS } from './checkers/index.js'
 import { requestsSettle } from './checkers/requests-settle.js'
+import { StepChecker } from './checkers/steps.js'
 import { Dice } from './dice.js'
-import { nameEras } from './eras.js'
 import { Faults } from './faults.js'
 import { PlayerFaults } from './player-faults.js'
 import { addPlayer } from './players.js'
@@ -12,6 +12,10 @@ import { Workload } from './workload.js'
 
 const FAULTY_MS = 25_000
 const STEP_MS = 500
+/** One seed in this many is of two or three phones, which play for longer and more slowly, and are locked in turn. */
+const PHONES_EVERY = 5
+const PHONES_SLOWER = 5
+const LOCK_CHANCE = 0.12
 const FAULT_CHANCE = 0.16
 const PLAYER_FAULT_CHANCE = 0.08
 /** Longer than the timeouts that can follow one another: a restart's 15 s, a silence's 20 s, and a redial. */
@@ -32,7 +36,7 @@ export interface Violation {
 
 export interface Outcome {
   violations: Violation[]
-  /** Some node was told that final entries may have been lost. */
+  /** Some node's copy of the world gave way to another. */
   hadReset: boolean
   /** What was injected, and each new view, with virtual times. */
   story: string[]
@@ -55,6 +59,13 @@ export async function playSeed(seed: number): Promise<Outcome> {
   const workload = new Workload(run, dice)
   const attachments = new AttachmentWorkload(run, new Dice(`attachments:${seed}`))
   const isLarge = seed % LARGE_ROOM_EVERY === 1
+  const isPhones = seed % PHONES_EVERY === 2
+  const pace = isPhones ? PHONES_SLOWER : 1
+  const steps = new StepChecker(run)
+  const advance = async (ms: number): Promise<void> => {
+    await sim.advance(ms)
+    steps.check()
+  }
   const faults = new Faults(sim, run, workload, dice, isLarge ? LARGE_ROOM : SMALL_ROOM, note)
   const playerFaults = new PlayerFaults(sim, run, faults, dice, note)
 
@@ -62,37 +73,46 @@ export async function playSeed(seed: number): Promise<Outcome> {
     if (run.views.some((seen) => seen.epoch === view.epoch && seen.incarnation === view.incarnation)) return
     run.views.push(view)
     note(
-      `view ${view.epoch} of ${view.incarnation}: arbiter ${view.arbiter}, voters ${view.voters.join(' ')}, ${view.gaps?.length ?? 0} gaps`,
+      `view ${view.epoch} of ${view.incarnation}: arbiter ${view.arbiter}, voters ${view.voters.join(' ')}, silent ${view.silent ?? 'none'}, gap ${view.gap ?? 'none'}`,
     )
   }
-  for (let count = isLarge ? LARGE_ROOM - dice.below(7) : 2 + dice.below(3); count > 0; count--) {
+  for (
+    let count = isLarge ? LARGE_ROOM - dice.below(7) : 2 + dice.below(isPhones ? 2 : 3);
+    count > 0;
+    count--
+  ) {
     const { name, room } = addPlayer(sim, run, dice)
     note(`${name} joins as ${room.id}`)
   }
 
-  while (sim.now < FAULTY_MS) {
+  while (sim.now < FAULTY_MS * pace) {
     for (let count = dice.below(4); count > 0; count--) workload.act()
     attachments.act()
     // Often within a round trip of the last requests, where a fault does the most harm.
-    await sim.advance(dice.between(0, STEP_MS))
+    await advance(dice.between(0, STEP_MS * pace))
     workload.interfere()
     faults.repairDue()
-    if (dice.chance(FAULT_CHANCE)) faults.inject()
+    if (isPhones && dice.chance(LOCK_CHANCE)) faults.lockPhone()
+    else if (dice.chance(FAULT_CHANCE / pace)) faults.inject()
     if (dice.chance(PLAYER_FAULT_CHANCE)) playerFaults.inject()
-    await sim.advance(dice.between(0, STEP_MS))
+    await advance(dice.between(0, STEP_MS * pace))
   }
   if (seed % CHANGE_OF_GUARD_EVERY === 0) await faults.changeGuard()
-  for (const { endMs } = faults; sim.now <= endMs; faults.repairDue()) await sim.advance(STEP_MS)
+  for (const { endMs } = faults; sim.now <= endMs; faults.repairDue()) await advance(STEP_MS)
 
   if (!run.actors.some(({ dismissedAtMs }) => dismissedAtMs === Infinity)) faults.addNewcomer()
   note('all faults have ended')
-  await sim.advance(HEALING_MS)
+  for (const { room } of run.survivors) room.configure({ visibility: undefined })
+  for (let ms = 0; ms < HEALING_MS; ms += 10 * STEP_MS) await advance(10 * STEP_MS)
   // Before the closing transactions, which could carry a forgotten request along with them.
   const unsettled = violationsOf({ 'requests settle': requestsSettle }, run)
   for (const player of run.actors) workload.transact(player)
-  await sim.advance(CLOSING_MS)
+  await advance(CLOSING_MS)
 
-  run.eraOf = nameEras(run.players.map(({ room }) => room))
-  const violations = [...unsettled, ...violationsOf(CHECKERS, run)]
+  const violations = [
+    ...steps.problems.map((problem) => ({ checker: 'at every step', problem })),
+    ...unsettled,
+    ...violationsOf(CHECKERS, run),
+  ]
   return { violations, hadReset: run.players.some(({ resets }) => resets > 0), story, run }
 }

@@ -52,6 +52,6 @@ for (let played = 1; played <= count; played++) {
 
 const cpuMs = process.cpuUsage().user / 1000 / count
 console.log(`${count} seeds, ${failed} failed, ${cpuMs.toFixed(0)} ms of CPU each.`)
-console.log(`In ${withReset} a node was told that final entries may have been lost.`)
+console.log(`In ${withReset} two copies of the world met, and one gave way.`)
 for (const [checker, seeds] of seedsByChecker) console.log(`  ${checker}: ${seeds} seeds`)
 process.exitCode = failed > 0 ? 1 : 0

@@ -1,7 +1,8 @@
 import type { Entity, EntityId } from '../../peer/api/entity.js'
+import type { ClaimOptions } from '../../peer/api/world.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Dice } from './dice.js'
-import { type EraStart, epochOf, isFollowing, viewOf } from './eras.js'
+import { epochOf, viewOf } from './inside.js'
 import { type EntityStory, isPlaying, type Player, type Run } from './run.js'
 
 const KEYS = ['red', 'green', 'blue']
@@ -16,8 +17,10 @@ export class Workload {
   private readonly actions: ((player: Player) => void)[] = [
     this.spawn,
     this.spawnAvatar,
+    this.spawnCrate,
     this.move,
     this.move,
+    this.put,
     this.mark,
     this.despawn,
     this.declare,
@@ -30,7 +33,10 @@ export class Workload {
     this.changeOwner,
     this.schedule,
     this.changeObject,
+    this.patch,
     this.shoot,
+    this.damage,
+    this.chat,
   ]
 
   constructor(
@@ -54,13 +60,16 @@ export class Workload {
       if (!owner || !entity) continue
       if (this.dice.chance(0.3)) this.despawn(owner, entity)
       else this.mark(owner, entity)
+      this.put(owner, entity)
     }
   }
 
   /** What a node does in the moment before it leaves. */
   actLast(player: Player): void {
     this.mark(player)
+    this.put(player)
     this.despawn(player)
+    if (isPlaying(player)) this.transact(player)
   }
 
   transact(player: Player): void {
@@ -68,7 +77,29 @@ export class Workload {
   }
 
   private save(player: Player): void {
-    this.track(player, 'a save', player.room.save(), (saved) => this.run.saves.push({ player, saved }))
+    const { room, states, resets } = player
+    const transactions = states?.order.value ?? []
+    const claims = [...this.run.claims.keys()].filter((key) => key.startsWith('prize') && room.holderOf(key))
+    this.track(player, 'a save', room.save(), (saved) => {
+      const crates = [...room.owned.values()]
+        .filter(
+          ({ id, kind }) => kind === 'crate' && owned.includes(id) && this.run.entities.get(id)?.persistent,
+        )
+        .map(({ id, fields, position, settings }) => ({
+          id,
+          fields,
+          position: { ...position },
+          threshold: settings.threshold,
+        }))
+      this.run.saves.push({
+        player,
+        saved,
+        transactions,
+        claims: player.resets === resets ? claims : [],
+        crates,
+      })
+    })
+    const owned = [...room.owned.keys()]
   }
 
   /** A spectator asks for what it must never get. */
@@ -83,23 +114,58 @@ export class Workload {
     this.spawn(player, dice.chance(0.8) ? dice.pick(KEEP_TIMES_MS) : undefined, dice.chance(0.3))
   }
 
+  /** A crate is only ever put somewhere, so that it is known where it should be. */
+  private spawnCrate(player: Player): void {
+    const [position, persistent] = [this.somewhere(), this.dice.chance(0.8)]
+    const { id } = player.room.spawn({ kind: 'crate', position, persistent, threshold: 0.07 })
+    this.record(id, player, { kind: 'crate', persistent }).places.push({ by: player, epoch: 0, position })
+  }
+
   private spawn(player: Player, keepForMs?: number, transferable = true): void {
     const persistent = this.dice.chance(keepForMs ? 0.2 : 0.4)
     const position = this.somewhere()
-    const { id } = player.room.spawn({ position, fields: { hp: 0 }, persistent, keepForMs, transferable })
-    this.run.entities.set(id, {
-      creator: player,
+    const { id } = player.room.spawn({
+      kind: 'thing',
+      position,
+      fields: { hp: 0 },
       persistent,
       keepForMs,
-      witnesses: new Set([player]),
-      wasContested: false,
-      owners: new Map([[player, 0]]),
-      marks: new Map(),
+      transferable,
     })
+    this.record(id, player, { kind: 'thing', persistent, keepForMs })
+  }
+
+  private record(
+    id: EntityId,
+    creator: Player,
+    terms: Pick<EntityStory, 'kind' | 'persistent' | 'keepForMs'>,
+  ): EntityStory {
+    const story = {
+      ...terms,
+      creator,
+      holders: new Set([creator]),
+      wasContested: false,
+      marks: new Map(),
+      places: [],
+    }
+    this.run.entities.set(id, story)
+    return story
+  }
+
+  private put(
+    player: Player,
+    entity = this.dice.pick([...player.room.owned.values()].filter(({ kind }) => kind === 'crate')),
+  ): void {
+    if (entity?.kind !== 'crate' || !entity.isMine || !entity.present) return
+    const position = this.somewhere()
+    entity.teleport({ position })
+    this.run.entities
+      .get(entity.id)
+      ?.places.push({ by: player, epoch: epochOf(player.room, entity.id), position })
   }
 
   private move({ room }: Player): void {
-    const entity = this.dice.pick(room.owned.values())
+    const entity = this.dice.pick([...room.owned.values()].filter(({ kind }) => kind !== 'crate'))
     const position = this.somewhere()
     if (this.dice.chance(0.3)) entity?.teleport({ position })
     else entity?.move({ position, velocity: this.somewhere(), key: this.dice.chance(0.1) })
@@ -109,42 +175,36 @@ export class Workload {
   /** Each node writes under its own name, so no later owner overwrites it, and a lost write shows at the end. */
   private mark(player: Player, entity = this.dice.pick(player.room.owned.values())): void {
     const story = entity && this.run.entities.get(entity.id)
-    if (!entity?.isMine || !story) return
+    if (!entity?.isMine || !entity.present || !story) return
     const mark = ++this.counter
     entity.setFields({ [player.name]: mark })
     entity.setChannels({ [player.name]: mark })
-    const epoch = epochOf(player.room, entity.id)
-    story.owners.set(player, epoch)
-    story.marks.set(player, { value: mark, epoch, era: player.era })
+    story.marks.set(player, { value: mark, holders: new Set([player]) })
   }
 
   private despawn(player: Player, entity = this.dice.pick(player.room.owned.values())): void {
-    if (!entity?.isMine || this.dice.chance(0.5)) return
+    if (!entity?.isMine || entity.kind === 'avatar' || this.dice.chance(0.5)) return
     const story = this.run.entities.get(entity.id)
-    if (story) story.despawnedBy ??= { player, era: player.era }
+    if (story) story.despawned ??= { by: player, holders: new Set([player]) }
     entity.despawn()
   }
 
   private declare(): void {
     const key = this.key()
     for (const player of this.some()) {
-      const { id } = player.room.declare(key, { position: this.somewhere() })
+      const { id } = player.room.declare(key, { kind: 'thing', position: this.somewhere() })
       if (!this.run.entities.has(id))
-        this.run.entities.set(id, {
-          creator: player,
-          persistent: true,
-          witnesses: new Set(),
-          wasContested: true,
-          owners: new Map(),
-          marks: new Map(),
-        })
+        this.record(id, player, { kind: 'thing', persistent: true }).wasContested = true
     }
   }
 
   /** Several nodes touch a new item, or one that an earlier race was for. */
   private race(): void {
     const key = `prize ${Math.floor(++this.counter / 8)}`
-    for (const player of this.some()) this.claim(player, key)
+    for (const player of this.some()) {
+      this.run.loot.set(++this.counter, key)
+      this.claim(player, key, { transact: { type: 'loot', data: this.counter } })
+    }
   }
 
   private claimOrRelease(player: Player): void {
@@ -160,11 +220,11 @@ export class Workload {
     this.track(player, 'a lease', lease)
   }
 
-  private claim(player: Player, key: string): void {
+  private claim(player: Player, key: string, options?: ClaimOptions): void {
     const events = this.run.claims.get(key) ?? []
     this.run.claims.set(key, events)
-    this.track(player, `a claim on ${key}`, player.room.claim(key), (won) => {
-      if (won) events.push({ player, era: player.era, event: 'won' })
+    this.track(player, `a claim on ${key}`, player.room.claim(key, options), (won) => {
+      if (won) events.push({ player, event: 'won' })
     })
   }
 
@@ -175,14 +235,14 @@ export class Workload {
     const [id, story] = this.dice.pick([...this.run.entities].filter(isUntouched)) ?? []
     if (!id || !story) return
     story.wasContested = true
-    const winners: { player: Player; era: EraStart }[] = []
+    const winners: Player[] = []
     this.run.contests.set(id, winners)
     this.askedFor.push(id)
     for (const player of this.run.actors) {
       const replica = player.room.replicas.get(id)
       if (!replica) continue
       this.track(player, `ownership of ${id}`, player.room.requestOwnership(replica), (won) => {
-        if (won) winners.push({ player, era: player.era })
+        if (won) winners.push(player)
       })
     }
   }
@@ -210,15 +270,18 @@ export class Workload {
     const id = ++this.counter
     const incarnation = viewOf(player.room)?.incarnation
     const members = this.run.survivors.filter(
-      ({ room }) => (room.ledger.voting || isFollowing(room)) && viewOf(room)?.incarnation === incarnation,
+      ({ room }) =>
+        room.worldId !== undefined &&
+        room.worldId === player.room.worldId &&
+        viewOf(room)?.incarnation === incarnation,
     )
     // A node that has only just joined does not know the room's time yet.
-    const atMs = player.room.ledger.voting ? player.room.now() + this.dice.between(0, 10_000) : 0
+    const atMs = player.room.worldId ? player.room.now() + this.dice.between(0, 10_000) : 0
     const request = player.room.schedule({ type: 'strike', atMs, data: id })
     this.track(player, 'a schedule', request, () => {
       // If the room was founded twice, the request can end up in the one that those members were not in.
       const isSameRoom = viewOf(player.room)?.incarnation === incarnation
-      this.run.agreed.set(id, { era: player.era, members: isSameRoom ? members : [player] })
+      this.run.agreed.set(id, { holders: new Set([player]), members: isSameRoom ? members : [player] })
     })
   }
 
@@ -233,6 +296,29 @@ export class Workload {
     ]
     const change = room.objects.has(key) ? this.dice.pick(changes) : changes[0]
     if (change) this.track(player, 'an object', change())
+  }
+
+  /** Each under a key of its own, so that none may undo another. */
+  private patch(player: Player): void {
+    const key = `note ${++this.counter}`
+    this.track(player, 'a board', player.room.addObject('board', { data: {} }))
+    this.track(player, 'a patch', player.room.patchObject('board', { [key]: true }), (hasRun) => {
+      if (hasRun) this.run.patches.set(key, { holders: new Set([player]) })
+    })
+  }
+
+  private damage(player: Player): void {
+    const target = this.pickEntity(player)
+    if (!target) return
+    const hit = { targetId: target.id, isConfirmed: false, holders: new Set<Player>() }
+    this.run.hits.set(++this.counter, hit)
+    this.track(player, 'a verdict', player.room.hit(target, { data: this.counter }), ({ confirmed }) => {
+      hit.isConfirmed = confirmed
+    })
+  }
+
+  private chat({ room }: Player): void {
+    room.send(++this.counter)
   }
 
   private shoot(player: Player): void {

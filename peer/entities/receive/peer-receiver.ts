@@ -1,5 +1,5 @@
 import type { BitReader } from '../../../protocol/bits.js'
-import { DEFAULT_KIND, type EntityMessage, type Stamps } from '../../../protocol/entity-messages.js'
+import { DEFAULT_KIND, type EntityMessage } from '../../../protocol/entity-messages.js'
 import { copyJson } from '../../../protocol/json.js'
 import { MAX_ATTACHMENT_DEPTH, MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
 import { MalformedError } from '../../../protocol/malformed.js'
@@ -9,14 +9,14 @@ import type { ChannelStep } from '../../../protocol/pdu-channels.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { EntityId, Fields } from '../../api/entity.js'
 import type { Refused } from '../../api/events.js'
-import type { Preset } from '../../api/motion.js'
 import type { TrafficStats } from '../../api/stats.js'
 import { ChannelValues } from '../channels.js'
-import type { EntityContext, Identity, Ownership, Waiting } from '../context.js'
+import type { EntityContext } from '../context.js'
 import type { EntityRecord } from '../entity.js'
 import { deletionsOf, type FieldState, NO_FIELDS, salvagePeerFields } from '../fields.js'
 import { toPreset } from '../settings.js'
-import { atMost, channelKey, fieldKey, PARENT_KEY, restamp, shownIn } from '../stamps.js'
+import { allStamped, withWritten } from '../stamps.js'
+import type { AnnouncementOf } from './announcement.js'
 import { MotionGuard } from './motion-guard.js'
 
 /** PDUs that overtook their announcement, or the opening of their frame. Beyond this their packets go unacknowledged, and are repaired. */
@@ -32,29 +32,7 @@ const MAX_ANNOUNCEMENTS = 2 * MAX_ENTITIES_PER_NODE
 
 const NO_STEP: ChannelStep = { serial: 0, changes: {} }
 
-/** What a peer says of an entity that it claims to own. It drives a replica only while the ledger agrees. */
-export interface Announcement extends Identity, Ownership {
-  /** As the peer sent them, and as this node's schema gives them. */
-  sentFields: Fields
-  fields: FieldState
-  /** Why some of those do not fit the schema, if they do not. */
-  fieldsRefusal?: string | undefined
-  /** Only from an owner that lacks an earlier owner's release. */
-  stamps: Stamps | undefined
-  /** The newest. It says which frame the entity is in. */
-  pdu: Pdu
-  /** The numeric channels in its PDUs, and the newest values of the others. */
-  channelNames: readonly string[]
-  stepped: ChannelStep
-  preset: Preset | undefined
-  hidden: boolean
-  /** The room time at which it was announced, going by its first PDU. */
-  readonly sinceMs: number
-  readonly entering: boolean
-  readonly waiting: Waiting | undefined
-  readonly guard: MotionGuard | undefined
-  entity: EntityRecord | undefined
-}
+export type Announcement = AnnouncementOf<EntityRecord>
 
 export interface AnnouncementEvents {
   announced(announcement: Announcement): void
@@ -64,7 +42,11 @@ export interface AnnouncementEvents {
   stepped(entity: EntityRecord, step: ChannelStep, atMs: number): void
   /** Its fields, its preset, or whether it is hidden. `atMs` is when, if the owner said. */
   changed(entity: EntityRecord, announcement: Announcement, atMs: number | undefined): void
-  withdrawn(entity: EntityRecord, reason: 'despawn' | 'exit' | 'handover', atMs: number | undefined): void
+  withdrawn(
+    announcement: Announcement,
+    reason: 'despawn' | 'exit' | 'handover',
+    atMs: number | undefined,
+  ): void
 }
 
 /** Reads what one peer sends about its entities. Slots are the link's own, so it can name nobody else's. */
@@ -74,8 +56,6 @@ export class PeerReceiver {
   private readonly early = new Map<number, Pdu>()
   private readonly counts: TrafficStats
   private nextSlot = 0
-  /** Whether all that the peer owned when the link opened has been announced. */
-  isComplete = false
 
   constructor(
     private readonly peerId: NodeId,
@@ -113,7 +93,6 @@ export class PeerReceiver {
     }
     const announcement = this.bySlot.get(message.slot)
     if (!announcement) throw new MalformedError(`slot ${message.slot} was never announced`)
-    const { entity } = announcement
     const atMs = 'atMs' in message ? message.atMs : pdu?.timeMs
     switch (message.type) {
       case 'key':
@@ -137,7 +116,10 @@ export class PeerReceiver {
         const { fields, deleted = [], given } = message
         const values = copyJson({ ...announcement.sentFields, ...fields, ...deletionsOf(deleted) }) as Fields
         const refusal = this.takeFields(announcement, { values, given })
-        noteWrites(announcement, [...Object.keys(fields), ...deleted].map(fieldKey))
+        const keys = [...Object.keys(fields), ...deleted].map((name) => `f${name}`)
+        announcement.stamps = withWritten(announcement.stamps, keys, announcement.epoch)
+        announcement.fieldsAtMs = atMs ?? 0
+        announcement.mark = message.mark ?? announcement.mark
         // A field that still does not fit was reported when it came.
         if (refusal && refusal !== announcement.fieldsRefusal) this.refuse('fields', announcement, refusal)
         announcement.fieldsRefusal = refusal
@@ -158,14 +140,16 @@ export class PeerReceiver {
         this.bySlot.delete(message.slot)
         this.early.delete(message.slot)
         this.byId.delete(announcement.id)
-        if (entity) this.events.withdrawn(entity, message.type, atMs)
+        announcement.heardAtMs = this.context.mesh.localNow()
+        announcement.isHandedOver = message.type === 'handover'
+        this.events.withdrawn(announcement, message.type, atMs)
         return
     }
     if (announcement.entity) this.events.changed(announcement.entity, announcement, atMs)
   }
 
   private announce(message: Extract<EntityMessage, { type: 'announce' }>, sentPdu: Pdu | undefined): void {
-    const { slot, serial = slot, taken, kind = DEFAULT_KIND, fields = {}, given, waiting } = message
+    const { slot, serial = slot, taken, kind = DEFAULT_KIND, fields = {}, given, lifeMs } = message
     if (this.context.mesh.players.isSpectator(this.peerId))
       throw new MalformedError('a spectator owns nothing')
     if (slot < this.nextSlot || slot > this.nextSlot + MAX_SLOT_GAP) {
@@ -189,16 +173,15 @@ export class PeerReceiver {
       outlivesWait: message.persistent ?? false,
       keepForMs: message.keepForMs,
       transferable: !message.untransferable,
-      waiting: waiting && {
-        ownerId: waiting.ownerId,
-        playerId: waiting.playerId,
-        untilMs: this.context.mesh.localNow() + Math.min(Math.max(waiting.leftMs, 0), message.keepForMs ?? 0),
-      },
+      endsAtMs: lifeMs === undefined ? undefined : this.context.mesh.localNow() + lifeMs,
       guard: limits && new MotionGuard(limits, (run) => this.context.events.call('checkMotion', run)),
       ownerId: this.peerId,
       epoch: taken?.epoch ?? 0,
       sentFields: fields,
-      stamps: taken?.stamps && atMost(taken.stamps, shownIn(taken.epoch)),
+      fieldsAtMs: message.atMs ?? 0,
+      mark: message.mark ?? 0,
+      stamps: taken?.stamps ?? allStamped(0),
+      first: taken && { pdu, channelNames: message.names ?? [], stepped: message.step ?? NO_STEP },
       fields: NO_FIELDS,
       pdu,
       channelNames: message.names ?? [],
@@ -245,7 +228,6 @@ export class PeerReceiver {
     this.checkChain(announcement.id, parentId)
     pdu.parentId = parentId
     announcement.pdu = pdu
-    noteWrites(announcement, [PARENT_KEY])
     if (announcement.entity) this.events.reframed(announcement.entity, announcement)
     const early = this.early.get(slot)
     this.early.delete(slot)
@@ -266,7 +248,6 @@ export class PeerReceiver {
     if (step.serial <= serial) return
     this.checkChannels(announcement, announcement.channelNames, step)
     announcement.stepped = { serial: step.serial, changes: { ...changes, ...step.changes } }
-    noteWrites(announcement, Object.keys(step.changes).map(channelKey))
     if (announcement.entity) this.events.stepped(announcement.entity, step, atMs)
   }
 
@@ -325,14 +306,6 @@ export class PeerReceiver {
     if (!kept || pdu.timeMs > kept.timeMs) this.early.set(slot, pdu)
     return true
   }
-}
-
-/** So that a late release does not undo what a later owner has shown, should that one never send its own. */
-function noteWrites(announcement: Announcement, keys: string[]): void {
-  const { stamps, epoch, entity } = announcement
-  if (!stamps) return
-  announcement.stamps = restamp(stamps, keys, shownIn(epoch))
-  if (entity) entity.stamps = announcement.stamps
 }
 
 function frameOf(pdu: Pdu): number {

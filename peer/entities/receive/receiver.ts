@@ -1,17 +1,17 @@
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { EntityId } from '../../api/entity.js'
-import { type EntityContext, isSceneObject, type Ownership, ownershipOf } from '../context.js'
+import { type EntityContext, isSceneObject, ownershipOf } from '../context.js'
 import { EntityRecord, type EntitySet } from '../entity.js'
 import { isSame } from '../fields.js'
+import { isLater, stampOf } from '../stamps.js'
+import { heardState } from '../values.js'
 import { type Announcement, type AnnouncementEvents, PeerReceiver } from './peer-receiver.js'
 import { Timeline } from './timeline.js'
 
 /** How long a replica that no peer vouches for is kept. With a radius, it has most likely left that. */
 const ADRIFT_MS = 20_000
 const ADRIFT_WITH_RADIUS_MS = 3000
-/** On a spectator, an orphan outlasts the time that the players can take to miss its owner and adopt it. */
-const ADRIFT_ON_SPECTATOR_MS = 30_000
 const SWEEP_INTERVAL_MS = 1000
 /** Of one entity, in a frame that is not drawn yet. Beyond it the oldest are skipped. */
 const MAX_WAITING_PDUS = 512
@@ -21,7 +21,6 @@ export class Receiver {
   readonly peers = new Map<NodeId, PeerReceiver>()
   /** Scene objects that still stand where this node declared them, which may be far from where they are. */
   readonly placeholders = new WeakSet<EntityRecord>()
-  private readonly sources = new Map<EntityRecord, Announcement>()
   /** Replicas between owners or between sessions, and since when. */
   private readonly adrift = new Map<EntityRecord, number>()
   /** Those among them whose owner has started a new session, and has yet to announce them again. */
@@ -35,10 +34,8 @@ export class Receiver {
   constructor(
     private readonly context: EntityContext,
     private readonly set: EntitySet,
-    /** Told of an announcement that the ledger does not back, or not yet. */
-    private readonly onUnbacked: (id: EntityId) => void,
     /** Told that an entity's owner says that it has despawned it. */
-    private readonly onDespawned: (entity: EntityRecord) => void,
+    private readonly onDespawned: (announcement: Announcement) => void,
   ) {
     this.timeline = new Timeline(context.mesh)
   }
@@ -56,32 +53,26 @@ export class Receiver {
 
   /** The peer's whole live set has arrived, and replaces what was held of it. */
   complete(peerId: NodeId): void {
-    const peer = this.peers.get(peerId)
-    if (peer) peer.isComplete = true
     for (const entity of this.unconfirmed) if (entity.ownerId === peerId) this.remove(entity, 'despawn')
   }
 
-  /** Whether every player that answers has announced what it owns. */
-  hasHeardAll(): boolean {
-    const { view, players, id } = this.context.mesh
-    const isAwaited = (node: NodeId): boolean =>
-      node !== id &&
-      !players.isSpectator(node) &&
-      this.context.mesh.hasPeer(node) &&
-      !this.silentPeers.has(node)
-    return view?.members.filter(isAwaited).every((node) => this.peers.get(node)?.isComplete) ?? false
-  }
-
-  /** `isReleased` is true of an entity that the peer has handed over, to an owner that this node has yet to learn of. */
-  close(peerId: NodeId, isReleased: (entity: EntityRecord) => boolean): void {
+  close(peerId: NodeId, heardAtMs: number): void {
+    for (const announcement of this.peers.get(peerId)?.byId.values() ?? []) announcement.heardAtMs = heardAtMs
     this.peers.delete(peerId)
     this.silentPeers.delete(peerId)
     this.timeline.close(peerId)
     for (const entity of this.set.all.values()) {
-      if (entity.ownerId !== peerId || this.ending.has(entity)) continue
-      if (entity.persistent) this.orphan(entity)
-      else if (isReleased(entity)) this.setAdrift(entity)
-      else this.remove(entity, 'despawn')
+      if (entity.ownerId !== peerId || entity.life.is !== 'replica' || this.ending.has(entity)) continue
+      // One that it was handing over has an owner that this node has yet to learn of.
+      if (!entity.persistent && entity.source?.isHandedOver !== true) this.remove(entity, 'despawn')
+      else this.setAdrift(entity)
+      // The next owner may have spoken by the time that the last one's leaving is drawn.
+      if (entity.persistent)
+        this.timeline.add(
+          entity,
+          undefined,
+          () => this.adrift.has(entity) && this.set.setFrozen(entity, true),
+        )
     }
   }
 
@@ -89,7 +80,7 @@ export class Receiver {
     if (silent) this.silentPeers.add(peerId)
     else this.silentPeers.delete(peerId)
     for (const entity of this.set.all.values()) {
-      if (entity.ownerId === peerId) this.set.setFrozen(entity, silent || entity.waiting !== undefined)
+      if (entity.ownerId === peerId && entity.life.is === 'replica') this.set.setFrozen(entity, silent)
     }
   }
 
@@ -100,24 +91,16 @@ export class Receiver {
   }
 
   isAnnounced(entity: EntityRecord): boolean {
-    return this.sources.has(entity) && this.peers.has(entity.ownerId)
-  }
-
-  /** Any peer's word on an entity, for a new owner that has nothing better. */
-  findAnnouncement(id: EntityId): Announcement | undefined {
-    return [...this.peers.values()].map((peer) => peer.byId.get(id)).find(Boolean)
+    return entity.source?.entity === entity && this.peers.has(entity.ownerId)
   }
 
   /** A replica that is held, and not shown yet. */
-  create(announcement: Announcement): EntityRecord {
+  private create(announcement: Announcement): EntityRecord {
     const { id, fields, pdu } = announcement
     const entity = this.set.takeExited(id) ?? new EntityRecord(this.set, announcement, fields, undefined)
     entity.fields = fields
     entity.frozen = false
-    entity.waiting = announcement.waiting
-    entity.ownerId = announcement.ownerId
-    entity.epoch = entity.writesEpoch = announcement.epoch
-    entity.stamps = announcement.stamps
+    entity.life = { is: 'replica', owner: announcement.ownerId, epoch: announcement.epoch }
     entity.ownersPreset = announcement.preset
     entity.refreshSettings()
     entity.nextFrame = entity.channelPlayback = undefined
@@ -135,17 +118,8 @@ export class Receiver {
     this.context.mesh.wake()
   }
 
-  orphan(entity: EntityRecord): void {
-    this.setAdrift(entity)
-    // The next owner may have spoken by the time that the last one's leaving is drawn.
-    this.timeline.add(entity, undefined, () => this.adrift.has(entity) && this.set.setFrozen(entity, true))
-    this.context.ledger().onOrphaned(entity.id)
-  }
-
   forget(entity: EntityRecord): void {
-    const source = this.sources.get(entity)
-    if (source) source.entity = undefined
-    this.sources.delete(entity)
+    if (entity.source) entity.source.entity = undefined
     this.adrift.delete(entity)
     this.unconfirmed.delete(entity)
   }
@@ -179,41 +153,31 @@ export class Receiver {
     const hasRadius = this.context.roomSettings.visibility !== undefined
     for (const [entity, sinceMs] of this.adrift) {
       const isOutOfRange = hasRadius && !entity.persistent && !this.unconfirmed.has(entity)
-      const limitMs = entity.persistent && this.context.mesh.isSpectator ? ADRIFT_ON_SPECTATOR_MS : ADRIFT_MS
-      if (entity.persistent && this.mayStillPass(entity)) this.adrift.set(entity, localMs)
+      if (this.isVouchedForByTheLog(entity)) this.adrift.set(entity, localMs)
       else if (isOutOfRange && localMs - sinceMs > ADRIFT_WITH_RADIUS_MS) this.remove(entity, 'exit')
-      else if (localMs - sinceMs > limitMs) this.remove(entity, 'despawn')
+      else if (localMs - sinceMs > ADRIFT_MS) this.remove(entity, 'despawn')
     }
     return this.nextSweepMs
   }
 
-  /** A persistent entity is kept for as long as the ledger may yet give it an owner, or retire it. */
-  private mayStillPass(entity: EntityRecord): boolean {
-    const { mesh, roomSettings } = this.context
-    const { arbiter = '', restoredFrom } = mesh.view ?? {}
-    const followsLedger =
-      mesh.hasServer &&
-      restoredFrom === undefined &&
-      (this.hears(arbiter) || mesh.players.isSpectator(arbiter))
-    // A spectator cannot adopt it, and may have no player left that could. A new owner would announce it again.
-    if (mesh.isSpectator && !mesh.hasPeer(entity.ownerId)) return entity.isDeclared || !followsLedger
-    const isOnRecord = entity.epoch > 0 && !roomSettings.visibility
-    return isSceneObject(entity.id) || isOnRecord || !this.hears(entity.ownerId) || !followsLedger
-  }
-
-  hears(node: NodeId): boolean {
-    return node === this.context.mesh.id || (this.peers.has(node) && !this.silentPeers.has(node))
+  /** One that outlasts its owner is kept for as long as it has a row. */
+  private isVouchedForByTheLog({ id, persistent, life }: EntityRecord): boolean {
+    return (
+      life.is === 'passing' ||
+      isSceneObject(id) ||
+      (persistent && this.context.world().rowOf(id) !== undefined)
+    )
   }
 
   private readonly announcementEvents: AnnouncementEvents = {
     announced: (announcement) => {
       const { id, ownerId, epoch } = announcement
-      if (this.context.ledger().refuses(id)) return
-      const names = (owner: Ownership | undefined): boolean =>
-        owner?.ownerId === ownerId && owner.epoch === epoch
-      // A held entity is behind the ledger while this node waits to take it over.
-      if (names(ownershipOf(this.context, id)) || names(this.set.all.get(id))) this.follow(announcement)
-      else this.onUnbacked(id)
+      const rightful = ownershipOf(this.context, id)
+      const { away, keepForMs, persistent } = this.context.world().rowOf(id) ?? {}
+      const isWaiting = away && (persistent || keepForMs !== undefined)
+      // Otherwise `bind` comes back to it, if the row ever comes to agree.
+      if (rightful.ownerId === ownerId && rightful.epoch === epoch && !isWaiting && !this.set.isOver(id))
+        this.follow(announcement)
     },
     moved: (entity, pdu, { channelNames }) => {
       const { nextFrame, playback, present } = entity
@@ -239,25 +203,31 @@ export class Receiver {
         entity.play(announcement.pdu, false)
       this.showAsAnnounced(entity, announcement, 'enter', atMs)
     },
-    withdrawn: (entity, reason, atMs) => {
-      if (reason === 'handover') this.setAdrift(entity)
-      else this.remove(entity, reason, atMs)
-      if (reason === 'despawn') this.onDespawned(entity)
+    withdrawn: (announcement, reason, atMs) => {
+      const { entity } = announcement
+      if (entity && reason === 'handover') this.setAdrift(entity)
+      else if (entity) this.remove(entity, reason === 'exit' ? reason : 'despawn', atMs)
+      // An owner that has been out of reach despawns for good too.
+      const isItsOwn = entity || this.set.all.get(announcement.id)?.source === announcement
+      if (reason === 'despawn' && isItsOwn) this.onDespawned(announcement)
     },
   }
 
   private follow(announcement: Announcement): void {
     const held = this.living(announcement.id)
-    // The ledger's word reaches a held entity through `ownerChanged`, which then comes back here.
-    if (held && (held.ownerId !== announcement.ownerId || !held.playback)) return
+    // A row reaches a held entity through its lifecycle, which then comes back here.
+    if (held && (held.ownerId !== announcement.ownerId || held.life.is !== 'replica')) return
     const entity = held ?? this.create(announcement)
+    // A new owner has been playing on while the last one's replica stood frozen.
+    const isStale = entity.frozen && entity.source?.epoch !== announcement.epoch && !entity.nextFrame
+    if (entity.source && entity.source !== announcement)
+      this.passOnWrites(entity, entity.source, announcement)
     this.forget(entity)
-    this.sources.set(entity, announcement)
+    entity.source = announcement
     announcement.entity = entity
-    entity.writesEpoch = announcement.epoch
-    entity.stamps = announcement.stamps
+    entity.endsAtMs = announcement.endsAtMs
     this.takePreset(entity, announcement)
-    if (this.placeholders.delete(entity)) {
+    if (this.placeholders.delete(entity) || (isStale && entity.parentId === announcement.pdu.parentId)) {
       entity.play(announcement.pdu, false)
       // It is drawn from its new playback only once it is listed again.
       this.set.list(entity)
@@ -273,8 +243,7 @@ export class Receiver {
     if (held) this.takeChannels(entity, announcement, true)
     if (held && announcement.stepped.serial > 0)
       this.announcementEvents.stepped(entity, announcement.stepped, announcement.sinceMs)
-    entity.waiting = announcement.waiting
-    this.set.setFrozen(entity, this.silentPeers.has(announcement.ownerId) || entity.waiting !== undefined)
+    this.set.setFrozen(entity, this.silentPeers.has(announcement.ownerId))
     this.showAsAnnounced(
       entity,
       announcement,
@@ -282,6 +251,18 @@ export class Receiver {
       announcement.sinceMs,
     )
     this.reportPdu(entity, announcement.pdu)
+  }
+
+  /** An owner that crashed may have sent this node fields that never reached its successor. */
+  private passOnWrites(entity: EntityRecord, last: Announcement, next: Announcement): void {
+    this.set.keepValues(entity)
+    if (last.epoch >= next.epoch || this.context.mesh.isSpectator || isSame(last.sentFields, next.sentFields))
+      return
+    const state = heardState(entity, last)
+    const isNewer = (name: string): boolean =>
+      isLater(stampOf(state.stamps, `f${name}`), stampOf(next.stamps, `f${name}`))
+    if (Object.keys({ ...last.sentFields, ...next.sentFields }).some(isNewer))
+      this.context.world().write([state])
   }
 
   /** The old frame's playback goes on until the change is drawn. The new one's PDUs are kept for that moment. */
@@ -308,7 +289,7 @@ export class Receiver {
 
   private showAsAnnounced(
     entity: EntityRecord,
-    { fields, hidden }: Announcement,
+    { fields, hidden, mark }: Announcement,
     event: 'spawn' | 'enter',
     atMs: number | undefined,
   ): void {
@@ -318,6 +299,8 @@ export class Receiver {
       if (hidden) this.set.hide(entity)
       else this.set.show(entity, event)
       if (hasNewFields && entity.present) this.context.events.emit('fields', entity.handle)
+      if (mark > entity.mark) this.context.world().tellHits(entity.id, mark)
+      entity.mark = mark
     }
     const bytes = entity.isDelayed ? JSON.stringify(fields).length : 0
     if (hidden || !entity.isDelayed) this.timeline.add(entity, atMs, show, bytes)
@@ -326,7 +309,7 @@ export class Receiver {
 
   private reportPdu(entity: EntityRecord, pdu: Pdu): void {
     const { events } = this.context
-    this.context.ledger().onPdu(entity.id, pdu)
+    this.context.world().onPdu(entity.id, pdu)
     if (entity.present && events.has('pdu')) {
       events.emit('pdu', { entity: entity.handle, position: entity.placeOf(pdu), cause: undefined })
     }

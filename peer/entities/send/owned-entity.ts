@@ -57,8 +57,7 @@ export class OwnedEntity implements PduSource {
   private timeScale: TimeScale | undefined
   /** The room time of the last change of fields. */
   fieldsAtMs = 0
-  /** The room time of the last change of fields, channels or parent. */
-  writtenAtMs = 0
+  private publishedAtMs = 0
   private fieldsBehindSinceMs = Infinity
   private sentPreset: Preset | undefined
 
@@ -135,7 +134,6 @@ export class OwnedEntity implements PduSource {
     this.earlierTeleports += teleports
     this.rule = this.createRule(first, localMs, pdu, (pdu.frame ?? 0) + 1)
     this.isInNewFrame = true
-    this.writtenAtMs = this.context.clock.toRoom(localMs)
     for (const subscription of this.subscriptions) subscription.sender.openFrame(subscription)
     this.touch()
     this.reportPdu('key')
@@ -169,7 +167,6 @@ export class OwnedEntity implements PduSource {
       // There is no rule yet while the entity is being made.
       if (this.rule) this.rule.extras.channels = this.channels
     }
-    this.writtenAtMs = context.clock.toRoom(localMs)
     const isRecorded = context.events.has('channel')
     for (const name in changes) {
       const value = changes[name] as ChannelValue
@@ -181,7 +178,7 @@ export class OwnedEntity implements PduSource {
         name,
         value,
         threshold,
-        timeMs: this.writtenAtMs,
+        timeMs: context.clock.toRoom(localMs),
       })
     }
     const news = this.channels.observe(changes, localMs, context.frameTime(), isJump)
@@ -236,10 +233,19 @@ export class OwnedEntity implements PduSource {
     this.entity.fields = fields
     if (!isChange) return
     this.fieldsAtMs = this.context.clock.toRoom(this.context.frameTime())
-    this.writtenAtMs = this.fieldsAtMs
     this.hasNewFields = true
     if (this.context.events.has('ownFields')) this.context.events.emit('ownFields', this.entity.handle)
     this.touch()
+  }
+
+  offerMark(): void {
+    for (const subscription of this.subscriptions) subscription.sender.offerMark(subscription)
+    this.touch()
+  }
+
+  /** From a time that is later than any of an earlier tenure. */
+  startFieldsAt(roomMs: number): void {
+    this.fieldsAtMs = this.publishedAtMs = Math.ceil(roomMs)
   }
 
   settingsChanged(): void {
@@ -330,6 +336,8 @@ export class OwnedEntity implements PduSource {
     const thresholdOf = (name: string) => this.context.settings.fieldThreshold(kind, ownSettings, name)
     const changes = changedFields(fields, this.sentFields, isExact ? () => 0 : thresholdOf)
     if (changes) {
+      // No two states of the fields share a time, so that a node can tell which of two is the newer.
+      this.fieldsAtMs = this.publishedAtMs = Math.max(Math.round(this.fieldsAtMs), this.publishedAtMs + 1)
       this.sentFields = copyJson({ ...this.sentFields, ...changes }) as Fields
       for (const subscription of this.subscriptions) subscription.sender.offerFields(subscription, changes)
     }
@@ -342,7 +350,7 @@ export class OwnedEntity implements PduSource {
   reportPdu(cause: PduCause): void {
     const { context, entity } = this
     const { pdu } = this.rule
-    context.ledger().onPdu(entity.id, pdu)
+    context.world().onPdu(entity.id, pdu)
     if (context.events.has('pdu'))
       context.events.emit('pdu', { entity: entity.handle, position: entity.placeOf(pdu), cause })
   }

@@ -17,7 +17,6 @@ import { Topic, type Urgency } from '../../mesh/service.js'
 import { estimateWireBytes } from '../../mesh/transport/meter.js'
 import type { EntityContext } from '../context.js'
 import type { FieldChanges } from '../fields.js'
-import { shownIn } from '../stamps.js'
 import { Repair } from './repair.js'
 import type { PduSource, Subscription } from './subscription.js'
 import { byInterest, type Need, needOf, ViewpointReceiver, ViewpointSender } from './visibility.js'
@@ -59,6 +58,7 @@ export class PeerSender {
   /** Entities to be announced, and whether each comes into view rather than into being. */
   private readonly unannounced = new Map<PduSource, boolean>()
   private readonly unsentFields = new Map<Subscription, FieldChanges>()
+  private readonly unsentMarks = new WeakSet<Subscription>()
   /** Longest waiting first. */
   private due: Subscription[] = []
   /** There is a newer PDU than the peer holds, but it can do without for now. */
@@ -165,6 +165,22 @@ export class PeerSender {
     this.owner.hasWork(this)
   }
 
+  /** It goes in one message with the fields that handling the hit has changed. */
+  offerMark(subscription: Subscription): void {
+    this.unsentMarks.add(subscription)
+    this.offerFields(subscription, {})
+  }
+
+  /** For a peer that is saving: the newest PDU of each entity that it holds only coarsely. */
+  refresh(): void {
+    this.flush(true)
+    for (const subscription of this.subscriptions.values()) {
+      const { slot, source, shadow } = subscription
+      if (source.entity.persistent && (shadow !== source.pdu || this.mayLackNewest(subscription)))
+        this.send({ type: 'key', slot }, source.pdu)
+    }
+  }
+
   offerPreset({ slot, source }: Subscription): void {
     this.send({ type: 'preset', slot, preset: source.entity.settings.namedPreset })
   }
@@ -213,8 +229,7 @@ export class PeerSender {
     }
     if (this.phase === 'catching-up') {
       this.phase = 'live'
-      const kept = this.context.keptFor(this.peerId)
-      this.send({ type: 'complete', kept: kept.length > 0 ? kept : undefined })
+      this.send({ type: 'complete' })
     }
     for (const subscription of this.unsentFields.keys()) {
       if (!isForced && !this.hasRoom()) return false
@@ -366,10 +381,10 @@ export class PeerSender {
     this.subscriptions.set(source, subscription)
     source.subscribe(subscription)
 
-    const { id, epoch, kind, outlivesWait, transferable, keepForMs, waiting } = entity
+    const { id, epoch, kind, outlivesWait, transferable, keepForMs, endsAtMs } = entity
     const serial = Number(id.slice(id.indexOf('.') + 1))
     const message: EntityMessage = { type: 'announce', slot }
-    if (epoch > 0) message.taken = { id, epoch, stamps: entity.stampsNow(shownIn(epoch)) }
+    if (epoch > 0) message.taken = { id, epoch, stamps: entity.stampsNow() }
     else if (serial !== slot) message.serial = serial
     if (kind !== DEFAULT_KIND) message.kind = kind
     if (Object.keys(sentFields).length > 0) message.fields = sentFields
@@ -381,10 +396,9 @@ export class PeerSender {
     if (outlivesWait) message.persistent = true
     if (!transferable) message.untransferable = true
     message.keepForMs = keepForMs
-    if (waiting) {
-      const { ownerId, playerId, untilMs } = waiting
-      message.waiting = { ownerId, playerId, leftMs: Math.ceil(untilMs - this.context.mesh.localNow()) }
-    }
+    if (endsAtMs !== undefined) message.lifeMs = Math.ceil(endsAtMs - this.context.mesh.localNow())
+    message.atMs = source.fieldsAtMs || undefined
+    message.mark = entity.mark || undefined
     if (entering) message.entering = true
     if (hidden) message.hidden = true
     this.send(message, pdu)
@@ -420,6 +434,7 @@ export class PeerSender {
       atMs: Math.round(source.fieldsAtMs),
       ...changes,
       given: source.entity.fields.given,
+      mark: this.unsentMarks.delete(subscription) ? source.entity.mark : undefined,
     })
   }
 

@@ -55,6 +55,7 @@ export interface Subscription extends PeerState {
   readonly sender: {
     offer(subscription: Subscription, pdu: Pdu, cause: PduCause): void
     offerFields(subscription: Subscription, changes: FieldChanges): void
+    offerMark(subscription: Subscription): void
     offerPreset(subscription: Subscription): void
     offerNames(subscription: Subscription): void
     offerStep(subscription: Subscription, step: ChannelStep): void

@@ -19,6 +19,8 @@ const VERDICT_MS = 20_000
 export interface Followers {
   /** Those that an entry must reach to be final. */
   counted: readonly NodeId[]
+  /** Those that may be given a free seat. Nobody else's pace matters. */
+  standbys: readonly NodeId[]
   heldBy(node: NodeId): number
   findsArbiterSlow(node: NodeId): boolean
 }
@@ -51,7 +53,7 @@ export class VoterWatch {
   /** Returns the local time at which it next has something to do. */
   poll(localMs: number, followers: Followers): number {
     const { mesh, log } = this.host
-    const { counted, heldBy } = followers
+    const { counted, standbys, heldBy } = followers
     const voters = this.view.voters.filter((node) => node !== mesh.id)
     this.standard = this.standardOf(voters, heldBy)
     if (this.standard) this.noteRoundTrip(this.standard.rttMs, localMs)
@@ -61,8 +63,7 @@ export class VoterWatch {
     )
 
     let nextMs = Infinity
-    for (const node of this.view.members) {
-      if (node === mesh.id) continue
+    for (const node of [...counted, ...standbys]) {
       const health = this.healthOf(node)
       const isCounted = counted.includes(node)
       nextMs = Math.min(

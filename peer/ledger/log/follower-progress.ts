@@ -1,25 +1,34 @@
 import type { MessageOf } from '../../../protocol/ledger.js'
 import type { NodeId } from '../../../protocol/signaling.js'
+import type { Copy } from '../../../protocol/world.js'
 import { Topic } from '../../mesh/service.js'
+import type { Visitor } from '../machine.js'
 import type { ReplicationHost } from './host.js'
-import { takeSnapshot } from './host.js'
 
 /** Nothing more is handed to a link that has this much unacknowledged. */
 const LINK_WINDOW_BYTES = 256 * 1024
 /** Characters of JSON in one message. */
 const BATCH_LENGTH = 64 * 1024
+/** The word that entries are final waits this long for another entry to ride on. Those that wait for them know already. */
+const RIDE_MS = 55
+
+type Quorum = NonNullable<MessageOf<'append'>['quorum']>
 
 /** The arbiter's end of one session: what a follower has been sent, and what it has acknowledged. */
 export class FollowerProgress {
   readonly session: number
+  readonly prefersArbiter: boolean
   /** The follower's last word: in this epoch, it held the log up to this index. */
   acked = { epoch: -1, index: -1 }
   findsArbiterSlow = false
-  private sent: number
+  /** Set from when it has brought a copy until it is sent what came of that. */
+  visitor: Visitor | undefined
+  sent: number
+  private hasBrought = false
   private toldFinal = -1
+  private toldAtMs = -Infinity
+  private toldQuorum: Quorum | undefined
   private toldInvite: number | undefined
-  private snapshotText = ''
-  private readonly joinedTick: number
 
   constructor(
     private readonly host: ReplicationHost,
@@ -28,62 +37,81 @@ export class FollowerProgress {
   ) {
     const { log } = host
     this.session = hello.session
-    this.joinedTick = hello.joinedTick
+    this.prefersArbiter = hello.prefersArbiter ?? false
     this.sent = hello.final
-
-    const isNewcomer = hello.finalEpoch === undefined
-    const continues = isNewcomer ? log.final === 0 : log.epochAt(hello.final) === hello.finalEpoch
-    if (continues && hello.final >= log.base && hello.final <= log.last) {
+    if (hello.final >= Math.max(log.base, 1) && log.epochAt(hello.final) === (hello.finalEpoch ?? -1)) {
       this.acked = { epoch: hello.epoch, index: hello.final }
       // The last arbiter may have told the follower more than it told this node.
       log.finalize(hello.final)
     } else {
-      this.startSnapshot()
+      this.sendSnapshot(undefined)
     }
   }
 
-  /** Sends what is new. `invite` is the epoch in which the follower may ask for a vote. */
-  flush(invite: number | undefined): void {
-    while (this.host.mesh.queuedBytes(this.peerId, Topic.ledger) < LINK_WINDOW_BYTES) {
-      if (this.snapshotText === '' && this.sent < this.host.log.base) this.startSnapshot()
-      if (this.snapshotText !== '') this.sendSnapshotPiece()
-      else if (!this.sendEntries(invite)) return
+  /** Once in a session. */
+  bring(copy: Copy): void {
+    if (this.hasBrought) return
+    this.hasBrought = true
+    const done = (hasStood: boolean): void => {
+      this.visitor = undefined
+      this.sendSnapshot(hasStood)
     }
+    this.visitor = { copy, done }
   }
 
-  private sendEntries(mayInvite: number | undefined): boolean {
+  /** Sends what is new. `invite` is the epoch in which it may ask for a vote. Returns the local time that it next needs. */
+  flush(localMs: number, quorum: Quorum, invite: number | undefined): number {
+    const { log, mesh } = this.host
+    while (!this.visitor && mesh.queuedBytes(this.peerId, Topic.ledger) < LINK_WINDOW_BYTES) {
+      if (this.sent < log.base) this.sendSnapshot(undefined)
+      const isInviting = invite !== undefined && invite !== this.toldInvite
+      if (this.sent === log.last && !isInviting && this.toldFinal >= 0) {
+        if (this.toldFinal === log.final) break
+        if (localMs < this.toldAtMs + RIDE_MS) return this.toldAtMs + RIDE_MS
+      }
+      this.toldAtMs = localMs
+      this.sendEntries(quorum, isInviting ? invite : undefined)
+    }
+    return Infinity
+  }
+
+  private sendEntries(quorum: Quorum, mayInvite: number | undefined): void {
     const { log } = this.host
-    const isInviting = mayInvite !== undefined && mayInvite !== this.toldInvite
-    if (this.sent === log.last && this.toldFinal === log.final && !isInviting) return false
-
-    const after = this.sent
+    const { session, sent: after } = this
     const entries = log.after(after, BATCH_LENGTH)
     this.sent += entries.length
     this.toldFinal = log.final
     // Only behind the last entry does an invitation prove that the follower holds the whole log.
-    const invite = isInviting && this.sent === log.last ? mayInvite : undefined
+    const invite = this.sent === log.last ? mayInvite : undefined
     this.toldInvite = invite ?? this.toldInvite
-    this.host.send(this.peerId, {
+    const news = quorum === this.toldQuorum ? undefined : quorum
+    this.toldQuorum = quorum
+    const isAwaited =
+      entries.length > 0 &&
+      (quorum.nodes.includes(this.peerId) || entries.some(({ from }) => from === this.peerId))
+    const message = {
       type: 'append',
-      session: this.session,
+      session,
       after,
       entries,
       final: log.final,
+      quorum: news,
       invite,
-    })
-    return true
+    } as const
+    this.host.send(this.peerId, message, isAwaited ? 'high' : 'normal')
   }
 
-  private startSnapshot(): void {
-    const snapshot = takeSnapshot(this.host, ({ tick }) => tick >= this.joinedTick)
-    this.snapshotText = JSON.stringify(snapshot)
-    this.sent = snapshot.index
-  }
-
-  private sendSnapshotPiece(): void {
-    const text = this.snapshotText.slice(0, BATCH_LENGTH)
-    this.snapshotText = this.snapshotText.slice(BATCH_LENGTH)
-    const done = this.snapshotText === ''
-    this.host.send(this.peerId, { type: 'snapshot', session: this.session, text, done })
+  private sendSnapshot(met: boolean | undefined): void {
+    const { log, machine } = this.host
+    const snapshot = {
+      index: log.final,
+      tick: log.finalTick,
+      epochStarts: log.epochStarts,
+      world: machine.snapshot(),
+    }
+    this.host.send(this.peerId, { type: 'snapshot', session: this.session, snapshot, met })
+    this.sent = log.final
+    this.toldFinal = -1
+    this.toldQuorum = this.toldInvite = undefined
   }
 }

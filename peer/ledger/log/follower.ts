@@ -1,11 +1,8 @@
-import { decodeSnapshot, type MessageOf, type Request } from '../../../protocol/ledger.js'
+import type { MessageOf, Request } from '../../../protocol/ledger.js'
 import { MalformedError } from '../../../protocol/malformed.js'
-import type { View } from '../../../protocol/signaling.js'
+import { MAX_VOTERS, type NodeId, type View } from '../../../protocol/signaling.js'
 import { ArbiterWatch } from '../health/arbiter-watch.js'
 import type { ReplicationHost } from './host.js'
-
-/** Several times what full tables and a full tail come to. */
-const MAX_SNAPSHOT_LENGTH = 64 * 1024 * 1024
 
 /**
  * A follower's end of one session. It ends when another node becomes the arbiter, or may have been in a view
@@ -16,7 +13,13 @@ export class Follower {
   established = false
   /** The log is known to equal the arbiter's up to here. */
   private matched: number
-  private snapshotText = ''
+  /** It has answered a snapshot with a copy of its own, and follows nothing until the two have met. */
+  private copy: 'none' | 'brought' | 'met' = 'none'
+  private quorum: MessageOf<'append'>['quorum']
+  /** What the other voters have told this node that they hold. */
+  private readonly votes = new Map<NodeId, { epoch: number; index: number }>()
+  /** The nodes that wait for the entries which this one has yet to acknowledge. */
+  private readonly awaiters = new Set<NodeId>()
   private invitedEpoch: number | undefined
   private owesAck = false
   private lagMs: number | undefined
@@ -31,20 +34,22 @@ export class Follower {
     this.watch = new ArbiterWatch(host.mesh, view.arbiter)
   }
 
-  greet(isNewcomer: boolean, joinedTick: number): void {
-    const { log } = this.host
+  private get isCounted(): boolean {
+    return this.quorum?.nodes.includes(this.host.mesh.id) ?? false
+  }
+
+  greet(isNewcomer: boolean): void {
+    const { log, prefersArbiter } = this.host
     const { arbiter, incarnation, epoch } = this.view
-    const finalEpoch = isNewcomer ? undefined : log.epochAt(log.final)
-    const { session } = this
     this.host.send(arbiter, {
       type: 'hello',
-      session,
+      session: this.session,
       incarnation,
       epoch,
       final: log.final,
-      finalEpoch,
+      finalEpoch: isNewcomer ? undefined : log.epochAt(log.final),
       tip: isNewcomer ? undefined : log.tip,
-      joinedTick,
+      prefersArbiter: prefersArbiter || undefined,
     })
   }
 
@@ -58,27 +63,46 @@ export class Follower {
     return true
   }
 
-  onSnapshot({ text, done }: MessageOf<'snapshot'>): void {
-    if (this.snapshotText.length > MAX_SNAPSHOT_LENGTH) throw new MalformedError('the snapshot is too large')
-    this.snapshotText += text
-    if (!done) return
-    const snapshot = decodeSnapshot(this.snapshotText)
-    this.snapshotText = ''
+  /** Returns whether it was installed. */
+  onSnapshot({ snapshot, met }: MessageOf<'snapshot'>): boolean {
+    const copy = this.copy === 'none' && this.host.machine.copyFor(snapshot.world)
+    if (copy) {
+      this.copy = 'brought'
+      this.established = false
+      this.host.send(this.view.arbiter, { type: 'copy', session: this.session, copy })
+    } else if (met !== undefined) this.copy = 'met'
+    if (this.copy === 'brought') return false
     this.matched = snapshot.index
     this.owesAck = true
-    this.host.install(snapshot)
+    this.host.install(snapshot, met ?? false)
+    return true
   }
 
-  onAppend({ after, entries, final, invite }: MessageOf<'append'>): void {
+  onAppend({ after, entries, final, quorum, invite }: MessageOf<'append'>): void {
+    const { log, machine } = this.host
+    if (this.copy === 'brought') return
     if (after !== this.matched) throw new MalformedError(`entries follow ${after}, not ${this.matched}`)
     this.established = true
     this.watch.heard()
-    for (const entry of entries) this.host.log.accept(++this.matched, entry)
-    this.owesAck ||= entries.length > 0
-    this.host.log.finalize(Math.min(final, this.matched))
+    const wasCounted = this.isCounted
+    this.quorum = quorum ?? this.quorum
+    for (const entry of entries) {
+      log.accept(++this.matched, entry)
+      if (this.isCounted && this.matched > final)
+        for (const node of machine.awaitersOf(entry)) this.awaiters.add(node)
+    }
+    this.owesAck ||= entries.length > 0 || wasCounted !== this.isCounted
+    log.finalize(Math.min(final, this.matched))
+    this.countVotes()
     if (invite === undefined) return
     this.invitedEpoch = invite
     this.askForVote()
+  }
+
+  onVote(peerId: NodeId, { epoch, index }: MessageOf<'ack'>): void {
+    if (!this.view.members.includes(peerId)) return
+    this.votes.set(peerId, { epoch, index })
+    this.countVotes()
   }
 
   /** Notes how long an entry took to be final here. A late one is reported at once. */
@@ -88,7 +112,7 @@ export class Follower {
   }
 
   submit(requests: Request[]): void {
-    this.host.send(this.view.arbiter, { type: 'submit', session: this.session, requests })
+    this.host.send(this.view.arbiter, { type: 'submit', session: this.session, requests }, 'high')
   }
 
   /** `isWaiting`: this node has requests that are not final yet. Returns the local time that it next needs. */
@@ -100,19 +124,32 @@ export class Follower {
     return nextMs
   }
 
+  /** The arbiter's own rule for what is final, applied a hop sooner than its word could come. */
+  private countVotes(): void {
+    const { quorum, host } = this
+    if (quorum?.epoch !== this.view.epoch || !this.established) return
+    const heldBy = (node: NodeId): number => {
+      const vote = this.votes.get(node)
+      return node === host.mesh.id ? this.matched : vote?.epoch === quorum.epoch ? vote.index : -1
+    }
+    host.log.finalize(Math.min(this.matched, ...quorum.nodes.map(heldBy)))
+  }
+
   private acknowledge(): void {
-    const { arbiter, epoch } = this.view
+    const { host, isCounted, session, matched: index, lagMs } = this
+    const { arbiter, epoch, voters } = this.view
+    const mayBeInvited = !host.mesh.isSpectator && (voters.length < MAX_VOTERS || host.prefersArbiter)
     // An acknowledgement earns an invitation, and a node that cannot hear it would hold everyone up.
-    if (!this.owesAck || !this.established || !this.host.hears(arbiter)) return
-    const { session, matched: index, lagMs } = this
-    this.host.send(arbiter, {
-      type: 'ack',
-      session,
-      epoch,
-      index,
-      lagMs,
-      isArbiterSlow: this.watch.isSlow || undefined,
-    })
+    if (!this.owesAck || !this.established || !host.hears(arbiter) || !(isCounted || mayBeInvited)) return
+    const isArbiterSlow = this.watch.isSlow || undefined
+    host.send(
+      arbiter,
+      { type: 'ack', session, epoch, index, lagMs, isArbiterSlow },
+      isCounted ? 'high' : 'low',
+    )
+    for (const node of this.awaiters)
+      if (node !== arbiter) host.send(node, { type: 'ack', session: 0, epoch, index }, 'high')
+    this.awaiters.clear()
     this.owesAck = false
     this.lagMs = undefined
   }

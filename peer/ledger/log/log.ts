@@ -1,8 +1,10 @@
-import type { Entry, EntryId, EpochStart, Snapshot, Tip } from '../../../protocol/ledger.js'
+import type { Entry, EpochStart, Snapshot, Tip } from '../../../protocol/ledger.js'
 
 /** Final entries that are kept, so that a node that was away briefly needs no snapshot. */
 const TAIL_ENTRIES = 1024
 const TAIL_LENGTH = 1024 * 1024
+/** And this many characters of JSON for a follower that has yet to be sent them, as while its snapshot is on its way. */
+const MAX_KEPT_LENGTH = 32 * 1024 * 1024
 const REMEMBERED_EPOCHS = 64
 
 /** The epoch of a final entry, or undefined if it is too old to tell. */
@@ -22,23 +24,23 @@ export class Log {
   finalTick = 0
   /** The index before the first entry that is still held. */
   base = 0
+  /** On the arbiter: the entries after this one are still to be sent to some follower. */
+  neededAfter = Infinity
   epochStarts: EpochStart[] = []
   private held: { entry: Entry; length: number }[] = []
   private tailLength = 0
 
-  constructor(private readonly onFinal: (entry: Entry, index: number) => void) {}
+  constructor(
+    private readonly onHeld: (entry: Entry, index: number) => void,
+    private readonly onFinal: (entry: Entry) => void,
+  ) {}
 
   get last(): number {
     return this.base + this.held.length
   }
 
   get tip(): Tip {
-    return this.tipAt(this.last)
-  }
-
-  /** The tip of this log if it ended at `index`. */
-  tipAt(index: number): Tip {
-    return [this.epochAt(index) ?? 0, index]
+    return [this.epochAt(this.last) ?? 0, this.last]
   }
 
   at(index: number): Entry | undefined {
@@ -51,32 +53,20 @@ export class Log {
     return this.at(index)?.epoch ?? epochOfIndex(this.epochStarts, index)
   }
 
-  idAt(index: number): EntryId {
-    const [epoch] = this.tipAt(index)
-    return { epoch, index }
-  }
-
-  /** Whether an entry that is final on another node is final here too. Undefined while it may yet be. */
-  hasFinal({ epoch, index }: EntryId): boolean | undefined {
-    if (index <= this.final) return (this.epochAt(index) ?? epoch) === epoch
-    // Epochs never fall along a log.
-    return this.idAt(this.final).epoch > epoch ? false : undefined
-  }
-
   /** The entries that follow `index`, as many as fit in about `maxLength` characters of JSON. */
   after(index: number, maxLength: number): Entry[] {
     const entries: Entry[] = []
     let room = maxLength
-    for (const { entry, length } of this.held.slice(index - this.base)) {
-      if (room <= 0) break
-      entries.push(entry)
-      room -= length
+    for (let at = index - this.base, next = this.held[at]; next && room > 0; next = this.held[++at]) {
+      entries.push(next.entry)
+      room -= next.length
     }
     return entries
   }
 
   append(entry: Entry): void {
     this.held.push({ entry, length: JSON.stringify(entry).length })
+    this.onHeld(entry, this.last)
   }
 
   /**
@@ -99,17 +89,15 @@ export class Log {
       if (this.epochStarts.at(-1)?.[0] !== next.entry.epoch) {
         this.epochStarts = [...this.epochStarts.slice(1 - REMEMBERED_EPOCHS), [next.entry.epoch, this.final]]
       }
-      this.onFinal(next.entry, this.final)
+      this.onFinal(next.entry)
     }
     this.compact()
   }
 
   /** Jumps to a snapshot, keeping the entries that continue it. */
-  restore(
-    { index, tick, epochStarts }: Pick<Snapshot, 'index' | 'tick' | 'epochStarts'>,
-    isReset: boolean,
-  ): void {
-    const continues = !isReset && this.epochAt(index) === epochOfIndex(epochStarts, index)
+  restore({ index, tick, epochStarts }: Omit<Snapshot, 'world'>): void {
+    const continues =
+      index >= this.final && index > 0 && this.epochAt(index) === epochOfIndex(epochStarts, index)
     this.held = continues ? this.held.slice(index - this.base) : []
     this.base = index
     this.final = index
@@ -120,6 +108,7 @@ export class Log {
 
   private compact(): void {
     while (this.final - this.base > TAIL_ENTRIES || this.tailLength > TAIL_LENGTH) {
+      if (this.base >= this.neededAfter && this.tailLength < MAX_KEPT_LENGTH) return
       this.tailLength -= this.held.shift()?.length ?? 0
       this.base++
     }

@@ -1,4 +1,4 @@
-import { type LedgerMessage, type MessageOf, TICK_MS, type Tip } from '../../../protocol/ledger.js'
+import type { LedgerMessage, MessageOf, Request, Tip } from '../../../protocol/ledger.js'
 import type { NodeId, View } from '../../../protocol/signaling.js'
 import { Probation } from '../health/probation.js'
 import { Arbiter } from './arbiter.js'
@@ -25,11 +25,6 @@ export class Replication {
     private readonly requests: Requests,
   ) {}
 
-  /** Whether this node has been promoted for want of a voter, and does not lead yet. */
-  get isSucceeding(): boolean {
-    return this.succession !== undefined
-  }
-
   private get tip(): Tip | undefined {
     return this.hasJoined ? this.host.log.tip : undefined
   }
@@ -39,7 +34,7 @@ export class Replication {
     const isSameLedger = view.incarnation === this.view?.incarnation
     if (!isSameLedger) this.hasJoined = false
     // After a gap even a node that keeps its role starts afresh, for others may have led in between.
-    if (!isSameLedger || view.gaps?.at(-1)?.epoch !== this.view?.gaps?.at(-1)?.epoch) {
+    if (!isSameLedger || view.gap !== this.view?.gap) {
       this.arbiter = undefined
       this.follower = undefined
       this.succession = undefined
@@ -47,9 +42,10 @@ export class Replication {
     if (view.arbiter !== mesh.id) {
       this.arbiter = undefined
       this.succession = undefined
-    } else if (!this.arbiter && view.voters.length === 1 && this.host.gapFindings().length > 0) {
+    } else if (!this.arbiter && view.voters.length === 1 && this.host.log.tip[0] < (view.gap ?? 0)) {
       this.succession ??= new Succession(mesh)
     }
+    if (!this.arbiter) this.host.log.neededAfter = Infinity
     this.probation.onView(isSameLedger ? this.view : undefined, view, mesh.localNow())
     this.view = view
     this.arbiter?.onView(view)
@@ -66,26 +62,25 @@ export class Replication {
   onMessage(peerId: NodeId, message: LedgerMessage): void {
     if (message.type === 'hello') this.earlyHellos.set(peerId, message)
     else if (message.type === 'submit') this.arbiter?.onSubmit(peerId, message)
+    else if (message.type === 'copy') this.arbiter?.onCopy(peerId, message)
+    else if (message.type === 'ack' && message.session === 0) this.follower?.onVote(peerId, message)
     else if (message.type === 'ack') this.arbiter?.onAck(peerId, message)
     else if (message.type === 'append' || message.type === 'snapshot') this.follow(peerId, message)
   }
 
-  /** Takes up the role once the clock and the link allow, and hands on this node's requests. */
-  advance(joinedAtMs: number, delayMs: number): void {
+  /** Takes up the role once the clock and the link allow, and hands on this node's requests. Returns a duty's room time. */
+  advance(): number {
     const { view, host } = this
-    if (!view) return
-    if (view.arbiter === host.mesh.id) {
-      if (this.maySucceed(view)) this.lead(view, delayMs)
-      return
-    }
+    if (!view || !host.machine.isReady) return Infinity
+    if (view.arbiter === host.mesh.id) return this.maySucceed(view) ? this.lead(view) : Infinity
     if (!this.follower && host.hears(view.arbiter)) {
       this.follower = new Follower(host, view, ++this.sessions)
-      this.follower.greet(!this.hasJoined, Math.floor(joinedAtMs / TICK_MS))
+      this.follower.greet(!this.hasJoined)
       this.requests.rewind()
     }
-    if (!this.follower?.established) return
-    const requests = this.requests.take()
-    if (requests.length > 0) this.follower.submit(requests)
+    const requests = this.follower?.established ? this.takeRequests(view) : []
+    if (requests.length > 0) this.follower?.submit(requests)
+    return Infinity
   }
 
   flush(localMs: number): number {
@@ -100,20 +95,27 @@ export class Replication {
     return true
   }
 
-  private lead(view: View, delayMs: number): void {
+  /** The other members get them too, so that they can show them a hop from now. The arbiter's entries take as long. */
+  private takeRequests({ arbiter }: View): Request[] {
+    const { mesh, machine } = this.host
+    const taken = this.requests.take(mesh.roomNow())
+    const requests =
+      arbiter === mesh.id ? [] : taken.filter(({ operation }) => machine.isPredicted(operation))
+    for (const peerId of requests.length > 0 ? mesh.openPeers() : [])
+      if (peerId !== arbiter) this.host.send(peerId, { type: 'submit', session: 0, requests })
+    return taken
+  }
+
+  private lead(view: View): number {
     if (!this.arbiter) this.requests.rewind()
-    this.arbiter ??= new Arbiter(this.host, view, this.probation, delayMs)
+    this.arbiter ??= new Arbiter(this.host, view, this.probation)
     this.hasJoined = true
     for (const [peerId, hello] of this.earlyHellos) {
       if (hello.incarnation !== view.incarnation || hello.epoch > view.epoch) continue
       this.earlyHellos.delete(peerId)
       this.arbiter.onHello(peerId, hello)
     }
-    this.arbiter.finalize()
-    const requests = this.requests.take()
-    for (const request of requests) this.arbiter.order(request, this.host.mesh.id)
-    // A lone voter needs nobody's word, and may have more requests than one window.
-    if (requests.length > 0) this.host.wake()
+    return this.arbiter.advance(() => this.takeRequests(view))
   }
 
   private follow(peerId: NodeId, message: MessageOf<'append' | 'snapshot'>): void {
@@ -121,8 +123,7 @@ export class Replication {
     if (peerId !== this.view?.arbiter || message.session !== follower?.session) return
     try {
       if (message.type === 'append') follower.onAppend(message)
-      else follower.onSnapshot(message)
-      this.hasJoined ||= message.type === 'append' || message.done
+      else if (follower.onSnapshot(message)) this.hasJoined = true
     } catch (error) {
       // The stream has a hole in it, and only a new session mends that.
       this.follower = undefined

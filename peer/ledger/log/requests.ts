@@ -1,37 +1,35 @@
 import { MAX_OPEN_REQUESTS, type Request } from '../../../protocol/ledger.js'
-import type { Operation, Receipt, Result } from '../../../protocol/ledger-operations.js'
+import type { Operation, Result } from '../../../protocol/world.js'
 import { ReckonError } from '../../api/error.js'
 
 const MAX_WAITING = 100_000
 /** Characters of JSON: of all waiting requests, and of those that have been sent. */
 const MAX_WAITING_LENGTH = 32 * 1024 * 1024
 const MAX_OPEN_LENGTH = 256 * 1024
+export const PASS: Operation = { op: 'pass' }
 
 export interface Submission {
-  operation: Operation
-  /** Holds this request, and all later ones, back until it is true. */
-  isReady?: () => boolean
+  /** A function is called as the request is first sent, when this node has the room's world. */
+  operation: Operation | (() => Operation)
   /** Called once the request is final, or with undefined if it was withdrawn before it was sent. */
   settle?: (result: Result | undefined) => void
 }
 
-interface Waiting extends Submission {
+export interface Waiting extends Submission {
+  readonly serial: number
+  /** Undefined if room time was not known yet. */
+  askedMs: number | undefined
   length: number
 }
 
 /** This node's requests, from the call until they are final. They are sent in order, and again after a failover. */
 export class Requests {
-  /** The first of them has serial `settled + 1`. */
-  private readonly open: Waiting[] = []
+  private readonly open: (Request & Waiting)[] = []
   private readonly unsent = new Set<Waiting>()
-  private settled = 0
+  private lastSerial = 0
   private sentInSession = 0
   private openLength = 0
   private waitingLength = 0
-
-  get size(): number {
-    return this.open.length + this.unsent.size
-  }
 
   /** Whether any has been sent and is not final yet. */
   get hasOpen(): boolean {
@@ -39,23 +37,29 @@ export class Requests {
   }
 
   checkRoom(): void {
-    if (this.size < MAX_WAITING && this.waitingLength < MAX_WAITING_LENGTH) return
+    const size = this.open.length + this.unsent.size
+    if (size < MAX_WAITING && this.waitingLength < MAX_WAITING_LENGTH) return
     throw new ReckonError(
       'limit-exceeded',
-      `${this.size} requests are waiting for the ledger, and the limit is ${MAX_WAITING} or 32 MiB; await some first`,
+      `${size} requests are waiting for the ledger, and the limit is ${MAX_WAITING} or 32 MiB; await some first`,
     )
   }
 
-  /** Returns a function that withdraws the request, unless it has been sent by then. */
-  add(submission: Submission): () => void {
-    const waiting = { ...submission, length: JSON.stringify(submission.operation).length }
+  add(submission: Submission, askedMs: number | undefined): Waiting {
+    const waiting = { ...submission, serial: ++this.lastSerial, askedMs, length: 0 }
     this.unsent.add(waiting)
-    this.waitingLength += waiting.length
-    return () => {
-      if (!this.unsent.delete(waiting)) return
-      this.waitingLength -= waiting.length
-      waiting.settle?.(undefined)
-    }
+    this.measure(waiting)
+    return waiting
+  }
+
+  /** Returns false if it has been sent. Its serial is still used, since a gap would pass for a lost request. */
+  withdraw(waiting: Waiting): boolean {
+    if (!this.unsent.has(waiting)) return false
+    const { settle } = waiting
+    Object.assign(waiting, { operation: PASS, settle: undefined })
+    this.measure(waiting)
+    settle?.(undefined)
+    return true
   }
 
   /** A new session begins: whatever is not final may have been lost. */
@@ -63,38 +67,46 @@ export class Requests {
     this.sentInSession = 0
   }
 
-  /** The requests to send now. */
-  take(): Request[] {
+  /** The requests to send now. With `isLast`, all that are not final, however many. */
+  take(roomMs: number, isLast = false): Request[] {
     for (const waiting of this.unsent) {
-      if (this.open.length >= MAX_OPEN_REQUESTS || this.openLength >= MAX_OPEN_LENGTH) break
-      if (waiting.isReady?.() === false) break
+      if (!isLast && (this.open.length >= MAX_OPEN_REQUESTS || this.openLength >= MAX_OPEN_LENGTH)) break
       this.unsent.delete(waiting)
-      this.open.push(waiting)
-      this.openLength += waiting.length
+      const { operation, askedMs = Math.round(roomMs) } = waiting
+      const request = Object.assign(waiting, {
+        askedMs,
+        operation: typeof operation === 'function' ? operation() : operation,
+      })
+      if (request.operation !== operation) this.measure(request)
+      this.open.push(request)
+      this.openLength += request.length
     }
-    const first = this.sentInSession
+    const first = isLast ? 0 : this.sentInSession
     this.sentInSession = this.open.length
-    return this.open.slice(first).map(({ operation }, offset) => {
-      const open = first + offset
-      return { serial: this.settled + open + 1, open, operation }
-    })
+    return this.open.slice(first).map(({ serial, askedMs, operation }) => ({ serial, askedMs, operation }))
   }
 
-  /** Settles every request that this node's receipt covers. */
-  settle({ last, results }: Receipt): void {
-    while (this.settled < last) {
-      const waiting = this.open.shift()
-      if (!waiting) return
-      this.settled++
+  /** Settles, in order, the requests that have a result. */
+  settle(resultOf: (serial: number) => Result | undefined): void {
+    for (let waiting = this.open[0]; waiting; waiting = this.open[0]) {
+      const result = resultOf(waiting.serial)
+      if (result === undefined) return
+      this.open.shift()
       this.sentInSession = Math.max(0, this.sentInSession - 1)
       this.openLength -= waiting.length
       this.waitingLength -= waiting.length
-      waiting.settle?.(results.at(this.settled - last - 1) ?? false)
+      waiting.settle?.(result)
     }
   }
 
   clear(): void {
     this.open.length = 0
     this.unsent.clear()
+  }
+
+  private measure(waiting: Waiting): void {
+    const length = JSON.stringify(waiting.operation)?.length ?? 0
+    this.waitingLength += length - waiting.length
+    waiting.length = length
   }
 }

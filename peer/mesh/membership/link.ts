@@ -41,6 +41,8 @@ export class Link {
   profile: Profile | undefined
   /** Undefined until the peer has first answered. */
   heardAtMs: number | undefined
+  /** The same, with no allowance for the time that this node slept. */
+  lastPacketMs = -Infinity
   hasSaidGoodbye = false
   private readonly shown = { link: 'connecting' as LinkState, reason: '' as string | undefined }
   private readonly createdAtMs: number
@@ -132,7 +134,7 @@ export class Link {
       }
       this.session.receive(packet, localMs)
       // A peer that cannot hear this node sends only hellos, and its replicas must freeze all the same.
-      if (this.session.handshake.isAnswered) this.heardAtMs = localMs
+      if (this.session.handshake.isAnswered) this.heardAtMs = this.lastPacketMs = localMs
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error
       this.events.malformed(this, error)

@@ -17,7 +17,7 @@ export interface LinksEvents {
   changed(peer: Peer): void
   opened(peerId: NodeId): void
   silence(peerId: NodeId, silent: boolean): void
-  closed(peerId: NodeId): void
+  closed(peerId: NodeId, heardAtMs: number): void
   left(peer: Peer): void
   malformed(link: Link, error: MalformedError): void
   /** The next poll will have work. */
@@ -187,7 +187,7 @@ export class Links {
     addStats(this.closedStats, link.stats())
     this.context.clockSync.forget(link.id)
     const wasListed = this.peers.delete(link.id)
-    this.events.closed(link.id)
+    this.events.closed(link.id, link.lastPacketMs)
     if (wasListed) this.events.left(link.peer)
   }
 }

@@ -15,7 +15,7 @@ import type { Platform, Socket } from '../platform.js'
 import { Players } from './players.js'
 
 const JOIN_TIMEOUT_MS = 10_000
-const MAX_EARLY_HANDOFFS = 8
+const MAX_EARLY_GOODBYES = 64
 
 /** What a node tells the server about itself. */
 export interface Credentials {
@@ -39,7 +39,7 @@ export interface MembershipEvents {
   players(): void
   /** Signals, relayed packets and goodbyes. */
   aboutPeer(message: Extract<ServerMessage, { type: 'signal' | 'relay' | 'left' }>): void
-  handoff(message: Extract<ServerMessage, { type: 'bequest' | 'handoff-part' }>): void
+  goodbye(message: Extract<ServerMessage, { type: 'goodbye' | 'goodbye-part' }>): void
   state(state: ServerState): void
   /** The first join failed, or the server will not have this node back. */
   failed(error: ReckonError): void
@@ -64,7 +64,7 @@ export class Membership {
   private socket: Socket | undefined
   private readonly secret: string
   private readonly joinDeadlineMs: number
-  /** The hand-offs that the server held for this node come just ahead of its welcome. */
+  /** The goodbyes that the server held for this node come just ahead of its welcome. */
   private early: ServerMessage[] = []
   private lastRefusal: string | undefined
   private lastFailure = 'it did not answer'
@@ -185,12 +185,12 @@ export class Membership {
       case 'ice':
         this.iceServers = message.iceServers
         break
-      case 'bequest':
-        if (this.isConnected) this.events.handoff(message)
-        else this.early = [...this.early, message].slice(-MAX_EARLY_HANDOFFS)
+      case 'goodbye':
+        if (this.isConnected) this.events.goodbye(message)
+        else this.early = [...this.early, message].slice(-MAX_EARLY_GOODBYES)
         break
-      case 'handoff-part':
-        this.events.handoff(message)
+      case 'goodbye-part':
+        this.events.goodbye(message)
         break
       case 'probe':
         this.send({ type: 'alive' })

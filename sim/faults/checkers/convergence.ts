@@ -1,14 +1,16 @@
 import { isDeepStrictEqual } from 'node:util'
 import { distance } from '../../../peer/motion/vector.js'
-import type { Run } from '../run.js'
+import { MAX_VOTERS } from '../../../protocol/signaling.js'
+import { isPlaying, type Run } from '../run.js'
 
 const MAX_CLOCK_ERROR_MS = 100
 
-/** With everything at rest, all nodes draw the same world, keep the same time and all players have a vote. */
+/** With everything at rest, all nodes draw the same world, keep the same time and the committee is full. */
 export function* convergence({ survivors }: Run): Iterable<string> {
+  const voters = survivors.filter(({ room }) => room.ledger.voting).length
+  if (voters !== Math.min(survivors.filter(isPlaying).length, MAX_VOTERS)) yield `${voters} nodes have a vote`
   for (const { name, room } of survivors) {
     room.update()
-    if (room.role === 'player' && !room.ledger.voting) yield `${name} has no vote`
     for (const other of survivors) {
       if (room.arbiterId !== other.room.arbiterId) yield `${name} and ${other.name} name different arbiters`
       const aheadMs = room.now() - other.room.now()

@@ -1,5 +1,13 @@
 import type { Checker } from '../run.js'
 import { boundedMemory } from './bounded-memory.js'
+import {
+  entitiesKept,
+  hitsLand,
+  noNeedlessReset,
+  oneAvatar,
+  patchesKept,
+  transactionsKept,
+} from './confirmed.js'
 import { convergence } from './convergence.js'
 import { equalChecksums } from './equal-checksums.js'
 import { firesOnce } from './fires-once.js'
@@ -14,7 +22,6 @@ import { kickedStayOut, oneHost, oneNodePerPlayer, spectatorsOnlyWatch } from '.
 import { requestsSettle } from './requests-settle.js'
 import { sameTree } from './same-tree.js'
 import { savesRestore } from './saves-restore.js'
-import { noNeedlessReset, toldOfLoss } from './told-of-loss.js'
 
 /** Every seed must pass all of them. */
 export const CHECKERS: Readonly<Record<string, Checker>> = {
@@ -31,7 +38,11 @@ export const CHECKERS: Readonly<Record<string, Checker>> = {
   'one winner': oneWinner,
   'one owner per contest': oneOwnerPerContest,
   'fires once': firesOnce,
-  'told of loss': toldOfLoss,
+  'transactions kept': transactionsKept,
+  'patches kept': patchesKept,
+  'entities kept': entitiesKept,
+  'hits land': hitsLand,
+  'one avatar': oneAvatar,
   'no needless reset': noNeedlessReset,
   'one node per player': oneNodePerPlayer,
   'kept for its player': keptForPlayer,

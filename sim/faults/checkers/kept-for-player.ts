@@ -1,4 +1,4 @@
-import { type EntityStory, isPlaying, type Player, type Run } from '../run.js'
+import type { EntityStory, Player, Run } from '../run.js'
 
 /** What clocks may differ by, and more than the server's word of a return takes to arrive. */
 const MARGIN_MS = 300
@@ -10,16 +10,17 @@ const MARGIN_MS = 300
 export function* keptForPlayer(run: Run): Iterable<string> {
   const { players, survivors, entities } = run
   for (const [id, story] of entities) {
-    const { creator, keepForMs, persistent, wasContested, despawnedBy, witnesses } = story
-    if (keepForMs === undefined || wasContested || despawnedBy) continue
+    const { creator, keepForMs, persistent, wasContested, despawned } = story
+    if (keepForMs === undefined || wasContested || despawned) continue
     const nodes = players.filter(({ room }) => room.playerId === creator.room.playerId)
     const owner = survivors.find(({ room }) => room.owned.has(id))
     if (owner && nodes.includes(owner)) continue
 
     const isBack = nodes.some((node) => survivors.includes(node))
     const mayBeOver = !isBack || mayHaveRunOut(run, story, nodes)
-    // What only nodes that are gone have held is gone with them.
-    const isHeld = survivors.some((node) => isPlaying(node) && witnesses.has(node))
+    const isHeld = run.owes(story)
+    if (nodes.length === 1 && isBack && !persistent)
+      yield `${id} did not come back to ${creator.name}, which only slept`
     if (owner && !(persistent && mayBeOver))
       yield `${owner.name} owns ${id}, which was kept for ${creator.name}`
     if (!owner && isHeld && (persistent || !mayHaveRunOut(run, story, nodes)))

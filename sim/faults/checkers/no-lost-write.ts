@@ -1,22 +1,17 @@
-import { isUnheard, type Run } from '../run.js'
+import { isSceneObject } from '../../../peer/entities/context.js'
+import type { Run } from '../run.js'
 
-/**
- * An entity ends with the last field and channel that each of its owners set. Two losses are forced. An owner that goes
- * with no goodbye can take with it what it set or was handed. And a reset can undo a hand-over, so what an earlier
- * owner set before it was told of that reset may be gone.
- */
-export function* noLostWrite({ survivors, entities, eraOf }: Run): Iterable<string> {
-  for (const { name, room, era } of survivors) {
+/** An entity ends with the last field and channel that each of its owners set, unless no machine can still have that. */
+export function* noLostWrite(run: Run): Iterable<string> {
+  for (const { name, room } of run.survivors) {
     for (const [id, entity] of room.owned) {
-      const story = entities.get(id)
-      if (!story) continue
-      const unheardEpochs = [...story.owners].flatMap(([owner, epoch]) => (isUnheard(owner) ? epoch : []))
-      for (const [writer, mark] of story.marks) {
-        if (mark.epoch <= Math.max(...unheardEpochs)) continue
-        if (story.owners.size > 1 && eraOf(mark.era) !== eraOf(era)) continue
-        if (entity.fields[writer.name] !== mark.value)
+      // A stand-in's scene object is not the world's, and gives way with all that was set on it.
+      if (isSceneObject(id) && run.mayHaveForked) continue
+      for (const [writer, mark] of run.entities.get(id)?.marks ?? []) {
+        const isSeen = [...mark.holders].some((node) => run.survivors.includes(node))
+        if (entity.fields[writer.name] !== mark.value && (isSeen || run.stillSpeaks(writer)))
           yield `${id} on ${name} lacks the field that ${writer.name} set`
-        if (entity.channels[writer.name] !== mark.value)
+        if (entity.channels[writer.name] !== mark.value && run.stillSpeaks(writer))
           yield `${id} on ${name} lacks the channel that ${writer.name} set`
       }
     }

@@ -12,11 +12,11 @@ export function* noMissingReplica({ survivors, entities }: Run): Iterable<string
       }
     }
   }
-  for (const [id, { creator, persistent, keepForMs, wasContested, despawnedBy }] of entities) {
+  for (const [id, { creator, persistent, keepForMs, wasContested, despawned }] of entities) {
     // One that ends with its wait has a checker of its own.
     if (keepForMs !== undefined && !persistent) continue
     const mustExist =
-      survivors.includes(creator) && !isSceneObject(id) && !despawnedBy && (persistent || !wasContested)
+      survivors.includes(creator) && !isSceneObject(id) && !despawned && (persistent || !wasContested)
     if (mustExist && !survivors.some(({ room }) => room.owned.has(id)))
       yield `${id} of ${creator.name} was lost`
   }

@@ -1,37 +1,28 @@
 import type { Run } from '../run.js'
 
-/**
- * What the nodes ran, crashed ones included, are stretches of one sequence. Every run ends with a transaction
- * from each survivor, so one that was final somewhere and then lost shows as a fork.
- */
+/** Each node was told of each transaction once, and since its last `reset` in the order that the world ends with. */
 export function* oneOrder(run: Run): Iterable<string> {
-  const stretches = run.players.flatMap(({ name, stretches }) =>
-    stretches.map((stretch) => ({ name, ...stretch })),
-  )
-  for (const ofOneEra of run.byEra(stretches).values()) yield* oneSequence(ofOneEra)
-}
-
-function* oneSequence(stretches: { name: string; ran: { id: number; tick: number }[] }[]): Iterable<string> {
+  const order = run.survivors.find(({ states }) => states)?.states?.order.value
   const ticks = new Map<number, number>()
-  const successors = new Map<number, number>()
-  const predecessors = new Map<number, number>()
-  const agrees = (known: Map<number, number>, id: number, value: number): boolean => {
-    if (!known.has(id)) known.set(id, value)
-    return known.get(id) === value
-  }
-
-  const seen = new Set<string>()
-  for (const { name, ran } of stretches) {
-    for (const [index, { id, tick }] of ran.entries()) {
-      if (seen.has(`${name}/${id}`)) yield `${name} ran ${id} twice`
-      seen.add(`${name}/${id}`)
-      if (!agrees(ticks, id, tick))
-        yield `${name} ran ${id} on tick ${tick}, and another node on ${ticks.get(id)}`
-      const before = ran[index - 1]
-      if (!before) continue
-      if (tick < before.tick) yield `${name} ran tick ${tick} after tick ${before.tick}`
-      if (!agrees(successors, before.id, id) || !agrees(predecessors, id, before.id)) {
-        yield `${name} ran ${id} after ${before.id}, and another node did not`
+  for (const player of run.players) {
+    const { name, stretches, resets } = player
+    const all = stretches.flat()
+    if (new Set(all.map(({ id }) => id)).size < all.length) yield `${name} ran a transaction twice`
+    // A node that has gone may have ended on a branch that gave way.
+    if (run.mayHaveForked && !run.survivors.includes(player)) continue
+    for (const ran of resets > 0 ? stretches.slice(-1) : stretches) {
+      for (const [index, { id, tick }] of ran.entries()) {
+        if (!run.mayHaveForked && (ticks.get(id) ?? tick) !== tick)
+          yield `${name} ran ${id} on another tick than the others`
+        ticks.set(id, tick)
+        const before = ran[index - 1]
+        if (!before || !order) continue
+        if (tick < before.tick && !run.mayHaveForked)
+          yield `${name} ran tick ${tick} after tick ${before.tick}`
+        // After a reset it is not told again of those that it ran before.
+        const step = order.indexOf(id) - order.indexOf(before.id)
+        if (step < 1 || (step > 1 && !run.mayHaveForked))
+          yield `${name} ran ${id} right after ${before.id}, and the world did not`
       }
     }
   }

@@ -2,11 +2,9 @@ import type { Run } from '../run.js'
 
 /** Of simultaneous requests for an entity at most one wins. */
 export function* oneOwnerPerContest(run: Run): Iterable<string> {
-  for (const [id, all] of run.contests) {
-    for (const winners of run.byEra(all).values()) {
-      if (winners.length > 1)
-        yield `${winners.map(({ player }) => player.name).join(' and ')} were all given ${id}`
-    }
+  for (const [id, winners] of run.contests) {
+    if (winners.length > 1 && !run.mayHaveForked)
+      yield `${winners.map(({ name }) => name).join(' and ')} were all given ${id}`
   }
 }
 

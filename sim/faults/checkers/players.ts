@@ -1,5 +1,5 @@
 import { CORES } from '../../simulation.js'
-import { viewOf } from '../eras.js'
+import { viewOf } from '../inside.js'
 import { isPlaying, type Run } from '../run.js'
 
 /** Of a player's nodes at most one is left, and no node closed as replaced while an older one runs on. */

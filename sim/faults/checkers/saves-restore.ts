@@ -1,30 +1,25 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { SavedRoomContent } from '../../../protocol/saved-room.js'
+import { distance } from '../../../peer/motion/vector.js'
 import { createSimulation } from '../../simulation.js'
 import type { Run } from '../run.js'
 
-/** Every save founds a room in a fresh simulation, which shows all that the save holds. */
-export function* savesRestore({ saves }: Run): Iterable<string> {
-  for (const { player, saved } of saves) {
-    const { entities, objects, claims, states } = saved as SavedRoomContent
+/** Every save founds a room in a fresh simulation, which has all that its node had been told, and had set. */
+export function* savesRestore({ saves, losses, loot }: Run): Iterable<string> {
+  for (const { player, saved, transactions, claims, crates } of saves) {
     const sim = createSimulation()
     const room = sim.join({ restore: JSON.stringify(saved), playerKey: player.key })
-    const shown = {
-      entities: [...room.owned.keys(), ...room.replicas.keys()].sort(),
-      objects: [...room.objects.keys()].sort(),
-      claims: claims.map(({ key }) => room.playerOf(key)),
+    const order = room.share<number[]>('order', [], (ids, { data }) => [...ids, Number(data)])
+    const lacks = (what: string): string => `a save of ${player.name} lacks ${what}`
+    for (const { id, fields, position, threshold } of crates) {
+      const crate = room.owned.get(id)
+      if (!crate || !isDeepStrictEqual(crate.fields, fields)) yield lacks(`${id} or its fields`)
+      else if (distance(crate.position, position) > 0.01) yield lacks(`the place of ${id}`)
+      else if (crate.settings.threshold !== threshold) yield lacks(`the settings of ${id}`)
     }
-    const held = {
-      entities: entities.map(({ id }) => id).sort(),
-      objects: objects.map(({ key }) => key).sort(),
-      claims: claims.map(({ playerId }) => playerId),
-    }
-    if (!isDeepStrictEqual(shown, held))
-      yield `a save of ${player.name} holds ${JSON.stringify(held)}, and restores as ${JSON.stringify(shown)}`
-
-    const tally = room.share('tally', 0, (value) => value)
     sim.run(1000)
-    if (tally.value !== (states[0]?.value ?? 0))
-      yield `a save of ${player.name} restores another shared state`
+    for (const id of transactions)
+      if (!order.value.includes(id) && !losses.some(({ key }) => key === loot.get(id)))
+        yield lacks(`transaction ${id}`)
+    for (const key of claims) if (!room.isTaken(key)) yield lacks(`the claim on ${key}`)
   }
 }

@@ -1,8 +1,0 @@
-/** 32-bit FNV-1a over UTF-16 code units. It reveals accidents, not cheats. */
-export function checksumOf(text: string): number {
-  let hash = 0x811c9dc5
-  for (let index = 0; index < text.length; index++) {
-    hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193)
-  }
-  return hash >>> 0
-}

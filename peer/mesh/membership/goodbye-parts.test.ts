@@ -1,0 +1,18 @@
+import { expect, it } from 'vitest'
+import { MalformedError } from '../../../protocol/malformed.js'
+import { GoodbyeParts, splitGoodbye } from './goodbye-parts.js'
+
+const TEXT = '€'.repeat(50_000)
+const partsFrom = (from) => [...splitGoodbye('b', TEXT)].map((part) => ({ ...part, from }))
+
+it('a goodbye is whole again, even where a part ends within a character', () => {
+  const parts = new GoodbyeParts()
+  expect(partsFrom('a').map((part) => parts.add(part))).toEqual([undefined, undefined, TEXT])
+})
+
+it('a part that follows a lost one, or comes from another node, is refused', () => {
+  const parts = new GoodbyeParts()
+  parts.add(partsFrom('a')[0])
+  expect(() => parts.add(partsFrom('a')[2])).toThrow(MalformedError)
+  expect(() => parts.add(partsFrom('c')[1])).toThrow(MalformedError)
+})

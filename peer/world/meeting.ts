@@ -1,0 +1,154 @@
+/**
+ * When two copies meet. A save, a goodbye and a member that comes back all bring a copy of a world to the one that the
+ * room plays in. One of the two stands, and what only the other had is replayed on it. Nothing here has any state.
+ */
+import { TICK_MS } from '../../protocol/acts.js'
+import type { Act, Copy, Upset, WorldData } from '../../protocol/world.js'
+import { isSceneObject } from '../entities/context.js'
+import { mergeStates } from '../entities/stamps.js'
+import { continues, withAliases, withUpset } from './rules/identity.js'
+import { addReceipt, countUnshared, hasRun } from './rules/receipts.js'
+import { run } from './rules/run.js'
+import { MAX_STATES, transactionOf } from './rules/states.js'
+import { createTables, listTables } from './tables.js'
+
+/** Two clocks that are this close keep one time. */
+const SAME_TIME_MS = 1000
+const MAX_LISTED_LOSSES = 256
+const REPLAYED = 'the room went on without these entries, so they were submitted again'
+
+/** `contained`: the copy has nothing to add. `other`: it is of another world. Otherwise, the side that stands. */
+export type Standing = 'contained' | 'other' | 'room' | 'copy'
+
+/** What is needed of a world to compare it with another. */
+type Known = Pick<WorldData, 'head' | 'receipts' | 'journal'>
+type Side = Omit<Copy, 'world'> & { world: Known }
+
+export function standingOf(room: Side, copy: Side): Standing {
+  const [ours, theirs] = [room.world.head, copy.world.head]
+  const isAhead = copy.timeMs > room.timeMs + SAME_TIME_MS
+  const roomStands = unshared(copy.world, room.world).count > 0 ? 'room' : 'contained'
+  if (!ours.id) return 'copy'
+  if (ours.id === theirs.id)
+    return isAhead || (wentOn(copy, room) && !wentOn(room, copy)) ? 'copy' : roomStands
+  if (continues(ours, theirs.id)) return roomStands
+  if (continues(theirs, ours.id)) return 'copy'
+  const isYoung = ({ world, timeMs, isSave }: Side): boolean =>
+    !isSave && timeMs < (world.head.youngUntilMs ?? 0)
+  // The room was founded twice.
+  if (isYoung(copy)) return isYoung(room) && isAhead ? 'copy' : 'room'
+  return isYoung(room) ? 'copy' : 'other'
+}
+
+/** The world in which the room goes on, at `nowMs` and from `tick`. */
+export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number, tick: number): WorldData {
+  const [winner, loser] = (copyStands ? [copy, room] : [room, copy]).map((side) => asOf(side, nowMs)) as [
+    WorldData,
+    WorldData,
+  ]
+  const tables = createTables(winner)
+  const { acts, count } = unshared(loser, winner)
+  // A state that only the loser has keeps its distance from the last transaction.
+  const offset = winner.head.transactions + acts.filter(transactionOf).length - loser.head.transactions
+  const added = loser.states
+    .filter(([name]) => !tables.states.get(name))
+    .slice(0, MAX_STATES - tables.states.size)
+  for (const [name, { text }] of added) tables.states.set(name, { text, ran: 0 })
+  const lost: Upset['lost'] = []
+  for (const act of acts) if (run(tables, { ...act, tick }) !== true) lost.push(...lossOf(act))
+  for (const [name, { text, ran }] of added)
+    tables.states.set(name, {
+      text,
+      ran: Math.min(Math.max(ran + offset, winner.head.transactions), tables.head.transactions),
+    })
+  const missing =
+    count > acts.length && loser.receipts.find((receipt) => countUnshared([receipt], tables) > 0)
+  if (missing) lost.unshift({ what: 'unknown', key: '', playerId: missing[0] })
+  for (const [node, receipt] of loser.receipts) addReceipt(tables, node, receipt)
+
+  const isOneWorld = winner.head.id === loser.head.id
+  for (const [id, state] of loser.values) {
+    const [row, held] = [tables.rows.get(id), tables.values.get(id)]
+    if (!row || row.away === 'ended' || (held && !isOneWorld && isSceneObject(id))) continue
+    tables.values.set(id, held ? mergeStates(state, held) : state)
+  }
+  // The loser made these and then ended them, by a departure that is not replayed.
+  for (const [id, { away }] of tables.rows.list())
+    if (away !== 'ended' && !tables.values.get(id)) tables.rows.delete(id)
+
+  tables.head = withAliases(
+    {
+      ...tables.head,
+      upsets: room.world.head.upsets,
+      lastHit: Math.max(winner.head.lastHit, loser.head.lastHit),
+      youngUntilMs: copyStands && copy.isSave ? undefined : winner.head.youngUntilMs,
+    },
+    [loser.head.id, ...loser.head.aliases],
+  )
+  const witness =
+    acts.find(isNews) ?? (missing && { from: missing[0], serial: missing[1].ran.at(-1)?.[1] ?? 0 })
+  if (witness) {
+    const { from, serial } = witness
+    const upset = { id: `${from}.${serial}`, reason: REPLAYED, lost: lost.slice(0, MAX_LISTED_LOSSES) }
+    tables.head = withUpset(tables.head, { ...upset, witness: [from, serial] })
+  }
+  return listTables(tables)
+}
+
+/** A copy's world on the room's clock: what is timed has the time left that it had. */
+export function asOf({ world, timeMs }: Copy, nowMs: number): WorldData {
+  const shiftMs = Math.round(nowMs - timeMs)
+  if (Math.abs(shiftMs) < SAME_TIME_MS) return world
+  const shift = <Value>(value: Value, ...names: (keyof Value)[]): Value => {
+    const times = names.flatMap((name) =>
+      typeof value[name] === 'number' ? [[name, value[name] + shiftMs]] : [],
+    )
+    return { ...value, ...Object.fromEntries(times) }
+  }
+  const each = <Value>(rows: [string, Value][], change: (value: Value) => Value): [string, Value][] =>
+    rows.map(([key, value]) => [key, change(value)])
+  return {
+    ...world,
+    head: shift(world.head, 'youngUntilMs'),
+    claims: each(world.claims, (claim) => shift(claim, 'untilMs')),
+    objects: each(world.objects, (object) => ({
+      ...object,
+      animation: object.animation && shift(object.animation, 'startMs'),
+    })),
+    schedule: each(world.schedule, (event) => shift(event, 'atMs', 'orderedAtMs')),
+    rows: each(world.rows, (row) => shift(row, 'untilMs')),
+    values: each(world.values, (state) => ({ ...state, place: shift(state.place, 'atMs') })),
+    journal: each(world.journal, ({ operation, ...act }) => ({
+      ...shift(act, 'askedMs', 'atMs'),
+      tick: act.tick + Math.round(shiftMs / TICK_MS),
+      operation: operation.op === 'schedule' ? shift(operation, 'atMs') : operation,
+    })),
+  }
+}
+
+/** How many requests ran in one world and not in the other, and those of them that its journal still has. */
+export function unshared(world: Known, other: Omit<Known, 'journal'>): { count: number; acts: Act[] } {
+  const theirs = { head: other.head, receipts: new Map(other.receipts) }
+  const acts = world.journal.map(([, act]) => act).filter((act) => !hasRun(theirs, act))
+  return { count: countUnshared(world.receipts, theirs), acts }
+}
+
+function wentOn(side: Side, other: Side): boolean {
+  const { count, acts } = unshared(side.world, other.world)
+  return count > acts.length || acts.some(isNews)
+}
+
+/** Whether a user did something. Every node declares its scene objects. */
+function isNews({ operation }: Act): boolean {
+  if (operation.op === 'create') return operation.rows.some(({ id }) => !isSceneObject(id))
+  return operation.op !== 'pass'
+}
+
+function lossOf({ operation, from, player: playerId = from }: Act): Upset['lost'] {
+  if (operation.op === 'schedule') return [{ what: 'scheduled', key: operation.type, playerId }]
+  if (operation.op === 'release' || operation.op === 'seize')
+    return [{ what: 'ownership', key: operation.id, playerId }]
+  // What was to be freed or removed is gone all the same.
+  if (!('key' in operation) || operation.op === 'free' || operation.op === 'remove') return []
+  return [{ what: operation.op === 'claim' ? 'claim' : 'object', key: operation.key, playerId }]
+}

@@ -1,0 +1,141 @@
+// Who has left and who is back. The arbiter puts that in the log, so that every node acts on it at the same entry.
+import { RecentMap } from '../../protocol/recent-map.js'
+import { MAX_MEMBERS, type NodeId } from '../../protocol/signaling.js'
+import type { Row } from '../../protocol/world.js'
+import type { Entity, EntityId } from '../api/entity.js'
+import { Deadlines } from '../deadlines.js'
+import type { Order } from '../ledger/machine.js'
+import type { WorldContext } from './context.js'
+import { someone } from './ownership.js'
+
+/** An idle link carries a ping about every 2 s. With the server's probe, a node that has stopped is gone within 6 s. */
+const SUSPECT_AFTER_MS = 3500
+const RETRY_MS = 1000
+
+export class Presence {
+  readonly saidGoodbye = new RecentMap<NodeId, true>(MAX_MEMBERS)
+  /** By the node that is away: its rows. */
+  private readonly away = new Map<NodeId, Map<EntityId, Row>>()
+  private readonly ownerOf = new Map<EntityId, NodeId>()
+  /** In local time, so that no step of the room's clock cuts a wait short. */
+  private readonly waits = new Deadlines<EntityId>()
+  /** By node: when it was last heard before the server was asked about it. */
+  private readonly suspected = new RecentMap<NodeId, number>(MAX_MEMBERS)
+  private reclaims: ((entities: Entity[]) => void)[] = []
+  /** The kinds of which `reclaimed` last gave any. Undefined until it has answered. */
+  private reclaimedKinds: Set<string> | undefined
+
+  constructor(
+    private readonly world: WorldContext,
+    private readonly claimExpiries: Deadlines<string>,
+  ) {}
+
+  reclaimed(): Promise<Entity[]> {
+    const { ledger, mesh } = this.world
+    if (mesh.isSpectator || mesh.players.playerOf(mesh.id) === mesh.id) return Promise.resolve([])
+    return ledger.request({}, { op: 'pass' }, (_, resolve) => this.reclaims.push(resolve))
+  }
+
+  /** `atMs` is the room time as of which the row was written. */
+  show(id: EntityId, atMs: number): void {
+    const { tables, mesh } = this.world
+    const row = tables.rows.get(id)
+    const last = this.ownerOf.get(id)
+    if (last !== undefined) {
+      this.ownerOf.delete(id)
+      this.away.get(last)?.delete(id)
+      if (this.away.get(last)?.size === 0) this.away.delete(last)
+    }
+    this.waits.set(
+      id,
+      row?.untilMs === undefined
+        ? Infinity
+        : mesh.localNow() + Math.min(row.untilMs - atMs, row.keepForMs ?? 0),
+    )
+    if (!row?.away || row.away === 'ended') return
+    this.ownerOf.set(id, row.owner)
+    this.away.set(row.owner, (this.away.get(row.owner) ?? new Map()).set(id, row))
+  }
+
+  /**
+   * A player that was told that nothing waited for it, as in a stand-in, has made a new avatar. If the old one then comes
+   * back with its world, the program would have two and know of one.
+   */
+  onTaken(id: EntityId): void {
+    const { tables, entities, mesh } = this.world
+    const entity = entities.all.get(id)
+    if (!entity || tables.rows.get(id)?.by !== 'return' || this.reclaimedKinds?.has(entity.kind) !== false)
+      return
+    const hasSuccessor = [...entities.all.values()].some(
+      (other) =>
+        other.owned &&
+        other.keepForMs !== undefined &&
+        other.kind === entity.kind &&
+        other.id.startsWith(`${mesh.id}.`),
+    )
+    if (hasSuccessor) entities.despawn(entity)
+  }
+
+  duty(roomMs: number, order: Order): number {
+    const { tables, ledger, mesh } = this.world
+    const { players, view } = mesh
+    const heir = mesh.isSpectator ? undefined : someone(mesh, mesh.id)
+    const leave = (node: NodeId): void =>
+      order({ op: 'left', node, heir, saidGoodbye: this.saidGoodbye.get(node) })
+    for (const [node] of tables.present.list()) if (ledger.isGone(node)) leave(node)
+
+    const localMs = mesh.localNow()
+    const ids = this.waits.takeDue(localMs)
+    for (const [node, rows] of this.away) {
+      const all = [...rows.values()]
+      const player = all.find(({ away }) => away === 'parked')?.player
+      const isBack = (other: NodeId): boolean =>
+        players.playerOf(other) === player && !players.isSpectator(other) && !ledger.isGone(other)
+      const successor = !ledger.isGone(node) ? node : player && view?.members.findLast(isBack)
+      if (player && players.kicked.has(player)) ids.push(...rows.keys())
+      else if (successor) order({ op: 'back', who: someone(mesh, successor) })
+      else if (heir && all.some(({ away }) => away === 'orphaned')) leave(node)
+    }
+    const keys = this.claimExpiries.takeDue(roomMs)
+    // The entry may be lost with this arbiter's place. If it is not, it clears these.
+    for (const id of ids)
+      if (tables.rows.get(id)?.untilMs !== undefined) this.waits.set(id, localMs + RETRY_MS)
+    for (const key of keys) this.claimExpiries.set(key, roomMs + RETRY_MS)
+    if (ids.length + keys.length > 0) order({ op: 'expire', keys, ids, heir })
+    return Math.min(this.claimExpiries.nextMs, roomMs + this.waits.nextMs - localMs)
+  }
+
+  poll(roomMs: number): number {
+    if (this.reclaims.length > 0) this.answerReclaims()
+    const { mesh, tables, ledger } = this.world
+    const { arbiter = '' } = mesh.view ?? {}
+    const watched =
+      arbiter === mesh.id ? tables.present.list().map(([node]) => node) : ledger.isVoter ? [arbiter] : []
+    const localMs = mesh.localNow()
+    let nextMs = Infinity
+    for (const node of watched) {
+      const heardAtMs = mesh.heardAtMs(node)
+      if (!ledger.hears(node) || this.suspected.get(node) === heardAtMs) continue
+      if (localMs < heardAtMs + SUSPECT_AFTER_MS) nextMs = Math.min(nextMs, heardAtMs + SUSPECT_AFTER_MS)
+      else {
+        this.suspected.set(node, heardAtMs)
+        mesh.tellServer({ type: 'silent', node })
+      }
+    }
+    return roomMs + nextMs - localMs
+  }
+
+  private answerReclaims(): void {
+    const { mesh, tables, entities } = this.world
+    const player = mesh.players.playerOf(mesh.id)
+    const rows = tables.rows.list().filter(([, row]) => row.player === player && row.keepForMs !== undefined)
+    const isOnItsWay = ([id, { owner, away, by }]: [EntityId, Row]): boolean =>
+      owner === mesh.id
+        ? by === 'return' && !entities.all.get(id)?.owned && !entities.isOver(id)
+        : away !== 'dormant'
+    if (rows.some(isOnItsWay)) return
+    const returned = rows.flatMap(([id, { by }]) => (by === 'return' && entities.owned.get(id)) || [])
+    this.reclaimedKinds = new Set(returned.map(({ kind }) => kind))
+    for (const resolve of this.reclaims.splice(0)) resolve([...returned])
+  }
+}

@@ -1,0 +1,168 @@
+import { readFileSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import * as z from 'zod'
+import { createSimulation } from '../../../sim/index.js'
+import { collect, ORIGIN, settle, startRoom, TYPICAL } from '../../ledger/testing/rooms.js'
+
+const KEY = 'the-secret-key-of-ann'
+const FIXTURE = readFileSync(new URL('fixtures/version-1.json', import.meta.url), 'utf8')
+const at = (x) => ({ x, y: 0, z: 0 })
+const shareScores = (room) =>
+  room.share('scores', {}, (scores, { playerId }) => ({ ...scores, [playerId]: (scores[playerId] ?? 0) + 1 }))
+
+async function playAndSave() {
+  const sim = createSimulation({ link: TYPICAL })
+  const [ann, bob] = [sim.join({ playerKey: KEY }), sim.join()]
+  for (const room of [ann, bob]) shareScores(room)
+  await sim.advance(60_000)
+  await settle(sim, ann.addObject('lift', { position: ORIGIN, data: { floor: 1 } }))
+  const crate = ann.spawn({
+    kind: 'crate',
+    position: at(1),
+    persistent: true,
+    parent: ann.objects.get('lift'),
+  })
+  ann.spawn({
+    kind: 'lamp',
+    position: at(2),
+    persistent: true,
+    parent: crate,
+    channels: { on: true },
+    scale: 2,
+  })
+  ann.spawn({ kind: 'avatar', position: at(7), keepForMs: 20_000, preset: 'character', fields: { hp: 3 } })
+  ann.spawn({ kind: 'spark', position: ORIGIN })
+  const [ball, vase] = ['ball', 'vase'].map((key) => ann.declare(key, { kind: key, position: ORIGIN }))
+  await sim.advance(1000)
+  ball.teleport({ position: at(9) })
+  vase.despawn()
+  ann.transact('point')
+  ann.claim('flag')
+  ann.claim('medkit', { releaseAfterMs: 8000 })
+  ann.claim('seat', { releaseOnLeave: true })
+  ann.schedule({ type: 'past', atMs: ann.now() })
+  ann.schedule({ type: 'bell', atMs: ann.now() + 6000 })
+  ann.animateObject('lift', { to: at(10), durationMs: 10_000 })
+  await sim.advance(2000)
+  return JSON.stringify(await settle(sim, bob.save()))
+}
+
+test.each([
+  ['a fresh save', playAndSave],
+  ['the fixture of version 1', async () => FIXTURE],
+])('%s founds a room that carries on from where it stood', async (_, makeSave) => {
+  const text = await makeSave()
+  const sim = createSimulation({ link: TYPICAL, seed: 2 })
+  const founder = sim.join({ restore: text })
+  expect([founder.restored, Math.round(founder.now())]).toEqual([true, JSON.parse(text).timeMs])
+  expect(
+    collect(founder, 'spawn')
+      .map(({ kind }) => kind)
+      .sort(),
+  ).toEqual(['avatar', 'ball', 'crate', 'lamp'])
+  const ann = sim.join({ playerKey: KEY, restore: text })
+  const rooms = [founder, ann]
+  const fired = rooms.map((room) => collect(room, 'scheduled'))
+  const scores = [shareScores(ann)]
+  await settle(sim, ann.transact('point'))
+  scores.push(shareScores(founder))
+  const [avatar] = await settle(sim, ann.reclaimed())
+  expect(ann.restored).toBe(false)
+  expect(avatar).toMatchObject({ fields: { hp: 3 }, position: at(7), transferable: false })
+  expect(ann.objects.get('lift').animation.progress).toBeLessThan(0.7)
+  for (const room of rooms)
+    expect(['flag', 'medkit', 'seat'].map(room.playerOf)).toEqual([ann.playerId, ann.playerId, undefined])
+  for (const room of rooms)
+    for (const key of ['ball', 'vase']) room.declare(key, { kind: key, position: ORIGIN })
+
+  await sim.advance(10_000)
+  expect(scores.map(({ value }) => value)).toEqual(Array(2).fill({ [ann.playerId]: 2 }))
+  expect(fired.map((events) => events.map(({ type }) => type))).toEqual([['bell'], ['bell']])
+  expect(founder.ledger.checksum()).toBe(ann.ledger.checksum())
+  for (const room of rooms) {
+    const byKind = Object.fromEntries(
+      [...room.owned.values(), ...room.replicas.values()].map((each) => [each.kind, each]),
+    )
+    expect(Object.keys(byKind).sort()).toEqual(['avatar', 'ball', 'crate', 'lamp'])
+    expect(byKind.ball.position).toEqual(at(9))
+    expect(byKind.lamp).toMatchObject({ position: at(13), channels: { on: true }, scale: { x: 2 } })
+    expect(room.isTaken('medkit')).toBe(false)
+  }
+})
+
+test('a save holds each claim together with the transaction that follows it, or neither', async () => {
+  const { sim, rooms } = await startRoom(3)
+  for (const room of rooms) room.share('count', 0, (count) => count + 1)
+  await sim.advance(1000)
+  let next = 0
+  rooms[1].onStep(() => {
+    rooms[1].claim(`coin-${next++}`)
+    rooms[1].transact('collected')
+  }, 20)
+  for (const room of [...rooms, ...rooms]) {
+    await sim.advance(330)
+    const { claims, states } = await settle(sim, room.save())
+    expect(claims.length).toBeGreaterThan(0)
+    expect(states).toEqual([{ name: 'count', value: claims.length }])
+  }
+})
+
+test('a newcomer saves the whole room, and names a state that it does not share', async () => {
+  const { sim, rooms } = await startRoom(1)
+  rooms[0].share('count', 5, (count) => count)
+  rooms[0].spawn({ position: ORIGIN, persistent: true })
+  await sim.advance(1000)
+  const late = sim.join()
+  await expect(settle(sim, late.save())).rejects.toThrow(/the state "count"/)
+  late.share('count', 0, (count) => count)
+  expect(await settle(sim, late.save())).toMatchObject({
+    states: [{ value: 5 }],
+    entities: [{ persistent: true }],
+  })
+})
+
+test('a saved state that nobody has shared yet is in the next save', async () => {
+  const sim = createSimulation()
+  const saved = await settle(sim, sim.join({ restore: `\uFEFF${FIXTURE}` }).save())
+  expect(saved.states).toEqual(JSON.parse(FIXTURE).states)
+})
+
+const changed = (change) => {
+  const saved = JSON.parse(FIXTURE)
+  change(saved)
+  return saved
+}
+
+test.each([
+  [{ restore: FIXTURE.slice(0, 400) }, /not JSON, or was cut short/],
+  [{ restore: { version: 1 } }, /not what room.save gives/],
+  [{ restore: null }, /not what room.save gives/],
+  [{ restore: ' '.repeat(17_000_000) }, /at most 16777216/],
+  [{ restore: changed((saved) => saved.version++) }, /version 2.*update reckon-mesh/],
+  [{ restore: changed((saved) => delete saved.claims[0].key) }, /damaged at "claims.0.key"/],
+  [{ restore: changed((saved) => saved.objects.pop()) }, /"crate": its parent is missing/],
+  [{ restore: changed((saved) => saved.entities.push(saved.entities[0])) }, /there twice/],
+  [{ restore: FIXTURE, unitsPerMetre: 100 }, /unitsPerMetre 1,/],
+  [{ restore: FIXTURE, kinds: { avatar: { fields: z.object({ hp: z.string() }) } } }, /"avatar".*hp/],
+  [{ restore: FIXTURE, role: 'spectator' }, /spectator/],
+])('a save that cannot open is refused by name, and founds nothing: %#', (options, reason) => {
+  const sim = createSimulation()
+  expect(() => sim.join(options)).toThrow(reason)
+  expect(sim.join({ restore: FIXTURE }).restored).toBe(true)
+})
+
+test('a state that arrives during a save brings no transaction from after the cut', async () => {
+  const { sim, rooms } = await startRoom(1)
+  const [ann] = rooms
+  const shareCount = (room) => room.share('count', 0, (count) => count + 1)
+  shareCount(ann)
+  const bob = sim.join({ ticksBehind: 20 })
+  await sim.advance(5000)
+  const ran = collect(bob, 'transaction')
+  const saving = bob.save().then((saved) => ({ saved, ranBefore: ran.length }))
+  await sim.advance(600)
+  await settle(sim, ann.transact('add'))
+  shareCount(bob)
+  const { saved, ranBefore } = await settle(sim, saving)
+  expect(saved.states).toEqual([{ name: 'count', value: ranBefore }])
+})

@@ -1,0 +1,68 @@
+import { copyJson } from '../../protocol/json.js'
+import type { ScheduleOptions } from '../api/world.js'
+import { Deadlines } from '../deadlines.js'
+import { checkKey, checkLater, checkMs, checkOptions, copyData } from './arguments.js'
+import { answer, checkIsPlayer, type WorldContext } from './context.js'
+
+/** Scheduled events: agreed once, then fired by each node's own clock. */
+export class Schedule {
+  private readonly unfired = new Deadlines<string>()
+  private readonly fired = new Set<string>()
+
+  constructor(private readonly world: WorldContext) {}
+
+  schedule(options: ScheduleOptions): Promise<void> {
+    checkOptions(options, {
+      type: checkLater,
+      atMs: checkLater,
+      source: checkKey,
+      target: checkKey,
+      data: checkLater,
+    })
+    const { type, atMs, source, target } = options
+    checkKey('type', type)
+    checkMs('atMs', atMs)
+    checkIsPlayer(this.world, 'schedule')
+    const operation = { op: 'schedule', type, atMs, source, target, data: copyData(options.data) } as const
+    return this.world.ledger.request(
+      options,
+      operation,
+      answer(this.world, () => undefined),
+    )
+  }
+
+  show(id: string): void {
+    const event = this.world.tables.schedule.get(id)
+    if (!event) this.fired.delete(id)
+    const isOwed =
+      event && !this.fired.has(id) && Math.max(event.atMs, event.orderedAtMs) >= this.world.joinedAtMs
+    this.unfired.set(id, isOwed ? event.atMs : Infinity)
+  }
+
+  /** The host has gone back to a save, whose events are still to come. */
+  forgetFired(): void {
+    this.fired.clear()
+  }
+
+  poll(roomMs: number): number {
+    const { tables, events } = this.world
+    const due = this.unfired.takeDue(roomMs).flatMap((id) => {
+      this.fired.add(id)
+      return tables.schedule.get(id) ?? []
+    })
+    for (const event of due.sort((a, b) => a.atMs - b.atMs || a.number - b.number)) {
+      const { type, atMs, source, target, data, from, player: playerId = from } = event
+      events.emit('scheduled', {
+        type,
+        atMs,
+        source,
+        target,
+        data: copyJson(data),
+        from,
+        playerId,
+        lateMs: roomMs - atMs,
+      })
+    }
+    return this.unfired.nextMs
+  }
+}

@@ -1,0 +1,111 @@
+import { describe, expect, it } from 'vitest'
+import { CORES } from '../../sim/simulation.js'
+import { collect, settle, startRoom, until } from '../ledger/testing/rooms.js'
+
+const sum = (total, { data }) => total + data
+
+describe('shared state', () => {
+  it('reaches a late joiner while transactions flow, though the arbiter has no reducer', async () => {
+    const { sim, rooms } = await startRoom(2)
+    const [arbiter, b] = rooms
+    const totals = [b.share('total', 0, sum)]
+    await until(sim, () => totals[0].ready)
+    for (let count = 1; count <= 100; count++) {
+      if (count === 30) totals.push(sim.join().share('total', 0, sum))
+      arbiter.transact('add', count)
+      await sim.advance(50)
+    }
+    await sim.advance(4000)
+    expect(totals.map(({ value }) => value)).toEqual([5050, 5050])
+  })
+
+  it('outlives the node that founded it', async () => {
+    const { sim, rooms } = await startRoom(2)
+    for (const room of rooms) room.share('total', 0, sum)
+    await settle(sim, rooms[0].transact('add', 7))
+    await sim.advance(2000)
+    sim.crash(rooms[0])
+    const total = sim.join().share('total', 0, sum)
+    await until(sim, () => total.ready)
+    expect(total.value).toBe(7)
+  })
+
+  it('skips a transaction on which the reducer throws, and keeps none of its half-made changes', async () => {
+    const { sim, rooms } = await startRoom(2)
+    const [, errors] = rooms.map((room) => collect(room, 'error'))
+    const lists = rooms.map((room) =>
+      room.share('list', [], (list, { type }) => {
+        list.push(type)
+        if (type === 'bad') throw new Error('oops')
+        return type === 'forgetful' ? undefined : list
+      }),
+    )
+    await until(sim, () => lists.every(({ ready }) => ready))
+    for (const type of ['first', 'bad', 'forgetful', 'last']) rooms[1].transact(type)
+    await sim.advance(4000)
+    for (const list of lists) expect(list.value).toEqual(['first', 'last'])
+    expect(errors.map(({ message }) => message)).toEqual([
+      'the reducer of "list" failed on "bad", which it skips: oops',
+      expect.stringContaining('the state it returned is undefined'),
+    ])
+  })
+
+  it('reveals a node that has diverged, and resynchronises it', async () => {
+    const { sim, rooms } = await startRoom(3)
+    const diverged = rooms.map((room) => collect(room, 'diverged'))
+    const faulty = (total, { data }) => (data === 2 ? total : total + data)
+    const totals = rooms.map((room, index) => room.share('total', 0, index === 2 ? faulty : sum))
+    await until(sim, () => totals.every(({ ready }) => ready))
+    for (const amount of [1, 2, 3]) rooms[1].transact('add', amount)
+    await sim.advance(6000)
+
+    expect(diverged).toEqual([[], [], [{ name: 'total' }]])
+    expect(totals.map(({ value }) => value)).toEqual([6, 6, 6])
+    expect(new Set(rooms.map((room) => room.ledger.checksum())).size).toBe(1)
+  })
+
+  describe('from a keeper whose last entries the room has lost', () => {
+    /** The lost entries are of an epoch before any of this room's, and `ahead` of the other node's last final one. */
+    async function startAfterLoss(type, ahead) {
+      const { sim, rooms } = await startRoom(2)
+      const [a, b] = rooms
+      const totals = [a.share('total', 0, sum)]
+      await settle(sim, a.transact('add', 1))
+      const keeper = CORES.get(a).world.service
+      const send = keeper.send.bind(keeper)
+      const lost = []
+      keeper.send = (to, message) => {
+        if (message.type !== type || lost.length > 0) return send(to, message)
+        lost.push({ ...message, epoch: 0, index: b.ledger.entries + ahead, text: '1000', checksum: 1000 })
+        send(to, lost[0])
+      }
+      const diverged = collect(b, 'diverged')
+      totals.push(b.share('total', 0, sum))
+      const shown = collect(b, 'state')
+      for (let count = 0; count < 5; count++) {
+        await sim.advance(2000)
+        b.transact('add', 1)
+      }
+      await sim.advance(3000)
+      expect(lost).toHaveLength(1)
+      return { totals, diverged, shown }
+    }
+
+    it.each([0, 3, 50])('is not taken (%i entries ahead)', async (ahead) => {
+      const { totals, shown } = await startAfterLoss('state', ahead)
+      expect(totals.map(({ value }) => value)).toEqual([6, 6])
+      expect(shown.map(({ value }) => value)).toEqual([1, 2, 3, 4, 5, 6])
+    })
+
+    it.each([0, 3])('is not compared with (%i entries ahead)', async (ahead) => {
+      const { diverged } = await startAfterLoss('checksum', ahead)
+      expect(diverged).toEqual([])
+    })
+  })
+
+  it('refuses a name that is shared already', async () => {
+    const { rooms } = await startRoom(1)
+    rooms[0].share('total', 0, sum)
+    expect(() => rooms[0].share('total', 0, sum)).toThrow('does not share yet, got "total"')
+  })
+})

@@ -1,0 +1,401 @@
+/**
+ * The world on this node. Final entries change its tables by the rules in `rules/`, and each part then shows the user
+ * what has changed in its own. A snapshot, a save and a meeting of two copies change the tables too, and are shown the same way.
+ */
+import { TICK_MS } from '../../protocol/acts.js'
+import type { EntityState } from '../../protocol/entity-state.js'
+import type { Entry, LedgerMessage } from '../../protocol/ledger.js'
+import type { Pdu } from '../../protocol/pdu.js'
+import type { NodeId } from '../../protocol/signaling.js'
+import type { Act, Copy, Operation, Result, Row, WorldData } from '../../protocol/world.js'
+import type { EntityId } from '../api/entity.js'
+import type { RoomOptions } from '../api/options.js'
+import type { Frame } from '../entities/attachment.js'
+import { creatorOf, type EntityWorld, isSceneObject } from '../entities/context.js'
+import { Ledger } from '../ledger/ledger.js'
+import type { Machine, Order, Visitor } from '../ledger/machine.js'
+import type { Envelope, MeshPort } from '../mesh/service.js'
+import { Claims } from './claims.js'
+import type { WorldContext } from './context.js'
+import { Copies } from './copies.js'
+import { Forecast, topicsOf } from './forecast.js'
+import { openGoodbye, sealGoodbye } from './goodbye.js'
+import { Hits } from './hits.js'
+import { History, Judge } from './judge.js'
+import { unshared } from './meeting.js'
+import { Objects } from './objects.js'
+import { Ownership } from './ownership.js'
+import { Presence } from './presence.js'
+import { Rows } from './rows.js'
+import { continues, replace } from './rules/identity.js'
+import { hasRun, resultOf } from './rules/receipts.js'
+import { run } from './rules/run.js'
+import { transactionOf } from './rules/states.js'
+import { Saves } from './saves/saves.js'
+import { Schedule } from './schedule.js'
+import { SharedStates } from './shared-states.js'
+import { createTables, type Tables } from './tables.js'
+import { Transactions } from './transactions.js'
+
+const DEFAULT_HIT_RADIUS_M = 2
+const SWEEP_MS = 1000
+const DUTIES: readonly Operation['op'][] = ['found', 'left', 'back', 'expire', 'lost']
+/** Somebody waits for these to be final, and not for their tick. */
+const AWAITED: readonly Operation['op'][] = ['claim', 'free', 'schedule', 'release', 'seize', 'lock', 'hit']
+
+/** What the world needs of the node around it. */
+export interface WorldHost extends Pick<WorldContext, 'mesh' | 'entities' | 'events'> {
+  readonly options: RoomOptions
+  isHost(node: NodeId): boolean
+  createId(): string
+}
+
+type Known = Pick<WorldData, 'head' | 'receipts'>
+
+export class World implements WorldContext, Machine, EntityWorld {
+  readonly mesh: MeshPort
+  readonly entities: WorldContext['entities']
+  readonly events: WorldContext['events']
+  readonly ledger: Ledger
+  readonly tables: Tables = createTables()
+  readonly forecast: Forecast = new Forecast()
+  readonly transactions: Transactions
+  readonly claims: Claims = new Claims(this, (type, data) => this.transactions.check(type, data))
+  readonly objects: Objects = new Objects(this)
+  readonly schedule: Schedule = new Schedule(this)
+  readonly states: SharedStates
+  readonly hits: Hits
+  readonly presence: Presence = new Presence(this, this.claims.expiries)
+  readonly copies: Copies
+  readonly saves: Saves
+  private readonly rows: Rows = new Rows(this)
+  readonly ownership: Ownership = new Ownership(this, this.rows)
+  joinedAtMs = Infinity
+  private readonly history = new History((key) => this.objects.frameOf(key))
+  private readonly startedAtMs: number
+  private nextSweepMs = 0
+
+  constructor(private readonly host: WorldHost) {
+    const { mesh, options } = host
+    const { ticksBehind = 0, unitsPerMetre = 1, hitRadius = DEFAULT_HIT_RADIUS_M * unitsPerMetre } = options
+    this.mesh = mesh
+    this.entities = host.entities
+    this.events = host.events
+    this.startedAtMs = mesh.localNow()
+    this.ledger = new Ledger(mesh, this, options.preferArbiter ?? false, ticksBehind)
+    this.transactions = new Transactions(this, options.transactions)
+    this.states = new SharedStates(this, this.transactions, this.claims)
+    this.hits = new Hits(this, new Judge(this, this.history, hitRadius, options.hitRule))
+    this.copies = new Copies(this, this.states, (isSave) => this.saves.reportOtherWorld(isSave))
+    this.saves = new Saves(this, this.copies, options, (node) => host.isHost(node))
+  }
+
+  // As the ledger's machine.
+
+  get isReady(): boolean {
+    return this.saves.isRead
+  }
+
+  resultOf(from: NodeId, serial: number): Result | undefined {
+    return resultOf(this.tables, from, serial)
+  }
+
+  isPredicted(operation: Operation): boolean {
+    return topicsOf(operation).length > 0
+  }
+
+  foresee(act: Act, index = Infinity): void {
+    if (act.serial === 0 || hasRun(this.tables, { from: act.from, serial: act.serial })) return
+    this.forecast.add(act, index, act.from === this.mesh.id, this.mesh.localNow())
+    this.showForecast()
+  }
+
+  forget(act: Pick<Act, 'from' | 'serial'>): void {
+    this.forecast.delete(act)
+    this.showForecast()
+  }
+
+  awaitersOf({ operation, from }: Entry): NodeId[] {
+    if (operation.op === 'release') return [from, operation.to.node]
+    if (operation.op === 'hit')
+      return [from, this.rowOf(operation.targetId)?.owner ?? creatorOf(operation.targetId)]
+    return AWAITED.includes(operation.op) ? [from] : []
+  }
+
+  apply(entry: Entry): void {
+    const { tables, mesh } = this
+    const { operation, refusal } = entry
+    const isWhole =
+      !refusal &&
+      (operation.op === 'load' || operation.op === 'lost' || (operation.op === 'found' && !tables.head.id))
+    const before = isWhole ? this.beforeReplacing() : undefined
+    if (operation.op === 'load' && !refusal) mesh.catchUpWith(operation.timeMs)
+    const { transactions } = tables.head
+    const result = run(tables, entry, refusal)
+    this.forecast.delete(entry)
+    if (before) {
+      this.onReplaced(before)
+      return
+    }
+    const transaction = tables.head.transactions > transactions && transactionOf(entry)
+    if (transaction) this.transactions.runOnTick(transaction, this.states.expect(transaction))
+    this.show(entry.atMs)
+    if (operation.op === 'drop' && result === true) this.entities.lifecycle.end(operation.id, true)
+  }
+
+  snapshot(): WorldData {
+    return this.copies.snapshot()
+  }
+
+  copyFor(world: WorldData): Copy | undefined {
+    return this.copies.copyFor(world)
+  }
+
+  install(world: WorldData, hasStood: boolean): void {
+    const before = this.beforeReplacing()
+    replace(this.tables, world, world.head.id === before.head.id)
+    this.onReplaced(before)
+    this.copies.onSaveMet(hasStood)
+  }
+
+  onAnotherRoom(): void {
+    this.beforeReplacing()
+    this.copies.onAnotherRoom()
+  }
+
+  onMessage(peerId: NodeId, message: LedgerMessage): void {
+    if (message.type === 'ask') this.ownership.onAsk(peerId, message)
+    else if (message.type === 'deny') this.ownership.onDeny(peerId, message.id)
+    else if (message.type === 'refresh' || message.type === 'refreshed') this.saves.onMessage(peerId, message)
+    else if (message.type === 'goodbye') {
+      this.presence.saidGoodbye.set(peerId, true)
+      this.copies.onGoodbye(peerId, message.goodbye, this.mesh.roomNow())
+    }
+  }
+
+  onLink(peerId: NodeId): void {
+    this.ownership.onLink(peerId)
+  }
+
+  goodbye(serverRelays: boolean): Envelope {
+    this.rows.sayAll()
+    const acts = this.ledger.openActs()
+    this.saves.storeLast(acts)
+    return sealGoodbye(this, acts, this.tables.head.id ? this.copies.snapshot(true) : undefined, serverRelays)
+  }
+
+  onGoodbye(from: NodeId, bytes: Uint8Array, roomMs: number): void {
+    this.presence.saidGoodbye.set(from, true)
+    this.copies.onGoodbye(from, openGoodbye(bytes), roomMs)
+  }
+
+  poll(roomMs: number): number {
+    const { mesh, forecast, ledger } = this
+    this.copies.poll(roomMs)
+    if (forecast.size > 0 && mesh.localNow() >= this.nextSweepMs) {
+      this.nextSweepMs = mesh.localNow() + SWEEP_MS
+      forecast.sweep(
+        mesh.localNow(),
+        ({ from }) => ledger.isGone(from) && !this.presence.saidGoodbye.has(from),
+      )
+    }
+    this.showForecast()
+    const parts = [
+      this.schedule,
+      this.states,
+      this.hits,
+      this.ownership,
+      this.rows,
+      this.presence,
+      this.saves,
+    ]
+    return Math.min(
+      forecast.size > 0 ? roomMs + SWEEP_MS : Infinity,
+      ...parts.map((part) => part.poll(roomMs)),
+    )
+  }
+
+  duty(roomMs: number, order: Order): number {
+    this.copies.duty(order, () => this.host.createId())
+    return this.presence.duty(roomMs, order)
+  }
+
+  vet(operation: Operation, from: NodeId): string | undefined {
+    const isWatching = operation.op === 'pass' || operation.op === 'doubt'
+    if (this.mesh.players.isSpectator(from) && !isWatching) return 'a spectator only watches'
+    if (DUTIES.includes(operation.op)) return "that is the arbiter's to say"
+    if (operation.op === 'load')
+      return operation.isChosen && this.host.isHost(from) ? undefined : 'only the host can load'
+    return operation.op === 'hit' ? this.hits.vet(operation, from) : this.ownership.vet(operation)
+  }
+
+  nextVisitor(): Visitor | undefined {
+    return this.copies.nextVisitor()
+  }
+
+  meet(copy: Copy): ReturnType<Machine['meet']> {
+    return this.copies.meet(copy)
+  }
+
+  // As the entities know it.
+
+  rowOf(id: EntityId): Row | undefined {
+    return this.tables.rows.get(id)
+  }
+
+  valuesOf(id: EntityId): EntityState | undefined {
+    return this.tables.values.get(id)
+  }
+
+  keepValues(state: EntityState): void {
+    if ((this.rowOf(state.id)?.away ?? '') !== 'ended' && this.rowOf(state.id))
+      this.tables.values.setQuietly(state.id, state)
+  }
+
+  write(states: EntityState[]): void {
+    this.rows.write(states)
+  }
+
+  frameOf(key: string): Frame | undefined {
+    return this.objects.frameOf(key)
+  }
+
+  tellHits(id: EntityId, mark: number): boolean {
+    return this.hits.tellHits(id, mark)
+  }
+
+  onPdu(id: EntityId, pdu: Pdu): void {
+    this.history.record(id, pdu)
+  }
+
+  onLasting(id: EntityId): void {
+    this.rows.create(id)
+  }
+
+  onTaken(id: EntityId): void {
+    this.hits.onTaken(id)
+    this.presence.onTaken(id)
+    this.ownership.onChange(id)
+  }
+
+  onDespawned(id: EntityId, isOwn: boolean, mark: number): void {
+    this.rows.onDespawned(id, isOwn, mark)
+  }
+
+  onRemoved(id: EntityId): void {
+    this.history.forget(id)
+    this.hits.onRemoved(id)
+    this.ownership.onChange(id)
+  }
+
+  // Showing what has changed.
+
+  private showForecast(): void {
+    const topics = this.forecast.takeChanged()
+    for (const topic of topics) {
+      if (topic.startsWith('c')) this.claims.show(topic.slice(1))
+      else if (topic.startsWith('o')) this.objects.show(topic.slice(1))
+    }
+    if (topics.size > 0 || this.forecast.size === 0) this.states.showForecast()
+  }
+
+  /** `atMs` is the room time as of which the tables were written. Objects come first, since entities may ride on them. */
+  private show(atMs: number, isNews = true): void {
+    const { tables, entities } = this
+    for (const key of tables.objects.takeChanged()) this.objects.show(key)
+    for (const key of tables.claims.takeChanged()) this.claims.show(key)
+    for (const id of tables.schedule.takeChanged()) this.schedule.show(id)
+    for (const name of tables.states.takeChanged()) this.states.show(name)
+    for (const id of tables.verdicts.takeChanged()) if (tables.verdicts.get(id)) this.hits.show(id, isNews)
+    const ids = tables.rows.takeChanged()
+    for (const id of ids) {
+      this.presence.show(id, atMs)
+      entities.lifecycle.reconcile(id)
+      this.ownership.onChange(id)
+    }
+    const reconciled = new Set(ids)
+    for (const id of tables.values.takeChanged())
+      if (!isNews || !reconciled.has(id) || this.rowOf(id)?.by) entities.lifecycle.takeValues(id)
+    for (const id of tables.hits.takeChanged()) this.hits.show(id, isNews)
+    this.showForecast()
+  }
+
+  private beforeReplacing(): Known {
+    // What is final here happens first, as its ticks may mean nothing afterwards.
+    while (this.ledger.ticks.runNext(Infinity));
+    return { head: this.tables.head, receipts: this.tables.receipts.list() }
+  }
+
+  /** Tells the user what it has missed of the new world, and whether any of what it was told no longer holds. */
+  private onReplaced(before: Known): void {
+    const { tables, mesh, events, ledger } = this
+    const { head } = tables
+    const roomMs = mesh.roomNow()
+    const hadWorld = before.head.id !== ''
+    const heard = { head: before.head, receipts: new Map(before.receipts) }
+    const upsets = head.upsets.filter(({ id, witness }) => {
+      const isKnown = before.head.upsets.some((known) => known.id === id)
+      return (
+        !isKnown &&
+        (witness ? hasRun(heard, { from: witness[0], serial: witness[1] }) : hadWorld || ledger.hasJoined)
+      )
+    })
+    const isChosen = upsets.some(({ witness, lost }) => !witness && lost.length === 0)
+    const isOther = hadWorld && !continues(head, before.head.id)
+    if (!hadWorld) this.joinedAtMs = roomMs - (mesh.localNow() - this.startedAtMs)
+    else if (isChosen || head.id !== before.head.id) this.joinedAtMs = roomMs
+    if (isOther) upsets.push({ id: '', reason: 'the room went on in another world', lost: [] })
+    if (upsets.length > 0)
+      events.emit('reset', { reason: upsets[0]?.reason ?? '', lost: upsets.flatMap(({ lost }) => lost) })
+
+    const missed = unshared(
+      { head, receipts: tables.receipts.list(), journal: tables.journal.list() },
+      before,
+    )
+    const skippedEntries = missed.count - missed.acts.length
+    if (hadWorld && skippedEntries > 0 && head.id === before.head.id && !isChosen)
+      events.emit('resync', { skippedEntries })
+    if (isChosen) this.schedule.forgetFired()
+    if (hadWorld && (isChosen || head.id !== before.head.id)) this.leaveWorld(isChosen || isOther)
+    this.forecast.sweep(mesh.localNow(), ({ from, serial }) => hasRun(tables, { from, serial }))
+    this.states.restart()
+    this.show(roomMs, hadWorld)
+    for (const act of missed.acts) {
+      const transaction = (act.tick + 1) * TICK_MS > this.joinedAtMs && transactionOf(act)
+      if (transaction) this.transactions.runOnTick(transaction, () => {})
+      ledger.lastTick = Math.max(ledger.lastTick, Math.min(act.tick, Math.ceil(roomMs / TICK_MS) + 30))
+      if (act.operation.op === 'drop' && !isChosen) this.entities.lifecycle.end(act.operation.id, true)
+    }
+    this.copies.onReplaced(before.head.id, isChosen)
+    this.showOwnForecast()
+  }
+
+  /**
+   * What is this node's only for as long as it stays, and its avatar unless the new world has one for its player,
+   * come along into that world. So do the scene objects that it has declared.
+   */
+  private leaveWorld(isUnrelated: boolean): void {
+    const { tables, entities, mesh } = this
+    entities.lifecycle.onAnotherWorld(isUnrelated)
+    const player = mesh.players.playerOf(mesh.id)
+    const hasAvatar = tables.rows
+      .list()
+      .some(([, row]) => row.keepForMs !== undefined && row.player === player)
+    for (const id of tables.rows.changedKeys()) {
+      const entity = entities.all.get(id)
+      if (tables.rows.get(id) || !isUnrelated) continue
+      tables.rows.forgetChange(id)
+      this.presence.show(id, 0)
+      const comesAlong =
+        entity?.owned && (isSceneObject(id) || !(entity.outlivesWait || (entity.persistent && hasAvatar)))
+      if (comesAlong) this.rows.create(id)
+      else entities.lifecycle.remove(entity)
+    }
+  }
+
+  /** Objects are not predicted until there is a world. */
+  private showOwnForecast(): void {
+    this.forecast.touchAll()
+    this.showForecast()
+  }
+}
