@@ -1,8 +1,8 @@
-// The three messages that every act causes are packed by the bit. The rest are JSON. Any that is long is deflated.
+// The three messages that every act causes are packed by the bit. The rest are JSON. Any that is long is compressed.
 
 import { TICK_MS } from './acts.js'
 import { BitReader, BitWriter } from './bits.js'
-import { deflate, inflate } from './deflate.js'
+import { compress, expand } from './compress.js'
 import { type Entry, type LedgerMessage, ledgerMessageSchema, type Request } from './ledger.js'
 import { MalformedError } from './malformed.js'
 import { decodeJson, decodeText, encodeText } from './text.js'
@@ -42,12 +42,12 @@ export function encodeLedgerMessage(message: LedgerMessage): Uint8Array {
     for (const value of [message.epoch, message.index, message.lagMs ?? 0]) writer.count(value, INDEX_ORDER)
     writer.flag(message.isArbiterSlow ?? false)
   } else writeJson(writer, message)
-  return deflate(writer.finish())
+  return compress(writer.finish())
 }
 
 export function decodeLedgerMessage(bytes: unknown): LedgerMessage {
   if (!(bytes instanceof Uint8Array)) throw new MalformedError('a ledger message is not binary')
-  const parsed = ledgerMessageSchema.safeParse(readMessage(new BitReader(inflate(bytes))))
+  const parsed = ledgerMessageSchema.safeParse(readMessage(new BitReader(expand(bytes))))
   if (!parsed.success) throw new MalformedError('not a ledger message')
   return parsed.data
 }

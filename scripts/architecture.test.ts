@@ -122,7 +122,7 @@ describe('the architecture', () => {
       [
         ...(code.match(IO)?.slice(0, 1) ?? []),
         ...files.filter((file) => IMPURE.some((folder) => isIn(file, folder))),
-        ...packages.filter((name) => !['zod/mini', 'fflate', 'immer'].includes(name)),
+        ...packages.filter((name) => name !== 'zod/mini'),
       ].map((what) => `${path} uses ${what}`),
     )
     expect(violations).toEqual([])

@@ -1,5 +1,5 @@
 // A leaver's links cannot be waited for, so all that it has to say goes in one envelope by way of the server.
-import { deflate, inflate } from '../../protocol/deflate.js'
+import { compress, expand } from '../../protocol/compress.js'
 import { type Goodbye, goodbyeSchema } from '../../protocol/ledger.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import { MAX_GOODBYE_BYTES, type NodeId } from '../../protocol/signaling.js'
@@ -51,11 +51,11 @@ export function sealGoodbye(
 }
 
 export function openGoodbye(bytes: Uint8Array): Goodbye {
-  const parsed = goodbyeSchema.safeParse(decodeJson(inflate(bytes)))
+  const parsed = goodbyeSchema.safeParse(decodeJson(expand(bytes)))
   if (!parsed.success) throw new MalformedError('not a goodbye')
   return parsed.data
 }
 
 function encode(goodbye: Goodbye): Uint8Array {
-  return deflate(encodeText(JSON.stringify(goodbye)))
+  return compress(encodeText(JSON.stringify(goodbye)))
 }

@@ -3,6 +3,7 @@
  * remembers its size and checksum, so checking a new state costs what was changed, and not what it holds.
  */
 import { type Json, jsonProblem, MAX_JSON_DEPTH } from '../../protocol/json.js'
+import { drafts } from './draft.js'
 
 export interface Summary {
   /** Of its JSON text, in UTF-8. */
@@ -35,6 +36,8 @@ export function summaryOf(value: Json): Summary {
 /** The value as it would be after a trip through JSON, frozen. `old` is what it replaces. Throws if it is no JSON. */
 export function seal(value: unknown, old: Json | undefined, path: string, depth = 0): Json {
   const isObject = typeof value === 'object' && value !== null
+  const draft = isObject ? drafts.get(value) : undefined
+  if (draft) return seal(draft.isChanged ? draft.copy : draft.base, draft.base, path, depth)
   const known = isObject ? summaries.get(value) : undefined
   if (known && depth + known.depth <= MAX_JSON_DEPTH) return value as Json
   const isArray = Array.isArray(value)
@@ -66,6 +69,7 @@ export function seal(value: unknown, old: Json | undefined, path: string, depth 
     else if (parts[key] !== was || was === undefined) {
       const part = seal(parts[key], was, `${path}.${key}`, depth + 1)
       parts[key] = part
+      if (part === was) return
       if (was !== undefined) count(key, was, -1)
       count(key, part, 1)
     }

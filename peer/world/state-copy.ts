@@ -1,13 +1,11 @@
-import { Immer } from 'immer'
 import { MAX_STATE_BYTES } from '../../protocol/acts.js'
-import type { Json } from '../../protocol/json.js'
+import { copyJson, type Json } from '../../protocol/json.js'
 import type { TransactionRecord } from '../../protocol/world.js'
 import type { Reducer, Transaction } from '../api/world.js'
+import { draftOf } from './draft.js'
 import { seal, summaryOf } from './sealed.js'
 
 const MAX_CHECKSUMS = 1024
-/** `seal` freezes, and copies first what is the user's. */
-const drafts = /* @__PURE__ */ new Immer({ autoFreeze: false })
 
 /** This node's copy of one shared state: what its reducer makes of a checkpoint and the transactions since. */
 export class StateCopy {
@@ -62,10 +60,7 @@ export class StateCopy {
     try {
       const transaction = this.admit(record)
       if (!transaction) return value
-      const next = drafts.produce({ value } as { value: unknown }, (draft) => {
-        draft.value = this.reducer(draft.value as Json, transaction)
-      })
-      const sealed = seal(next.value, value, 'the state it returned')
+      const sealed = seal(this.call(value, transaction), value, 'the state it returned')
       const { bytes } = summaryOf(sealed)
       if (bytes <= MAX_STATE_BYTES) return sealed
       throw new RangeError(
@@ -74,6 +69,16 @@ export class StateCopy {
     } catch (cause) {
       onFailure?.(cause)
       return value
+    }
+  }
+
+  private call(value: Json, transaction: Transaction): Json {
+    try {
+      return this.reducer(draftOf(value), transaction)
+    } catch (error) {
+      // `structuredClone` refuses a draft.
+      if ((error as Error | undefined)?.name !== 'DataCloneError') throw error
+      return this.reducer(copyJson(value), transaction)
     }
   }
 }
