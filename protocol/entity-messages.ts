@@ -24,6 +24,9 @@ const parentId = parentIdSchema
 /** The number of the last hit that the owner has handled. */
 const mark = z.optional(counter.check(z.maximum(2 ** 51)))
 
+/** Those that hold strings or booleans. */
+const channels = z.optional(channelStepSchema)
+
 const interestSchema = z.object({
   viewpoint: z.object({ x: z.number(), y: z.number(), z: z.number() }),
   radius: metres,
@@ -58,8 +61,7 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     mark,
     parent: z.optional(parentId),
     names: z.optional(channelNamesSchema),
-    /** All the channels that step, as of the last step. */
-    step: z.optional(channelStepSchema),
+    channels,
     /** What is left of a projectile's life. */
     lifeMs: z.optional(z.number()),
     /** It existed before, outside the receiver's radius. */
@@ -69,6 +71,7 @@ const entityMessageSchema = z.discriminatedUnion('type', [
   }),
   /** Ends the first announcements on a link: whatever else the receiver held of the sender is gone. */
   z.object({ type: z.literal('complete') }),
+  /** With `channels`, it has the PDU of the moment at which those were set. */
   z.object({
     type: z.literal('fields'),
     slot,
@@ -77,14 +80,13 @@ const entityMessageSchema = z.discriminatedUnion('type', [
     deleted: z.optional(z.array(z.string())),
     given,
     mark,
+    channels,
   }),
   /** With a PDU that must not be lost: a key state, or the last one in a frame. */
   z.object({ type: z.literal('key'), slot }),
   /** With the first PDU in a new frame, which is the world's if there is no parent. */
   z.object({ type: z.literal('frame'), slot, parent: z.optional(parentId) }),
   z.object({ type: z.literal('names'), slot, names: channelNamesSchema }),
-  /** With the PDU of that moment. */
-  z.object({ type: z.literal('step'), slot, step: channelStepSchema }),
   /** With a PDU. */
   z.object({ type: z.literal('show'), slot }),
   z.object({ type: z.literal('hide'), slot }),

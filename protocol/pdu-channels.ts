@@ -4,13 +4,10 @@ import type { BitReader, BitWriter } from './bits.js'
 import { MAX_CHANNEL_TEXT_LENGTH, MAX_CHANNEL_VALUE, MAX_CHANNELS } from './limits.js'
 import { MalformedError } from './malformed.js'
 import { readChange, writeChange } from './pdu-numbers.js'
-import { decodeJson, encodeText } from './text.js'
 
 /** Scale travels as three more numeric channels. */
 export const SCALE_CHANNELS = ['scale.x', 'scale.y', 'scale.z'] as const
 const MAX_NUMBERS = MAX_CHANNELS + SCALE_CHANNELS.length
-/** A larger step is left to its reliable message. */
-const MAX_STEP_BYTES = 128
 const MAX_MANTISSA = 2 ** 24
 const MANTISSA_ORDER = 5
 const USUAL_EXPONENT = -2
@@ -22,7 +19,6 @@ const POWERS_OF_TEN = Float64Array.from({ length: MAX_DECIMAL_PLACES + 1 }, (_, 
 /** A channel's count of jumps wraps at this. */
 export const JUMP_RANGE = 4
 const JUMP_BITS = 2
-const SERIAL_ORDER = 4
 
 const text = z.string().check(z.maxLength(MAX_CHANNEL_TEXT_LENGTH))
 const name = text.check(z.refine((each) => each !== '__proto__'))
@@ -33,14 +29,10 @@ const bounded = z.number().check(z.minimum(-MAX_CHANNEL_VALUE), z.maximum(MAX_CH
 export const channelValuesSchema = z
   .record(name, z.union([bounded, text, z.boolean()]))
   .check(z.refine((values) => Object.keys(values).length <= MAX_NUMBERS))
-export const channelStepSchema = z.object({
-  /** Counts an owner's steps, so that one that comes both ways is taken once, and none out of turn. */
-  serial: z.int().check(z.nonnegative()),
-  changes: z
-    .record(name, z.union([text, z.boolean()]))
-    .check(z.refine((changes) => Object.keys(changes).length <= MAX_CHANNELS)),
-})
-/** A change to channels that hold strings or booleans. */
+export const channelStepSchema = z
+  .record(name, z.union([text, z.boolean()]))
+  .check(z.refine((values) => Object.keys(values).length <= MAX_CHANNELS))
+/** New values of channels that hold strings or booleans. They travel with the fields, and not in PDUs. */
 export type ChannelStep = z.infer<typeof channelStepSchema>
 
 /** A numeric channel at one time. Rates are per second. */
@@ -56,15 +48,9 @@ export interface PduChannels {
   /** Whole room time. It is not the PDU's own if channels were set since the entity was last moved. */
   readonly timeMs: number
   readonly numbers: readonly ChannelState[]
-  /** The last step, if that was just now, so that it is seen with the motion that it belongs to. */
-  readonly step?: ChannelStep
 }
 
-export function writeChannels(
-  writer: BitWriter,
-  { timeMs, numbers, step }: PduChannels,
-  pduMs: number,
-): void {
+export function writeChannels(writer: BitWriter, { timeMs, numbers }: PduChannels, pduMs: number): void {
   writeChange(writer, timeMs, pduMs)
   writer.count(numbers.length)
   for (const { value, rate, acceleration, jumps } of numbers) {
@@ -77,14 +63,6 @@ export function writeChannels(
     writeNumber(writer, rate)
     writeNumber(writer, acceleration)
   }
-  const changes = step ? encodeText(JSON.stringify(step.changes)) : undefined
-  const hasStep = step && changes && changes.length <= MAX_STEP_BYTES
-  writer.flag(Boolean(hasStep))
-  if (!hasStep) return
-  writer.count(step.serial, SERIAL_ORDER)
-  writer.count(changes.length, SERIAL_ORDER)
-  // A section may start at any bit, so nothing in it can be aligned to bytes.
-  for (const byte of changes) writer.bits(byte, 8)
 }
 
 export function readChannels(reader: BitReader, pduMs: number): PduChannels {
@@ -99,16 +77,7 @@ export function readChannels(reader: BitReader, pduMs: number): PduChannels {
     const rate = isMoving ? readNumber(reader) : 0
     numbers.push({ value, rate, acceleration: isMoving ? readNumber(reader) : 0, jumps })
   }
-  return { timeMs, numbers, step: reader.flag() ? readStep(reader) : undefined }
-}
-
-function readStep(reader: BitReader): ChannelStep {
-  const [serial, length] = [reader.count(SERIAL_ORDER), reader.count(SERIAL_ORDER)]
-  if (length > MAX_STEP_BYTES) throw new MalformedError("a PDU's step is too long")
-  const changes = decodeJson(Uint8Array.from({ length }, () => reader.bits(8)))
-  const parsed = channelStepSchema.safeParse({ serial, changes })
-  if (!parsed.success) throw new MalformedError("a PDU's step does not fit its schema")
-  return parsed.data
+  return { timeMs, numbers }
 }
 
 /** Dividing by a whole power of ten gives the float that a decimal stands for; multiplying by 0.1 does not. NaN beyond the range. */

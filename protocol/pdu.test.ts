@@ -227,23 +227,13 @@ test('a frame and channels come back exactly, and the longest fit a packet', () 
   const numbers = fc.array(fc.record({ value: number, rate: short, acceleration: short, jumps: fc.nat(3) }), {
     maxLength: 35,
   })
-  const step = fc.option(fc.constant({ serial: 70, changes: { clip: 'läuft', isOn: true } }), {
-    nil: undefined,
+  const property = fc.property(state, precision, fc.nat(), numbers, (given, wanted, frame, numbers) => {
+    const channels = { timeMs: given.timeMs + 20, numbers }
+    const sent = createPdu(given, wanted, { teleports: 0, key: false, frame, channels })
+    const writer = new BitWriter()
+    writePdu(writer, sent, given.timeMs)
+    expect(readPdu(new BitReader(writer.finish()), given.timeMs)).toEqual(sent)
+    expect(writer.bitCount / 8).toBeLessThan(990)
   })
-  const property = fc.property(
-    state,
-    precision,
-    fc.nat(),
-    numbers,
-    step,
-    (given, wanted, frame, numbers, step) => {
-      const channels = { timeMs: given.timeMs + 20, numbers, step }
-      const sent = createPdu(given, wanted, { teleports: 0, key: false, frame, channels })
-      const writer = new BitWriter()
-      writePdu(writer, sent, given.timeMs)
-      expect(readPdu(new BitReader(writer.finish()), given.timeMs)).toEqual(sent)
-      expect(writer.bitCount / 8).toBeLessThan(990)
-    },
-  )
   fc.assert(property, { seed: 1 })
 })

@@ -114,13 +114,31 @@ describe.each([
   })
 })
 
-test('a step whose packets are all lost comes with the next PDU', () => {
+test('fields and strings that are set together arrive together, and a string skips no value', () => {
+  const { entity, play } = createScene(
+    { position: ORIGIN, fields: { hp: 1 }, channels: { clip: 'idle' } },
+    {},
+    TYPICAL,
+  )
+  const seen = new Set()
+  const look = ({ fields, channels }) => seen.add(`${channels.clip} at ${fields.hp}`)
+  play(1, undefined, look)
+  entity.setChannels({ clip: 'hurt' })
+  entity.setFields({ hp: 0 })
+  play(1, undefined, look)
+  for (const clip of ['fall', 'lie']) entity.setChannels({ clip })
+  play(1, undefined, look)
+  expect([...seen]).toEqual(['idle at 1', 'hurt at 0', 'fall at 0', 'lie at 0'])
+})
+
+test('a step whose packet is lost comes no later than the motion after it', () => {
   const scene = createScene({ position: ORIGIN, channels: { clip: 'idle' } })
   const { sim, owner, viewer, entity } = scene
   scene.play(1)
   sim.setLink(owner, viewer, { loss: 1 })
-  scene.play(0.1, () => entity.setChannels({ clip: 'run' }))
+  scene.play(1 / 60, () => entity.setChannels({ clip: 'run' }))
   sim.setLink(owner, viewer, { loss: 0 })
+  scene.play(1 / 60)
   entity.teleport({ position: vec(9) })
   const seen = new Set()
   scene.play(1, undefined, ({ position, channels }) => seen.add(`${channels.clip} at ${position.x}`))

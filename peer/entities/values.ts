@@ -216,7 +216,7 @@ function channelsOf(
   ])
   return {
     ...Object.fromEntries(values.filter(([, value]) => Math.abs(value as number) <= 1e15)),
-    ...stepped.changes,
+    ...stepped,
   }
 }
 

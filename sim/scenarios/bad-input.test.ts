@@ -159,7 +159,7 @@ describe('bad packets', () => {
         { type: 'key', slot: 0 },
         { ...later, channels: notANumber },
       ],
-      [{ type: 'step', slot: 0, step: { serial: 1, changes: { pitch: 'up' } } }, later],
+      [{ type: 'fields', slot: 0, fields: {}, channels: { pitch: 'up' } }, later],
       [{ type: 'names', slot: 0, names: Array.from({ length: 33 }, (_, index) => `c${index}`) }],
     ]
     for (const [message, withPdu] of forgeries) mesh.send(b.id, 0, encodeEntityMessage(message, withPdu))

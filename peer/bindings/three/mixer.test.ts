@@ -162,3 +162,44 @@ describe.each(Object.entries(PLAYBACKS))('a clip that is %s', (_, [changes, soon
     expect(restored.position.x).toBeCloseTo(later, 1)
   })
 })
+
+describe('a clip that runs backwards at a tenth of its speed goes on so', () => {
+  const playerKey = 'the key of the one animator'
+  async function begin(options) {
+    const sim = createSimulation({ link: 'typical' })
+    const [friend, room] = [sim.join(), sim.join({ playerKey })]
+    await sim.advance(3000)
+    const own = model(room.spawn({ position: { x: 0, y: 0, z: 0 }, ...options }))
+    Object.assign(own.action(0).play(), { time: 1.5, timeScale: -0.1 })
+    for (let frame = 0; frame < 120; frame++) {
+      own.mixer.update(FRAME_S)
+      room.update()
+      await sim.advance(1000 * FRAME_S)
+    }
+    return { sim, friend, room, id: own.entity.id }
+  }
+  function expectToGoOn(entity) {
+    const { mixer, position } = model(entity)
+    const fromX = position.x
+    mixer.update(2)
+    expect([fromX, position.x - fromX]).toEqual([expect.closeTo(0.63, 1), expect.closeTo(-0.1, 3)])
+  }
+
+  test('after a reload', async () => {
+    const { sim, room, id } = await begin({ keepForMs: 60_000 })
+    room.leave()
+    const again = sim.join({ playerKey })
+    await sim.advance(4000)
+    expectToGoOn(again.owned.get(id))
+  })
+
+  test('in a room that is restored from a save', async () => {
+    const { sim, friend } = await begin({ persistent: true })
+    const saving = friend.save()
+    await sim.advance(2000)
+    const later = createSimulation()
+    const restored = later.join({ restore: JSON.stringify(await saving) })
+    await later.advance(1000)
+    expectToGoOn([...restored.owned.values()][0])
+  })
+})

@@ -29,7 +29,7 @@ export class ChannelPlayback {
   private offsetFrom: Moment | undefined
   private offsetMs = 0
   private fadeMs = 1
-  private readonly steps: { changes: ChannelStep['changes']; dueMs: number }[] = []
+  private readonly steps: { changes: ChannelStep; dueMs: number }[] = []
   private newestMs = -Infinity
   private frameMs = -Infinity
 
@@ -72,7 +72,7 @@ export class ChannelPlayback {
       step.changes = Object.fromEntries(Object.entries(step.changes).filter(([name]) => names.includes(name)))
   }
 
-  step(changes: ChannelStep['changes'], atMs: number, shownMs: number): void {
+  step(changes: ChannelStep, atMs: number, shownMs: number): void {
     if (this.steps.push({ changes, dueMs: Math.max(atMs, shownMs) }) > MAX_WAITING_STEPS) this.takeStep()
   }
 

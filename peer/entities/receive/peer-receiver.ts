@@ -30,8 +30,6 @@ const MAX_SLOT_GAP = 64
 /** A node may inherit as many entities as it may spawn. */
 const MAX_ANNOUNCEMENTS = 2 * MAX_ENTITIES_PER_NODE
 
-const NO_STEP: ChannelStep = { serial: 0, changes: {} }
-
 export type Announcement = AnnouncementOf<EntityRecord>
 
 export interface AnnouncementEvents {
@@ -69,11 +67,7 @@ export class PeerReceiver {
   readPdus(reader: BitReader, sentAtMs: number): boolean {
     // All are decoded before any is used, so that a malformed packet changes nothing.
     const batch = readPduBatch(reader, sentAtMs)
-    for (const { slot, pdu } of batch) {
-      checkLead(pdu, sentAtMs)
-      const announcement = pdu.channels?.step && this.bySlot.get(slot)
-      if (announcement) this.checkChannels(announcement, announcement.channelNames, pdu.channels?.step)
-    }
+    for (const { pdu } of batch) checkLead(pdu, sentAtMs)
     this.counts.receivedPdus += batch.length
 
     let keptAll = true
@@ -106,12 +100,6 @@ export class PeerReceiver {
         announcement.channelNames = message.names
         this.move(announcement, announcement.pdu)
         return
-      case 'step': {
-        const moment = this.takePdu(pdu)
-        this.step(announcement, message.step, (moment.channels ?? moment).timeMs)
-        this.move(announcement, moment)
-        return
-      }
       case 'fields': {
         const { fields, deleted = [], given } = message
         const values = copyJson({ ...announcement.sentFields, ...fields, ...deletionsOf(deleted) }) as Fields
@@ -123,7 +111,11 @@ export class PeerReceiver {
         // A field that still does not fit was reported when it came.
         if (refusal && refusal !== announcement.fieldsRefusal) this.refuse('fields', announcement, refusal)
         announcement.fieldsRefusal = refusal
-        break
+        if (!message.channels) break
+        // Channels that are refused take nothing else with them.
+        if (announcement.entity) this.events.changed(announcement.entity, announcement, atMs)
+        this.step(announcement, message.channels, this.takePdu(pdu))
+        return
       }
       case 'show':
         this.move(announcement, this.takePdu(pdu))
@@ -181,18 +173,19 @@ export class PeerReceiver {
       fieldsAtMs: message.atMs ?? 0,
       mark: message.mark ?? 0,
       stamps: taken?.stamps ?? allStamped(0),
-      first: taken && { pdu, channelNames: message.names ?? [], stepped: message.step ?? NO_STEP },
+      first: taken && { pdu, channelNames: message.names ?? [], stepped: message.channels ?? {} },
       fields: NO_FIELDS,
       pdu,
       channelNames: message.names ?? [],
-      stepped: message.step ?? NO_STEP,
+      stepped: message.channels ?? {},
       sinceMs: pdu.timeMs,
       preset: toPreset(message.preset),
       hidden: message.hidden ?? false,
       entering: message.entering ?? false,
       entity: undefined,
     }
-    if (message.names || message.step) this.checkChannels(announcement, announcement.channelNames, undefined)
+    if (message.names || message.channels)
+      this.checkChannels(announcement, announcement.channelNames, undefined)
     announcement.fieldsRefusal = this.takeFields(announcement, { values: fields, given })
     this.bySlot.set(slot, announcement)
     this.byId.set(id, announcement)
@@ -243,12 +236,12 @@ export class PeerReceiver {
     }
   }
 
-  private step(announcement: Announcement, step: ChannelStep, atMs: number): void {
-    const { serial, changes } = announcement.stepped
-    if (step.serial <= serial) return
+  private step(announcement: Announcement, step: ChannelStep, moment: Pdu): void {
     this.checkChannels(announcement, announcement.channelNames, step)
-    announcement.stepped = { serial: step.serial, changes: { ...changes, ...step.changes } }
-    if (announcement.entity) this.events.stepped(announcement.entity, step, atMs)
+    announcement.stepped = { ...announcement.stepped, ...step }
+    if (announcement.entity)
+      this.events.stepped(announcement.entity, step, (moment.channels ?? moment).timeMs)
+    this.move(announcement, moment)
   }
 
   /** Channels keep their types, which are those that this node declared if it did, and stay within the limit. */
@@ -259,11 +252,7 @@ export class PeerReceiver {
   ): void {
     const { kind, stepped } = announcement
     const values = new ChannelValues(this.context.settings.channelsOf(kind))
-    for (const changes of [
-      Object.fromEntries(names.map((name) => [name, 0])),
-      stepped.changes,
-      step?.changes ?? {},
-    ]) {
+    for (const changes of [Object.fromEntries(names.map((name) => [name, 0])), stepped, step ?? {}]) {
       const cause = values.problemWith(changes)
       if (cause) this.refuse('channels', announcement, cause.message)
       if (cause) throw new MalformedError('channels are too many or do not fit their kind', { cause })
@@ -289,10 +278,6 @@ export class PeerReceiver {
     pdu.parentId = announcement.pdu.parentId
     if (pdu.timeMs > announcement.pdu.timeMs) announcement.pdu = pdu
     if (announcement.entity) this.events.moved(announcement.entity, pdu, announcement)
-    const { channels } = pdu
-    // If one before it is missing, this step too is left to its reliable message.
-    if (channels?.step?.serial === announcement.stepped.serial + 1)
-      this.step(announcement, channels.step, channels.timeMs)
   }
 
   private takeEarly(announcement: Announcement, slot: number, pdu: Pdu): void {

@@ -106,8 +106,8 @@ export class Receiver {
     entity.nextFrame = entity.channelPlayback = undefined
     entity.play(pdu, false)
     this.set.list(entity)
-    if (announcement.stepped.serial > 0)
-      Object.assign(entity.openChannels().channels, announcement.stepped.changes)
+    if (Object.keys(announcement.stepped).length > 0)
+      Object.assign(entity.openChannels().channels, announcement.stepped)
     this.takeChannels(entity, announcement, true)
     return entity
   }
@@ -192,7 +192,7 @@ export class Receiver {
       this.takeChannels(entity, announcement, false)
       this.reportPdu(entity, announcement.pdu)
     },
-    stepped: (entity, { changes }, atMs) => {
+    stepped: (entity, changes, atMs) => {
       const roomMs = this.context.mesh.roomNow()
       entity.playChannels().step(changes, Math.min(atMs, roomMs), roomMs - entity.delayAt(roomMs))
     },
@@ -237,11 +237,11 @@ export class Receiver {
       held?.playback?.restart(announcement.pdu, this.context.mesh.roomNow())
     }
     // An owner that crashed may have shown this node channels that its successor never heard of.
-    const names = [...announcement.channelNames, ...Object.keys(announcement.stepped.changes)]
+    const names = [...announcement.channelNames, ...Object.keys(announcement.stepped)]
     entity.channelValues?.keepOnly(names)
     entity.channelPlayback?.keepOnly(names)
     if (held) this.takeChannels(entity, announcement, true)
-    if (held && announcement.stepped.serial > 0)
+    if (held && Object.keys(announcement.stepped).length > 0)
       this.announcementEvents.stepped(entity, announcement.stepped, announcement.sinceMs)
     this.set.setFrozen(entity, this.silentPeers.has(announcement.ownerId))
     this.showAsAnnounced(

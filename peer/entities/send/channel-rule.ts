@@ -22,8 +22,6 @@ const STEP_SHARE = 1 / 4
 const MAX_RATE_MANTISSA = 1e5
 /** A sudden change is drawn as a jump if it is this many thresholds or more. */
 const JUMP_THRESHOLDS = 1.5
-/** PDUs repeat a step for this long. If both its packets were lost, the next would show its motion without it. */
-const STEP_REPEAT_MS = 400
 
 class NumericChannel extends ChannelTracker {
   jumps = 0
@@ -41,19 +39,20 @@ class NumericChannel extends ChannelTracker {
 /** What peers must be told at once. */
 export interface ChannelNews {
   hasNewNames: boolean
-  hasJump: boolean
   step: ChannelStep | undefined
 }
 
 /**
  * The send rule's view of an entity's channels: how far each number is from its shadow, and what to put in a PDU.
- * It also counts the steps of the other channels. Times are local.
+ * It also notices when the other channels change. Times are local.
  */
 export class ChannelRule {
   /** The largest error at the last sample, in thresholds. */
   error = 0
-  /** Every channel that steps, as of the last step. */
-  readonly stepped: ChannelStep = { serial: 0, changes: {} }
+  /** A channel is new, or has stepped or jumped, since the last PDU. That needs one of its own moment. */
+  isBroken = false
+  /** The channels that hold strings or booleans. */
+  readonly stepped: ChannelStep = {}
   private readonly numbers: NumericChannel[] = []
   /** What peers reckon those from, and the time of that. */
   private shadows: readonly ChannelState[] = []
@@ -62,9 +61,6 @@ export class ChannelRule {
   /** The time of the last sample, and how old it was when it came. */
   private timeMs = -Infinity
   private ageMs = 0
-  /** The last step while PDUs still carry it, and the time of the first that did. */
-  private step: ChannelStep | undefined
-  private stepSentMs = Infinity
   /** The room time of the last PDU that brought a channel to rest. */
   private settledMs = -Infinity
 
@@ -85,7 +81,7 @@ export class ChannelRule {
   /** After a teleport, `isTeleport`, nothing before it counts towards a rate. */
   observe(changes: Channels, localMs: number, callMs: number, isTeleport: boolean): ChannelNews {
     const { numbers, stepped } = this
-    const news: ChannelNews = { hasNewNames: false, hasJump: false, step: undefined }
+    const news: ChannelNews = { hasNewNames: false, step: undefined }
     const timeMs = Math.max(this.timeMs, localMs)
     this.timeMs = timeMs
     this.ageMs = Math.max(callMs - timeMs, 0)
@@ -93,9 +89,9 @@ export class ChannelRule {
     for (const name in changes) {
       const value = changes[name] as ChannelValue
       if (typeof value !== 'number') {
-        if (stepped.changes[name] === value) continue
-        news.step ??= { serial: ++stepped.serial, changes: {} }
-        stepped.changes[name] = news.step.changes[name] = value
+        if (stepped[name] === value) continue
+        news.step ??= {}
+        stepped[name] = news.step[name] = value
         continue
       }
       // Programs pass their channels in the same order each time.
@@ -108,11 +104,10 @@ export class ChannelRule {
         channel.restart(value, timeMs)
       } else if (channel.add(value, timeMs, JUMP_THRESHOLDS * channel.threshold)) {
         channel.jumps = (channel.jumps + 1) % JUMP_RANGE
-        news.hasJump = true
+        this.isBroken = true
       }
     }
-    this.step = news.step ?? this.step
-    if (news.step) this.stepSentMs = Infinity
+    this.isBroken ||= news.hasNewNames || news.step !== undefined
     this.error = this.errorOver(this.shadows, this.shadowMs)
     this.planRest()
     return news
@@ -148,8 +143,7 @@ export class ChannelRule {
       this.timeMs,
       isAnyAtRest ? nowMs - this.ageMs : Math.min(poseMs, nowMs - this.ageMs),
     )
-    this.stepSentMs = Math.min(this.stepSentMs, nowMs)
-    if (nowMs - this.stepSentMs > STEP_REPEAT_MS) this.step = undefined
+    this.isBroken = false
     const roomMs = Math.round(this.clock.toRoom(this.timeMs))
     this.shadows = this.numbers.map((channel, place) => {
       const shadow = this.shadows[place]
@@ -160,7 +154,7 @@ export class ChannelRule {
     this.shadowMs = this.timeMs
     this.error = 0
     this.planRest()
-    return { timeMs: roomMs, numbers: this.shadows, step: this.step }
+    return { timeMs: roomMs, numbers: this.shadows }
   }
 
   /** Has every channel rest where it is, for a last PDU. Returns whether peers have any of them otherwise. */

@@ -99,7 +99,7 @@ export class OwnedEntity implements PduSource {
   }
 
   get steppedChannels(): ChannelStep | undefined {
-    return this.channels?.stepped.serial ? this.channels.stepped : undefined
+    return this.channels && Object.keys(this.channels.stepped).length > 0 ? this.channels.stepped : undefined
   }
 
   /** The local time at which `check` is needed even if nothing touches it. */
@@ -187,12 +187,13 @@ export class OwnedEntity implements PduSource {
     return news
   }
 
-  /** A step leaves at once, in a PDU and in a message, each time with the PDU of that moment. A jump needs a PDU of its own time too. */
-  private sendChannels({ hasNewNames, hasJump, step }: ChannelNews): void {
+  private sendChannels({ step }: ChannelNews): void {
     const cause = this.rule.due(this.context.frameTime())
-    if (hasNewNames || hasJump || (step && step !== this.pdu.channels?.step)) this.issue(cause ?? 'position')
+    const isBroken = this.channels?.isBroken
+    if (isBroken) this.issue(cause ?? 'position')
+    if (step) this.publishFields(this.context.frameTime())
     if (step) for (const subscription of this.subscriptions) subscription.sender.offerStep(subscription, step)
-    if (cause || hasNewNames || hasJump || step) this.touch()
+    if (cause || isBroken) this.touch()
     else this.watcher.checked(this)
   }
 

@@ -57,6 +57,7 @@ export class PeerSender {
   private nextSlot = 0
   /** Entities to be announced, and whether each comes into view rather than into being. */
   private readonly unannounced = new Map<PduSource, boolean>()
+  private readonly unsentSteps = new Map<Subscription, { step: ChannelStep; pdu: Pdu }>()
   private readonly unsentFields = new Map<Subscription, FieldChanges>()
   private readonly unsentMarks = new WeakSet<Subscription>()
   /** Longest waiting first. */
@@ -189,8 +190,18 @@ export class PeerSender {
     this.send({ type: 'names', slot, names: source.channelNames })
   }
 
-  offerStep({ slot, source }: Subscription, step: ChannelStep): void {
-    this.send({ type: 'step', slot, step }, source.pdu)
+  /** It leaves with the fields. Unlike those, a channel skips no value, and is drawn with the motion of its moment. */
+  offerStep(subscription: Subscription, step: ChannelStep): void {
+    const { pdu } = subscription.source
+    const unsent = this.unsentSteps.get(subscription)
+    const isLater = unsent && unsent.pdu.channels?.timeMs !== pdu.channels?.timeMs
+    if (isLater || Object.keys(step).some((name) => unsent && Object.hasOwn(unsent.step, name)))
+      this.sendFields(subscription)
+    this.unsentSteps.set(subscription, {
+      step: { ...this.unsentSteps.get(subscription)?.step, ...step },
+      pdu,
+    })
+    this.offerFields(subscription, {})
   }
 
   /** A peer that draws in the past has yet to draw the end of the frame, and no repair of that will follow. */
@@ -392,7 +403,7 @@ export class PeerSender {
     if (entity.settings.namedPreset) message.preset = entity.settings.namedPreset
     message.parent = pdu.parentId
     if (pdu.channels?.numbers.length) message.names = source.channelNames
-    message.step = source.steppedChannels
+    message.channels = source.steppedChannels
     if (outlivesWait) message.persistent = true
     if (!transferable) message.untransferable = true
     message.keepForMs = keepForMs
@@ -426,16 +437,22 @@ export class PeerSender {
     if (!fields) return
     const deleted = Object.keys(fields).filter((name) => fields[name] === undefined)
     const { slot, source } = subscription
+    const { step, pdu } = this.unsentSteps.get(subscription) ?? {}
+    this.unsentSteps.delete(subscription)
     // JSON leaves out what is undefined.
     const changes = { fields: fields as Fields, deleted: deleted.length > 0 ? deleted : undefined }
-    this.send({
-      type: 'fields',
-      slot,
-      atMs: Math.round(source.fieldsAtMs),
-      ...changes,
-      given: source.entity.fields.given,
-      mark: this.unsentMarks.delete(subscription) ? source.entity.mark : undefined,
-    })
+    this.send(
+      {
+        type: 'fields',
+        slot,
+        atMs: Math.round(source.fieldsAtMs),
+        ...changes,
+        given: source.entity.fields.given,
+        mark: this.unsentMarks.delete(subscription) ? source.entity.mark : undefined,
+        channels: step,
+      },
+      pdu,
+    )
   }
 
   private hasRoom(): boolean {
@@ -447,7 +464,7 @@ export class PeerSender {
       this.peerId,
       Topic.entities,
       encodeEntityMessage(message, pdu),
-      URGENCY[message.type],
+      message.type === 'fields' && message.channels ? 'high' : URGENCY[message.type],
     )
   }
 }
