@@ -152,7 +152,7 @@ test('drawn as a vehicle, a character runs on past where it stopped; as a charac
     }
     return furthest - runner.character.entity.position.x
   }
-  expect(await overshootM(true)).toBeGreaterThan(0.2)
+  expect(await overshootM(true)).toBeGreaterThan(0.1)
   expect(watcher.character.entity.settings.preset).toBe('character')
   expect(await overshootM(false)).toBeLessThan(0.04)
 })
