@@ -98,17 +98,17 @@ describe.concurrent('two servers on one Redis', () => {
     expect(await b.next('left')).toEqual({ type: 'left', node: a.id })
   })
 
-  it("hold a last voter's hand-off for a member that returns to the other one", async ({ expect }) => {
+  it("hold a last voter's goodbye for a member that returns to the other one", async ({ expect }) => {
     const redis = await startRedis()
     const [left, right] = [await serverOn(redis), await serverOn(redis)]
     const [a, b] = [await member(left.url), await member(left.url)]
     await b.vote()
     b.close()
     await a.until(() => a.view.members.length === 1)
-    a.send({ type: 'leave', bequest: { incarnation: a.view.incarnation, roomMs: 1, text: 'all' } })
+    a.send({ type: 'leave', goodbye: { incarnation: a.view.incarnation, roomMs: 1, text: 'all' } })
     await a.closed
     const returned = await member(right.url, b.credentials)
-    expect(returned.received).toMatchObject([{ type: 'bequest', text: 'all' }, { view: { arbiter: b.id } }])
+    expect(returned.received).toMatchObject([{ type: 'goodbye', text: 'all' }, { view: { arbiter: b.id } }])
   })
 
   it('count rooms together, and change no view when one shuts down', async ({ expect }) => {

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { Server } from 'socket.io'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { MAX_GOODBYE_PART_BYTES, MAX_HANDOFF_LENGTH, MAX_LARGE_GOODBYE_BYTES } from '../protocol/signaling.js'
+import { MAX_GOODBYE_BYTES, MAX_GOODBYE_PART_BYTES, MAX_LARGE_GOODBYE_BYTES } from '../protocol/signaling.js'
 import { attachSignaling } from './index.js'
 import { Client, member } from './testing/client.js'
 import { testServer } from './testing/server.js'
@@ -29,12 +29,12 @@ describe('rooms over real sockets', () => {
     expect(await a.next('left')).toEqual({ type: 'left', node: b.id })
   })
 
-  it('passes on the parts of the largest hand-off, and no more', async () => {
+  it('passes on the parts of the largest goodbye, and no more', async () => {
     const { url } = await testServer()
     const [a, b] = [await member(url), await member(url)]
     const payload = new Uint8Array(MAX_GOODBYE_PART_BYTES)
     for (let offset = 0; offset <= MAX_LARGE_GOODBYE_BYTES; offset += payload.length) {
-      a.send({ type: 'goodbye-part', to: b.id, offset, payload, isLast: false })
+      a.send({ type: 'goodbye-part', to: b.id, roomMs: 1, offset, payload, isLast: false })
     }
     a.send({ type: 'leave' })
     expect(await a.next('warning')).toMatchObject({ code: 'message-too-large' })
@@ -45,7 +45,7 @@ describe('rooms over real sockets', () => {
   it.each(['last part', 'closed socket'])('holds a goodbye that parts follow until the %s', async (end) => {
     const { url } = await testServer()
     const [a, b] = [await member(url), await member(url)]
-    const part = { type: 'goodbye-part', to: b.id, offset: 0, payload: Uint8Array.of(1) }
+    const part = { type: 'goodbye-part', to: b.id, roomMs: 1, offset: 0, payload: Uint8Array.of(1) }
     a.send({ type: 'leave', partsFollow: true })
     a.send({ ...part, isLast: false })
     await b.next('goodbye-part')
@@ -56,13 +56,13 @@ describe('rooms over real sockets', () => {
     expect(await b.next('left')).toEqual({ type: 'left', node: a.id })
   })
 
-  it('passes on the largest bequest', async () => {
+  it('passes on the largest goodbye that it holds', async () => {
     const { url } = await testServer()
     const a = await member(url)
     const b = await member(url)
-    const bequest = { incarnation: a.view.incarnation, roomMs: 1, text: '€'.repeat(MAX_HANDOFF_LENGTH) }
-    a.send({ type: 'leave', bequest })
-    expect(await b.next('bequest')).toEqual({ type: 'bequest', ...bequest })
+    const text = Buffer.alloc(MAX_GOODBYE_BYTES).toString('base64')
+    a.send({ type: 'leave', goodbye: { incarnation: a.view.incarnation, roomMs: 1, text } })
+    expect(await b.next('goodbye')).toMatchObject({ from: a.id, text })
   })
 
   it("forwards signals and bytes under the sender's true id", async () => {

@@ -21,13 +21,13 @@ async function restartedWithout(options = {}) {
   return { sim, members, letThemReturn }
 }
 
-it('a newcomer who founded the room during a restart is reset, and gets the older ledger', async () => {
+it('a newcomer who founded the room during a restart gets the older world, and loses nothing', async () => {
   const { sim, members, letThemReturn } = await restartedWithout()
   const newcomer = sim.join()
   const resets = []
   for (const node of [...members, newcomer]) node.on('reset', () => resets.push(node.id))
   await letThemReturn()
-  expect(resets).toEqual([newcomer.id])
+  expect(resets).toEqual([])
   expect(newcomer.peers.size).toBe(2)
   expect(newcomer.holderOf('flag')).toBe(members[1].id)
 })

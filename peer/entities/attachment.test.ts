@@ -180,7 +180,7 @@ test('a parent that despawns after it changed parent itself is gone for good on 
   sim.run(2000)
   cart.despawn()
   sim.run(1000)
-  expect([...CORES.get(rooms[1]).entities.ids()]).toEqual([deck.id, rider.id])
+  expect([...CORES.get(rooms[1]).entities.all.keys()]).toEqual([deck.id, rider.id])
 })
 
 test('a child stays attached through changes of its own owner and of its parent’s', async () => {

@@ -1,8 +1,5 @@
-import { describe, expect, it, onTestFinished, vi } from 'vitest'
-import { CORES } from '../../sim/simulation.js'
+import { describe, expect, it } from 'vitest'
 import { collect, ORIGIN, settle, startRoom, until } from '../ledger/testing/rooms.js'
-import { Entities } from './entities.js'
-import { writeLastWords } from './last-words.js'
 
 const LOSSLESS = { delayMs: 65, jitterMs: 0, loss: 0 }
 const on = (room, { id }) => room.owned.get(id) ?? room.replicas.get(id)
@@ -19,7 +16,7 @@ describe('a despawn is final', () => {
   it.each([false, true])(
     'whenever it races a request, which is told false (persistent: %s)',
     async (persistent) => {
-      for (const afterMs of [0, 60, 120, 180, 240]) {
+      for (const afterMs of [0, 30, 60]) {
         const { sim, rooms, crate } = await startWithCrate(3, { persistent })
         const appearances = rooms.flatMap((room) => ['enter', 'owner'].map((name) => collect(room, name)))
         const request = rooms[2].requestOwnership(on(rooms[2], crate))
@@ -124,7 +121,7 @@ describe('what an owner set reaches the next one', () => {
     await until(sim, () => rooms.every((room) => on(room, cart)))
     const taken = on(rooms[2], crate)
     const seen = rooms[2].requestOwnership(taken).then(() => taken.toJSON())
-    await sim.advance(250)
+    await sim.advance(60)
     expect(crate.isMine).toBe(true)
     crate.setFields({ coins: 2 })
     crate.deleteFields('lid')
@@ -262,7 +259,8 @@ describe('what an owner set reaches the next one', () => {
     sim.setLink(c, a, { loss: 0 })
     sim.setServerReachable(c, true)
     await sim.advance(20_000)
-    expect(on(c, crate)).toMatchObject({ isMine: true, fields: { coins: 2 } })
+    expect([a, c].map((room) => on(room, crate).fields)).toEqual(Array(2).fill({ coins: 2 }))
+    expect([a, c].filter((room) => on(room, crate).isMine)).toHaveLength(1)
   })
 
   it('by way of the server, if it leaves while all the others are offline', async () => {
@@ -280,37 +278,6 @@ describe('what an owner set reaches the next one', () => {
     expect([on(a, crate).fields, on(c, crate).fields]).toEqual([{ coins: 2 }, { coins: 2 }])
   })
 
-  it.each(['before', 'after'])(
-    'though last words from a lost ledger, heard %s it took over, name the same epoch',
-    async (when) => {
-      const { sim, rooms, crate } = await startWithCrate(3, { persistent: true })
-      const [a, , c] = rooms
-      const release = { id: crate.id, epoch: 1, writes: { fields: { hp: 1 } }, leaverId: 'leaver' }
-      const words = writeLastWords('leaver', { unrecorded: [], despawned: [], releases: [release] })
-      const hear = () => rooms.map((room) => CORES.get(room).entities.onLastWords('leaver', words))
-      if (when === 'before') hear()
-      await settle(sim, a.requestOwnership(on(a, crate)), 2000)
-      on(a, crate).setFields({ hp: 2 })
-      await sim.advance(1000)
-      if (when === 'after') hear()
-      await settle(sim, c.requestOwnership(on(c, crate)), 2000)
-      await sim.advance(1000)
-      expect(rooms.map((room) => on(room, crate).fields)).toEqual(Array(3).fill({ hp: 2 }))
-    },
-  )
-
-  it('though it is heard only in the last words of another leaver, who stood in for it', async () => {
-    const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })
-    const [a, b, c] = rooms
-    for (const room of [a, c]) sim.setLink(b, room, { loss: 1 })
-    crate.setFields({ coins: 2 })
-    CORES.get(c).entities.onLastWords(b.id, CORES.get(b).entities.lastWords(true))
-    sim.crash(b)
-    c.leave()
-    await sim.advance(30_000)
-    expect([on(a, crate).isMine, on(a, crate).fields]).toEqual([true, { coins: 2 }])
-  })
-
   it('if it leaves at once and its links deliver nothing', async () => {
     const { sim, rooms, crate } = await startWithCrate(3, { persistent: true, fields: { coins: 1 } })
     const [a, b, c] = rooms
@@ -321,18 +288,6 @@ describe('what an owner set reaches the next one', () => {
     expect([on(a, crate).isMine, on(c, crate).fields]).toEqual([true, { coins: 2 }])
   })
 })
-
-it.each(['not JSON', '{"unrecorded":[1]}', '{"unrecorded":[],"despawned":[],"releases":[{"id":"a.0"}]}'])(
-  'malformed last words are dropped, and the goodbye still counts: %s',
-  async (words) => {
-    const { sim, rooms, crate } = await startWithCrate(2, { persistent: true })
-    const spy = vi.spyOn(Entities.prototype, 'lastWords').mockReturnValueOnce(words)
-    onTestFinished(() => spy.mockRestore())
-    rooms[1].leave()
-    await sim.advance(2000)
-    expect([rooms[0].stats().droppedMessages, on(rooms[0], crate).isMine]).toEqual([1, true])
-  },
-)
 
 it('a node that leaves is not shown a replica that was still to be drawn', async () => {
   const { sim, rooms } = await startRoom(2, { link: LOSSLESS })

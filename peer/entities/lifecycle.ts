@@ -112,7 +112,7 @@ export class Lifecycle {
     assert(owned, 'only an owner lets go')
     const state = mergeStates(this.world.valuesOf(entity.id), ownState(entity))
     this.world.keepValues(state)
-    this.sender.remove(owned, to)
+    this.sender.remove(owned, 'handover')
     entity.play(owned.pdu, true)
     if (owned.pdu.channels) entity.playChannels().receive(owned.pdu, owned.channelNames, this.mesh.roomNow())
     this.change(entity, { is: 'passing', owner: to, epoch })
@@ -187,7 +187,7 @@ export class Lifecycle {
       present && !owned && entity.parentId === state.place.parent ? this.drawnPose(entity) : undefined
     const sample = this.startOf(entity, state, row, drawn)
     this.world.keepValues(state)
-    if (owned) this.sender.remove(owned, '')
+    if (owned) this.sender.remove(owned, 'handover')
     this.receiver.forget(entity)
     set.setFrozen(entity, false)
     entity.source = entity.written = undefined
@@ -203,7 +203,7 @@ export class Lifecycle {
       .startFieldsAt(mesh.roomNow())
     this.breakIfOrphaned(entity)
     this.change(entity, entity.life, before)
-    if (!entity.wasReplica && (!present || before.is === 'parked') && row.by !== 'return')
+    if ((before.is === 'parked' || !(entity.wasReplica || present)) && row.by !== 'return')
       set.restored.add(entity.handle)
     set.show(entity, entity.wasReplica ? 'enter' : 'spawn')
     if (entity.owned) this.world.onPdu(id, entity.owned.pdu)

@@ -151,7 +151,7 @@ describe('the ledger', () => {
     expect(a.holderOf('medkit')).toBe(b.id)
   })
 
-  it('shows again, after a reset, an entity that only the lost ledger had moved', async () => {
+  it('agrees on an entity that only a crashed arbiter and a newcomer had seen seized', async () => {
     const { sim, rooms } = await startRoom(2)
     const [a, b] = rooms
     const crate = b.spawn({ position: ORIGIN })
@@ -159,7 +159,6 @@ describe('the ledger', () => {
     sim.setLink(a, b, { loss: 1 })
     await settle(sim, a.requestOwnership(a.replicas.get(crate.id)))
     const c = sim.join()
-    const resets = collect(c, 'reset')
     await until(sim, () => c.ledger.entries > 0)
     // Before the newcomer has its vote, so the other node is promoted, and hears none of this in time.
     sim.crash(a)
@@ -168,8 +167,8 @@ describe('the ledger', () => {
     await sim.advance(4000)
     sim.setLink(b, c, { loss: 0 })
     await sim.advance(10_000)
-    expect(resets).toHaveLength(1)
-    expect(c.replicas.get(crate.id).ownerId).toBe(b.id)
+    expect(c.replicas.get(crate.id)?.ownerId).toBe(b.owned.get(crate.id)?.ownerId)
+    expect(c.ledger.checksum()).toBe(b.ledger.checksum())
   })
 
   it('rejects waiting and later requests once the node has left', async () => {

@@ -1,4 +1,5 @@
 import { afterEach, expect, it, vi } from 'vitest'
+import { decodeLedgerMessage, encodeLedgerMessage } from '../../protocol/ledger-codec.js'
 import { Dice } from '../../sim/faults/dice.js'
 import { Ledger } from './ledger.js'
 import { collect, ORIGIN, startRoom } from './testing/rooms.js'
@@ -33,6 +34,15 @@ function mutate(value, dice) {
   return value
 }
 
+/** A mutant that cannot be encoded gives way to a flipped bit. */
+function damage(bytes, dice) {
+  try {
+    if (dice.chance(0.7)) return encodeLedgerMessage(mutate(decodeLedgerMessage(bytes), dice))
+  } catch {}
+  const at = dice.below(bytes.length)
+  return bytes.map((byte, index) => (index === at ? byte ^ (1 << dice.below(8)) : byte))
+}
+
 afterEach(() => vi.restoreAllMocks())
 
 it.each([1, 2, 3, 4, 5])(
@@ -42,7 +52,7 @@ it.each([1, 2, 3, 4, 5])(
     const { onMessage } = Ledger.prototype
     const { sim, rooms } = await startRoom(2, { seed })
     vi.spyOn(Ledger.prototype, 'onMessage').mockImplementation(function (peerId, message) {
-      onMessage.call(this, peerId, dice.chance(0.2) ? mutate(message, dice) : message)
+      onMessage.call(this, peerId, dice.chance(0.2) ? damage(message, dice) : message)
     })
     const errors = []
     const prepare = (room) => {

@@ -16,42 +16,27 @@ describe('when the only voter is gone', () => {
     expect(await settle(sim, elder.claim('medkit'))).toBe(false)
     await until(sim, () => elder.ledger.voting && holder.ledger.voting)
     expect([elder.holderOf('medkit'), holder.holderOf('medkit')]).toEqual([founder.id, founder.id])
-    // After a crash nobody can know that the founder granted nothing more.
-    expect(resets.map(({ length }) => length)).toEqual(how === 'leaves' ? [0, 0] : [1, 1])
+    expect(resets).toEqual([[], []])
   })
 
-  it('all are told, before the key is granted again, if they hold only part of its log', async () => {
+  it('the others go on without an alarm, and if it was only asleep it is told what could not stand', async () => {
     const { sim, rooms } = await startRoom(3)
     const [a, b, c] = rooms
-    for (const room of [b, c]) {
-      sim.setLink(a, room, { loss: 1 })
-      sim.sleep(room, 10_000)
-    }
-    expect(await settle(sim, a.claim('medkit'))).toBe(true)
-    sim.crash(a)
-    const heard = [b, c].map((room) => {
-      const events = []
-      room.on('reset', () => events.push('reset'))
-      room.on('claim', () => room.holderOf('medkit') && events.push('claim'))
-      return events
-    })
+    const setLoss = (loss) => [b, c].map((room) => sim.setLink(a, room, { loss }))
+    const resets = rooms.map((room) => collect(room, 'reset'))
+    setLoss(1)
+    for (const room of [b, c]) sim.sleep(room, 10_000)
+    expect(await settle(sim, Promise.all([a.claim('medkit'), a.claim('ammo')]))).toEqual([true, true])
+    sim.sleep(a, 60_000)
     await until(sim, () => b.arbiterId !== a.id)
     expect(await settle(sim, c.claim('medkit'))).toBe(true)
-    const latecomer = collect(sim.join(), 'reset')
-    await sim.advance(5000)
-    expect([...heard, latecomer]).toEqual([['reset', 'claim'], ['reset', 'claim'], []])
-  })
+    expect(resets).toEqual([[], [], []])
 
-  it('a member that catches up from a snapshot is told too', async () => {
-    const { sim, founder } = await startAlone()
-    const [successor, absent] = [sim.join(), sim.join()]
-    const resets = collect(absent, 'reset')
-    sim.setLink(successor, absent, { loss: 1 })
-    sim.crash(founder)
-    await settle(sim, successor.claim('ammo'))
-    sim.setLink(successor, absent, { loss: 0 })
-    await until(sim, () => absent.holderOf('ammo'))
-    expect(resets).toHaveLength(1)
+    setLoss(0)
+    await sim.advance(90_000)
+    const lost = [{ what: 'claim', key: 'medkit', playerId: a.playerId }]
+    expect(resets).toMatchObject([[{ lost }], [], []])
+    for (const room of rooms) expect(['medkit', 'ammo'].map(room.holderOf)).toEqual([c.id, a.id])
   })
 
   it('a member that does not answer holds the successor up for 3 s', async () => {
@@ -62,33 +47,9 @@ describe('when the only voter is gone', () => {
     founder.leave()
     expect(await settle(sim, successor.claim('ammo'), 3200)).toBe(true)
   })
-
-  it('a newcomer is told if that node crashed before it had the ledger', async () => {
-    const { sim, founder } = await startAlone()
-    const newcomer = sim.join()
-    const resets = collect(newcomer, 'reset')
-    sim.crash(founder)
-    expect(await settle(sim, newcomer.claim('medkit'))).toBe(true)
-    expect(resets).toHaveLength(1)
-  })
 })
 
 describe('when a member never returns to a restarted server', () => {
-  it('a node that had lost its vote unawares is told', async () => {
-    const { sim, rooms } = await startRoom(2)
-    const [a, b] = rooms
-    const resets = collect(b, 'reset')
-    sim.setLink(a, b, { loss: 1 })
-    sim.setServerReachable(b, false)
-    expect(await settle(sim, a.claim('medkit'))).toBe(true)
-    sim.stopServer()
-    a.leave()
-    sim.startServer()
-    sim.setServerReachable(b, true)
-    expect(await settle(sim, b.claim('medkit'))).toBe(true)
-    expect(resets).toHaveLength(1)
-  })
-
   it.each([0, 1])('nobody is alarmed if node %i said goodbye to its peers', async (leaver) => {
     const { sim, rooms } = await startRoom(3, { link: 'clean' })
     const resets = rooms.map((room) => collect(room, 'reset'))

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, vi } from 'vitest'
 import { createSimulation } from '../../sim/index.js'
-import { collect, settle, startAlone, startRoom, until } from '../ledger/testing/rooms.js'
-import { Ledger } from './ledger.js'
+import { collect, noise, settle, startAlone, startRoom, until } from '../ledger/testing/rooms.js'
+import { World } from './world.js'
 
 const sum = (total, { data }) => total + data
 
@@ -62,10 +62,11 @@ describe('the last voter to leave', () => {
     sim.setLink(founder, successor, { loss: 1 })
     await settle(sim, Promise.all([founder.claim('medkit'), founder.transact('add', 1)]))
     const claim = successor.claim('medkit')
-    const resyncs = collect(successor, 'resync')
+    const transactions = collect(successor, 'transaction')
     founder.leave()
     expect(await settle(sim, claim)).toBe(false)
-    expect([total.value, resyncs.length]).toEqual([1, 1])
+    await sim.advance(500)
+    expect([total.value, transactions.length]).toEqual([1, 1])
   })
 
   it('hands over a state that its successor shares only later', async () => {
@@ -137,29 +138,18 @@ describe('the last voter to leave', () => {
     expect(resets).toEqual([])
   })
 
-  it('leaves out a shared state that does not fit, if it knows of no successor to send it to', async () => {
-    const { sim, founder } = await startAlone()
-    const map = founder.share('map', 'x'.repeat(40_000), (text) => text)
-    await until(sim, () => map.ready)
-    const successor = sim.join()
-    const resets = collect(successor, 'reset')
-    founder.leave()
-    expect(await settle(sim, successor.claim('medkit'))).toBe(false)
-    expect(resets).toHaveLength(1)
-  })
-
   it.each([1, 2])(
     'hands over megabytes to the last of %i members, none of which it has a link to',
     async (count) => {
       const { sim, founder } = await startAlone()
       founder.share('map', '', (text, { data }) => text + data)
-      const tile = '€'.repeat(20_000)
+      const tile = noise(20_000)
       const keys = Array.from({ length: 60 }, (_, index) => `tile ${index}`)
       await settle(
         sim,
         Promise.all([
           founder.transact('paint', tile),
-          ...keys.map((key) => founder.addObject(key, { data: tile })),
+          ...keys.map((key) => founder.addObject(key, { data: noise(20_000, key) })),
         ]),
       )
       const members = Array.from({ length: count }, () => sim.join())
@@ -180,7 +170,7 @@ describe('the last voter to leave', () => {
     [100, false],
     [200, true],
   ])(
-    'while the other player is offline for %i s more: a loss is %s, and never silent',
+    'has its goodbye held for two minutes: with the other player offline for %i s more, a loss is %s',
     async (offlineS, isLost) => {
       const { sim, rooms } = await startRoom(2)
       const [a, b] = rooms
@@ -193,13 +183,14 @@ describe('the last voter to leave', () => {
       await sim.advance(offlineS * 1000)
       sim.setServerReachable(b, true)
       expect(await settle(sim, b.claim('medkit'))).toBe(isLost)
-      expect(resets).toHaveLength(Number(isLost))
+      expect(resets).toEqual([])
     },
   )
 
-  it('still says goodbye if the ledger does not fit, and a successor that it never heard of is told', async () => {
+  it('still says goodbye if the world does not fit, and a successor that it never heard of is told', async () => {
     const { sim, founder } = await startAlone()
-    await settle(sim, founder.addObject('map', { data: 'x'.repeat(40_000) }))
+    for (const key of ['north', 'south'])
+      await settle(sim, founder.addObject(key, { data: noise(40_000, key) }))
     const resets = collect(sim.join(), 'reset')
     founder.leave()
     await sim.advance(200)
@@ -216,9 +207,9 @@ describe('the last voter to leave', () => {
     expect(resets).toHaveLength(1)
   })
 
-  it('does no harm with a malformed hand-off', async () => {
+  it('does no harm with a malformed goodbye', async () => {
     const { sim, founder } = await startAlone()
-    vi.spyOn(Ledger.prototype, 'handOff').mockReturnValueOnce({ text: '{"copy":1}' })
+    vi.spyOn(World.prototype, 'goodbye').mockReturnValueOnce({ bytes: Uint8Array.of(128, 123) })
     const successor = sim.join()
     founder.leave()
     expect(await settle(sim, successor.claim('ammo'))).toBe(true)

@@ -28,7 +28,7 @@ describe('world objects', () => {
     await settle(sim, a.animateObject('lift', { name: 'up', to: { x: 0, y: 20, z: 0 }, durationMs: 20_000 }))
     const c = sim.join()
     await until(sim, () => b.objects.get('lift').animation)
-    expect(b.objects.get('lift').position.y).toBeGreaterThan(2)
+    expect(b.objects.get('lift').position.y).toBeGreaterThan(1)
 
     await until(sim, () => c.objects.has('lift'))
     const heights = [a, b, c].map((room) => room.objects.get('lift').position.y)

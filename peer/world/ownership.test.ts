@@ -50,14 +50,14 @@ describe('ownership', () => {
     expect(ownersOf([rooms[0], b], id)).toEqual([b.id, b.id])
   })
 
-  it('returns to the giver if the receiver never gets the entity', async () => {
+  it('reaches a receiver that has no link to the giver, by the log', async () => {
     const { sim, rooms } = await startRoom(3)
     const [a, b, c] = rooms
     sim.setLink(b, c, { loss: 1 })
     const crate = b.spawn({ position: ORIGIN, persistent: true })
     await settle(sim, b.giveOwnership(crate, c.id))
     await sim.advance(30_000)
-    expect(ownersOf([a, b], crate.id)).toEqual([b.id, b.id])
+    expect(ownersOf([a, c], crate.id)).toEqual([c.id, c.id])
   })
 
   it('keeps a persistent entity whose receiver is slow to learn of the gift', async () => {
@@ -161,7 +161,7 @@ describe('ownership', () => {
   })
 })
 
-it('a gift to a node that cannot be reached holds later requests up for 5 s at most, and comes back', async () => {
+it('a gift to a node that cannot be reached holds up no later request', async () => {
   const { sim, rooms } = await startRoom(2)
   const [, giver] = rooms
   const crate = giver.spawn({ position: ORIGIN })
@@ -169,7 +169,7 @@ it('a gift to a node that cannot be reached holds later requests up for 5 s at m
   sim.setLink(giver, stranger, { loss: 1 })
   await until(sim, () => giver.peers.has(stranger.id))
   giver.giveOwnership(crate, stranger.id)
-  expect(await settle(sim, giver.claim('medkit'), 6000)).toBe(true)
+  expect(await settle(sim, giver.claim('medkit'), 1000)).toBe(true)
   await sim.advance(10_000)
-  expect(crate.isMine).toBe(true)
+  expect([crate.isMine, stranger.owned.has(crate.id)]).toEqual([false, true])
 })

@@ -26,8 +26,8 @@ describe('scheduled events', () => {
     for (const inMs of [2000, 0, 1000]) a.schedule({ type: `in ${inMs}`, atMs: a.now() + inMs })
     await sim.advance(3000)
     expect(log.map(({ type }) => type)).toEqual(['in 0', 'in 1000', 'in 2000'])
-    // Out, acknowledged, and told that it is final.
-    expect(log[0].lateMs).toBeCloseTo(300, -2)
+    // With two voters, an entry is final on the second as it arrives.
+    expect(log[0].lateMs).toBeCloseTo(100, -2)
   })
 })
 

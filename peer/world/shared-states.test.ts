@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest'
-import { CORES } from '../../sim/simulation.js'
 import { collect, settle, startRoom, until } from '../ledger/testing/rooms.js'
 
 const sum = (total, { data }) => total + data
@@ -64,43 +63,20 @@ describe('shared state', () => {
     expect(new Set(rooms.map((room) => room.ledger.checksum())).size).toBe(1)
   })
 
-  describe('from a keeper whose last entries the room has lost', () => {
-    /** The lost entries are of an epoch before any of this room's, and `ahead` of the other node's last final one. */
-    async function startAfterLoss(type, ahead) {
-      const { sim, rooms } = await startRoom(2)
-      const [a, b] = rooms
-      const totals = [a.share('total', 0, sum)]
-      await settle(sim, a.transact('add', 1))
-      const keeper = CORES.get(a).world.service
-      const send = keeper.send.bind(keeper)
-      const lost = []
-      keeper.send = (to, message) => {
-        if (message.type !== type || lost.length > 0) return send(to, message)
-        lost.push({ ...message, epoch: 0, index: b.ledger.entries + ahead, text: '1000', checksum: 1000 })
-        send(to, lost[0])
-      }
-      const diverged = collect(b, 'diverged')
-      totals.push(b.share('total', 0, sum))
-      const shown = collect(b, 'state')
-      for (let count = 0; count < 5; count++) {
-        await sim.advance(2000)
-        b.transact('add', 1)
-      }
-      await sim.advance(3000)
-      expect(lost).toHaveLength(1)
-      return { totals, diverged, shown }
+  it('may be changed in place by its reducer, or cloned, and is frozen', async () => {
+    const { sim, rooms } = await startRoom(2)
+    const pack = (state, { data }) => {
+      state.items.push(data)
+      return state
     }
-
-    it.each([0, 3, 50])('is not taken (%i entries ahead)', async (ahead) => {
-      const { totals, shown } = await startAfterLoss('state', ahead)
-      expect(totals.map(({ value }) => value)).toEqual([6, 6])
-      expect(shown.map(({ value }) => value)).toEqual([1, 2, 3, 4, 5, 6])
-    })
-
-    it.each([0, 3])('is not compared with (%i entries ahead)', async (ahead) => {
-      const { diverged } = await startAfterLoss('checksum', ahead)
-      expect(diverged).toEqual([])
-    })
+    const bags = rooms.flatMap((room) => [
+      room.share('changed', { items: [] }, pack),
+      room.share('cloned', { items: [] }, (state, transaction) => pack(structuredClone(state), transaction)),
+    ])
+    await settle(sim, Promise.all([rooms[1].transact('pack', 'rope'), rooms[1].transact('pack', 'map')]))
+    await sim.advance(500)
+    expect(bags.map(({ value }) => value)).toEqual(Array(4).fill({ items: ['rope', 'map'] }))
+    expect(() => bags[0].value.items.pop()).toThrow(TypeError)
   })
 
   it('refuses a name that is shared already', async () => {

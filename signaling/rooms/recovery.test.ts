@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { type View, viewSchema } from '../../protocol/signaling.js'
+import { MAX_VOTERS, type View, viewSchema } from '../../protocol/signaling.js'
 import { ids, World } from '../testing/world.js'
 
 describe('after a restart', () => {
@@ -186,7 +186,7 @@ describe('under any schedule of joins, losses and restarts', () => {
 
       expect(world.nodes.flatMap(faultsOf(new Map()))).toEqual([])
       expect(new Set(world.nodes.map((node) => node.view)).size).toBe(1)
-      expect(world.nodes[0].view.voters.toSorted()).toEqual(ids(...world.nodes).toSorted())
+      expect(world.nodes[0].view.voters).toHaveLength(Math.min(world.nodes.length, MAX_VOTERS))
       expect(world.server.poll()).toBe(Infinity)
     })
     fc.assert(property, { seed: 1, numRuns: 500 })

@@ -75,36 +75,41 @@ describe('departures', () => {
     expect(a.connected).toBe(false)
   })
 
-  it('pass a bequest to the three oldest members without a vote, before the view', () => {
+  it('pass each goodbye of this room to every arbiter, before the view that names it', () => {
     const world = new World()
     const [a, b] = world.voters(2)
-    const [c, d, e, f] = [world.join(), world.join(), world.join(), world.join()]
+    const [c, d] = [world.join(), world.join()]
     const leave = (node, text, { incarnation } = node.view) =>
-      node.send({ type: 'leave', bequest: { incarnation, roomMs: 5, text } })
-    const bequestsTo = (node) => node.received.filter(({ type }) => type === 'bequest')
-    leave(a, 'not the last')
-    leave(b, 'the last')
-    expect(c.received.slice(-2)).toMatchObject([{ text: 'the last' }, { view: { arbiter: c.id } }])
-    leave(c, 'of another ledger', { incarnation: 1 })
-    expect([b, c, d, e, f].map((node) => bequestsTo(node).length)).toEqual([0, 2, 2, 2, 0])
+      node.send({ type: 'leave', goodbye: { incarnation, roomMs: 5, text } })
+    const textsTo = (node) => node.received.flatMap(({ type, text }) => (type === 'goodbye' ? text : []))
+    leave(a, 'first')
+    leave(b, 'second')
+    expect(c.received.slice(-3)).toMatchObject([
+      { text: 'second' },
+      { type: 'left' },
+      { view: { arbiter: c.id } },
+    ])
+    expect(textsTo(d)).toEqual([])
+    leave(c, 'of another room', { incarnation: 1 })
+    expect([b, c, d].map(textsTo)).toEqual([['first'], ['first', 'second'], ['first', 'second']])
   })
 
-  describe("hold the last voter's hand-off", () => {
+  describe("hold the last voter's goodbye", () => {
     function leaveWhileAway() {
       const world = new World()
       const [a, b] = world.voters(2)
       b.drop()
-      a.send({ type: 'leave', bequest: { incarnation: a.view.incarnation, roomMs: 5, text: 'all' } })
-      return { world, a, b }
+      a.send({ type: 'leave', goodbye: { incarnation: a.view.incarnation, roomMs: 5, text: 'all' } })
+      return { world, b }
     }
 
     it('for a member that returns, with the time that has passed, and again on its next socket', () => {
-      const { world, a, b } = leaveWhileAway()
+      const { world, b } = leaveWhileAway()
       world.advance(100_000)
       for (const _socket of [1, 2]) {
         expect(b.connect().received.slice(-2)).toMatchObject([
-          { type: 'bequest', text: 'all', roomMs: 100_005 },
-          { type: 'welcome', view: { voters: [b.id], gaps: [{ nodes: [a.id] }] } },
+          { type: 'goodbye', text: 'all', roomMs: 100_005 },
+          { type: 'welcome', view: { voters: [b.id] } },
         ])
       }
     })

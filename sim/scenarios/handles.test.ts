@@ -88,7 +88,9 @@ it('shows an entity, a world object and a shared state as data, without their in
     orientation: { x: 0, y: 0, z: 0, w: 1 },
     position: ORIGIN,
   })
-  expect(JSON.stringify(rooms[0].share('total', 4, (total) => total))).toBe('{"value":4,"ready":false}')
+  expect(JSON.stringify(rooms[0].share('total', 4, (total) => total))).toBe(
+    '{"value":4,"predicted":4,"ready":false}',
+  )
 })
 
 describe('fields', () => {

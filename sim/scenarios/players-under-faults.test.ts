@@ -52,7 +52,7 @@ test('a node that never heard that it was replaced is a peer again, if the newer
   expect([[...ann.peers.keys()], bob.ledger.voting]).toEqual([[bob.id], true])
 })
 
-test('a spectator keeps only the scene objects that it declared, once no player has them', async () => {
+test('a spectator shows scene objects frozen, once no player has them', async () => {
   const { sim, rooms, join } = await startPlayers(['ann'])
   const [ann] = rooms
   const eve = join('eve', { role: 'spectator' })
@@ -61,7 +61,7 @@ test('a spectator keeps only the scene objects that it declared, once no player 
   eve.declare('ball', { position: ORIGIN })
   ann.leave()
   await sim.advance(35_000)
-  expect([...eve.replicas.keys()]).toEqual(['@ball'])
+  expect([...eve.replicas.values()]).toMatchObject(['@ball', '@vase'].map((id) => ({ id, frozen: true })))
 })
 
 test('a kick that the server refuses is reported once, by its promise', async () => {

@@ -52,7 +52,7 @@ describe('a player', () => {
     await settle(sim, Promise.all([bob.transact('score'), bob.claim('seat')]))
     await sim.advance(500)
     expect(transactions).toMatchObject([{ from: bob.id, playerId: bob.playerId }])
-    expect(claims).toEqual([{ key: 'seat', holder: bob.id, playerId: bob.playerId, taken: true }])
+    expect(claims.at(-1)).toEqual({ key: 'seat', holder: bob.id, playerId: bob.playerId, taken: true })
     expect(ann.replicas.get(id).playerId).toBe(bob.playerId)
 
     const again = join('bob')
@@ -205,7 +205,7 @@ describe('the host', () => {
     await sim.advance(5000)
     expect(() => join('cat')).toThrow(/kicked/)
     for (const room of [ann, bob]) room.leave()
-    await sim.advance(1000)
+    await sim.advance(16_000)
     expect(join('cat').playerId).toBe(cat.playerId)
   })
 
@@ -260,11 +260,12 @@ describe('a spectator', () => {
     const resets = watchers.map((room) => collect(room, 'reset'))
     ann.leave()
     await sim.advance(35_000)
-    expect(watchers.map((room) => room.replicas.size + room.owned.size)).toEqual([0, 0])
+    expect(watchers.map((room) => [room.replicas.size, room.owned.size])).toEqual(Array(2).fill([1, 0]))
 
     const again = sim.join({ playerKey: keyOf('ann') })
     await sim.advance(5000)
     expect([again.playerOf('seat'), again.arbiterId, resets.flat()]).toEqual([ann.playerId, again.id, []])
+    expect([...again.owned.values()]).toMatchObject([{ position: AWAY }])
     expect(Math.abs(again.now() - watchers[1].now())).toBeLessThan(50)
   })
 

@@ -123,14 +123,6 @@ export class PeerSender {
     }
   }
 
-  /** A new owner must have the entity's state, wherever its viewpoint is. */
-  handOver(source: PduSource, newOwnerId: NodeId): void {
-    if (newOwnerId === this.peerId && !this.subscriptions.has(source)) {
-      this.announce(source, { hidden: true, looseness: 1 }, true)
-    }
-    this.withdraw(source, 'handover')
-  }
-
   withdraw(source: PduSource, type: 'despawn' | 'exit' | 'handover'): void {
     this.unannounced.delete(source)
     const subscription = this.subscriptions.get(source)

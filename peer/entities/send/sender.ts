@@ -40,15 +40,11 @@ export class Sender implements Watcher {
     return owned
   }
 
-  /** With a new owner it is handed over, and without one despawned. */
-  remove(owned: OwnedEntity, newOwnerId?: NodeId): void {
+  remove(owned: OwnedEntity, reason: 'despawn' | 'handover' = 'despawn'): void {
     owned.finish()
     this.entities.delete(owned)
     this.coasting.delete(owned)
-    for (const peer of this.peers.values()) {
-      if (newOwnerId === undefined) peer.withdraw(owned, 'despawn')
-      else peer.handOver(owned, newOwnerId)
-    }
+    for (const peer of this.peers.values()) peer.withdraw(owned, reason)
   }
 
   open(peerId: NodeId): PeerSender {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { collect, settle, startRoom, TYPICAL, until } from '../testing/rooms.js'
+import { collect, noise, settle, startRoom, TYPICAL, until, votersOf } from '../testing/rooms.js'
 
 const DREADFUL = { delayMs: 800, loss: 0.2 }
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
@@ -29,8 +29,8 @@ async function play(sim, rooms, askers, seconds) {
 
 describe('one bad line slows only itself', () => {
   it.each([
-    ['member', 8, 7],
-    ['arbiter', 8, 0],
+    ['member', 5, 4],
+    ['arbiter', 5, 0],
     ['member', 3, 2],
     ['arbiter', 3, 0],
   ])(
@@ -61,19 +61,27 @@ describe('one bad line slows only itself', () => {
   it('a member whose line is too thin for the log loses its vote', async () => {
     const { sim, rooms } = await startRoom(4)
     setLinks(sim, rooms[3], rooms, { bytesPerS: 4000 })
-    rooms[1].onStep(() => rooms[1].transact('paint', 'x'.repeat(1000)), 5)
+    rooms[1].onStep(() => rooms[1].transact('paint', noise(1000)), 5)
     const { waitsMs, lostVotes } = await play(sim, rooms, [rooms[2]], 60)
     expect(median(waitsMs.slice(20))).toBeLessThan(500)
     expect(lostVotes).toEqual([0, 0, 0, 1])
   })
 
-  it('a frozen member stops the ledger for under 2.5 s, and votes again after it wakes', async () => {
+  it('a frozen voter stops the ledger for under 2.5 s, and a standby takes its seat', async () => {
     const { sim, rooms } = await startRoom(8)
-    sim.sleep(rooms[5], 10_000)
-    expect(await settle(sim, rooms[1].claim('medkit'), 2500)).toBe(true)
-    await sim.advance(10_000)
-    await until(sim, () => rooms[5].ledger.voting, 10_000)
-    expect(rooms[5].holderOf('medkit')).toBe(rooms[1].id)
+    const [, asker, frozen] = votersOf(rooms)
+    sim.sleep(frozen, 10_000)
+    expect(await settle(sim, asker.claim('medkit'), 2500)).toBe(true)
+    await sim.advance(20_000)
+    expect(votersOf(rooms)).toHaveLength(5)
+    expect([frozen.ledger.voting, frozen.holderOf('medkit')]).toEqual([false, asker.id])
+  })
+
+  it('a member without a vote holds nobody up by freezing', async () => {
+    const { sim, rooms } = await startRoom(8)
+    const [frozen, asker] = rooms.filter((room) => !room.ledger.voting)
+    sim.sleep(frozen, 10_000)
+    expect(await settle(sim, asker.claim('medkit'), 400)).toBe(true)
   })
 
   it('a member that keeps freezing waits longer for its vote each time', async () => {

@@ -1,18 +1,28 @@
+import { MAX_VOTERS } from '../../../protocol/signaling.js'
 import { createSimulation } from '../../../sim/index.js'
+import { createRandom } from '../../../sim/random.js'
 import { skewedClock } from '../../../sim/testing/clocks.js'
 
 export const TYPICAL = { delayMs: 65, jitterMs: 15, loss: 0.01 }
 export const ORIGIN = { x: 0, y: 0, z: 0 }
 
-/** A room in which every node has a vote. The first node is the arbiter. */
+/** A room in which every seat on the committee is taken. The first node is the arbiter. */
 export async function startRoom(count, { seed = 1, link = TYPICAL, options = {} } = {}) {
   const sim = createSimulation({ seed, link })
   const rooms = [sim.join({ clock: skewedClock(0), ...options })]
   await sim.advance(1000)
   while (rooms.length < count) rooms.push(sim.join({ clock: skewedClock(rooms.length), ...options }))
-  await until(sim, () => rooms.every((room) => room.ledger.voting))
+  await until(sim, () => votersOf(rooms).length === Math.min(count, MAX_VOTERS))
   await sim.advance(1000)
   return { sim, rooms }
+}
+
+export const votersOf = (rooms) => rooms.filter((room) => room.ledger.voting)
+
+/** Text that does not compress. */
+export function noise(length, seed = 'noise') {
+  const random = createRandom(seed)
+  return Array.from({ length }, () => String.fromCharCode(97 + random() * 26)).join('')
 }
 
 /** A room of one node, which has won the medkit. */

@@ -12,7 +12,6 @@ import {
 import type { Copy, WorldData } from '../../../protocol/world.js'
 import { checkSample } from '../../api/check-sample.js'
 import { ReckonError } from '../../api/error.js'
-import { OBJECT_PREFIX } from '../../entities/attachment.js'
 import { ChannelValues } from '../../entities/channels.js'
 import { changeFields, NO_FIELDS } from '../../entities/fields.js'
 import { pickSettings, type SettingsBook } from '../../entities/settings.js'
@@ -68,8 +67,7 @@ function check<Value>(schema: z.ZodMiniType<Value>, content: unknown): Value {
   return parsed.data
 }
 
-function checkEntities({ rows, values, objects }: WorldData, book: SettingsBook): void {
-  const known = new Set([...objects.map(([key]) => OBJECT_PREFIX + key), ...values.map(([id]) => id)])
+function checkEntities({ rows, values }: WorldData, book: SettingsBook): void {
   const seen = new Set<string>()
   for (const [
     id,
@@ -78,8 +76,6 @@ function checkEntities({ rows, values, objects }: WorldData, book: SettingsBook)
     try {
       if (seen.has(id) || id !== ownId) throw new Error('it is there twice')
       seen.add(id)
-      if (place.parent !== undefined && !place.frame && !known.has(place.parent))
-        throw new Error('its parent is missing')
       checkSample(place)
       pickSettings(settings)
       changeFields(NO_FIELDS, given, book.schemaOf(kind))

@@ -10,6 +10,15 @@ const at = (x) => ({ x, y: 0, z: 0 })
 const shareScores = (room) =>
   room.share('scores', {}, (scores, { playerId }) => ({ ...scores, [playerId]: (scores[playerId] ?? 0) + 1 }))
 
+/** A room that a save founds, with its state `count`. */
+async function open(restore) {
+  const sim = createSimulation()
+  const room = sim.join({ restore })
+  const count = room.share('count', 0, (count) => count + 1)
+  await sim.advance(100)
+  return { sim, room, count: count.value }
+}
+
 async function playAndSave() {
   const sim = createSimulation({ link: TYPICAL })
   const [ann, bob] = [sim.join({ playerKey: KEY }), sim.join()]
@@ -101,30 +110,60 @@ test('a save holds each claim together with the transaction that follows it, or 
   }, 20)
   for (const room of [...rooms, ...rooms]) {
     await sim.advance(330)
-    const { claims, states } = await settle(sim, room.save())
-    expect(claims.length).toBeGreaterThan(0)
-    expect(states).toEqual([{ name: 'count', value: claims.length }])
+    const saved = await open(await settle(sim, room.save()))
+    const claimed = Array.from({ length: next }, (_, index) => `coin-${index}`).filter(saved.room.isTaken)
+    expect(claimed.length).toBeGreaterThan(0)
+    expect(saved.count).toBe(claimed.length)
   }
 })
 
-test('a newcomer saves the whole room, and names a state that it does not share', async () => {
+test('a newcomer saves the whole room, with a state that it does not share', async () => {
   const { sim, rooms } = await startRoom(1)
-  rooms[0].share('count', 5, (count) => count)
-  rooms[0].spawn({ position: ORIGIN, persistent: true })
+  rooms[0].share('count', 5, (count) => count + 1)
+  rooms[0].spawn({ position: ORIGIN, persistent: true, threshold: 0.7 })
+  await settle(sim, rooms[0].transact('add'))
+  const { room, count } = await open(await settle(sim, sim.join().save()))
+  expect(count).toBe(6)
+  expect([...room.owned.values()]).toMatchObject([{ persistent: true }])
+})
+
+test("a save keeps an entity's own settings", async () => {
+  const { sim, rooms } = await startRoom(2)
+  rooms[0].spawn({ position: ORIGIN, persistent: true, threshold: 0.7 })
   await sim.advance(1000)
-  const late = sim.join()
-  await expect(settle(sim, late.save())).rejects.toThrow(/the state "count"/)
-  late.share('count', 0, (count) => count)
-  expect(await settle(sim, late.save())).toMatchObject({
-    states: [{ value: 5 }],
-    entities: [{ persistent: true }],
-  })
+  const { room } = await open(await settle(sim, rooms[1].save()))
+  expect([...room.owned.values()]).toMatchObject([{ settings: { threshold: 0.7 } }])
 })
 
 test('a saved state that nobody has shared yet is in the next save', async () => {
+  const { sim, room } = await open(`\uFEFF${FIXTURE}`)
+  const again = await open(await settle(sim, room.save()))
+  const scores = shareScores(again.room)
+  await again.sim.advance(100)
+  expect(scores.value).toEqual(JSON.parse(FIXTURE).states[0].value)
+})
+
+test('what release 0.2.0 saved opens whole', async () => {
+  const restore = readFileSync(new URL('../../../compat/0.2.0/saved-room.json', import.meta.url), 'utf8')
   const sim = createSimulation()
-  const saved = await settle(sim, sim.join({ restore: `\uFEFF${FIXTURE}` }).save())
-  expect(saved.states).toEqual(JSON.parse(FIXTURE).states)
+  const room = sim.join({ restore, playerKey: 'the-secret-key-of-ada' })
+  const states = ['coins', 'names'].map((name) => room.share(name, null, (state) => state))
+  const fired = collect(room, 'scheduled')
+  const [hero] = await settle(sim, room.reclaimed())
+  for (const key of ['ball', 'vase']) room.declare(key, { kind: key, position: ORIGIN })
+  await sim.advance(1000)
+  expect(states.map(({ value }) => value)).toEqual([5000, [room.playerId]])
+  expect([room.playerOf('crown'), room.isTaken('ammo')]).toEqual([room.playerId, true])
+  expect(room.objects.get('door')).toMatchObject({ data: { open: true }, position: { z: 4 } })
+  expect(hero).toMatchObject({ fields: { hp: 7, bag: ['rope'] }, channels: { aim: 2.95, clip: 'walk' } })
+  expect(hero.parent).toMatchObject({
+    kind: 'car',
+    fields: { fuel: 40 },
+    position: { x: expect.closeTo(8.85) },
+  })
+  expect([room.owned.get('@ball').position.x, room.owned.has('@vase')]).toEqual([5, false])
+  await sim.advance(60_000)
+  expect([room.isTaken('ammo'), fired]).toMatchObject([false, [{ type: 'dawn', data: { day: 2 } }]])
 })
 
 const changed = (change) => {
@@ -137,8 +176,8 @@ test.each([
   [{ restore: FIXTURE.slice(0, 400) }, /not JSON, or was cut short/],
   [{ restore: { version: 1 } }, /not what room.save gives/],
   [{ restore: null }, /not what room.save gives/],
-  [{ restore: ' '.repeat(17_000_000) }, /at most 16777216/],
-  [{ restore: changed((saved) => saved.version++) }, /version 2.*update reckon-mesh/],
+  [{ restore: ' '.repeat(34_000_000) }, /at most 33554432/],
+  [{ restore: changed((saved) => (saved.version = 3)) }, /version 3.*update reckon-mesh/],
   [{ restore: changed((saved) => delete saved.claims[0].key) }, /damaged at "claims.0.key"/],
   [{ restore: changed((saved) => saved.objects.pop()) }, /"crate": its parent is missing/],
   [{ restore: changed((saved) => saved.entities.push(saved.entities[0])) }, /there twice/],
@@ -149,20 +188,4 @@ test.each([
   const sim = createSimulation()
   expect(() => sim.join(options)).toThrow(reason)
   expect(sim.join({ restore: FIXTURE }).restored).toBe(true)
-})
-
-test('a state that arrives during a save brings no transaction from after the cut', async () => {
-  const { sim, rooms } = await startRoom(1)
-  const [ann] = rooms
-  const shareCount = (room) => room.share('count', 0, (count) => count + 1)
-  shareCount(ann)
-  const bob = sim.join({ ticksBehind: 20 })
-  await sim.advance(5000)
-  const ran = collect(bob, 'transaction')
-  const saving = bob.save().then((saved) => ({ saved, ranBefore: ran.length }))
-  await sim.advance(600)
-  await settle(sim, ann.transact('add'))
-  shareCount(bob)
-  const { saved, ranBefore } = await settle(sim, saving)
-  expect(saved.states).toEqual([{ name: 'count', value: ranBefore }])
 })

@@ -9,6 +9,7 @@ import { quaternion, vector } from '../../../protocol/pose-schemas.js'
 import { type SavedRoomContent, savedTimeSchema as time } from '../../../protocol/saved-room.js'
 import { nodeIdSchema } from '../../../protocol/signaling.js'
 import { objectSchema } from '../../../protocol/world.js'
+import { OBJECT_PREFIX } from '../../entities/attachment.js'
 import { allStamped } from '../../entities/stamps.js'
 import { createTables, listTables } from '../tables.js'
 
@@ -72,6 +73,10 @@ export function fromVersion1(saved: z.infer<typeof version1Schema>): SavedRoomCo
       { ...event, from: nodeId, player: playerId, orderedAtMs: timeMs, number },
     ])
 
+  const parents = new Set([
+    ...saved.objects.map(({ key }) => OBJECT_PREFIX + key),
+    ...saved.entities.map(({ id }) => id),
+  ])
   for (const {
     id,
     kind,
@@ -85,6 +90,8 @@ export function fromVersion1(saved: z.infer<typeof version1Schema>): SavedRoomCo
     keep,
     ...pose
   } of saved.entities) {
+    if (parentId !== undefined && !parents.has(parentId))
+      throw new Error(`entity ${id} of kind "${kind}": its parent is missing`)
     const terms = {
       persistent: persistent || undefined,
       keepForMs: keep?.forMs,
