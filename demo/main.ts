@@ -1,4 +1,3 @@
-import { roomName } from './common/address.js'
 import { byId, element } from './common/dom.js'
 import { anotherNodeLink, mountHeader } from './common/header.js'
 import { joinDemoRoom } from './common/join.js'
@@ -11,14 +10,12 @@ import { legend } from './hud/legend.js'
 import { lobbyMenu } from './hud/lobby.js'
 import { keyHelp, newsLine } from './hud/pilot-status.js'
 import { scoreboard } from './hud/scoreboard.js'
-import { type Memory, recall, remember } from './node/memory.js'
 import { startNode } from './node/node.js'
 import { allLayers } from './scene/layers.js'
 import { showArenaWhenSeen } from './scene/load.js'
 import { Viewpoint } from './scene/viewpoint.js'
 
 async function main(): Promise<void> {
-  const memory = recall(roomName)
   const { name, playerKey } = visitor()
   const stage = byId('stage')
   mountHeader('arena', whereabouts(name), ...lobbyMenu('arena', name), anotherNodeLink())
@@ -29,18 +26,12 @@ async function main(): Promise<void> {
     listed: true,
     listData: 'arena',
   })
-  if (memory) await room.reclaimed()
-  const node = startNode(room, name, Math.random, memory)
-  addEventListener('pagehide', () => {
-    const { position, fields } = node.pilot.craft
-    remember(roomName, {
-      name,
-      position,
-      fields: fields as Memory['fields'],
-      scores: [...node.game.scores.value],
-    })
+  await room.reclaimed()
+  const node = startNode(room, name)
+  addInspector(room, {
+    angleFollows: true,
+    colourOf: (nodeId) => node.roster.colourOf(node.roster.playerOf(nodeId)),
   })
-  addInspector(room, { angleFollows: true, colourOf: (nodeId) => node.roster.colourOf(nodeId) })
   listenToKeyboard(() => node.pilot.hands)
   const messages = element('div', { class: 'messages' }, newsLine(node))
   stage.append(scoreboard(node), messages, keyHelp(node), touchControls(node.pilot.hands))

@@ -67,7 +67,7 @@ async function driveOff(driver, rider) {
   await until('the cart to move', () => rider.evaluate(() => plaza.world.cart.speed > 4))
 }
 
-test('a rider stays in the seat through the driver’s reload, and is driven on', async () => {
+test('both keep their seats through the driver’s reload, and drive on', async () => {
   const [server, browser] = await Promise.all([startServer(), launchChromium()])
   const driver = await openDemo(browser, server, 'plaza/?room=ride')
   await getIn(driver, 'Drive the cart')
@@ -81,14 +81,12 @@ test('a rider stays in the seat through the driver’s reload, and is driven on'
 
   await driveOff(driver, rider)
   await driver.reload()
-  await until('the cart to pass to the rider, and stop', () =>
-    rider.evaluate(() => plaza.world.cart.entity.isMine && plaza.world.cart.speed === 0),
-  )
+  await driver.waitForFunction(() => window.plaza?.character.isDriving, { polling: 50 })
   await untilLinked([driver, rider])
   await until('the rider to be seen', () => driver.evaluate((id) => room.replicas.has(id), riderId))
   await watchRider(driver, riderId)
 
-  await getIn(driver, 'Drive the cart')
+  await until('the cart to stop', () => rider.evaluate(() => plaza.world.cart.speed === 0))
   await driveOff(driver, rider)
   for (const tab of [rider, driver]) {
     const { steps, worstM, leftCart } = await tab.evaluate(() => watched)

@@ -1,4 +1,4 @@
-import type { Entity, Room, SpawnOptions } from 'reckon-mesh'
+import type { Entity, Room } from 'reckon-mesh'
 import { Autopilot } from './autopilot.js'
 import { type Command, Flight } from './flight.js'
 import { ARENA_RADIUS_M, along, type Flat, headingTo } from './geometry.js'
@@ -8,7 +8,12 @@ export const CRAFT_KIND = 'craft'
 /** The autopilot gives the vault at the centre this much room. */
 const KEEP_OUT_M = 5
 /** Long enough for a reload, and short enough that a closed tab's craft is soon gone. */
-const KEEP_MS = 4000
+const KEEP_MS = 8000
+
+/** A node that joined without a key cannot come back as the same player. */
+export function keepTimeIn(room: Room): number | undefined {
+  return room.playerId === room.id ? undefined : KEEP_MS
+}
 
 /** This node's craft, flown by the visitor or else by the autopilot. */
 export class Pilot {
@@ -18,25 +23,20 @@ export class Pilot {
   private readonly autopilot: Autopilot
   private teleports: number
 
-  /** It flies the craft that the room has kept for its player, or else a new one that starts as `last` was. */
-  constructor(room: Room, random: () => number, last?: Pick<SpawnOptions, 'position' | 'fields'>) {
+  /** It flies the craft that the room has kept for its player, or else a new one. */
+  constructor(room: Room, random: () => number) {
     this.autopilot = new Autopilot(random, KEEP_OUT_M)
     const bearing = random() * 2 * Math.PI
     const kept = [...room.owned.values()].find(({ kind }) => kind === CRAFT_KIND)
-    this.flight = new Flight(
-      (kept ?? last)?.position ?? along(bearing, ARENA_RADIUS_M / 2),
-      bearing + Math.PI / 2,
-    )
+    this.flight = new Flight(kept?.position ?? along(bearing, ARENA_RADIUS_M / 2), bearing + Math.PI / 2)
     const { position, orientation } = this.flight
-    const keepForMs = room.playerId === room.id ? undefined : KEEP_MS
     this.craft =
       kept ??
       room.spawn({
         kind: CRAFT_KIND,
         position,
         orientation,
-        fields: last?.fields,
-        keepForMs,
+        keepForMs: keepTimeIn(room),
         transferable: false,
       })
     this.teleports = this.craft.teleports

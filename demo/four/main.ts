@@ -33,9 +33,9 @@ function paneTitle(node: DemoNode): HTMLElement {
   const { room, roster } = node
   const dot = swatch('')
   const role = element('span', { class: 'hint' })
-  const title = element('button', { class: 'overlay pane-title' }, dot, roster.nameOf(room.id), role)
+  const title = element('button', { class: 'overlay pane-title' }, dot, roster.nameOf(room.playerId), role)
   refreshWhileVisible(() => {
-    dot.style.setProperty('--swatch', roster.colourOf(room.id))
+    dot.style.setProperty('--swatch', roster.colourOf(room.playerId))
     title.setAttribute('aria-pressed', String(node === steered))
     setText(role, node === steered ? 'WASD steers this one' : '')
   }, 200)
@@ -45,7 +45,7 @@ function paneTitle(node: DemoNode): HTMLElement {
 async function addNode(pane: HTMLElement): Promise<DemoNode> {
   const name = randomName()
   const node = startNode(await joinDemoRoom('four', grid, { name }), name)
-  const colourOf = (nodeId: string): string => node.roster.colourOf(nodeId)
+  const colourOf = (nodeId: string): string => node.roster.colourOf(node.roster.playerOf(nodeId))
   inspectors.set(node, addInspector(node.room, { angleFollows: true, colourOf }))
   pane.append(paneTitle(node))
   pane.addEventListener('click', () => steer(node))

@@ -33,7 +33,7 @@ export async function pickUpBox(game: GameContext, onWon: (item: Item) => void):
     onWon(box.item)
     await room.transact('box', box.key)
   } else {
-    const holder = room.holderOf(box.key)
+    const holder = room.playerOf(box.key)
     if (holder) happenings.announce(`${roster.nameOf(holder)} got that box first`)
   }
 }

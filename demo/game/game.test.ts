@@ -10,15 +10,25 @@ function park({ pilot }, x, z) {
 }
 
 async function duel() {
-  const { sim, nodes, errors } = await simulatedRoom(3)
+  const { sim, nodes, join, errors } = await simulatedRoom(3)
   const [bystander, shooter, target] = nodes
   park(bystander, -10, 10)
   park(shooter, 10, 8)
   park(target, 10, -6)
   await sim.advance(1500)
   for (const { pilot } of nodes) pilot.craft.setFields({ hp: 3 })
-  const hitPoints = () => nodes.map(({ roster }) => roster.craftOf(target.room.id).fields.hp)
-  return { sim, nodes, errors, shooter, target, hitPoints }
+  const hitPoints = () => nodes.map(({ roster }) => roster.craftOf(target.room.playerId).fields.hp)
+
+  /** Ends a player's node, and starts its next one where the craft was left. */
+  async function reload(node, awayMs) {
+    const index = nodes.indexOf(node)
+    node.room.leave()
+    await sim.advance(awayMs)
+    nodes[index] = await join(`node ${index}`)
+    nodes[index].pilot.hands.direction = { x: 0, z: -1e-9 }
+    return nodes[index]
+  }
+  return { sim, nodes, errors, shooter, target, hitPoints, reload }
 }
 
 test('three bolts knock a craft out, and every node gives the shooter three points', async () => {
@@ -28,7 +38,8 @@ test('three bolts knock a craft out, and every node gives the shooter three poin
     await sim.advance(1500)
     expect(hitPoints()).toEqual([left, left, left])
   }
-  for (const { game } of nodes) expect(game.standings[0]).toEqual({ nodeId: shooter.room.id, points: 3 })
+  for (const { game } of nodes)
+    expect(game.standings[0]).toEqual({ playerId: shooter.room.playerId, points: 3 })
   expect(errors).toEqual([])
 })
 
@@ -70,7 +81,11 @@ test('the pad opens the vault, whose box strikes the leader three seconds after 
 test('a strike that is jumped takes nothing, and is told as a miss on every node', async () => {
   const { sim, nodes, shooter, target, hitPoints } = await duel()
   const strike = (afterMs) =>
-    shooter.room.schedule({ type: 'strike', atMs: shooter.room.now() + afterMs, target: target.room.id })
+    shooter.room.schedule({
+      type: 'strike',
+      atMs: shooter.room.now() + afterMs,
+      target: target.room.playerId,
+    })
   const news = () => nodes.map(({ happenings }) => happenings.news)
   void strike(1000)
   await sim.advance(800)
@@ -83,6 +98,44 @@ test('a strike that is jumped takes nothing, and is told as a miss on every node
   await sim.advance(2000)
   expect(news()).toEqual(Array(3).fill(expect.stringContaining('strike hit')))
 })
+
+test('a reload keeps the craft and the item in hand', async () => {
+  const { sim, nodes, shooter, reload } = await duel()
+  park(shooter, 17, 0)
+  await sim.advance(1500)
+  const back = await reload(shooter, 500)
+  expect([back.pilot.craft.id, back.game.item]).toEqual([shooter.pilot.craft.id, 'shell'])
+  for (const { roster } of nodes) expect(roster.crafts).toHaveLength(3)
+})
+
+const RELOADS = ['shell', 'strike'].flatMap((item) =>
+  ['shooter', 'target'].flatMap((who) => [
+    [item, who, 100, 300],
+    [item, who, 600, 3500],
+  ]),
+)
+test.each(RELOADS)(
+  'a %s counts once though its %s reloads after %i ms, for %i',
+  async (item, who, afterMs, awayMs) => {
+    const game = await duel()
+    const { sim, nodes, shooter, target, hitPoints, reload, errors } = game
+    // The target leads, and has so few hit points that the blow scores.
+    park(target, 17, 0)
+    await sim.advance(1500)
+    park(target, 10, -6)
+    target.pilot.craft.setFields({ hp: 2 })
+    await sim.advance(1000)
+    shooter.game.item = item
+    shooter.pilot.hands.press('fire')
+    await sim.advance(afterMs)
+    await reload(game[who], awayMs)
+    await sim.advance(5000)
+    expect(hitPoints()).toEqual([3, 3, 3])
+    for (const { game } of nodes)
+      expect(game.standings[0]).toEqual({ playerId: shooter.room.playerId, points: 3 })
+    expect(errors).toEqual([])
+  },
+)
 
 test('autopilots score by themselves, and a late joiner sees the same standings', async () => {
   const { sim, nodes, join, errors } = await simulatedRoom(3)

@@ -1,4 +1,4 @@
-import type { NodeId, SharedState } from 'reckon-mesh'
+import type { PlayerId, SharedState } from 'reckon-mesh'
 import { Autoplay } from './autoplay.js'
 import { inBackground } from './background.js'
 import { BOLT_KIND, fireBolt } from './bolts.js'
@@ -17,8 +17,6 @@ const RELOAD_S = 0.3
 /** Puts the game's parts together, and steps them. */
 export class Game {
   readonly vault: Vault
-  /** What the next shot will be, if not a bolt. */
-  item: Item | undefined
   readonly scores: SharedState<Scores>
   private readonly autoplay: Autoplay
   private readonly hits: Hits
@@ -26,11 +24,8 @@ export class Game {
   private readonly strikes: Strikes
   private untilReloadedS = 0
 
-  constructor(
-    private readonly context: GameContext,
-    scoresIfFirst: Scores = [],
-  ) {
-    this.scores = context.room.share('scores', scoresIfFirst, countScore)
+  constructor(private readonly context: GameContext) {
+    this.scores = context.room.share<Scores>('scores', [], countScore)
     this.vault = new Vault(context)
     this.autoplay = new Autoplay(context, this.vault)
     this.hits = new Hits(context)
@@ -38,11 +33,21 @@ export class Game {
     this.strikes = new Strikes(context, new Health(context))
   }
 
+  /** What the next shot will be, if not a bolt. */
+  get item(): Item | undefined {
+    const { item } = this.context.pilot.craft.fields
+    return item === 'shell' || item === 'strike' ? item : undefined
+  }
+
+  set item(item: Item | undefined) {
+    this.context.pilot.craft.setFields({ item: item ?? null })
+  }
+
   /** The players in the room, best first, and in the same order on every node. */
-  get standings(): { nodeId: NodeId; points: number }[] {
+  get standings(): { playerId: PlayerId; points: number }[] {
     return playersOf(this.context.roster)
-      .map(({ ownerId, playerId }) => ({ nodeId: ownerId, points: pointsOf(this.scores.value, playerId) }))
-      .sort((a, b) => b.points - a.points || (a.nodeId < b.nodeId ? -1 : 1))
+      .map(({ playerId }) => ({ playerId, points: pointsOf(this.scores.value, playerId) }))
+      .sort((a, b) => b.points - a.points || (a.playerId < b.playerId ? -1 : 1))
   }
 
   step(dtS: number): void {
@@ -52,6 +57,7 @@ export class Game {
     this.vault.step(dtS)
     this.stepTrigger(dtS)
     this.stepProjectiles(dtS)
+    this.strikes.step()
     inBackground(
       pickUpBox(this.context, (item) => {
         this.item = item
@@ -68,18 +74,18 @@ export class Game {
     if (!pulled) return
 
     this.untilReloadedS = RELOAD_S
-    const leader = this.standings.find(({ nodeId }) => nodeId !== this.context.room.id)
-    if (this.item === 'strike' && leader) this.strikes.call(leader.nodeId)
+    const leader = this.standings.find(({ playerId }) => playerId !== this.context.room.playerId)
+    if (this.item === 'strike' && leader) this.strikes.call(leader.playerId)
     else if (this.item === 'shell') this.shells.launch()
     else fireBolt(this.context)
-    this.item = undefined
+    if (this.item) this.item = undefined
   }
 
   private stepProjectiles(dtS: number): void {
     const { room } = this.context
     for (const entity of [...room.owned.values(), ...room.replicas.values()]) {
       if (entity.kind === BOLT_KIND) {
-        inBackground(this.hits.judge(entity, { damage: 1, by: entity.ownerId }))
+        inBackground(this.hits.judge(entity, { damage: 1, by: entity.playerId }))
       } else if (entity.kind === SHELL_KIND) {
         this.shells.step(entity, dtS)
         if (entity.present) inBackground(this.hits.judge(entity, { damage: 2, by: launcherOf(entity) }))

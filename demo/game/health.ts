@@ -1,4 +1,4 @@
-import type { NodeId } from 'reckon-mesh'
+import type { PlayerId } from 'reckon-mesh'
 import * as z from 'zod/mini'
 import { ARENA_RADIUS_M, along, HOVER_HEIGHT_M } from '../flight/geometry.js'
 import { inBackground } from './background.js'
@@ -7,8 +7,8 @@ import { FULL_HIT_POINTS, hitPointsOf } from './players.js'
 
 const blowSchema = z.object({
   damage: z.int().check(z.gte(1), z.lte(FULL_HIT_POINTS)),
-  /** Who gets the points, which for a shell is not who owns it when it hits. */
-  by: z.string().check(z.maxLength(32)),
+  /** The player who gets the points, which for a shell is not who owns it when it hits. */
+  by: z.string().check(z.maxLength(128)),
 })
 /** The `data` of a hit. */
 export type Blow = z.infer<typeof blowSchema>
@@ -22,9 +22,9 @@ export class Health {
       const blow = blowSchema.safeParse(data).data
       if (blow && targetId === pilot.craft.id) this.suffer(blow)
     })
-    room.on('transaction', ({ type, data, from }) => {
+    room.on('transaction', ({ type, data, playerId }) => {
       if (type !== 'knocked-out-by' || typeof data !== 'string') return
-      happenings.announce(`${roster.nameOf(roster.nodeOf(data))} knocked out ${roster.nameOf(from)}`)
+      happenings.announce(`${roster.nameOf(data)} knocked out ${roster.nameOf(playerId)}`)
     })
   }
 
@@ -35,10 +35,10 @@ export class Health {
     if (left <= 0) this.startAgain(by)
   }
 
-  private startAgain(knockedOutBy: NodeId): void {
+  private startAgain(knockedOutBy: PlayerId): void {
     const start = along(this.game.random() * 2 * Math.PI, ARENA_RADIUS_M * 0.7)
     const { craft, flight } = this.game.pilot
     craft.teleport({ position: { ...start, y: HOVER_HEIGHT_M }, orientation: flight.orientation })
-    inBackground(this.game.room.transact('knocked-out-by', this.game.roster.playerOf(knockedOutBy)))
+    inBackground(this.game.room.transact('knocked-out-by', knockedOutBy))
   }
 }

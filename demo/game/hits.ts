@@ -16,8 +16,12 @@ export class Hits {
   async judge(projectile: Entity, blow: Blow): Promise<void> {
     const { room, roster, happenings } = this.game
     if (this.judged.has(projectile) || room.isSpent(projectile)) return
+    // A craft whose player is reloading cannot dodge. A shell circles it until that player is back.
     const target = playersOf(roster).find(
-      (craft) => craft.ownerId !== blow.by && distance(craft.position, projectile.position) < TOUCH_M,
+      (craft) =>
+        !craft.frozen &&
+        craft.playerId !== blow.by &&
+        distance(craft.position, projectile.position) < TOUCH_M,
     )
     if (!target) return
 
@@ -28,6 +32,6 @@ export class Hits {
     happenings.flashes.delete(flash)
     // A shell is judged by whoever owns it by then, and may still hit after this node's guess has lapsed.
     const isFinal = !projectile.persistent && !room.isSpent(projectile)
-    if (isFinal && blow.by === room.id) happenings.announce(`Hit taken back: ${verdict.reason}`)
+    if (isFinal && blow.by === room.playerId) happenings.announce(`Hit taken back: ${verdict.reason}`)
   }
 }

@@ -11,9 +11,7 @@ export function hitPointsOf(craft: Entity): number | undefined {
 
 /** The crafts that play, this node's first. */
 export function playersOf(roster: Roster): Entity[] {
-  return roster.nodeIds
-    .flatMap((nodeId) => roster.craftOf(nodeId) ?? [])
-    .filter((craft) => hitPointsOf(craft) !== undefined)
+  return roster.crafts.filter((craft) => hitPointsOf(craft) !== undefined)
 }
 
 export function rivalsOf(roster: Roster): Entity[] {

@@ -1,4 +1,4 @@
-import type { Entity, NodeId } from 'reckon-mesh'
+import type { Entity, PlayerId } from 'reckon-mesh'
 import { along, clamp, flatDistance, HOVER_HEIGHT_M, headingTo, turnBetween } from '../flight/geometry.js'
 import { inBackground } from './background.js'
 import type { GameContext } from './context.js'
@@ -10,8 +10,8 @@ const TURN_RATE = 3
 const LIFE_MS = 6000
 const HAND_OVER_M = 10
 
-export function launcherOf(shell: Entity): NodeId {
-  return typeof shell.fields.by === 'string' ? shell.fields.by.slice(0, 32) : shell.ownerId
+export function launcherOf(shell: Entity): PlayerId {
+  return typeof shell.fields.by === 'string' ? shell.fields.by.slice(0, 128) : shell.playerId
 }
 
 /**
@@ -34,7 +34,11 @@ export class Shells {
       persistent: true,
       position: { ...position, y: HOVER_HEIGHT_M },
       velocity: { ...along(heading, SPEED), y: 0 },
-      fields: { by: room.id, target: nearest?.ownerId ?? null, untilMs: Math.round(room.now() + LIFE_MS) },
+      fields: {
+        by: room.playerId,
+        target: nearest?.playerId ?? null,
+        untilMs: Math.round(room.now() + LIFE_MS),
+      },
     })
   }
 
@@ -66,7 +70,7 @@ export class Shells {
 
   private takeOverIfClose(shell: Entity): void {
     const { room, pilot } = this.game
-    if (shell.fields.target !== room.id || this.requested.has(shell)) return
+    if (shell.fields.target !== room.playerId || this.requested.has(shell)) return
     if (flatDistance(shell.position, pilot.flight.position) > HAND_OVER_M) return
     this.requested.add(shell)
     inBackground(room.requestOwnership(shell, { lock: true }))

@@ -1,8 +1,9 @@
-import type { Entity, NodeId, ScheduledEvent } from 'reckon-mesh'
+import type { Entity, PlayerId } from 'reckon-mesh'
 import * as z from 'zod/mini'
 import { inBackground } from './background.js'
 import type { GameContext } from './context.js'
 import type { Health } from './health.js'
+import { playersOf } from './players.js'
 
 export const STRIKE_WARNING_MS = 3000
 const DAMAGE = 2
@@ -11,7 +12,7 @@ const TOO_LATE_MS = 1000
 const outcomeSchema = z.object({ by: z.string(), isDodged: z.boolean() })
 
 /** The strike that a craft has called down, which is in its fields so that every node can warn of it. */
-export function strikeCalledBy(craft: Entity): { target: NodeId; atMs: number } | undefined {
+export function strikeCalledBy(craft: Entity): { target: PlayerId; atMs: number } | undefined {
   const { strikeTarget: target, strikeAtMs: atMs } = craft.fields
   return typeof target === 'string' && typeof atMs === 'number' ? { target, atMs } : undefined
 }
@@ -22,36 +23,49 @@ export class Strikes {
     private readonly game: GameContext,
     private readonly health: Health,
   ) {
-    game.room.on('scheduled', (event) => {
-      if (event.type === 'strike' && event.lateMs < TOO_LATE_MS) this.fall(event)
+    const { room, roster, happenings } = game
+    room.on('scheduled', ({ type, playerId, target = '', atMs, lateMs }) => {
+      const craft = type === 'strike' ? roster.craftOf(target) : undefined
+      if (craft && lateMs < TOO_LATE_MS) happenings.flash('strike', craft.position)
+      if (craft?.isMine) this.suffer(playerId, atMs)
     })
-    game.room.onMessage('strike', (data, from) => {
+    room.onMessage('strike', (data, from) => {
       const outcome = outcomeSchema.safeParse(data).data
-      if (outcome) this.report(from, outcome)
+      if (outcome) this.report(roster.playerOf(from), outcome)
     })
   }
 
-  call(target: NodeId): void {
+  call(target: PlayerId): void {
     const { room, pilot } = this.game
     const atMs = Math.round(room.now() + STRIKE_WARNING_MS)
     pilot.craft.setFields({ strikeTarget: target, strikeAtMs: atMs })
-    inBackground(room.schedule({ type: 'strike', atMs, source: room.id, target }))
+    inBackground(room.schedule({ type: 'strike', atMs, source: room.playerId, target }))
   }
 
-  private fall({ from, target = '' }: ScheduledEvent): void {
-    const { room, pilot, roster, happenings } = this.game
-    const craft = roster.craftOf(target)
-    if (!craft) return
-    happenings.flash('strike', craft.position)
+  /** An event that fell between this player's two nodes reached neither, but its caller's craft still tells of it. */
+  step(): void {
+    const { room, roster } = this.game
+    for (const caller of playersOf(roster)) {
+      const strike = strikeCalledBy(caller)
+      if (strike?.target === room.playerId && strike.atMs < room.now())
+        this.suffer(caller.playerId, strike.atMs)
+    }
+  }
+
+  /** The craft notes each strike beside its hit points, so that none counts twice. */
+  private suffer(by: PlayerId, atMs: number): void {
+    const { room, pilot } = this.game
+    const { struckAtMs, joinedMs } = pilot.craft.fields
+    if (atMs <= Number(struckAtMs ?? joinedMs)) return
+    pilot.craft.setFields({ struckAtMs: atMs })
     // Only the target knows whether it was in the air.
-    if (target !== room.id) return
-    const outcome = { by: from, isDodged: pilot.flight.airborne }
+    const outcome = { by, isDodged: pilot.flight.airborne && room.now() - atMs < TOO_LATE_MS }
     room.post('strike', outcome)
-    this.report(target, outcome)
-    if (!outcome.isDodged) this.health.suffer({ damage: DAMAGE, by: from })
+    this.report(room.playerId, outcome)
+    if (!outcome.isDodged) this.health.suffer({ damage: DAMAGE, by })
   }
 
-  private report(target: NodeId, { by, isDodged }: z.infer<typeof outcomeSchema>): void {
+  private report(target: PlayerId, { by, isDodged }: z.infer<typeof outcomeSchema>): void {
     const { roster, happenings } = this.game
     const [caller, struck] = [roster.nameOf(by), roster.nameOf(target)]
     happenings.announce(

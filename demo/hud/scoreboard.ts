@@ -17,17 +17,17 @@ export function scoreboard({ room, roster, game }: DemoNode): HTMLElement {
   )
 
   refreshWhileVisible(() => {
-    const rows = game.standings.map(({ nodeId, points }) =>
+    const rows = game.standings.map(({ playerId, points }) =>
       element(
         'li',
-        { 'aria-current': nodeId === room.id && 'true' },
-        swatch(roster.colourOf(nodeId)),
-        element('span', { class: 'name' }, roster.nameOf(nodeId)),
+        { 'aria-current': playerId === room.playerId && 'true' },
+        swatch(roster.colourOf(playerId)),
+        element('span', { class: 'name' }, roster.nameOf(playerId)),
         element('span', {}, String(points)),
       ),
     )
     list.replaceChildren(...rows)
-    setText(arbiter, roster.nameOf(room.arbiterId))
+    setText(arbiter, roster.nameOf(roster.playerOf(room.arbiterId)))
     setText(delay, formatMs(room.ledger.delayMs))
   }, 400)
   return element('div', { class: 'overlay scoreboard' }, list, ledger)

@@ -30,7 +30,7 @@ test.each([2, 5])(
 
 test('nodes take different colours, and agree on them', async () => {
   const { nodes } = await simulatedRoom(4)
-  const seen = nodes.map(({ roster }) => nodes.map(({ room }) => roster.colourOf(room.id)))
+  const seen = nodes.map(({ roster }) => nodes.map(({ room }) => roster.colourOf(room.playerId)))
   expect(new Set(seen[0]).size).toBe(4)
   for (const colours of seen) expect(colours).toEqual(seen[0])
 })

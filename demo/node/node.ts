@@ -3,7 +3,6 @@ import { Pilot } from '../flight/pilot.js'
 import type { GameContext } from '../game/context.js'
 import { Game } from '../game/game.js'
 import { Happenings } from '../game/happenings.js'
-import type { Memory } from './memory.js'
 import { Roster } from './roster.js'
 
 const STALE_FRAME_MS = 40
@@ -19,12 +18,12 @@ export interface DemoNode extends GameContext {
   afterStep(watcher: (timeMs: number) => void): void
 }
 
-export function startNode(room: Room, name: string, random = Math.random, memory?: Memory): DemoNode {
+export function startNode(room: Room, name: string, random = Math.random): DemoNode {
   room.configure(SETTINGS)
-  const pilot = new Pilot(room, random, memory)
+  const pilot = new Pilot(room, random)
   const roster = new Roster(room, name, pilot.craft)
   const context = { room, pilot, roster, happenings: new Happenings(room), random }
-  const game = new Game(context, memory?.scores)
+  const game = new Game(context)
 
   const watchers: ((timeMs: number) => void)[] = []
   let lastFrameMs = Number.NEGATIVE_INFINITY

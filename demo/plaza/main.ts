@@ -34,17 +34,20 @@ function walkWithShift(plaza: Plaza): void {
 
 async function main(): Promise<void> {
   const stage = byId('stage')
-  const { name } = visitor()
+  const { name, playerKey } = visitor()
   mountHeader('plaza', whereabouts(name), ...lobbyMenu('plaza', name), anotherNodeLink('plaza'))
 
   const room = await joinDemoRoom('plaza', stage, {
     room: `${roomName}/plaza`,
     name,
+    playerKey,
     threshold: THRESHOLD_M,
     listed: true,
     listData: 'plaza',
   })
+  await room.reclaimed()
   const plaza = new Plaza(room)
+  plaza.character.entity.setFields({ name })
   const voice = joinVoice(room, { muted: true })
   listenToKeyboard(() => plaza.hands)
   walkWithShift(plaza)

@@ -6,7 +6,7 @@ import { colourOf } from './game/colours.js'
 import type { Plaza } from './game/plaza.js'
 
 const THINGS: readonly [thing: string, builtOn: string][] = [
-  ['Cart', 'Riders are attached to it. They keep their seats even if the driver’s tab reloads.'],
+  ['Cart', 'Riders are attached to it. Everybody keeps their seat through a reload, the driver too.'],
   ['Crates', 'One node wins each grab, attaches the crate to its bird, and simulates the throw.'],
   ['Lift, door', 'World objects: one transaction moves them alike on every node.'],
   ['Birds', 'Channels carry the animation and the turn of the head along with the pose.'],

@@ -115,7 +115,9 @@ class ArenaScene {
     if (entity.frozen) return MUTED_COLOUR
     // DIS traffic says which side it is on: 1 is friendly, 2 opposing and 3 neutral.
     const { force } = entity.fields
-    return (typeof force === 'number' && NODE_COLOURS[force - 1]) || this.node.roster.colourOf(entity.ownerId)
+    return (
+      (typeof force === 'number' && NODE_COLOURS[force - 1]) || this.node.roster.colourOf(entity.playerId)
+    )
   }
 
   private labelOf(entity: Entity): Label {

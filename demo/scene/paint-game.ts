@@ -29,7 +29,7 @@ export function paintProjectile(painter: Painter, { room, roster }: DemoNode, pr
   if (projectile.kind === BOLT_KIND) {
     const tail = new Vector3().copy(position).addScaledVector(new Vector3().copy(velocity), -0.05)
     painter.strokes.line(tail, position, {
-      colour: roster.colourOf(projectile.ownerId),
+      colour: roster.colourOf(projectile.playerId),
       widthPx: 6,
       opacity: 0.6,
     })
@@ -38,7 +38,7 @@ export function paintProjectile(painter: Painter, { room, roster }: DemoNode, pr
     // The ring wears the owner's colour, so that a hand-over can be seen.
     painter.gems.add(position, roster.colourOf(launcherOf(projectile)), { x: 0.55, y: 0.35, z: 0.55 })
     painter.strokes.circle(position, 0.75, 'flat', {
-      colour: roster.colourOf(projectile.ownerId),
+      colour: roster.colourOf(projectile.playerId),
       widthPx: 3,
     })
   }

@@ -9,9 +9,9 @@ export async function simulatedRoom(count: number, seed = 1) {
   const errors: Error[] = []
 
   async function join(name: string) {
-    const room = sim.join({ name, telemetry: true })
+    const room = sim.join({ name, playerKey: name.padEnd(16, '.'), telemetry: true })
     room.on('error', (error) => errors.push(error))
-    await sim.advance(500)
+    await Promise.all([room.reclaimed(), sim.advance(1000)])
     return startNode(room, name, random)
   }
 

@@ -28,13 +28,17 @@ const SOLIDS = [...FIXED_SOLIDS, { ...LIFT, top: 1 }]
 export class Cart {
   readonly entity: Entity
 
-  constructor(private readonly room: Room) {
+  constructor(
+    private readonly room: Room,
+    /** Whether some character sits there. One whose player is reloading holds no claim, but keeps its seat. */
+    private readonly isSatIn: (seat: number) => boolean,
+  ) {
     this.entity = room.declare('cart', { kind: 'cart', position: CART_HOME, channels: { steer: 0 } })
     room.configureKind('cart', { channelThresholds: { steer: 0.15 } })
   }
 
   get hasDriver(): boolean {
-    return this.room.isLocked(this.entity)
+    return this.room.isLocked(this.entity) || this.isSatIn(DRIVERS_SEAT)
   }
 
   get speed(): number {
@@ -49,7 +53,9 @@ export class Cart {
   /** The seat that the next to get in would take. Undefined if it is full. */
   get freeSeat(): number | undefined {
     if (!this.hasDriver) return DRIVERS_SEAT
-    const seat = SEATS.findIndex((_, index) => index !== DRIVERS_SEAT && !this.room.isTaken(keyOf(index)))
+    const seat = SEATS.findIndex(
+      (_, index) => index !== DRIVERS_SEAT && !this.room.isTaken(keyOf(index)) && !this.isSatIn(index),
+    )
     return seat < 0 ? undefined : seat
   }
 

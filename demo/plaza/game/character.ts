@@ -1,5 +1,6 @@
 import type { Entity, Vec3 } from 'reckon-mesh'
 import { along, distance, easing, type Flat, headingTo, turnBetween } from '../../flight/geometry.js'
+import { keepTimeIn } from '../../flight/pilot.js'
 import { inBackground } from '../../game/background.js'
 import { DRIVERS_SEAT, SEATS } from './cart.js'
 import type { Crate } from './crate.js'
@@ -14,6 +15,7 @@ export type Clip = 'foot' | 'air' | 'drive' | 'ride'
 /** What its wings do meanwhile. */
 export type Gesture = 'none' | 'carry' | 'throw' | 'wave'
 
+const SETTINGS = { preset: 'character', channelThresholds: { look: 0.15 }, angleThreshold: 0.15 } as const
 const ON_THE_HEAD: Vec3 = { x: 0, y: 1.42, z: 0 }
 const THROW_M_PER_S = 6
 /** The ledger's answer takes a moment. Whoever has gone this far by then no longer wants the thing. */
@@ -32,20 +34,26 @@ export class Character {
   private gesture: { readonly name: Gesture; leftS: number } | undefined
   private look = 0
 
+  /** It is the one that the room has kept for this player, or else a new one at `position`. */
   constructor(
     private readonly world: World,
     position: Vec3,
   ) {
-    this.gait = new Gait(position)
-    this.entity = world.room.spawn({
-      kind: CHARACTER_KIND,
-      preset: 'character',
-      position,
-      orientation: facing(this.gait.heading),
-      channels: { clip: 'foot', gesture: 'none', look: 0 },
-      channelThresholds: { look: 0.15 },
-      angleThreshold: 0.15,
-    })
+    const { room } = world
+    const kept = [...room.owned.values()].find(({ kind }) => kind === CHARACTER_KIND)
+    this.gait = new Gait({ ...(kept?.position ?? position) })
+    if (kept) this.gait.heading = headingOf(kept.orientation)
+    this.entity =
+      kept ??
+      room.spawn({
+        kind: CHARACTER_KIND,
+        ...SETTINGS,
+        position,
+        orientation: facing(this.gait.heading),
+        channels: { clip: 'foot', gesture: 'none', look: 0 },
+        keepForMs: keepTimeIn(room),
+      })
+    if (kept) this.resume()
   }
 
   get isDriving(): boolean {
@@ -56,7 +64,7 @@ export class Character {
     const { entity, world } = this
     // A node that was away for long may find that the room has given its seat or its crate to another.
     const hasLostCart = entity.parent !== world.cart.entity || (this.isDriving && !world.cart.entity.isMine)
-    if (jump || hasLostCart) this.getOut()
+    if ((jump || hasLostCart) && !this.isAsking) this.getOut()
     if (this.load && !(this.load.crate.entity.isMine && this.load.crate.isCarried)) this.throw()
 
     // It stands still to lift a crate, which a turn would otherwise whirl round it.
@@ -69,10 +77,8 @@ export class Character {
 
   getIn(index: number): void {
     const { cart } = this.world
-    const place = SEATS[index]
-    if (!place) return
     this.ask(cart.reserve(index), cart.entity, (isNear) => {
-      if (isNear) this.seat = { index, hop: new Hop(this.entity, cart.entity, place) }
+      if (isNear) this.sit(index)
       else cart.vacate(index)
     })
   }
@@ -81,6 +87,7 @@ export class Character {
     const { entity, gait, seat } = this
     if (!seat) return
     this.seat = undefined
+    entity.setFields({ seat: null })
     this.world.cart.vacate(seat.index)
     const side = Math.sign(entity.localPosition.x)
     entity.detach()
@@ -107,6 +114,25 @@ export class Character {
 
   wave(): void {
     this.gesture = { name: 'wave', leftS: 1.4 }
+  }
+
+  private sit(index: number): void {
+    const place = SEATS[index]
+    if (!place) return
+    this.seat = { index, hop: new Hop(this.entity, this.world.cart.entity, place) }
+    this.entity.setFields({ seat: index })
+  }
+
+  /** A lock or a claim ends with its node, so it asks again for the seat that it sits in, or the crate on its head. */
+  private resume(): void {
+    const { entity, world } = this
+    entity.configure(SETTINGS)
+    const crate = world.crates.find((each) => each.entity.parent === entity)
+    if (crate) this.pickUp(crate)
+    const { seat } = entity.fields
+    if (typeof seat !== 'number') return
+    this.sit(seat)
+    this.ask(world.cart.reserve(seat), world.cart.entity, () => {})
   }
 
   private ask(request: Promise<boolean>, thing: Entity, onGranted: (isNear: boolean) => void): void {

@@ -2,8 +2,8 @@ import type { Entity } from 'reckon-mesh'
 import { colourFromId, NODE_COLOURS } from '../../common/colours.js'
 
 /** Another node's fields may hold anything. */
-export function colourOf({ fields, ownerId }: Entity): string {
-  return (typeof fields.colour === 'number' && NODE_COLOURS[fields.colour]) || colourFromId(ownerId)
+export function colourOf({ fields, playerId }: Entity): string {
+  return (typeof fields.colour === 'number' && NODE_COLOURS[fields.colour]) || colourFromId(playerId)
 }
 
 /** Of two characters in one colour, the later to join takes a free one. */

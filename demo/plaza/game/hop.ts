@@ -1,8 +1,11 @@
 import type { Entity, Parent, Vec3 } from 'reckon-mesh'
+import { distance } from '../../flight/geometry.js'
 import { facing, headingOf } from './heading.js'
 
 const HOP_S = 0.35
 const HOP_HEIGHT_M = 0.5
+/** What comes back from a reload is in its place already. */
+const THERE_M = 0.01
 
 /** Attaches an entity, and takes it in a short arc to its place on the parent: into a seat, or onto a head. */
 export class Hop {
@@ -18,6 +21,7 @@ export class Hop {
     entity.attach(parent)
     this.from = { ...entity.localPosition }
     this.fromHeading = headingOf(entity.localOrientation)
+    if (distance(this.from, to) < THERE_M) this.progress = 1
   }
 
   get hasArrived(): boolean {

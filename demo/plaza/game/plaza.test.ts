@@ -13,10 +13,10 @@ function createRoom(seed = 1) {
   const random = createRandom(seed)
   const errors = []
 
-  async function join({ usesAutopilot = true } = {}) {
-    const room = sim.join({ threshold: 0.04 })
+  async function join({ usesAutopilot = true, playerKey = undefined } = {}) {
+    const room = sim.join({ threshold: 0.04, playerKey })
     room.on('error', (error) => errors.push(error))
-    await sim.advance(500)
+    await Promise.all([playerKey && room.reclaimed(), sim.advance(playerKey ? 2000 : 500)])
     return Object.assign(new Plaza(room, random), { usesAutopilot })
   }
 
@@ -109,6 +109,45 @@ test('a rider keeps the seat when the driver leaves at speed, and a newcomer dri
   expect(flatDistance(rider.character.entity.position, start)).toBeGreaterThan(3)
   expect(replicaOf(rider, newcomer).parent).toBe(newcomer.world.cart.entity)
   expect(distance(replicaOf(rider, newcomer).localPosition, SEATS[1])).toBeLessThan(0.01)
+  expect(errors).toEqual([])
+})
+
+const VISITORS = ['Ada', 'Bo'].map((name) => ({ usesAutopilot: false, playerKey: name.padEnd(16, '.') }))
+
+test.each([
+  ['driver', 0],
+  ['rider', 1],
+])('the %s is in the same seat after a reload, and the ride goes on', async (_, seat) => {
+  const { sim, join, until, goAndDo, errors } = createRoom()
+  const plazas = [await join(VISITORS[0]), await join(VISITORS[1])]
+  await goAndDo(plazas[0], plazas[0].world.cart.entity.position, 'drive')
+  await goAndDo(plazas[1], plazas[1].world.cart.entity.position, 'ride')
+  await sim.advance(2000)
+  const { id } = plazas[seat].character.entity
+  plazas[seat].room.leave()
+  await sim.advance(2000)
+  expect(plazas[1 - seat].world.cart.freeSeat).toBe(2)
+
+  plazas[seat] = await join(VISITORS[seat])
+  plazas[0].hands.direction = { x: 0, z: -1 }
+  await until('the cart to move', () => plazas[1].world.cart.speed > 4)
+  expect(plazas.map(({ character }) => character.seat?.index)).toEqual([0, 1])
+  expect(plazas[1 - seat].world.others.map((other) => other.id)).toEqual([id])
+  expect(distance(replicaOf(plazas[seat], plazas[1 - seat]).localPosition, SEATS[seat])).toBeLessThan(0.01)
+  expect(errors).toEqual([])
+})
+
+test('a crate stays on the head through a reload, and can then be thrown', async () => {
+  const { sim, join, until, goAndDo, errors } = createRoom()
+  const [carrier, watcher] = [await join(VISITORS[0]), await join(VISITORS[1])]
+  await goAndDo(carrier, carrier.world.crates[0].entity.position, 'pick up')
+  await sim.advance(2000)
+  carrier.room.leave()
+  await sim.advance(1000)
+  const back = await join(VISITORS[0])
+  await until('the crate to be held again', () => back.character.load)
+  back.hands.press('fire')
+  await until('every crate to lie free', () => watcher.world.crates.every(({ isFree }) => isFree))
   expect(errors).toEqual([])
 })
 

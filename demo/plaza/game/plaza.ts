@@ -20,8 +20,6 @@ export class Plaza {
   readonly world: World
   readonly character: Character
   readonly autopilot: Autopilot
-  /** Whether the autopilot takes over when nobody steers. */
-  usesAutopilot = true
   /** Keys have no half way, so this holds the character to a walk. */
   walks = false
   /** The local time of the last step. */
@@ -35,9 +33,21 @@ export class Plaza {
   ) {
     this.world = new World(room)
     this.character = new Character(this.world, { x: 6 * random() - 3, y: 0, z: FOUNTAIN.z + 4 })
-    this.character.entity.setFields({ colour: 0, joinedMs: Math.round(room.now()) })
+    const { entity, seat } = this.character
+    entity.setFields({ colour: 0, joinedMs: Math.round(room.now()), ...entity.fields })
+    // Whoever reloads in the cart may have been at the keys, and the autopilot would drive off or get out.
+    if (seat) this.idleS = 0
     this.autopilot = new Autopilot(this.character, this.world, random)
     room.onStep((dtS, timeMs) => this.step(dtS, timeMs))
+  }
+
+  /** Whether the autopilot takes over when nobody steers. It is a field, so that it lasts through a reload. */
+  get usesAutopilot(): boolean {
+    return this.character.entity.fields.isManual !== true
+  }
+
+  set usesAutopilot(uses: boolean) {
+    this.character.entity.setFields({ isManual: !uses })
   }
 
   get isOnAutopilot(): boolean {

@@ -20,11 +20,11 @@ export class World {
     this.lift = new Lift(room)
     for (const kind of [CHARACTER_KIND, CRATE_KIND]) room.configureKind(kind, { constrain: keepAboveFloor })
     this.door = new Door(room)
-    this.cart = new Cart(room)
+    this.cart = new Cart(room, (seat) => this.others.some(({ fields }) => fields.seat === seat))
     this.crates = CRATE_HOMES.map((home, index) => new Crate(room, `crate-${index}`, home, this.lift))
   }
 
-  /** The other nodes' characters. */
+  /** The other players' characters, and those that wait for theirs. */
   get others(): Entity[] {
     return [...this.room.replicas.values()].filter(({ kind }) => kind === CHARACTER_KIND)
   }

@@ -95,11 +95,11 @@ function matchBirds(birds: Map<Entity, BirdAnimation>, characters: readonly Enti
 }
 
 function labelOf(
-  { isMine, room, ownerId, channels }: Entity,
+  { isMine, fields, ownerId, channels }: Entity,
   { position, colour }: Bird,
   voice: Voice,
 ): Label {
-  const text = isMine ? 'You' : room.peers.get(ownerId)?.name || 'Somebody'
+  const text = isMine ? 'You' : String(fields.name ?? 'Somebody')
   const y = position.y + (channels.gesture === 'carry' ? 2.4 : 1.55)
   const speaking = isMine ? voice.speaking : voice.peers.get(ownerId)?.speaking
   return { text, colour, speaking, position: { ...position, y }, liftPx: 14, pinned: !isMine, stacks: true }
