@@ -345,6 +345,14 @@ describe('the tutorial, on the installed tarball', () => {
     await expect
       .poll(() => scoresOf([third]))
       .toEqual([expect.stringMatching(/^Could not join: the room is full/)])
+    await third.close()
+
+    // The winner's coins go with its tab, and do not count against the two who are left.
+    await other.close()
+    const reopened = await openTab(browser, server.url)
+    await expect
+      .poll(() => scoresOf([leader, reopened]))
+      .toEqual(['You 1, rival 0. You win!', 'You 0, rival 1. You lose.'])
   })
 })
 
