@@ -16,13 +16,13 @@ import { showArenaWhenSeen } from './scene/load.js'
 import { Viewpoint } from './scene/viewpoint.js'
 
 async function main(): Promise<void> {
-  const { name, playerKey } = visitor()
+  const player = visitor()
+  const { name } = player
   const stage = byId('stage')
   mountHeader('arena', whereabouts(name), ...lobbyMenu('arena', name), anotherNodeLink())
 
   const room = await joinDemoRoom('arena', stage, {
-    name,
-    playerKey,
+    ...player,
     listed: true,
     listData: 'arena',
   })

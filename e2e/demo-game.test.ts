@@ -110,11 +110,10 @@ test('a reload keeps name, colour, craft and score, and the room is in the list'
     await until('the points again', async () => Number((await ownRow())[1]) >= 7)
     return identity()
   }
-  // On a slow machine the room's wait may be over, and the tab then makes the craft anew.
-  expect(await reload()).toEqual({ ...before, id: expect.any(String) })
+  expect(await reload()).toEqual(before)
   expect(before.colour).toBe(1)
   await witness.close()
-  expect(await reload()).toEqual({ ...before, id: expect.any(String) })
+  expect(await reload()).toEqual(before)
 
   await tab.locator('::-p-aria(Rooms[role="button"])').click()
   await until('the list', async () => /reload\s+you are here · 1 of 32/.test(await textOf(tab, '.lobby ul')))

@@ -550,6 +550,8 @@ describe('the examples, on the installed tarball', () => {
     await expect
       .poll(kickAndRead, { interval: 1000 })
       .toEqual(['Another window got the gem.', 'You got the gem.'])
+    const scores = await Promise.all(pages.map((page) => page.$eval('output', ({ value }) => value)))
+    expect(scores.sort()).toEqual(['Your gems: 0', 'Your gems: 1'])
     await expect.poll(() => statusOf(pages)).toEqual(Array(2).fill('6 crates, and the gem is free.'))
     expect(errors()).toEqual([])
   })

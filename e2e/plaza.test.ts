@@ -11,7 +11,12 @@ afterEach(closeTabs)
 async function getIn(tab, prompt) {
   await tab.bringToFront()
   await tab.locator('::-p-aria(Autopilot plays while nobody steers)').click()
+  // On a slow machine the autopilot has had time to take a crate or a seat, or to go behind a wall.
+  await tab.waitForFunction(() => !plaza.character.isAsking, { polling: 50 })
   await tab.evaluate(() => {
+    plaza.character.throw()
+    plaza.character.getOut()
+    Object.assign(plaza.character.gait.position, { x: 2, y: 0, z: 4 })
     const stop = room.onStep(() => {
       const [from, to] = [plaza.character.entity.position, plaza.world.cart.entity.position]
       plaza.hands.direction = { x: to.x - from.x, z: to.z - from.z }

@@ -89,6 +89,8 @@ function reportTrouble(room: Room, stage: HTMLElement): void {
 
   let errorNotice: HTMLElement | undefined
   room.on('error', (error) => {
+    // The others have long played in another world. This tab's old one is not worth keeping, so theirs replaces it.
+    if (error.code === 'other-world') return void room.save({ force: true })
     // A fault of the page's own needs its stack trace.
     if (error.code === 'handler-threw') console.error(error)
     errorNotice?.remove()

@@ -5,10 +5,14 @@ import { element } from './dom.js'
 
 const MAX_NAME_LENGTH = 64
 
-/** Who this tab is. The key lasts through a reload, and so does the name, which comes from it. */
-export function visitor(): { name: string; playerKey: string } {
+/** Who this tab is. The key lasts through a reload, and so do the name that comes from it and the world in the storage. */
+export function visitor(): { name: string; playerKey: string; storage: Storage } {
   const playerKey = playerKeyOfTab()
-  return { name: query.get('name')?.slice(0, MAX_NAME_LENGTH) || randomName(playerKey), playerKey }
+  return {
+    name: query.get('name')?.slice(0, MAX_NAME_LENGTH) || randomName(playerKey),
+    playerKey,
+    storage: sessionStorage,
+  }
 }
 
 /** For the header. The tab's title says it too, since a narrow header has no room for it. */

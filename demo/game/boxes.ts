@@ -20,8 +20,8 @@ export const BOXES: readonly Box[] = [
 const TOUCH_M = 1.6
 const RESPAWN_MS = 15_000
 
-/** A box vanishes at once where it is touched, and the ledger decides who has it. */
-export async function pickUpBox(game: GameContext, onWon: (item: Item) => void): Promise<void> {
+/** At the touch the box vanishes, and its point and item show. If a rival was first, the ledger takes them back. */
+export async function pickUpBox(game: GameContext): Promise<void> {
   const { room, pilot, roster, happenings } = game
   const box = BOXES.find(
     ({ key, position }) => distance(position, pilot.flight.position) < TOUCH_M && !room.isTaken(key),
@@ -29,11 +29,8 @@ export async function pickUpBox(game: GameContext, onWon: (item: Item) => void):
   if (!box) return
 
   happenings.flash('pickup', box.position)
-  if (await room.claim(box.key, { releaseAfterMs: RESPAWN_MS })) {
-    onWon(box.item)
-    await room.transact('box', box.key)
-  } else {
-    const holder = room.playerOf(box.key)
-    if (holder) happenings.announce(`${roster.nameOf(holder)} got that box first`)
-  }
+  const transact = { type: 'box', data: box.key }
+  if (await room.claim(box.key, { releaseAfterMs: RESPAWN_MS, transact })) return
+  const winner = room.playerOf(box.key)
+  if (winner) happenings.announce(`${roster.nameOf(winner)} got that box first`)
 }

@@ -28,7 +28,12 @@ async function duel() {
     nodes[index].pilot.hands.direction = { x: 0, z: -1e-9 }
     return nodes[index]
   }
-  return { sim, nodes, errors, shooter, target, hitPoints, reload }
+
+  async function arm(item) {
+    void shooter.room.transact('box', item === 'shell' ? 'box-east' : 'box-vault')
+    await sim.advance(1000)
+  }
+  return { sim, nodes, errors, shooter, target, hitPoints, reload, arm }
 }
 
 test('three bolts knock a craft out, and every node gives the shooter three points', async () => {
@@ -39,15 +44,15 @@ test('three bolts knock a craft out, and every node gives the shooter three poin
     expect(hitPoints()).toEqual([left, left, left])
   }
   for (const { game } of nodes)
-    expect(game.standings[0]).toEqual({ playerId: shooter.room.playerId, points: 3 })
+    expect(game.standings[0]).toMatchObject({ playerId: shooter.room.playerId, points: 3 })
   expect(errors).toEqual([])
 })
 
 test('a shell passes to its target on the way, and takes two hit points', async () => {
-  const { sim, errors, shooter, target, hitPoints } = await duel()
+  const { sim, errors, shooter, target, hitPoints, arm } = await duel()
   const owners = []
   shooter.room.on('owner', (entity) => owners.push([entity.kind, entity.ownerId]))
-  shooter.game.item = 'shell'
+  await arm('shell')
   shooter.pilot.hands.press('fire')
   await sim.advance(2500)
 
@@ -78,6 +83,13 @@ test('the pad opens the vault, whose box strikes the leader three seconds after 
   expect(errors).toEqual([])
 })
 
+test('the vault starts to open in the step in which the pad is touched', async () => {
+  const { sim, shooter } = await duel()
+  park(shooter, 0, 17)
+  await sim.advance(20)
+  expect(shooter.game.vault.open).toBe(true)
+})
+
 test('a strike that is jumped takes nothing, and is told as a miss on every node', async () => {
   const { sim, nodes, shooter, target, hitPoints } = await duel()
   const strike = (afterMs) =>
@@ -99,10 +111,16 @@ test('a strike that is jumped takes nothing, and is told as a miss on every node
   expect(news()).toEqual(Array(3).fill(expect.stringContaining('strike hit')))
 })
 
-test('a reload keeps the craft and the item in hand', async () => {
+test('a box gives its point and item in the step of the touch, and a reload in that step keeps them', async () => {
   const { sim, nodes, shooter, reload } = await duel()
+  const { points } = shooter.game.standings.find(({ playerId }) => playerId === shooter.room.playerId)
   park(shooter, 17, 0)
-  await sim.advance(1500)
+  await sim.advance(20)
+  expect(shooter.game.standings[0]).toEqual({
+    playerId: shooter.room.playerId,
+    points: points + 1,
+    item: 'shell',
+  })
   const back = await reload(shooter, 500)
   expect([back.pilot.craft.id, back.game.item]).toEqual([shooter.pilot.craft.id, 'shell'])
   for (const { roster } of nodes) expect(roster.crafts).toHaveLength(3)
@@ -125,14 +143,14 @@ test.each(RELOADS)(
     park(target, 10, -6)
     target.pilot.craft.setFields({ hp: 2 })
     await sim.advance(1000)
-    shooter.game.item = item
+    await game.arm(item)
     shooter.pilot.hands.press('fire')
     await sim.advance(afterMs)
     await reload(game[who], awayMs)
     await sim.advance(5000)
     expect(hitPoints()).toEqual([3, 3, 3])
     for (const { game } of nodes)
-      expect(game.standings[0]).toEqual({ playerId: shooter.room.playerId, points: 3 })
+      expect(game.standings[0]).toEqual({ playerId: shooter.room.playerId, points: 4, item: null })
     expect(errors).toEqual([])
   },
 )

@@ -1,4 +1,4 @@
-import type { PlayerId, SharedState } from 'reckon-mesh'
+import type { SharedState } from 'reckon-mesh'
 import { Autoplay } from './autoplay.js'
 import { inBackground } from './background.js'
 import { BOLT_KIND, fireBolt } from './bolts.js'
@@ -7,7 +7,7 @@ import type { GameContext } from './context.js'
 import { Health } from './health.js'
 import { Hits } from './hits.js'
 import { playersOf } from './players.js'
-import { countScore, pointsOf, type Scores } from './score.js'
+import { countScore, type Score, type Scores, scoreOf } from './score.js'
 import { launcherOf, SHELL_KIND, Shells } from './shells.js'
 import { Strikes } from './strikes.js'
 import { Vault } from './vault.js'
@@ -34,19 +34,14 @@ export class Game {
   }
 
   /** What the next shot will be, if not a bolt. */
-  get item(): Item | undefined {
-    const { item } = this.context.pilot.craft.fields
-    return item === 'shell' || item === 'strike' ? item : undefined
-  }
-
-  set item(item: Item | undefined) {
-    this.context.pilot.craft.setFields({ item: item ?? null })
+  get item(): Item | null {
+    return scoreOf(this.scores.predicted, this.context.room.playerId).item
   }
 
   /** The players in the room, best first, and in the same order on every node. */
-  get standings(): { playerId: PlayerId; points: number }[] {
+  get standings(): Score[] {
     return playersOf(this.context.roster)
-      .map(({ playerId }) => ({ playerId, points: pointsOf(this.scores.value, playerId) }))
+      .map(({ playerId }) => scoreOf(this.scores.predicted, playerId))
       .sort((a, b) => b.points - a.points || (a.playerId < b.playerId ? -1 : 1))
   }
 
@@ -58,27 +53,28 @@ export class Game {
     this.stepTrigger(dtS)
     this.stepProjectiles(dtS)
     this.strikes.step()
-    inBackground(
-      pickUpBox(this.context, (item) => {
-        this.item = item
-      }),
-    )
+    inBackground(pickUpBox(this.context))
     happenings.step()
   }
 
   private stepTrigger(dtS: number): void {
-    const { hands } = this.context.pilot
+    const {
+      room,
+      pilot: { hands },
+    } = this.context
+    const { item } = this
     this.untilReloadedS -= dtS
-    if (this.untilReloadedS > 0) return
+    // A shot cannot be taken back, so the trigger waits until an item is certain.
+    if (this.untilReloadedS > 0 || (item && item !== scoreOf(this.scores.value, room.playerId).item)) return
     const pulled = hands.take('fire') || (!hands.steering && this.autoplay.wantsToFire())
     if (!pulled) return
 
     this.untilReloadedS = RELOAD_S
-    const leader = this.standings.find(({ playerId }) => playerId !== this.context.room.playerId)
-    if (this.item === 'strike' && leader) this.strikes.call(leader.playerId)
-    else if (this.item === 'shell') this.shells.launch()
+    const leader = this.standings.find(({ playerId }) => playerId !== room.playerId)
+    if (item === 'strike' && leader) this.strikes.call(leader.playerId)
+    else if (item === 'shell') this.shells.launch()
     else fireBolt(this.context)
-    if (this.item) this.item = undefined
+    if (item) inBackground(room.transact('item-used'))
   }
 
   private stepProjectiles(dtS: number): void {

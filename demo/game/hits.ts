@@ -16,12 +16,8 @@ export class Hits {
   async judge(projectile: Entity, blow: Blow): Promise<void> {
     const { room, roster, happenings } = this.game
     if (this.judged.has(projectile) || room.isSpent(projectile)) return
-    // A craft whose player is reloading cannot dodge. A shell circles it until that player is back.
     const target = playersOf(roster).find(
-      (craft) =>
-        !craft.frozen &&
-        craft.playerId !== blow.by &&
-        distance(craft.position, projectile.position) < TOUCH_M,
+      (craft) => craft.playerId !== blow.by && distance(craft.position, projectile.position) < TOUCH_M,
     )
     if (!target) return
 

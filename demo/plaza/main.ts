@@ -34,13 +34,13 @@ function walkWithShift(plaza: Plaza): void {
 
 async function main(): Promise<void> {
   const stage = byId('stage')
-  const { name, playerKey } = visitor()
+  const player = visitor()
+  const { name } = player
   mountHeader('plaza', whereabouts(name), ...lobbyMenu('plaza', name), anotherNodeLink('plaza'))
 
   const room = await joinDemoRoom('plaza', stage, {
     room: `${roomName}/plaza`,
-    name,
-    playerKey,
+    ...player,
     threshold: THRESHOLD_M,
     listed: true,
     listData: 'plaza',

@@ -59,10 +59,13 @@ room.on('despawn', (replica) => {
   crate.mesh.removeFromParent()
 })
 
-let touchedGem = false
+// `predicted` counts a gem from the frame of the touch, and takes it back if another window was first.
+const gems = room.share<Record<string, number>>('gems', {}, (all, { playerId }) => ({
+  ...all,
+  [playerId]: (all[playerId] ?? 0) + 1,
+}))
 room.on('claim', ({ taken }) => {
   if (taken) return
-  touchedGem = false
   // A crate that still lay beside the gem would take it again the moment it returns.
   for (const { entity, body, position } of starts) {
     body.setTranslation(position, true)
@@ -80,10 +83,9 @@ room.onStep((dtS) => {
       orientation: body.rotation(),
       angularVelocity: body.angvel(),
     })
-    if (!touchedGem && gem.position.distanceTo(entity.position) < REACH_M) {
-      touchedGem = true
+    if (!room.isTaken('gem') && gem.position.distanceTo(entity.position) < REACH_M) {
       // However many nodes ask at once, one gets it. The claim rejects only if this node leaves.
-      room.claim('gem', { releaseAfterMs: GEM_RETURNS_MS }).catch(() => {})
+      room.claim('gem', { releaseAfterMs: GEM_RETURNS_MS, transact: { type: 'gem' } }).catch(() => {})
     }
   }
 }, STEPS_PER_S)
@@ -95,6 +97,7 @@ document.querySelector('button')?.addEventListener('click', () => {
   }
 })
 
+const score = document.querySelector('output') as HTMLOutputElement
 drawFrames(() => {
   for (const { body, mesh } of crates.values()) {
     mesh.position.copy(body.translation())
@@ -102,7 +105,8 @@ drawFrames(() => {
   }
   const holder = room.holderOf('gem')
   // The gem vanishes at a touch, before the ledger has said whose it is.
-  gem.visible = !touchedGem && !holder
+  gem.visible = !room.isTaken('gem')
+  score.value = `Your gems: ${gems.predicted[room.playerId] ?? 0}`
   if (!holder) showStatus(`${crates.size} crates, and the gem is free.`)
   else showStatus(holder === room.id ? 'You got the gem.' : 'Another window got the gem.')
 })

@@ -22,6 +22,9 @@ import { NO_TARGET, SPENT } from './rules/hits.js'
 const DEFAULT_LIFE_MS = 5000
 /** A node that shows another's hit takes it back if the arbiter has allowed none by then. */
 const WITNESS_MS = 1500
+/** A page listens for hits only once `reclaimed` has given it its entities. Theirs wait this long for a listener. */
+const LISTENER_WAIT_MS = 5000
+const LISTENER_POLL_MS = 50
 /** More than wait at once, and have verdicts on record. */
 const MAX_REMEMBERED = 32_768
 
@@ -56,6 +59,8 @@ export class Hits {
   private readonly justTold = new Set<EntityId>()
   /** This node's projectiles, by the local time at which they end. */
   private readonly flying = new Deadlines<EntityId>()
+  /** The entities that have come back to this player before it had a listener, and until when their hits wait. */
+  private readonly unheard = new Map<EntityId, number>()
 
   constructor(
     private readonly world: WorldContext,
@@ -142,6 +147,9 @@ export class Hits {
   }
 
   onTaken(id: EntityId): void {
+    const { tables, events, mesh } = this.world
+    if (tables.rows.get(id)?.by === 'return' && !events.has('hit'))
+      this.unheard.set(id, mesh.localNow() + LISTENER_WAIT_MS)
     this.flying.set(id, this.world.entities.all.get(id)?.endsAtMs ?? Infinity)
     this.handleSoon(id)
     this.world.ledger.wake()
@@ -161,6 +169,11 @@ export class Hits {
       else entities.get(id)?.despawn()
     }
     let nextMs = this.flying.nextMs
+    for (const [id, untilMs] of this.unheard) {
+      if (localMs < untilMs && !this.world.events.has('hit'))
+        nextMs = Math.min(nextMs, localMs + LISTENER_POLL_MS)
+      else if (this.unheard.delete(id)) this.handleSoon(id)
+    }
     for (const [id, { untilMs, resolve }] of this.witnessed) {
       if (localMs < untilMs) nextMs = Math.min(nextMs, untilMs)
       else if (!tables.hits.list().some(([, { projectileId }]) => projectileId === id)) {
@@ -187,7 +200,8 @@ export class Hits {
   /** In turn with the events, since each hit must find the target as the listeners of the one before left it. */
   private handleSoon(targetId: EntityId): void {
     const { events, mesh, tables } = this.world
-    if ((tables.rows.get(targetId)?.owner ?? creatorOf(targetId)) !== mesh.id) return
+    if ((tables.rows.get(targetId)?.owner ?? creatorOf(targetId)) !== mesh.id || this.unheard.has(targetId))
+      return
     for (const [id, hit] of this.waitingOn(targetId))
       if (!this.answered.has(id)) events.later('a hit', () => this.handle(id, hit))
   }

@@ -4,7 +4,7 @@ import { createRandom } from '../../../sim/random.js'
 import { distance, flatDistance } from '../../flight/geometry.js'
 import { SEATS } from './cart.js'
 import { colourOf } from './colours.js'
-import { GARDEN, HIGH_LEDGE, LOW_LEDGE, SQUARE, TERRACE } from './layout.js'
+import { DOORWAY, GARDEN, HIGH_LEDGE, LOW_LEDGE, SQUARE, TERRACE } from './layout.js'
 import { Plaza } from './plaza.js'
 import { isInside } from './solids.js'
 
@@ -151,6 +151,16 @@ test('a crate stays on the head through a reload, and can then be thrown', async
   expect(errors).toEqual([])
 })
 
+test('the door starts to swing in the step of the key', async () => {
+  const { sim, join } = createRoom()
+  const [, visitor] = [await join({ usesAutopilot: false }), await join({ usesAutopilot: false })]
+  Object.assign(visitor.character.gait.position, { x: DOORWAY.west + 0.5, z: DOORWAY.south + 1 })
+  await sim.advance(3000)
+  visitor.hands.press('fire')
+  await sim.advance(20)
+  expect(visitor.world.door.isMoving).toBe(true)
+})
+
 test('of two who reach for a crate one gets it, and it drops when that one leaves', async () => {
   const { sim, join, until, errors } = createRoom()
   const plazas = [await join({ usesAutopilot: false }), await join({ usesAutopilot: false })]
@@ -176,13 +186,20 @@ test('drawn as a vehicle, a character runs on past where it stopped; as a charac
   const { sim, join } = createRoom()
   const runner = await join({ usesAutopilot: false })
   const watcher = await join({ usesAutopilot: false })
-  Object.assign(runner.character.gait.position, { x: -10, z: 9 })
 
+  /** How far depends on where between two PDUs the stop falls, so it takes the worst of a few runs. */
   async function overshootM(asVehicles) {
+    const runs = []
+    for (const runMs of [1000, 1070, 1140]) runs.push(await run(asVehicles, runMs))
+    return Math.max(...runs)
+  }
+
+  async function run(asVehicles, runMs) {
+    Object.assign(runner.character.gait.position, { x: -10, z: 9 })
     watcher.drawOthersAsVehicles(asVehicles)
     await sim.advance(3000)
     runner.hands.direction = { x: 1, z: 0 }
-    await sim.advance(1000)
+    await sim.advance(runMs)
     runner.hands.letGo()
     let furthest = Number.NEGATIVE_INFINITY
     for (let frame = 0; frame < 60; frame++) {
