@@ -4,8 +4,10 @@ import { pipeline } from 'node:stream'
 import { Redis } from 'ioredis'
 import { describe, it } from 'vitest'
 import { listRooms } from '../peer/node.js'
+import { decodeFrame } from '../protocol/frame.js'
 import { startServer as startInProcess } from '../signaling/index.js'
 import { Client, member } from '../signaling/testing/client.js'
+import { relayTo } from '../signaling/testing/frames.js'
 import { startRedis } from './deploy/services.js'
 import { joinHeadless } from './testing/headless.js'
 import { freePort, onCleanUp, startReckon, startServer, until } from './testing/index.js'
@@ -85,9 +87,10 @@ describe.concurrent('two servers on one Redis', () => {
     outsider.send({ type: 'signal', to: b.id, attempt: 0, data: 'intrusion' })
     await outsider.sync()
     a.send({ type: 'signal', to: b.id, attempt: 2, data: 'offer' })
-    a.send({ type: 'relay', to: b.id, payload: Uint8Array.of(0, 255) })
+    a.send(relayTo(b.id, Uint8Array.of(0, 255)))
     expect(await b.next('signal')).toEqual({ type: 'signal', from: a.id, attempt: 2, data: 'offer' })
-    expect([...(await b.next('relay')).payload]).toEqual([0, 255])
+    const [{ node, packet }] = decodeFrame((await b.next('relay')).payload)
+    expect([node, ...packet]).toEqual([a.id, 0, 255])
 
     b.send({ type: 'silent', node: a.id })
     await a.next('probe')
@@ -126,7 +129,7 @@ describe.concurrent('two servers on one Redis', () => {
     const servers = [await serverOn(redis), await serverOn(redis)]
     const [a, b] = [await member(servers[0].url), await member(servers[1].url)]
     await b.vote()
-    const chatter = setInterval(() => a.send({ type: 'relay', to: b.id, payload: Uint8Array.of(1) }), 1)
+    const chatter = setInterval(() => a.send(relayTo(b.id, Uint8Array.of(1))), 1)
     await redis.stop('SIGKILL')
     await Promise.all([a.closed, b.closed])
     clearInterval(chatter)

@@ -3,6 +3,7 @@ import type { RoomOptions, RoomSettings } from './api/options.js'
 import type { Room, RoomEvents } from './api/room.js'
 import type { RoomStats } from './api/stats.js'
 import { Entities } from './entities/entities.js'
+import { distanceBetweenPlayers } from './entities/places.js'
 import { Budget } from './entities/send/budget.js'
 import { SettingsBook } from './entities/settings.js'
 import { EventQueue } from './event-queue.js'
@@ -178,6 +179,10 @@ export class Core {
         playerKey,
         role,
         listing,
+      },
+      places: {
+        distanceTo: (peerId) => distanceBetweenPlayers(this.entities, settings, peerId),
+        detailRadius: () => settings.visibility?.fullDetailRadius ?? settings.visibility?.radius ?? Infinity,
       },
       stateChannel: (peerId) => this.entities.channels.get(peerId),
       events: {

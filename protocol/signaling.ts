@@ -18,7 +18,8 @@ export const MAX_MEMBERS = 256
 export const MAX_TOKEN_LENGTH = 4096
 export const MAX_ROOM_NAME_LENGTH = 128
 export const MAX_SIGNAL_LENGTH = 16_384
-export const MAX_RELAY_PAYLOAD_BYTES = 2048
+/** Of relayed packets: see frame.ts. */
+export const MAX_FRAME_BYTES = 32 * 1024
 /** A goodbye that the server holds. In base64 it still fits a frame. */
 export const MAX_GOODBYE_BYTES = 48 * 1024
 /** A larger one follows it in parts, which the server only passes on. */
@@ -36,7 +37,7 @@ export const nodeIdSchema = z.string().check(z.regex(/^[a-z0-9]{1,32}$/))
 const nodeIds = z.array(nodeIdSchema).check(z.maxLength(MAX_MEMBERS))
 const bytes = (maxLength: number) =>
   z.custom<Uint8Array>((value) => value instanceof Uint8Array && value.length <= maxLength)
-const payload = bytes(MAX_RELAY_PAYLOAD_BYTES)
+const payload = bytes(MAX_FRAME_BYTES)
 const roomName = text(MAX_ROOM_NAME_LENGTH).check(z.minLength(1))
 const keepForMs = z.number().check(z.nonnegative(), z.maximum(MAX_KEEP_MS))
 const playerIds = z.array(playerIdSchema).check(z.maxLength(MAX_KICKED))
@@ -127,7 +128,7 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('kick'), playerIds, reason: text(MAX_KICK_REASON_LENGTH) }),
   /** `data` is opaque to the server. Empty data asks the lower id to dial again. */
   z.object({ type: z.literal('signal'), to: nodeIdSchema, attempt: counter, data: text(MAX_SIGNAL_LENGTH) }),
-  z.object({ type: z.literal('relay'), to: nodeIdSchema, payload }),
+  z.object({ type: z.literal('relay'), payload }),
   /** Some of a large goodbye. The server passes it on like a relayed packet, and keeps none. */
   z.object({ type: z.literal('goodbye-part'), to: nodeIdSchema, ...goodbyePart }),
   /** The sender holds the whole ledger of this view, and asks for a vote. Void if the view has changed. */
@@ -211,7 +212,7 @@ export const serverMessageSchema = z.discriminatedUnion('type', [
     attempt: counter,
     data: text(MAX_SIGNAL_LENGTH),
   }),
-  z.object({ type: z.literal('relay'), from: nodeIdSchema, payload }),
+  z.object({ type: z.literal('relay'), payload }),
   /** Answered with `alive`. */
   z.object({ type: z.literal('probe') }),
   /**

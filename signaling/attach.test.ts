@@ -2,9 +2,11 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { Server } from 'socket.io'
 import { describe, expect, it, onTestFinished } from 'vitest'
+import { decodeFrame, encodeFrames } from '../protocol/frame.js'
 import { MAX_GOODBYE_BYTES, MAX_GOODBYE_PART_BYTES, MAX_LARGE_GOODBYE_BYTES } from '../protocol/signaling.js'
 import { attachSignaling } from './index.js'
 import { Client, member } from './testing/client.js'
+import { relayTo } from './testing/frames.js'
 import { testServer } from './testing/server.js'
 
 describe('rooms over real sockets', () => {
@@ -70,10 +72,29 @@ describe('rooms over real sockets', () => {
     const a = await member(url)
     const b = await member(url)
     a.send({ type: 'signal', to: b.id, from: 'forged', attempt: 3, data: 'offer' })
-    a.send({ type: 'relay', to: b.id, from: 'forged', payload: Uint8Array.of(0, 255, 7) })
+    a.send(relayTo(b.id, Uint8Array.of(0, 255, 7)))
     expect(await b.next('signal')).toEqual({ type: 'signal', from: a.id, attempt: 3, data: 'offer' })
-    const relayed = await b.next('relay')
-    expect([relayed.from, ...relayed.payload]).toEqual([a.id, 0, 255, 7])
+    const [{ node, packet }] = decodeFrame((await b.next('relay')).payload)
+    expect([node, ...packet]).toEqual([a.id, 0, 255, 7])
+  })
+
+  it('sorts frames into one for each receiver, which leaves with the first packet that cannot wait', async () => {
+    const { url } = await testServer()
+    const [a, b, c] = [await member(url), await member(url), await member(url)]
+    const entry = (node, byte, canWait) => ({ node: node.id, packet: Uint8Array.of(byte), canWait })
+    const [payload] = encodeFrames([
+      entry(b, 1, true),
+      entry(c, 2, true),
+      entry(b, 3, false),
+      entry(c, 4, true),
+    ])
+    a.send({ type: 'relay', payload })
+    const read = async (node) =>
+      decodeFrame((await node.next('relay')).payload).map(({ packet }) => packet[0])
+    expect([await read(b), await read(c)]).toEqual([
+      [1, 3],
+      [2, 4],
+    ])
   })
 
   it('carries nothing into another room, or for a socket that has not joined', async () => {
@@ -83,7 +104,7 @@ describe('rooms over real sockets', () => {
     const stranger = new Client(url)
     for (const sender of [outsider, stranger]) {
       sender.send({ type: 'signal', to: target.id, attempt: 0, data: 'offer' })
-      sender.send({ type: 'relay', to: target.id, payload: Uint8Array.of(1) })
+      sender.send(relayTo(target.id, Uint8Array.of(1)))
       sender.send({ type: 'silent', node: target.id })
     }
     await Promise.all([outsider.sync(), stranger.next('warning')])
@@ -139,7 +160,7 @@ describe('rooms over real sockets', () => {
     const { url } = await testServer({ relay: false })
     const a = new Client(url)
     expect(await a.join()).toMatchObject({ relay: false, iceServers: [] })
-    a.send({ type: 'relay', to: a.id, payload: Uint8Array.of(1) })
+    a.send(relayTo(a.id, Uint8Array.of(1)))
     expect(await a.next('warning', 'relay')).toMatchObject({ code: 'relay-limited' })
   })
 })

@@ -13,6 +13,7 @@ import { Metrics } from './metrics.js'
 import { SILENT_LOGGER, type SignalingOptions } from './options.js'
 import { type RoomSummary, summarize } from './rooms/summaries.js'
 import { TrustedProxies } from './sockets/addresses.js'
+import { Buckets } from './sockets/bucket.js'
 import { JOIN_TIMEOUT_MS } from './sockets/client-connection.js'
 import { Entrance } from './sockets/entrance.js'
 import { Gateway } from './sockets/gateway.js'
@@ -20,7 +21,7 @@ import { GoodbyeQuota } from './sockets/goodbye-quota.js'
 import { Lobby } from './sockets/lobby.js'
 import { OriginPolicy } from './sockets/origins.js'
 import { Switchboard } from './sockets/switchboard.js'
-import { MAX_FRAME_BYTES } from './sockets/wire.js'
+import { MAX_WEBSOCKET_BYTES } from './sockets/wire.js'
 import { MemoryStore } from './stores/memory.js'
 import { RedisStore } from './stores/redis.js'
 
@@ -79,7 +80,7 @@ export function attachSignaling(
     path,
     transports: ['websocket'],
     serveClient: false,
-    maxHttpBufferSize: MAX_FRAME_BYTES,
+    maxHttpBufferSize: MAX_WEBSOCKET_BYTES,
     connectTimeout: JOIN_TIMEOUT_MS,
     pingInterval: 10_000,
     pingTimeout: 15_000,
@@ -90,6 +91,7 @@ export function attachSignaling(
     store,
     switchboard,
     goodbyes: new GoodbyeQuota(limits.goodbyeBytesPerAddress),
+    roomRelays: new Buckets(limits.relayBytesPerRoomPerS, 2),
     lobby: new Lobby(store, limits),
     ice,
     limits,

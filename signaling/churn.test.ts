@@ -4,6 +4,7 @@ import { expect, it, onTestFinished } from 'vitest'
 import { ClientConnection } from './sockets/client-connection.js'
 import { Wire } from './sockets/wire.js'
 import { member } from './testing/client.js'
+import { relayTo } from './testing/frames.js'
 import { testServer } from './testing/server.js'
 
 /** Counts timers that hold no process open too, which `getActiveResourcesInfo` leaves out. */
@@ -25,7 +26,7 @@ it('600 joins and leaves leave no socket, room, timer or session behind', async 
   async function visit(index) {
     const ownRoom = index % 3 === 0
     const node = await member(server.url, ownRoom ? { room: `room ${index}` } : {})
-    node.send({ type: 'relay', to: anchor.id, payload: Uint8Array.of(1) })
+    node.send(relayTo(anchor.id, Uint8Array.of(1)))
     if (index % 3 === 1) node.close()
     else node.send({ type: 'leave' })
     await node.closed

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { Client, joinMessage, member } from './testing/client.js'
+import { relayTo } from './testing/frames.js'
 import { eventFrame, frame, RawClient, relayFrames } from './testing/raw.js'
 import { testServer } from './testing/server.js'
 
@@ -12,7 +13,7 @@ function realMessages(node, peer) {
   return [
     { ...node.credentials, token: 'token' },
     { type: 'signal', to: peer.id, attempt: 1, data: '{"type":"offer"}' },
-    { type: 'relay', to: peer.id, payload: Uint8Array.of(1, 2, 3) },
+    relayTo(peer.id, Uint8Array.of(1, 2, 3)),
     { type: 'goodbye-part', to: peer.id, offset: 0, payload: Uint8Array.of(1), isLast: true },
     { type: 'caught-up', incarnation, epoch },
     { type: 'silent', node: peer.id },

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { Client, joinMessage, member } from './testing/client.js'
+import { relayTo } from './testing/frames.js'
 import { eventFrame, frame, PONG, RawClient } from './testing/raw.js'
 import { testServer } from './testing/server.js'
 import { World } from './testing/world.js'
@@ -86,7 +87,9 @@ describe('a warning names its cause, and the node stays:', () => {
     ['bad-message', 'not an object'],
     ['bad-message', { type: 'relay', to: 'a', payload: [1, 2] }],
     ['bad-message', joinMessage()],
-    ['message-too-large', { type: 'relay', to: 'a', payload: new Uint8Array(2049) }],
+    ['message-too-large', { type: 'relay', payload: new Uint8Array(32_769) }],
+    ['bad-message', { type: 'relay', payload: Uint8Array.of(1, 2) }],
+    ['bad-message', relayTo('a', new Uint8Array(1101))],
     ['message-too-large', { type: 'signal', to: 'a', attempt: 0, data: 'x'.repeat(100_000) }],
   ])('%s (%#)', async (code, message) => {
     const server = await testServer()
@@ -100,11 +103,11 @@ describe('a warning names its cause, and the node stays:', () => {
   it.each([
     ['rate-limited', { messagesPerS: 5 }],
     ['relay-limited', { relayBytesPerS: 5000 }],
+    ['relay-limited', { relayBytesPerRoomPerS: 5000 }],
   ])('%s', async (code, limits) => {
     const server = await testServer({ limits })
     const [a, b] = [await member(server.url), await member(server.url)]
-    for (let count = 0; count < 60; count++)
-      a.send({ type: 'relay', to: b.id, payload: new Uint8Array(1000) })
+    for (let count = 0; count < 60; count++) a.send(relayTo(b.id, new Uint8Array(1000)))
     expect(await a.next('warning')).toMatchObject({ code, message: expect.stringContaining(' 5') })
     await b.sync()
     const delivered = b.received.filter(({ type }) => type === 'relay').length
@@ -118,7 +121,7 @@ it("takes a second of a full room's relaying, and a node's signal burst, all at 
   const { url } = await testServer()
   const [a, b] = [await member(url), await member(url)]
   const send = (count, message) => Array.from({ length: count }, () => a.send({ to: b.id, ...message }))
-  send(31 * 60, { type: 'relay', payload: new Uint8Array(1100) })
+  send(31 * 60, relayTo(b.id, new Uint8Array(1100)))
   send(31 * 20, { type: 'signal', attempt: 0, data: 'x'.repeat(1000) })
   await a.sync()
   await b.sync()
@@ -180,4 +183,13 @@ describe('a client is cut off, while another room goes on,', () => {
     await client.closed
     expect(await server.metric('reckon_joins_total')).toBe(0)
   })
+})
+
+it('a room that is over its relay limit takes nothing from another', async () => {
+  const { url } = await testServer({ limits: { relayBytesPerRoomPerS: 5000 } })
+  const [loud, quiet] = [await member(url, { room: 'loud' }), await member(url, { room: 'quiet' })]
+  for (let count = 0; count < 30; count++) loud.send(relayTo(loud.id, new Uint8Array(1000)))
+  expect((await loud.next('warning')).message).toContain('5000 bytes a second for a room')
+  quiet.send(relayTo(quiet.id, new Uint8Array(1000)))
+  expect((await quiet.next('relay')).payload.length).toBeGreaterThan(1000)
 })

@@ -13,8 +13,10 @@ export interface Limits {
   connectsPerAddressPerS: number
   /** Messages a second from one node, in bursts of two seconds' worth. Default 4,000. */
   messagesPerS: number
-  /** Payload bytes a second relayed for one node, in bursts of two seconds' worth. Default 4,000,000. */
+  /** Bytes a second relayed for one node, in bursts of two seconds' worth. A packet counts as 250 at least. Default 4,000,000. */
   relayBytesPerS: number
+  /** The same for all of a room's nodes on one server. Default 50,000,000. */
+  relayBytesPerRoomPerS?: number
   /** Spectators in a room, beside its players, up to 256 in all. Default: none, but for 100 that `authorize` makes. */
   spectators?: number
   /** Pages of the lobby a second for one address, averaged over 10 s. Default 5. */
@@ -25,7 +27,10 @@ export interface Limits {
   goodbyeBytesPerAddress?: number
 }
 
-/** A node of a full room that relays 60 full packets a second to every peer uses half of its rates. */
+/**
+ * A node that relays 60 full packets a second to each of 31 peers uses half of its rates. A room of 256 that relays
+ * 1.5 packets a second between every two nodes uses half of its own.
+ */
 export const DEFAULT_LIMITS: Readonly<Required<Limits>> = {
   roomSize: DEFAULT_MAX_ROOM_SIZE,
   rooms: 10_000,
@@ -33,6 +38,7 @@ export const DEFAULT_LIMITS: Readonly<Required<Limits>> = {
   connectsPerAddressPerS: 100,
   messagesPerS: 4000,
   relayBytesPerS: 4_000_000,
+  relayBytesPerRoomPerS: 50_000_000,
   spectators: 0,
   listsPerAddressPerS: 5,
   matchesPerAddressPerS: 10,

@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
 import { startServer } from './index.js'
 import { joinMessage, member } from './testing/client.js'
+import { relayTo } from './testing/frames.js'
 import { RawClient } from './testing/raw.js'
 import { testServer } from './testing/server.js'
 
@@ -23,7 +24,7 @@ it('listens on loopback, and reports its health and figures', async () => {
   expect(server.url).toBe(`http://127.0.0.1:${server.port}`)
   expect(await (await fetch(`${server.url}/health`)).json()).toEqual({ status: 'ok' })
   const [a, b] = [await member(server.url), await member(server.url)]
-  a.send({ type: 'relay', to: b.id, payload: new Uint8Array(40) })
+  a.send(relayTo(b.id, new Uint8Array(40)))
   await b.next('relay')
   const names = [
     'sockets',

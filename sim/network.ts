@@ -14,7 +14,7 @@ export interface SimulatedPacket {
 export interface PipeEnds {
   /** A packet was put on the wire, for the first time or again. */
   sent(payload: Uint8Array): void
-  arrived(payload: Uint8Array): void
+  arrived(payload: Uint8Array, canWait?: boolean): void
   /** Whether the sender is still there to send. */
   isSending(): boolean
 }
@@ -81,12 +81,13 @@ export class Network {
     this.uplinks.set(node, new Bottleneck(() => bytesPerS))
   }
 
-  ends(from: NodeId, to: NodeId, isSending: () => boolean, arrived: (payload: Uint8Array) => void): PipeEnds {
+  ends(from: NodeId, to: NodeId, isSending: () => boolean, arrived: PipeEnds['arrived']): PipeEnds {
     return {
       sent: (payload) => {
         for (const listener of this.listeners) listener({ from, to, payload })
       },
-      arrived: (payload) => arrived(this.tamper ? this.tamper({ from, to, payload }) : payload),
+      arrived: (payload, canWait) =>
+        arrived(this.tamper ? this.tamper({ from, to, payload }) : payload, canWait),
       isSending,
     }
   }

@@ -1,3 +1,4 @@
+import { decodeFrame, encodeFrames, type FrameEntry } from '../protocol/frame.js'
 import type { ClientMessage, NodeId, ServerMessage } from '../protocol/signaling.js'
 import { poolFor, standingOf } from '../signaling/rooms/matching.js'
 import { forwarded, isForPeer, RELAY_OFF, route } from '../signaling/rooms/routing.js'
@@ -27,6 +28,7 @@ export interface SimulatedSocket {
 interface Client {
   deliver(message: ServerMessage): void
   closed(): void
+  relay(entry: FrameEntry, packetsInFrame: number): void
   joined?: { room: string; id: NodeId }
   /** Held back until the parts of a large hand-off have been passed on. */
   goodbye?: RoomEvent
@@ -43,10 +45,16 @@ export class SimulatedServer {
 
   constructor(private readonly options: SimulatedServerOptions) {}
 
-  /** `closed` is called when the server ends the connection, and not after the socket's own `close`. */
-  connect(deliver: (message: ServerMessage) => void, closed: () => void): SimulatedSocket {
+  /** `closed` is called when the server ends the connection, and not after the socket's own `close`. `relay` takes packets before they are sorted. */
+  connect(
+    deliver: (message: ServerMessage) => void,
+    closed: () => void,
+    relay: Client['relay'] = (entry) => {
+      for (const payload of encodeFrames([entry])) deliver({ type: 'relay', payload })
+    },
+  ): SimulatedSocket {
     const connection = String(this.connectionCount++)
-    const client: Client = { deliver, closed }
+    const client: Client = { deliver, closed, relay }
     this.clients.set(connection, client)
     return {
       send: (message) => {
@@ -79,6 +87,8 @@ export class SimulatedServer {
     const { room, id } = client.joined
     if ('payload' in message && !relay) {
       client.deliver({ type: 'warning', ...RELAY_OFF })
+    } else if (message.type === 'relay') {
+      this.relay(connection, client.joined, message.payload)
     } else if (isForPeer(message)) {
       const target = route(this.rooms.get(room) ?? [], connection, message.to)
       if (target !== undefined) this.clients.get(target)?.deliver(forwarded(message, id))
@@ -87,6 +97,19 @@ export class SimulatedServer {
       client.goodbye = { ...message, connection }
     } else {
       this.apply(room, { ...message, connection })
+    }
+  }
+
+  private relay(
+    connection: ConnectionId,
+    { room, id }: { room: string; id: NodeId },
+    frame: Uint8Array,
+  ): void {
+    const entries = decodeFrame(frame)
+    const rooms = this.rooms.get(room) ?? []
+    for (const entry of entries) {
+      const target = this.clients.get(route(rooms, connection, entry.node) ?? '')
+      target?.relay({ ...entry, node: id }, entries.length)
     }
   }
 

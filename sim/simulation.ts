@@ -43,6 +43,8 @@ export interface SimulationOptions {
   relay?: boolean
   /** Default 32. */
   maxRoomSize?: number
+  /** The most WebRTC connections of a node. Lower it to try a large room's paths with few nodes. Default 32. */
+  maxConnections?: number
 }
 
 /** What `sim.join` takes. */
@@ -134,6 +136,7 @@ export class VirtualWorld implements Simulation {
       clocks: oneOf(['estimated', 'perfect']),
       wireBytes: oneOf(['estimate', 'chromium']),
       relay: checkBoolean,
+      maxConnections: numberCheck('a whole number, 1 or more', (size) => Number.isInteger(size) && size >= 1),
       maxRoomSize: numberCheck('a whole number, 1 or more', (size) => Number.isInteger(size) && size >= 1),
     })
     const { seed = 1, link = 'clean', relay, maxRoomSize } = options
@@ -170,6 +173,7 @@ export class VirtualWorld implements Simulation {
         return socket
       },
       dial: (request, events) => this.webRtc.dial(room.id, machine, request, events),
+      maxConnections: this.options.maxConnections,
       trueRoomTime:
         this.options.clocks === 'perfect' ? (localMs) => localMs + (this.now - machine.now()) : undefined,
     }

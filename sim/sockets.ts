@@ -1,5 +1,8 @@
 import type { Socket, SocketEvents } from '../peer/mesh/platform.js'
+import { FRAME_OVERHEAD_BYTES, framedBytes } from '../peer/mesh/transport/meter.js'
+import type { FrameEntry } from '../protocol/frame.js'
 import type { ClientMessage, NodeId, ServerMessage, View } from '../protocol/signaling.js'
+import { HOLD_MS, Sorter } from '../signaling/rooms/sorter.js'
 import type { Agenda } from './agenda.js'
 import type { Machine } from './machine.js'
 import type { Network } from './network.js'
@@ -61,6 +64,9 @@ export class ReconnectingSocket implements Socket {
   /** `sim.join` returns a node that already has its id, so the first join takes no time. */
   private isInstant = true
   private relayPipes = new Map<NodeId, TcpSender>()
+  private readonly sorter = new Sorter<SimulatedSocket>((line, payload) =>
+    this.hand(line, { type: 'relay', payload }),
+  )
 
   constructor(
     private readonly host: ServerHost,
@@ -89,6 +95,10 @@ export class ReconnectingSocket implements Socket {
             this.delayMs,
             () => this.line === line && this.drop('the server closed it', false),
           ),
+        ({ node, packet, canWait }, packetsInFrame) => {
+          const wireBytes = framedBytes(packet.length) + FRAME_OVERHEAD_BYTES / packetsInFrame
+          if (this.line === line) this.relayPipe(line, node).send(packet, wireBytes, canWait)
+        },
       )
       this.line = line
       this.events.open()
@@ -147,8 +157,7 @@ export class ReconnectingSocket implements Socket {
 
   private deliver(line: SimulatedSocket, message: ServerMessage): void {
     if (message.type === 'welcome') this.id = message.id
-    if (message.type === 'relay') this.relayPipe(line, message.from).send(message.payload)
-    else if (this.isInstant) this.hand(line, message)
+    if (this.isInstant) this.hand(line, message)
     else this.host.agenda.after(this.delayMs, () => this.hand(line, message))
   }
 
@@ -161,10 +170,21 @@ export class ReconnectingSocket implements Socket {
     }, message.type === 'relay')
   }
 
+  /** The server's sorting is done here, at the far end, so that each packet has crossed its own link first. */
+  private sort(line: SimulatedSocket, entry: FrameEntry): void {
+    const { sorter, host } = this
+    const wasHolding = sorter.isHolding
+    sorter.add(line, entry)
+    sorter.flushUrgent()
+    if (sorter.isHolding && !wasHolding)
+      host.agenda.after(HOLD_MS - (host.agenda.now % HOLD_MS), () => sorter.flushAll())
+  }
+
   private relayPipe(line: SimulatedSocket, from: NodeId): TcpSender {
     let pipe = this.relayPipes.get(from)
     if (!pipe) {
-      const arrived = (payload: Uint8Array) => this.hand(line, { type: 'relay', from, payload })
+      const arrived = (packet: Uint8Array, canWait = false) =>
+        this.sort(line, { node: from, packet, canWait })
       const { agenda, network } = this.host
       const ends = network.ends(from, this.id, () => this.line === line, arrived)
       pipe = new TcpSender(agenda, network.route(from, this.id), ends)

@@ -1,4 +1,3 @@
-import { estimateWireBytes } from '../peer/mesh/transport/meter.js'
 import type { Agenda } from './agenda.js'
 import type { PipeEnds, Route } from './network.js'
 
@@ -12,6 +11,8 @@ const GIVE_UP_MS = 30_000
 
 interface Segment {
   payload: Uint8Array
+  wireBytes: number
+  canWait: boolean
   firstSentMs: number
   tries: number
   hasArrived: boolean
@@ -30,8 +31,16 @@ export class TcpSender {
     private readonly ends: PipeEnds,
   ) {}
 
-  send(payload: Uint8Array): void {
-    const segment = { payload, firstSentMs: this.agenda.now, tries: 0, hasArrived: false, overtakenBy: 0 }
+  send(payload: Uint8Array, wireBytes: number, canWait: boolean): void {
+    const segment = {
+      payload,
+      wireBytes,
+      canWait,
+      firstSentMs: this.agenda.now,
+      tries: 0,
+      hasArrived: false,
+      overtakenBy: 0,
+    }
     this.ordered.push(segment)
     this.attempt(segment)
   }
@@ -44,7 +53,7 @@ export class TcpSender {
     }
     segment.tries += 1
     segment.overtakenBy = 0
-    if (this.transmit(segment.payload, () => this.arrive(segment))) return
+    if (this.transmit(segment, () => this.arrive(segment))) return
     this.lost.add(segment)
     const timerMs = Math.max(MIN_RETRANSMISSION_MS, 1.5 * this.roundTripMs) * 2 ** (segment.tries - 1)
     this.retryAfter(segment, Math.min(MAX_RETRANSMISSION_MS, timerMs))
@@ -62,9 +71,9 @@ export class TcpSender {
   }
 
   /** Returns whether it will arrive. */
-  private transmit(payload: Uint8Array, arrive: () => void): boolean {
+  private transmit({ payload, wireBytes }: Segment, arrive: () => void): boolean {
     this.ends.sent(payload)
-    const arrivalMs = this.route.cross(estimateWireBytes(payload.length))
+    const arrivalMs = this.route.cross(wireBytes)
     if (arrivalMs === Infinity) return false
     this.agenda.at(arrivalMs, arrive)
     for (const segment of this.lost) {
@@ -78,7 +87,7 @@ export class TcpSender {
     segment.hasArrived = true
     for (let first = this.ordered[0]; first?.hasArrived; first = this.ordered[0]) {
       this.ordered.shift()
-      this.ends.arrived(first.payload)
+      this.ends.arrived(first.payload, first.canWait)
     }
   }
 }

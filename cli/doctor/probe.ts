@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
 import { Manager, type Socket } from 'socket.io-client'
+import { encodeFrames } from '../../protocol/frame.js'
 import { type ServerMessage, SIGNALING_EVENT, serverMessageSchema } from '../../protocol/signaling.js'
 import { PROTOCOL_VERSION, SIGNALING_VERSION } from '../../protocol/version.js'
 
@@ -60,7 +61,8 @@ export class Probe {
 
   /** Whether a packet gets through the server to another probe, whose node has the id `to`. */
   async relaysTo(other: Probe, to: string): Promise<boolean> {
-    this.socket.emit(SIGNALING_EVENT, { type: 'relay', to, payload: new Uint8Array(1000) })
+    const [payload] = encodeFrames([{ node: to, canWait: false, packet: new Uint8Array(1000) }])
+    this.socket.emit(SIGNALING_EVENT, { type: 'relay', payload })
     return (await other.next('relay')) !== undefined
   }
 

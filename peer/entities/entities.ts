@@ -35,7 +35,7 @@ export class Entities implements Service, EntitySet {
   readonly tree: Tree = new Tree(this)
   readonly channels = new Map<NodeId, StateChannel>()
   readonly restored = new WeakSet<Entity>()
-  private readonly receiver: Receiver
+  readonly receiver: Receiver
   readonly lifecycle: Lifecycle
   private readonly batch = new PoseBatch()
   /** The replicas that need more than their playback, and so are drawn one by one. */

@@ -8,6 +8,7 @@ import type { Membership } from './membership/membership.js'
 import type { Platform } from './platform.js'
 import type { Tap } from './service.js'
 import type { Dials } from './transport/dials.js'
+import type { Relay } from './transport/relay.js'
 
 /** Fills and reads the PDUs of one link's packets. The mesh carries them without knowing what a PDU is. */
 export interface StateChannel {
@@ -28,6 +29,10 @@ export interface StateChannel {
   readNote(note: Uint8Array): void
 }
 
+/** What one end of a link says to a WebRTC connection. On the wire it is the index. */
+export const OFFERS = ['refuse', 'accept', 'want'] as const
+export type Offer = (typeof OFFERS)[number]
+
 /** What all of a node's links share. */
 export interface LinkContext {
   readonly platform: Platform
@@ -35,9 +40,13 @@ export interface LinkContext {
   readonly clock: RoomClock
   readonly clockSync: ClockSync
   readonly dials: Dials
+  readonly relay: Relay
   readonly settings: Readonly<Pick<RoomSettings, 'maxPacketsPerS' | 'conditioner'>>
+  isMember(peerId: NodeId): boolean
   /** Whether the server can pass something to this peer. */
   canSignal(peerId: NodeId): boolean
+  /** What both ends of a new link are taken to say to a WebRTC connection. */
+  firstOffer(): Offer
   stateChannel(peerId: NodeId): StateChannel | undefined
   tap(): Tap | undefined
   deliver(peerId: NodeId, topic: number, body: Body): void

@@ -29,12 +29,15 @@ import {
 } from './service.js'
 import { Dials } from './transport/dials.js'
 import { estimateWireBytes } from './transport/meter.js'
+import { Neighbours, type Places } from './transport/neighbours.js'
+import { Relay } from './transport/relay.js'
 
 /** About what the headers of a packet and of its one piece take. */
 const HEADER_BYTES = 9
 
 export interface MeshOptions extends Pick<LinkContext, 'settings' | 'stateChannel'> {
   credentials: Credentials
+  places: Places
   events: {
     /** Room time is known. */
     synced(): void
@@ -56,6 +59,8 @@ export class Mesh implements MeshPort {
   tap: Tap | undefined
   private readonly clockSync: ClockSync
   private readonly scheduler: Scheduler
+  private readonly relay: Relay
+  private readonly neighbours: Neighbours
   private readonly goodbyeParts = new GoodbyeParts()
   private services: readonly Service[] = []
   private droppedFromServer = 0
@@ -71,6 +76,10 @@ export class Mesh implements MeshPort {
     this.clockSync = new ClockSync(this.clock, (stepMs) => this.clockStepped(stepMs))
     this.membership = new Membership(platform, options.credentials, this.membershipEvents())
     this.scheduler = new Scheduler(platform, (localMs, stalledMs) => this.poll(localMs, stalledMs))
+    this.relay = new Relay(this.membership, (peerId, ...bytes) =>
+      this.links.byId.get(peerId)?.meter.countPacket('sent', ...bytes),
+    )
+    this.neighbours = new Neighbours(this, options.places, platform.maxConnections)
     this.links = new Links(this.linkContext(), {
       joined: (peer) => events.peer('join', peer),
       changed: (peer) => events.peer('link', peer),
@@ -116,7 +125,7 @@ export class Mesh implements MeshPort {
 
   /** Services are polled in this order. */
   start(services: readonly Service[]): void {
-    this.services = services
+    this.services = [...services, this.neighbours]
     this.membership.connect()
     this.wake()
   }
@@ -137,6 +146,7 @@ export class Mesh implements MeshPort {
     // First, since a service may have a last message for its peers too.
     const goodbye = this.goodbye()
     this.parting = new Parting(this.links.byId.values(), this.localNow())
+    this.relay.flush(this.localNow())
     this.membership.close(goodbye)
     const { services } = this
     this.services = []
@@ -246,7 +256,10 @@ export class Mesh implements MeshPort {
     this.links.check(localMs, stalledMs)
     for (const service of this.services) nextMs = Math.min(nextMs, service.poll?.(localMs) ?? Infinity)
     // Services may have taken a while, and a packet's time is a clock sample.
-    return Math.min(nextMs, this.links.flush(this.localNow()))
+    const flushMs = this.localNow()
+    nextMs = Math.min(nextMs, this.links.flush(flushMs))
+    this.relay.flush(flushMs)
+    return nextMs
   }
 
   private pollParting(parting: Parting, localMs: number): number {
@@ -264,6 +277,9 @@ export class Mesh implements MeshPort {
     const { settings, stateChannel } = this.options
     return {
       ...{ platform, membership, clock, clockSync, settings, stateChannel },
+      relay: this.relay,
+      firstOffer: () => this.neighbours.firstOffer,
+      isMember: (peerId) => this.links.isMember(peerId),
       canSignal: (peerId) => membership.isConnected && this.links.isMember(peerId),
       dials: new Dials(() => this.links.byId.values()),
       tap: () => this.tap,
@@ -284,12 +300,9 @@ export class Mesh implements MeshPort {
       players: () => this.followPlayers(),
       aboutPeer: (message) => {
         if (message.type === 'left') return this.links.goodbye(message.node)
+        if (message.type === 'relay') return this.unlessMalformed(() => this.takeFrame(message.payload))
         this.links.wake(message.from)
-        const link = this.links.byId.get(message.from)
-        if (message.type === 'signal')
-          return link?.selector.dialer.receiveSignal(message.attempt, message.data)
-        link?.meter.countPacket('received', message.payload.length, true)
-        link?.receive(message.payload)
+        this.links.byId.get(message.from)?.selector.receiveSignal(message.attempt, message.data)
       },
       goodbye: (message) => this.unlessMalformed(() => this.takeGoodbye(message)),
       state: (state) => {
@@ -315,6 +328,7 @@ export class Mesh implements MeshPort {
     const isFounder = isWelcome && this.membership.welcomes === 1 && view.epoch === 1
     const isAmongSpectators = view.members.every((node) => this.players.isSpectator(node))
     this.clockSync.followView(view, this.id, localMs, isAmongSpectators)
+    this.neighbours.measureRoom()
     this.links.followView(view, isWelcome)
     this.tellServices((service) => service.onView?.(view))
     if (isFounder) events.founded()
@@ -342,6 +356,14 @@ export class Mesh implements MeshPort {
     const parts = large ? [...splitGoodbye(large.to, large.bytes, roomMs)] : []
     const goodbye = { incarnation: view.incarnation, roomMs, text: toBase64(bytes) }
     return [{ type: 'leave', goodbye, partsFollow: parts.length > 0 }, ...parts]
+  }
+
+  private takeFrame(frame: Uint8Array): void {
+    const { byId } = this.links
+    const entries = this.relay.receive(frame, this.localNow(), (peerId, ...bytes) =>
+      byId.get(peerId)?.meter.countPacket('received', ...bytes),
+    )
+    for (const { node, packet } of entries) byId.get(node)?.receive(packet)
   }
 
   private takeGoodbye(message: Parameters<MembershipEvents['goodbye']>[0]): void {

@@ -23,6 +23,8 @@ export interface Platform {
   dial(request: DialRequest, events: ConnectionEvents): Connection
   /** What `dial` makes of the server's ICE servers, so that voice keeps to the same options. */
   iceConfig?(offered: IceServer[]): IceConfig
+  /** In place of the usual limit on WebRTC connections. */
+  readonly maxConnections?: number
   /** Only the simulator can know this: with it, room time is read and not estimated. */
   readonly trueRoomTime?: (localMs: number) => number
 }

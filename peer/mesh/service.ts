@@ -10,6 +10,8 @@ export const Topic = {
   telemetry: 3,
   /** The mesh's own: a leaver's last message. */
   goodbye: 4,
+  /** The mesh's own: whether two nodes of a large room connect directly. */
+  path: 63,
   inspector: 64,
   voice: 65,
   bodies: 66,

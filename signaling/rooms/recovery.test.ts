@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { MAX_VOTERS, type View, viewSchema } from '../../protocol/signaling.js'
+import { relayTo } from '../testing/frames.js'
 import { ids, World } from '../testing/world.js'
 
 describe('after a restart', () => {
@@ -148,7 +149,7 @@ describe("a room's password, across a restart,", () => {
     world.advance(10)
     const a = world.join({ password: 'sesame' })
     forger.connect({ ...forger.view, members: ids(forger, a) })
-    forger.send({ type: 'relay', to: a.id, payload: Uint8Array.of(1) })
+    forger.send(relayTo(a.id, Uint8Array.of(1)))
     expect(a.received).toHaveLength(1)
     expect(a.connected).toBe(true)
   })

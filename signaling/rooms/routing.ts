@@ -1,10 +1,10 @@
 import type { ClientMessage, NodeId, ServerMessage } from '../../protocol/signaling.js'
 import { type ConnectionId, type Namesakes, seatOf } from './state.js'
 
-export type PeerMessage = Extract<ClientMessage, { type: 'signal' | 'relay' | 'goodbye-part' }>
+export type PeerMessage = Extract<ClientMessage, { type: 'signal' | 'goodbye-part' }>
 
 export function isForPeer(message: ClientMessage): message is PeerMessage {
-  return message.type === 'signal' || message.type === 'relay' || message.type === 'goodbye-part'
+  return message.type === 'signal' || message.type === 'goodbye-part'
 }
 
 export const RELAY_OFF = {
@@ -14,7 +14,6 @@ export const RELAY_OFF = {
 
 /** A message as its recipient gets it. The sender is whoever the socket belongs to. */
 export function forwarded(message: PeerMessage, from: NodeId): ServerMessage {
-  if (message.type === 'relay') return { type: 'relay', from, payload: message.payload }
   const { to: _to, ...content } = message
   return { ...content, from }
 }

@@ -1,3 +1,4 @@
+import type { FrameEntry } from '../../protocol/frame.js'
 import { type ClientMessage, MAX_LARGE_GOODBYE_BYTES, type Refusal } from '../../protocol/signaling.js'
 import type { Limits } from '../limits.js'
 import { TokenBucket } from './bucket.js'
@@ -5,6 +6,7 @@ import { TokenBucket } from './bucket.js'
 /** These cost a turn of the rooms logic, and with Redis two round trips. A node sends a few per view. */
 const MEMBERSHIP_PER_S = 50
 const MEMBERSHIP_BURST_S = 10
+const LEAST_PACKET_BYTES = 250
 
 /** What one node may send. Each method returns the reason if a message is to be dropped. */
 export class Allowance {
@@ -24,13 +26,20 @@ export class Allowance {
     return this.messages.take(1) ? undefined : tooManyMessages(this.limits)
   }
 
+  /** A small packet takes about as long to sort as a large one. The room is charged only for what its node may send. */
+  chargeFrame(entries: readonly FrameEntry[], room: TokenBucket): Refusal | undefined {
+    const { relayBytesPerS, relayBytesPerRoomPerS } = this.limits
+    const cost = entries.reduce((sum, { packet }) => sum + Math.max(LEAST_PACKET_BYTES, packet.length), 0)
+    const refuse = (limit: string): Refusal => ({
+      code: 'relay-limited',
+      message: `this server relays ${limit}: send less, or set up TURN`,
+    })
+    if (!this.relayBytes.take(cost)) return refuse(`${relayBytesPerS} bytes a second for a node`)
+    return room.take(cost) ? undefined : refuse(`${relayBytesPerRoomPerS} bytes a second for a room`)
+  }
+
   chargeContent(message: ClientMessage): Refusal | undefined {
-    if (message.type === 'signal') return undefined
-    if (message.type === 'relay') {
-      if (this.relayBytes.take(message.payload.length)) return undefined
-      const limit = `this server relays ${this.limits.relayBytesPerS} bytes a second for a node`
-      return { code: 'relay-limited', message: `${limit}: send less, or set up TURN` }
-    }
+    if (message.type === 'signal' || message.type === 'relay') return undefined
     if (message.type === 'goodbye-part') {
       this.goodbyeBytes -= message.payload.length
       if (this.goodbyeBytes >= 0) return undefined

@@ -1,5 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http'
 import type { Socket } from 'socket.io'
+import { decodeFrame } from '../../protocol/frame.js'
+import { MalformedError } from '../../protocol/malformed.js'
 import {
   type ClientMessage,
   type NodeId,
@@ -16,6 +18,7 @@ import { forwarded, isForPeer, type PeerMessage, RELAY_OFF } from '../rooms/rout
 import type { ConnectionId, Effect, JoinEvent, RoomEvent } from '../rooms/state.js'
 import type { RoomStore } from '../stores/store.js'
 import { Allowance } from './allowance.js'
+import type { Buckets } from './bucket.js'
 import type { Entrance, Join } from './entrance.js'
 import type { GoodbyeQuota } from './goodbye-quota.js'
 import type { Lobby } from './lobby.js'
@@ -39,6 +42,8 @@ export interface ConnectionContext {
   switchboard: Switchboard
   lobby: Lobby
   goodbyes: GoodbyeQuota
+  /** What each room may relay. */
+  roomRelays: Buckets
   ice: IceDirectory
   limits: Limits
   relay: boolean
@@ -152,6 +157,7 @@ export class ClientConnection implements Visitor {
         .answer(message, this.address)
         .then((answer) => this.carryOut({ message: answer, close: this.state === 'new' }))
     else if (this.state === 'new') this.drop(NOT_JOINED)
+    else if (message.type === 'relay') this.relay(message.payload)
     else if (isForPeer(message)) this.forward(message)
     else if (message.type === 'leave') this.leave(message)
     else this.submit({ ...message, connection })
@@ -191,6 +197,26 @@ export class ClientConnection implements Visitor {
     clearTimeout(this.timer)
     const refresh = (): void => this.send({ type: 'ice', iceServers: ice.serversFor(node.id, Date.now()) })
     this.onGone(ice.watch(refresh))
+  }
+
+  private relay(frame: Uint8Array): void {
+    const { switchboard, relay, roomRelays, metrics } = this.context
+    const { node } = this
+    if (!node || this.state !== 'member' || !relay) {
+      this.drop(relay ? NOT_JOINED : RELAY_OFF)
+      return
+    }
+    try {
+      const entries = decodeFrame(frame)
+      const refusal = this.allowance.chargeFrame(entries, roomRelays.of(node.key))
+      if (refusal) this.drop(refusal)
+      else
+        switchboard.relay(entries.map((entry) => [mailboxOf(node, entry.node), { ...entry, node: node.id }]))
+      if (!refusal) metrics.relayedBytes.inc(entries.reduce((sum, { packet }) => sum + packet.length, 0))
+    } catch (error) {
+      if (!(error instanceof MalformedError)) throw error
+      this.drop({ code: 'bad-message', message: `a frame of relayed packets is malformed: ${error.message}` })
+    }
   }
 
   private forward(message: PeerMessage): void {

@@ -1,7 +1,7 @@
 import {
   type ClientMessage,
   clientMessageSchema,
-  MAX_RELAY_PAYLOAD_BYTES,
+  MAX_FRAME_BYTES,
   type Refusal,
 } from '../../protocol/signaling.js'
 import { SIGNALING_VERSION } from '../../protocol/version.js'
@@ -22,8 +22,8 @@ export function parseClientMessage(raw: unknown): Parsed {
     const versions = `the node speaks signaling version ${version} and the server version ${SIGNALING_VERSION}`
     return refuse('version-mismatch', `${versions}: ${outdated}`)
   }
-  if (type === 'relay' && payload instanceof Uint8Array && payload.length > MAX_RELAY_PAYLOAD_BYTES) {
-    const message = `a relayed packet may have ${MAX_RELAY_PAYLOAD_BYTES} bytes, got ${payload.length}`
+  if (type === 'relay' && payload instanceof Uint8Array && payload.length > MAX_FRAME_BYTES) {
+    const message = `a frame of relayed packets may have ${MAX_FRAME_BYTES} bytes, got ${payload.length}`
     return refuse('message-too-large', message)
   }
 

@@ -1,4 +1,6 @@
+import type { FrameEntry } from '../../protocol/frame.js'
 import type { ServerMessage } from '../../protocol/signaling.js'
+import { HOLD_MS, Sorter } from '../rooms/sorter.js'
 import type { ConnectionId, Effect } from '../rooms/state.js'
 
 export interface Recipient {
@@ -10,6 +12,10 @@ export interface Recipient {
 export class Switchboard {
   private readonly connections = new Map<ConnectionId, Recipient>()
   private readonly mailboxes = new Map<string, Recipient>()
+  private readonly sorter = new Sorter<string>((mailbox, payload) =>
+    this.post(mailbox, { type: 'relay', payload }),
+  )
+  private holding: NodeJS.Timeout | undefined
 
   /** `postElsewhere` takes what is addressed to no socket on this server. */
   constructor(private readonly postElsewhere?: (mailbox: string, message: ServerMessage) => void) {}
@@ -35,6 +41,19 @@ export class Switchboard {
     const recipient = this.mailboxes.get(mailbox)
     if (recipient) recipient.send(message)
     else this.postElsewhere?.(mailbox, message)
+  }
+
+  /** One frame's packets, each with the mailbox that it is for. Across Redis too they travel in frames. */
+  relay(packets: Iterable<[mailbox: string, entry: FrameEntry]>): void {
+    const { sorter } = this
+    for (const [mailbox, entry] of packets)
+      if (this.postElsewhere || this.mailboxes.has(mailbox)) sorter.add(mailbox, entry)
+    sorter.flushUrgent()
+    if (!sorter.isHolding) return
+    this.holding ??= setTimeout(() => {
+      this.holding = undefined
+      sorter.flushAll()
+    }, HOLD_MS).unref()
   }
 
   carryOut(effects: Effect[]): void {

@@ -4,11 +4,11 @@ import { TokenBucket } from './bucket.js'
 export type EngineSocket = Socket['conn']
 
 /** Far above any valid message, so that one that is merely too large can be refused by name. */
-export const MAX_FRAME_BYTES = 128 * 1024
+export const MAX_WEBSOCKET_BYTES = 128 * 1024
 /** What may wait for a client that is not reading, before it loses its socket. */
 const MAX_BACKLOG_BYTES = 8 * 1024 * 1024
 const QUEUED_PACKET_OVERHEAD_BYTES = 128
-/** A relayed packet takes two frames. The third is room to warn a client before it is cut off. */
+/** A message with bytes takes two frames. The third is room to warn a client before it is cut off. */
 const FRAMES_PER_MESSAGE = 3
 /** Text is parsed, at far greater cost than bytes, which are only copied. */
 const CHARACTERS_PER_EXTRA_FRAME = 256

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { connect, type Socket } from 'node:net'
+import { relayTo } from './frames.js'
 
 export const TEXT = 1
 export const BINARY = 2
@@ -23,8 +24,8 @@ export function eventFrame(message: unknown): Buffer {
 
 /** socket.io sends bytes in a frame of their own, after the message that points to them. */
 export function relayFrames(to: string, payload: Uint8Array): Buffer {
-  const message = { type: 'relay', to, payload: { _placeholder: true, num: 0 } }
-  return Buffer.concat([frame(`451-${JSON.stringify(['m', message])}`), frame(payload)])
+  const message = { type: 'relay', payload: { _placeholder: true, num: 0 } }
+  return Buffer.concat([frame(`451-${JSON.stringify(['m', message])}`), frame(relayTo(to, payload).payload)])
 }
 
 /** A connection that has done socket.io's handshake by hand, for sending what no real client would. */

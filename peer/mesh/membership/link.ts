@@ -184,7 +184,7 @@ export class Link {
   check(localMs: number): void {
     const selectorMs = this.selector.poll(localMs)
     // A member that has never answered stays listed, so that its link can say why.
-    const goneAtMs = Math.min(this.leftAtMs, (this.heardAtMs ?? Infinity) + GONE_AFTER_MS)
+    const goneAtMs = Math.min(this.leftAtMs, this.quietSinceMs(localMs) + GONE_AFTER_MS)
     if (localMs >= goneAtMs) {
       if (this.leftAtMs < Infinity) this.events.saidGoodbye(this)
       else this.events.timedOut(this)
@@ -225,12 +225,21 @@ export class Link {
   /** Returns whether anything changed. */
   refreshShown(): boolean {
     const { shown, selector } = this
-    const isMute = selector.state === 'relayed' && this.heardAtMs === undefined
-    const link = isMute ? 'failed' : selector.state
+    const isUnheard = selector.state === 'relayed' && this.heardAtMs === undefined
+    const isMute = isUnheard && (!selector.isFar || this.isSilent)
+    const link = isMute ? 'failed' : isUnheard ? 'connecting' : selector.state
     const reason = isMute ? 'the other node does not answer, not even through the server' : selector.reason
     if (link === shown.link && reason === shown.reason) return false
     Object.assign(shown, { link, reason })
     return true
+  }
+
+  /** A far member is heard only through the relay, so its silence counts only while that works. */
+  private quietSinceMs(localMs: number): number {
+    const { heardAtMs = Infinity, selector, context } = this
+    if (!selector.isFar || !context.isMember(this.id)) return heardAtMs
+    // If it does not, the question is asked again later.
+    return Math.max(heardAtMs, Math.min(localMs, context.relay.workingSinceMs(localMs)))
   }
 
   private belongsToSession(packet: Packet): boolean {

@@ -125,7 +125,8 @@ export class Links {
     }
     for (const id of this.members) {
       if (!this.byId.has(id)) this.add(id)
-      if (isReturn) this.byId.get(id)?.selector.dialer.serverReturned()
+      const selector = this.byId.get(id)?.selector
+      if (isReturn && selector?.isFar === false) selector.dialer.serverReturned()
     }
   }
 

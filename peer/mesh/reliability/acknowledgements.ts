@@ -72,6 +72,8 @@ export class Arrivals {
  * so this is long; a packet that matters more asks for an answer at once.
  */
 export const ACK_DELAY_MS = 600
+/** On a link that is relayed by design, where nothing is lost and packets are few. */
+export const FAR_ACK_DELAY_MS = 2500
 
 const REMEMBERED_DEPARTURES = 512
 const UNKNOWN_RTT_MS = 250
@@ -110,6 +112,8 @@ export class Departures {
   nextSequence = 0
   rttMs: number | undefined
   isRelayed = false
+  /** How long either end lets an acknowledgement wait. */
+  ackDelayMs = ACK_DELAY_MS
   /** The share of recent packets that were given up on. */
   loss = 1 / FIRST_PACKETS
   private settled = FIRST_PACKETS
@@ -185,7 +189,7 @@ export class Departures {
     for (const [sequence, flight] of this.flights) {
       const isQueued = this.mayBeQueued(sequence)
       const fromMs = isQueued ? Math.max(flight.sentAtMs, this.progressAtMs) : flight.sentAtMs
-      const dueMs = fromMs + timeoutMs + (flight.wantsAck && !isQueued ? 0 : ACK_DELAY_MS)
+      const dueMs = fromMs + timeoutMs + (flight.wantsAck && !isQueued ? 0 : this.ackDelayMs)
       if (dueMs > localMs) {
         nextMs = Math.min(nextMs, dueMs)
         continue

@@ -51,6 +51,8 @@ class Stream {
   readonly followed: number[] = new Array(FOLLOWED_TOPICS).fill(0)
   messages = 0
   cutMessages = 0
+  /** The messages up to the last of high urgency. */
+  awaitedUpTo = 0
   pieces = 0
   queuedBytes = 0
   unsentBytes = 0
@@ -103,8 +105,6 @@ export interface Load {
   hasBulk: boolean
   /** Somebody waits for one of them that may well be lost, and no copy of it follows. */
   isExposed: boolean
-  /** None of them minds a short wait for a shared frame. */
-  canWait: boolean
 }
 
 export class Outbox {
@@ -123,6 +123,13 @@ export class Outbox {
   get hasBulk(): boolean {
     if (this.queuedBytes <= BULK_BYTES) return false
     for (const stream of this.streams.values()) if (stream.isBulk && stream.hasWork) return true
+    return false
+  }
+
+  /** Whether somebody waits for a message that has yet to leave. */
+  get isAwaited(): boolean {
+    if (this.queuedBytes === 0) return false
+    for (const stream of this.streams.values()) if (stream.awaitedUpTo > stream.cutMessages) return true
     return false
   }
 
@@ -149,6 +156,7 @@ export class Outbox {
     })
     const { length } = bytes
     stream.unsent.set(stream.messages++, { isJson, length, follows, bytes, urgency, cutBytes: 0 })
+    if (urgency === 'high') stream.awaitedUpTo = stream.messages
     stream.unsentBytes += length + MESSAGE_OVERHEAD_BYTES
     this.count(stream, length + MESSAGE_OVERHEAD_BYTES)
   }
@@ -161,7 +169,6 @@ export class Outbox {
       hasRepair: false,
       hasBulk: false,
       isExposed: false,
-      canWait: true,
     }
     if (this.queuedBytes === 0) return load
     const roomLeft = (): number => roomBytes - load.bytes - MAX_PIECE_HEADER_BYTES
@@ -170,7 +177,6 @@ export class Outbox {
       load.pieces.push(parcel)
       const isLikelyLost = spareCopies > 1 || (spareCopies > 0 && parcel.bytes.length > MAX_SPARE_BYTES)
       load.isExposed ||= parcel.urgency === 'high' && parcel.sparesLeft === 0 && isLikelyLost
-      load.canWait &&= parcel.urgency !== 'high'
       parcel.copiesInFlight += 1
       parcel.sentAtMs = localMs
     }
@@ -199,7 +205,6 @@ export class Outbox {
     if (turn) {
       drain(turn, 0)
       load.hasBulk = true
-      load.canWait = false
       this.streams.delete(turn.topic)
       this.streams.set(turn.topic, turn)
     }

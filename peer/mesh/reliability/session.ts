@@ -11,9 +11,9 @@ import {
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { LinkContext, StateChannel } from '../link-context.js'
 import { Topic } from '../service.js'
-import { estimateWireBytes } from '../transport/meter.js'
+import { estimateWireBytes, framedBytes } from '../transport/meter.js'
 import type { PathSelector } from '../transport/path-selector.js'
-import { ACK_DELAY_MS, Arrivals, Departures } from './acknowledgements.js'
+import { ACK_DELAY_MS, Arrivals, Departures, FAR_ACK_DELAY_MS } from './acknowledgements.js'
 import { Handshake } from './handshake.js'
 import { Inbox } from './inbox.js'
 import { type Load, Outbox } from './outbox.js'
@@ -44,8 +44,10 @@ const BUSY_SAMPLE_BYTES = 1000
 const BUSY_SAMPLE_INTERVAL_MS = 15
 /** The shares of lost packets above which a small message gets one spare copy, and two. */
 const LOSSY = [0.002, 0.025] as const
-/** What a leaver hands over at once, since its page may be closing. The relay takes more, and no more after it. */
-const PARTING_PACKETS = { direct: 16, relayed: 1000 }
+/** How much longer a far link stays quiet before a ping. */
+const FAR_PING_DELAY_MS = 1000
+/** What a leaver lets pile up at once, since its page may be closing. The relay takes more, and no more after it. */
+const PARTING_BYTES = { direct: MAX_BUFFERED_BYTES, relayed: 4_000_000 }
 /** PDUs from a clock this wrong, or held up this long, would throw replicas about. Fresh ones follow. */
 const MAX_PACKET_AGE_MS = 5000
 const MAX_PACKET_LEAD_MS = 1000
@@ -61,6 +63,8 @@ interface Content {
   withBulk?: boolean
   /** It waited for the pacer. */
   wasPaced?: boolean
+  /** Nothing in it minds the server's wait for more to share its frame. */
+  canWait?: boolean
 }
 
 /**
@@ -86,6 +90,7 @@ export class Session {
   private readonly arrivals = new Arrivals()
   private path: PathSelector['path']
   private ackDueMs = Infinity
+  private isAckUrgent = false
   private unsampled = { bytes: 0, sinceMs: 0 }
   private motionBytesSinceBulk = 0
   private promptAllowedMs = -Infinity
@@ -134,38 +139,64 @@ export class Session {
 
   /** Sends what is due, in order of need: small messages, motion, bulk. Returns when something next will be. */
   flush(heardAtMs: number, localMs: number): number {
-    const { departures, outbox, selector } = this
+    const { departures, selector } = this
     this.followPath()
     departures.expire(localMs)
     if (selector.path === undefined) return Infinity
 
     for (let packets = 0; packets < MAX_PACKETS_PER_FLUSH; packets++) {
-      const hasDatagrams = !this.handshake.isPending && this.datagrams.length > 0
-      const pingMs = this.pinger.dueMs(this.pingNeed(localMs), heardAtMs, departures.answerTimeoutMs)
-      // Behind a queue, small messages lose nothing by waiting here, and then share a packet.
-      const isGathering = this.pacer.hasQueue && outbox.dueMs <= localMs
-      const messagesMs = isGathering ? this.freeMs(MESSAGE_SLACK_MS, localMs) : outbox.dueMs
-      const urgentMs = hasDatagrams ? localMs : Math.min(pingMs, this.ackDueMs, messagesMs)
-      const wantsMotion = this.channel?.isDue ?? false
-      const hasBulk = outbox.hasBulk && outbox.bytesInFlight < this.pacer.maxFlightBytes
-      const isBulksTurn = hasBulk && (!wantsMotion || this.motionBytesSinceBulk >= MOTION_BYTES_PER_TURN)
-      const linkMs = wantsMotion ? this.freeMs(MOTION_SLACK_MS, localMs) : -Infinity
-      if (linkMs > localMs) this.strain.held(localMs)
-      const motionMs = wantsMotion ? Math.max(linkMs, this.pdusAllowedMs) : Infinity
-      const bulkMs = !hasBulk
-        ? Infinity
-        : isBulksTurn && wantsMotion
-          ? linkMs
-          : this.freeMs(BULK_SLACK_MS, localMs)
-
-      const dueMs = Math.min(urgentMs, motionMs, bulkMs)
-      if (dueMs > localMs) return Math.min(dueMs, departures.expire(localMs))
+      const next = this.plan(heardAtMs, localMs)
+      if (typeof next === 'number') return Math.min(next, departures.expire(localMs))
       if (selector.bufferedBytes > MAX_BUFFERED_BYTES) break
-      const withBulk = bulkMs <= localMs && (isBulksTurn || motionMs > localMs)
-      const wasPaced = Math.min(motionMs, bulkMs, isGathering ? messagesMs : Infinity) <= localMs
-      this.send({ isPing: pingMs <= localMs, withPdus: linkMs <= localMs, withBulk, wasPaced }, localMs)
+      this.send(next, localMs)
     }
     return localMs + DRAIN_CHECK_MS
+  }
+
+  /** The packet to send now, or the time at which there will be one. */
+  private plan(heardAtMs: number, localMs: number): Content | number {
+    const { outbox, pacer, selector } = this
+    const need = this.pingNeed(localMs)
+    const quietFromMs = heardAtMs + (selector.isFar ? FAR_PING_DELAY_MS : 0)
+    const pingMs = this.pinger.dueMs(need, quietFromMs, this.departures.answerTimeoutMs)
+    const hasDatagrams = !this.handshake.isPending && this.datagrams.length > 0
+    // Behind a queue, small messages lose nothing by waiting here, and then share a packet.
+    const isGathering = pacer.hasQueue && outbox.dueMs <= localMs
+    const messagesMs = isGathering ? this.freeMs(MESSAGE_SLACK_MS, localMs) : outbox.dueMs
+
+    const wantsMotion = this.channel?.isDue ?? false
+    const linkMs = wantsMotion ? this.freeMs(MOTION_SLACK_MS, localMs) : -Infinity
+    if (linkMs > localMs) this.strain.held(localMs)
+    const motionMs = wantsMotion ? Math.max(linkMs, this.pdusAllowedMs) : Infinity
+
+    const hasBulk = outbox.hasBulk && outbox.bytesInFlight < pacer.maxFlightBytes
+    const isBulksTurn = hasBulk && wantsMotion && this.motionBytesSinceBulk >= MOTION_BYTES_PER_TURN
+    const bulkMs = isBulksTurn ? linkMs : hasBulk ? this.freeMs(BULK_SLACK_MS, localMs) : Infinity
+
+    // For a far peer, whatever nobody waits for leaves with the next frame, as fresh as it is by then.
+    const dueMs = Math.min(
+      hasDatagrams ? localMs : Infinity,
+      pingMs,
+      this.ackDueMs,
+      messagesMs,
+      motionMs,
+      bulkMs,
+    )
+    const isUrgent =
+      !selector.isFar ||
+      this.isAckUrgent ||
+      hasBulk ||
+      outbox.isAwaited ||
+      (pingMs <= localMs && (need === 'clock' || this.hasArbiter))
+    const leavesMs = isUrgent ? dueMs : Math.max(dueMs, this.context.relay.nextFrameMs)
+    if (leavesMs > localMs) return need === 'clock' ? Math.min(leavesMs, pingMs) : leavesMs
+    return {
+      isPing: pingMs <= localMs,
+      withPdus: linkMs <= localMs,
+      withBulk: bulkMs <= localMs && (isBulksTurn || motionMs > localMs),
+      wasPaced: Math.min(motionMs, bulkMs, isGathering ? messagesMs : Infinity) <= localMs,
+      canWait: !isUrgent,
+    }
   }
 
   /** Sends what waits with no regard for the pace, and spare copies with no delay. */
@@ -173,8 +204,8 @@ export class Session {
     const { outbox, selector } = this
     this.followPath()
     if (selector.path === undefined) return
-    let packetsLeft = PARTING_PACKETS[selector.isRelaying ? 'relayed' : 'direct']
-    while (packetsLeft-- > 0 && (outbox.hasBulk || outbox.dueMs < Infinity)) {
+    const maxBytes = PARTING_BYTES[selector.isRelaying ? 'relayed' : 'direct']
+    while (selector.bufferedBytes < maxBytes && (outbox.hasBulk || outbox.dueMs < Infinity)) {
       outbox.hurry()
       this.send({ isPing: true, withBulk: true }, localMs)
     }
@@ -186,8 +217,14 @@ export class Session {
     for (let copy = 0; copy < 2; copy++) this.send({}, localMs)
   }
 
+  private get hasArbiter(): boolean {
+    const { view, id } = this.context.membership
+    return view?.arbiter === id || view?.arbiter === this.peerId
+  }
+
   private followPath(): void {
-    const { path, isRelaying } = this.selector
+    const { path, isRelaying, isFar } = this.selector
+    this.departures.ackDelayMs = isFar ? FAR_ACK_DELAY_MS : ACK_DELAY_MS
     if (path === this.path) return
     this.path = path
     this.departures.isRelayed = isRelaying
@@ -240,11 +277,14 @@ export class Session {
     endHeader(writer, load.pieces, wantsAck)
     const hasPdus = channel?.write(writer, sequence, sentAtMs) ?? false
     const packet = writer.finish()
-    const wireBytes = estimateWireBytes(packet.length, selector.isRelaying)
+    const wireBytes = selector.isFar
+      ? framedBytes(packet.length)
+      : estimateWireBytes(packet.length, selector.isRelaying)
 
     departures.sent(localMs, hasPdus || load.pieces.length > 0, wantsAck, wireBytes)
     this.pacer.sent(wireBytes, content.wasPaced ?? false, localMs)
     this.ackDueMs = Infinity
+    this.isAckUrgent = false
     if (wantsAck) this.unsampled = { bytes: 0, sinceMs: localMs }
     else if (hasPdus || load.bytes > 0) this.unsampled.bytes += wireBytes
     if (isPing) this.pinger.pinged(localMs)
@@ -259,7 +299,7 @@ export class Session {
       channel.loosen(this.strain.looseness)
     }
     context.tap()?.sentPacket(wireBytes, datagrams, load.bytes)
-    selector.send(packet, localMs)
+    selector.send(packet, content.canWait ?? false, localMs)
   }
 
   /** The relay loses nothing, a copy would lengthen a queue, and nobody waits for a spectator. */
@@ -280,7 +320,8 @@ export class Session {
     // Nothing follows the end of a transfer to reveal its loss.
     const isTail = load.hasBulk && !outbox.hasBulk
     if ((isSampleDue && load.hasBulk) || isTail || load.hasRepair || load.isExposed) return true
-    if (localMs < this.promptAllowedMs || !(isSampleDue || channel?.wantsPromptAck)) return false
+    const fearsLoss = channel?.wantsPromptAck && !this.selector.isFar
+    if (localMs < this.promptAllowedMs || !(isSampleDue || fearsLoss)) return false
     if (this.context.membership.players.isSpectator(this.peerId))
       this.promptAllowedMs = localMs + SPECTATOR_PROMPT_INTERVAL_MS
     return true
@@ -339,7 +380,10 @@ export class Session {
     const keptPdus = !hasPdus || (isTimely && this.channel?.read(packet.pdus, sentAtMs))
     if (keptPdus && (handshake.isOpen || !hasPieces)) this.arrivals.take(arrival.sequence, roomMs)
     if (packet.wantsAck) this.ackDueMs = localMs
-    else if (hasPdus || hasPieces) this.ackDueMs = Math.min(this.ackDueMs, localMs + ACK_DELAY_MS)
+    else if (hasPdus || hasPieces)
+      this.ackDueMs = Math.min(this.ackDueMs, localMs + this.departures.ackDelayMs)
+    // Clocks are set, and transfers paced, by how soon these are answered.
+    this.isAckUrgent ||= packet.wantsAck && (hasPieces || packet.hello !== undefined || this.hasArbiter)
     if (handshake.isOpen)
       for (const bytes of packet.datagrams) this.context.deliver(peerId, Topic.user, { isJson: false, bytes })
   }

@@ -112,7 +112,7 @@ export class Dialer {
     this.deadlineMs = platform.now() + DIAL_TIMEOUT_MS + Math.max(othersMs, this.backoffMs / 2)
   }
 
-  private startOver(): void {
+  startOver(): void {
     this.close()
     this.backoffMs = FIRST_BACKOFF_MS
     this.deadlineMs = 0

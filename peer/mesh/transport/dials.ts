@@ -8,7 +8,9 @@ export class Dials {
   private attempts = 0
   private lastOpenedMs = -Infinity
 
-  constructor(private readonly links: () => Iterable<{ selector: { openConnection: unknown } }>) {}
+  constructor(
+    private readonly links: () => Iterable<{ selector: { openConnection: unknown; isFar: boolean } }>,
+  ) {}
 
   /** Rises across all links, so that a link made anew goes on from where the last one stopped. */
   nextAttempt(): number {
@@ -24,6 +26,6 @@ export class Dials {
   }
 
   countPending(): number {
-    return [...this.links()].filter((link) => !link.selector.openConnection).length
+    return [...this.links()].filter(({ selector }) => !selector.openConnection && !selector.isFar).length
   }
 }

@@ -6,10 +6,17 @@ const HEADER_BYTES = 78
 /** SCTP answers every second packet with a 78-byte SACK. */
 const SACK_SHARE_BYTES = 39
 /** socket.io's envelope and two WebSocket frames, TCP/IP headers, and a share of TCP's acknowledgements. */
-const RELAY_OVERHEAD_BYTES = 170
+export const FRAME_OVERHEAD_BYTES = 160
+/** A node's id and a length. */
+const FRAME_ENTRY_BYTES = 14
+
+/** What a packet adds to a frame. */
+export function framedBytes(payloadBytes: number): number {
+  return payloadBytes + FRAME_ENTRY_BYTES
+}
 
 export function estimateWireBytes(payloadBytes: number, relayed = false): number {
-  if (relayed) return payloadBytes + RELAY_OVERHEAD_BYTES
+  if (relayed) return framedBytes(payloadBytes) + FRAME_OVERHEAD_BYTES
   return HEADER_BYTES + Math.ceil(payloadBytes / 4) * 4 + SACK_SHARE_BYTES
 }
 
@@ -58,8 +65,9 @@ export class Meter {
   private readonly pastCorrection = { sent: 0, received: 0 }
   private readonly reported = { sent: 0, received: 0 }
 
-  countPacket(direction: 'sent' | 'received', payloadBytes: number, relayed: boolean): void {
-    const wireBytes = estimateWireBytes(payloadBytes, relayed)
+  /** A relayed packet comes with its share of its frame. */
+  countPacket(direction: 'sent' | 'received', payloadBytes: number, relayedBytes?: number): void {
+    const wireBytes = relayedBytes ?? estimateWireBytes(payloadBytes)
     const { counts } = this
     if (direction === 'sent') {
       counts.sentPackets += 1
@@ -70,7 +78,7 @@ export class Meter {
       counts.receivedPayloadBytes += payloadBytes
       counts.receivedWireBytes += wireBytes
     }
-    if (!relayed) this.estimatedOnConnection[direction] += wireBytes
+    if (relayedBytes === undefined) this.estimatedOnConnection[direction] += wireBytes
   }
 
   /** Keeps the last measurement of a connection that is about to close. */

@@ -1,6 +1,6 @@
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { LinkState } from '../../api/peer.js'
-import type { LinkContext } from '../link-context.js'
+import type { LinkContext, Offer } from '../link-context.js'
 import type { Connection } from '../platform.js'
 import { Conditioner } from './conditioner.js'
 import { Dialer } from './dialer.js'
@@ -16,8 +16,11 @@ const LONGEST_HOLD_MS = 8000
 const HOLD_CHECK_MS = 250
 const FEW_DIALS = 3
 const RELAY_MS_PER_DIAL = 70
+/** A connection that is given up still takes in what is on its way. */
+const CLOSE_AFTER_MS = 1500
+export const BY_DESIGN = 'the room is large, so by design only the nearest peers have a direct link'
 
-/** Chooses how packets reach one peer: its WebRTC connection, or the relay while that is missing or silent. */
+/** Chooses how packets reach one peer: its WebRTC connection, or the relay while that is missing, silent or not wanted. */
 export class PathSelector {
   readonly dialer: Dialer
   state: LinkState = 'connecting'
@@ -28,10 +31,14 @@ export class PathSelector {
   wantsRelay = false
   /** The other side says the same. */
   peerWantsRelay = false
+  /** See neighbours.ts. */
+  offers: { own: Offer; peer: Offer }
   heardDirectlyAtMs = 0
   /** When it last held off from the relay. Until then the peer had no way to be heard. */
   heldAtMs = -Infinity
   private indirectSinceMs: number | undefined
+  private closeAtMs: number | undefined
+  private wasFar = false
   private heldSinceMs: number | undefined
   private readonly conditioner: Conditioner
 
@@ -42,9 +49,10 @@ export class PathSelector {
     onPacket: (packet: Uint8Array) => void,
   ) {
     const { platform } = context
+    this.offers = { own: context.firstOffer(), peer: context.firstOffer() }
     this.conditioner = new Conditioner(
       () => platform.random(),
-      (packet) => this.transmit(packet),
+      (packet, canWait) => this.transmit(packet, canWait),
     )
     this.dialer = new Dialer(peerId, context, {
       opened: () => {
@@ -53,15 +61,29 @@ export class PathSelector {
       },
       packet: (packet) => {
         this.heardDirectlyAtMs = platform.now()
-        meter.countPacket('received', packet.length, false)
+        meter.countPacket('received', packet.length)
         onPacket(packet)
       },
       closing: (connection) => meter.endConnection(connection),
     })
   }
 
+  /** Whether it is relayed by design. */
+  get isFar(): boolean {
+    return this.offers.own === 'refuse' || this.offers.peer === 'refuse'
+  }
+
+  /** Whether it counts towards the limit on connections. */
+  get isConnecting(): boolean {
+    return this.offers.own !== 'refuse' || this.dialer.connection !== undefined
+  }
+
   get openConnection(): Connection | undefined {
-    return this.dialer.route ? this.dialer.connection : undefined
+    return this.dialer.route && !this.isFar ? this.dialer.connection : undefined
+  }
+
+  receiveSignal(attempt: number, data: string): void {
+    if (this.offers.own !== 'refuse') this.dialer.receiveSignal(attempt, data)
   }
 
   get isRelaying(): boolean {
@@ -73,7 +95,7 @@ export class PathSelector {
    * would starve the very handshakes that it is waiting for.
    */
   leastIntervalMs(localMs: number): number {
-    if (!this.isRelaying || this.openConnection) return 0
+    if (!this.isRelaying || this.openConnection || this.wasFar) return 0
     const { dials } = this.context
     const isForming = this.state === 'connecting' || dials.isProgressing(localMs)
     const pending = isForming ? dials.countPending() : 0
@@ -81,11 +103,14 @@ export class PathSelector {
   }
 
   get bufferedBytes(): number {
-    return typeof this.path === 'object' ? this.path.bufferedBytes() : 0
+    const { path, context } = this
+    return typeof path === 'object'
+      ? path.bufferedBytes()
+      : context.relay.bufferedBytes(context.platform.now())
   }
 
-  send(packet: Uint8Array, localMs: number): void {
-    this.conditioner.send(packet, localMs)
+  send(packet: Uint8Array, canWait: boolean, localMs: number): void {
+    this.conditioner.send(packet, canWait, localMs)
   }
 
   /** For a node that is leaving, and will not be there to let delayed packets out. */
@@ -102,6 +127,10 @@ export class PathSelector {
   poll(localMs: number): number {
     this.conditioner.configure(this.context.settings.conditioner, localMs)
     const canSignal = this.context.canSignal(this.peerId)
+    if (this.isFar) return this.pollFar(canSignal, localMs)
+    // A connection that was about to close has had no reason to speak.
+    if (this.closeAtMs !== undefined) this.heardDirectlyAtMs = localMs
+    this.closeAtMs = undefined
     const relayAtMs = this.heardDirectlyAtMs + RELAY_AFTER_SILENCE_MS
     const redialAtMs = this.heardDirectlyAtMs + REDIAL_AFTER_SILENCE_MS
     // Without the server a silent connection is still the only hope, so it is kept.
@@ -122,7 +151,7 @@ export class PathSelector {
 
     const settledAtMs = (this.indirectSinceMs ?? Infinity) + READS_RELAYED_AFTER_MS
     if (localMs >= settledAtMs) this.describeFailure(canRelay)
-    else this.describeProgress()
+    else if (connection || this.reason !== BY_DESIGN) this.describeProgress()
 
     let nextMs = dialAtMs
     if (settledAtMs > localMs) nextMs = Math.min(nextMs, settledAtMs)
@@ -131,10 +160,30 @@ export class PathSelector {
     return nextMs
   }
 
+  private pollFar(canSignal: boolean, localMs: number): number {
+    const { dialer, context } = this
+    this.path = canSignal ? context.membership.welcomes : undefined
+    this.wasFar = true
+    this.indirectSinceMs = undefined
+    this.wantsRelay = false
+    this.state = canSignal ? 'relayed' : 'failed'
+    this.reason = canSignal ? BY_DESIGN : `${BY_DESIGN}, and ${this.whyNoRelay}`
+    this.closeAtMs = dialer.connection && (this.closeAtMs ?? localMs + CLOSE_AFTER_MS)
+    if (this.closeAtMs !== undefined && localMs < this.closeAtMs) return this.closeAtMs
+    dialer.startOver()
+    return Infinity
+  }
+
   /** While a large room forms, most links open before greetings through the relay would have got anywhere. */
   private isHoldingOff(localMs: number): boolean {
     const { dials, membership } = this.context
-    if (this.path !== undefined || this.openConnection || this.meter.counts.receivedPackets > 0) return false
+    if (
+      this.path !== undefined ||
+      this.openConnection ||
+      this.wasFar ||
+      this.meter.counts.receivedPackets > 0
+    )
+      return false
     // The room's time comes from the arbiter, and joining waits for that.
     const arbiterId = membership.view?.arbiter
     if (arbiterId === this.peerId || arbiterId === membership.id) return false
@@ -153,24 +202,24 @@ export class PathSelector {
   }
 
   private describeFailure(canRelay: boolean): void {
-    const { membership } = this.context
     const cause = this.openConnection ? 'the connection went silent' : this.dialer.reason
     this.state = canRelay ? 'relayed' : 'failed'
-    if (canRelay) this.reason = cause
-    else if (!membership.isConnected) this.reason = `${cause}, and the server is out of reach`
-    else if (!membership.relayAllowed) this.reason = `${cause}, and the server does not relay`
-    else this.reason = `${cause}, and the other node has lost the server`
+    this.reason = canRelay ? cause : `${cause}, and ${this.whyNoRelay}`
   }
 
-  private transmit(packet: Uint8Array): void {
-    if (this.isRelaying) {
-      this.context.membership.send({ type: 'relay', to: this.peerId, payload: packet })
-      this.meter.countPacket('sent', packet.length, true)
-    }
+  private get whyNoRelay(): string {
+    const { isConnected, relayAllowed } = this.context.membership
+    if (!isConnected) return 'the server is out of reach'
+    return relayAllowed ? 'the other node has lost the server' : 'the server does not relay'
+  }
+
+  private transmit(packet: Uint8Array, canWait: boolean): void {
+    const { relay, platform } = this.context
+    if (this.isRelaying) relay.add({ node: this.peerId, packet, canWait }, platform.now())
     // Packets also go down a doubtful connection, which is how both sides learn that it works again.
     const connection = this.openConnection
     if (!connection || (this.isRelaying && connection.bufferedBytes() > 0)) return
     connection.send(packet)
-    this.meter.countPacket('sent', packet.length, false)
+    this.meter.countPacket('sent', packet.length)
   }
 }
