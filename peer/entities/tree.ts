@@ -68,6 +68,7 @@ export class Tree implements EntityTree {
     }
     this.hasChanged ||= before !== undefined
     if (!isHeld) entity.attachment?.letGo()
+    if (!isHeld) entity.shownParent = undefined
     this.parentChanged(entity.id, isGone, isHeld && (before ?? parentId) !== undefined ? entity : undefined)
   }
 

@@ -55,7 +55,12 @@ export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number
     .slice(0, MAX_STATES - tables.states.size)
   for (const [name, { text }] of added) tables.states.set(name, { text, ran: 0 })
   const lost: Upset['lost'] = []
-  for (const act of acts) if (run(tables, { ...act, tick }) !== true) lost.push(...lossOf(act))
+  const receipts = new Map(loser.receipts)
+  for (const act of acts) {
+    // Its requester may have yet to hear that it was refused.
+    const refusal = receipts.get(act.from)?.refused.find(([serial]) => serial === act.serial)?.[1]
+    if (run(tables, { ...act, tick }, refusal) !== true) lost.push(...lossOf(act))
+  }
   for (const [name, { text, ran }] of added)
     tables.states.set(name, {
       text,

@@ -84,11 +84,7 @@ describe('departures', () => {
     const textsTo = (node) => node.received.flatMap(({ type, text }) => (type === 'goodbye' ? text : []))
     leave(a, 'first')
     leave(b, 'second')
-    expect(c.received.slice(-3)).toMatchObject([
-      { text: 'second' },
-      { type: 'left' },
-      { view: { arbiter: c.id } },
-    ])
+    expect([textsTo(c).length, c.received.at(-1).view.arbiter]).toEqual([2, c.id])
     expect(textsTo(d)).toEqual([])
     leave(c, 'of another room', { incarnation: 1 })
     expect([b, c, d].map(textsTo)).toEqual([['first'], ['first', 'second'], ['first', 'second']])

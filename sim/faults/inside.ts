@@ -17,6 +17,13 @@ export function hasRow(room: Room, id: EntityId): boolean {
   return CORES.get(room)?.world.rowOf(id) !== undefined
 }
 
+/** The lasting entities in its world, shown or not; the acts that it keeps for a replay; and the tail of its log. */
+export function worldSizeOf(room: Room): { rows: number; acts: number; loggedBytes: number } {
+  const { tables, ledger } = CORES.get(room)?.world ?? {}
+  const loggedBytes = JSON.stringify(ledger?.log.after(ledger.log.base, Infinity) ?? []).length
+  return { rows: tables?.rows.size ?? 0, acts: tables?.journal.size ?? 0, loggedBytes }
+}
+
 /** Names the node's last final entry, and gives what that must settle. */
 export function finalOf(room: Room): { entry: string; rows: string } | undefined {
   const { world, mesh } = CORES.get(room) ?? {}

@@ -62,7 +62,7 @@ export function addPlayer(
   if (sharesAtS === 0) share(run, player)
   room.onStep(() => {
     if (++seconds === sharesAtS) share(run, player)
-    if (recipe === 'autosave' && seconds % 10 === 0)
+    if (recipe === 'autosave' && seconds % 10 === 0 && !run.isClosing)
       room.save().then(
         (save) => device?.set(AUTOSAVE_KEY, JSON.stringify(save)),
         () => {},

@@ -122,6 +122,8 @@ export class Run {
   /** By player key: what its device has stored. */
   readonly devices: Map<string, Map<string, string>> = new Map()
   readonly outages: Outage[] = []
+  /** Set for the last seconds, so that no request is in flight when the nodes are compared. */
+  isClosing = false
   serverStartedAtMs = 0
   serverStoppedAtMs = -Infinity
 
@@ -136,6 +138,11 @@ export class Run {
   /** Those that are awake, less the spectators. */
   get actors(): Player[] {
     return this.awake.filter(isPlaying)
+  }
+
+  /** A state starts from its initial value, and knows nothing of the transactions before that. */
+  get hasStates(): boolean {
+    return this.players.some(({ states, room }) => states?.tally.ready && room.role === 'player')
   }
 
   /** Whether the room has ever gone on without a node that may have held more. Only then can two copies differ. */

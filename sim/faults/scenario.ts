@@ -107,6 +107,7 @@ export async function playSeed(seed: number): Promise<Outcome> {
   // Before the closing transactions, which could carry a forgotten request along with them.
   const unsettled = violationsOf({ 'requests settle': requestsSettle }, run)
   for (const player of run.actors) workload.transact(player)
+  run.isClosing = true
   await advance(CLOSING_MS)
 
   const violations = [

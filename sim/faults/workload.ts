@@ -73,6 +73,7 @@ export class Workload {
   }
 
   transact(player: Player): void {
+    if (!this.run.hasStates) return
     this.track(player, 'a transaction', player.room.transact('count', ++this.counter))
   }
 
@@ -200,6 +201,7 @@ export class Workload {
 
   /** Several nodes touch a new item, or one that an earlier race was for. */
   private race(): void {
+    if (!this.run.hasStates) return
     const key = `prize ${Math.floor(++this.counter / 8)}`
     for (const player of this.some()) {
       this.run.loot.set(++this.counter, key)

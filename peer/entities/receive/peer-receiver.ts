@@ -23,8 +23,6 @@ import { MotionGuard } from './motion-guard.js'
 const MAX_EARLY_PDUS = 1024
 /** A PDU from further ahead would shut out the true ones until its time came. */
 const MAX_PDU_LEAD_MS = 2000
-/** This node's own clock may be the one that is behind, by as long a sleep as a link survives. */
-const MAX_OWN_LAG_MS = 30_000
 /** Slots are consecutive, but a malformed announcement leaves a gap. */
 const MAX_SLOT_GAP = 64
 /** A node may inherit as many entities as it may spawn. */
@@ -263,7 +261,8 @@ export class PeerReceiver {
   private takePdu(pdu: Pdu | undefined): Pdu {
     if (!pdu) throw new MalformedError('a message lacks its PDU')
     this.counts.receivedPdus += 1
-    return checkLead(pdu, this.context.mesh.roomNow() + MAX_OWN_LAG_MS)
+    // It is not held to this node's clock, which is behind by any time after a sleep: it would not be sent again.
+    return pdu
   }
 
   private move(announcement: Announcement, pdu: Pdu): void {
@@ -297,8 +296,7 @@ function frameOf(pdu: Pdu): number {
   return pdu.frame ?? 0
 }
 
-function checkLead(pdu: Pdu, nowMs: number): Pdu {
+function checkLead(pdu: Pdu, nowMs: number): void {
   if (Math.max(pdu.timeMs, pdu.channels?.timeMs ?? -Infinity) > nowMs + MAX_PDU_LEAD_MS)
     throw new MalformedError('a PDU is from the future')
-  return pdu
 }

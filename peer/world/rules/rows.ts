@@ -42,15 +42,17 @@ export function create(
 export function release(tables: Tables, { from, atMs }: Act, operation: OperationOf<'release'>): boolean {
   const { id, epoch, to, lock, isAsked, states } = operation
   const row = tables.rows.get(id)
-  if (row?.owner !== from || row.epoch !== epoch || row.away === 'ended' || (isAsked && row.lock))
-    return false
-  setRow(tables, id, { ...passed(row, to, 'release', atMs), lock })
-  write(
-    tables,
-    atMs,
-    states?.map((state) => asLastWord(state, epoch)),
-  )
-  return true
+  const isOwner = row?.owner === from && row.epoch === epoch && row.away !== 'ended'
+  if (isOwner && isAsked && row.lock) return false
+  if (isOwner) setRow(tables, id, { ...passed(row, to, 'release', atMs), lock })
+  // If the entity was taken from it meanwhile, what it had set still counts.
+  if (isOwner || row?.owner !== from)
+    write(
+      tables,
+      atMs,
+      states?.map((state) => asLastWord(state, epoch)),
+    )
+  return isOwner
 }
 
 export function seize(tables: Tables, { from, player, atMs }: Act, operation: OperationOf<'seize'>): Result {

@@ -26,7 +26,7 @@ const NOT_REPLAYED: readonly Operation['op'][] = [
 type Replayable = TableRows['journal'][number][1]['operation']
 
 /** Undefined if the act has run already. */
-export function run(tables: Tables, act: Act, refusal?: string): Result | undefined {
+export function run(tables: Tables, act: Act, refusal?: Result): Result | undefined {
   if (act.serial === 0) return refusal ?? applyRule(tables, act)
   if (hasRun(tables, { from: act.from, serial: act.serial })) return undefined
   const result = refusal ?? applyRule(tables, act)

@@ -1,5 +1,6 @@
 import type { Room } from '../../../peer/api/room.js'
 import { CORES } from '../../simulation.js'
+import { worldSizeOf } from '../inside.js'
 import type { Run } from '../run.js'
 
 /** The properties through which a room holds the simulator's own objects. */
@@ -10,8 +11,11 @@ const ALLOWANCE_PER_PEER = 100
 const ALLOWANCE_PER_ENTITY = 80
 /** A number has its tracker, its last few samples and its shadow. */
 const ALLOWANCE_PER_CHANNEL = 8
-/** The log keeps its last 1,024 entries. */
-const ALLOWANCE_PER_ENTRY = 5
+/** The log keeps its last 1,024 entries, or 1 MiB. */
+const ALLOWANCE_PER_LOGGED_BYTE = 0.05
+const ALLOWANCE_PER_ROW = 20
+/** The world keeps its last 16,384. */
+const ALLOWANCE_PER_ACT = 4
 
 /** Everything that a room reaches through properties and collections. */
 function reachableFrom(room: Room): Set<object> {
@@ -39,12 +43,15 @@ function channelCount({ owned, replicas }: Room): number {
 export function* boundedMemory({ survivors }: Run): Iterable<string> {
   for (const { name, room } of survivors) {
     const held = reachableFrom(room)
+    const { rows, acts, loggedBytes } = worldSizeOf(room)
     const allowance =
       BASE_ALLOWANCE +
+      ALLOWANCE_PER_LOGGED_BYTE * loggedBytes +
+      ALLOWANCE_PER_ROW * rows +
+      ALLOWANCE_PER_ACT * acts +
       ALLOWANCE_PER_PEER * room.peers.size +
       ALLOWANCE_PER_ENTITY * (room.owned.size + room.replicas.size) +
-      ALLOWANCE_PER_CHANNEL * channelCount(room) +
-      ALLOWANCE_PER_ENTRY * Math.min(room.ledger.entries, 1024)
+      ALLOWANCE_PER_CHANNEL * channelCount(room)
     if (held.size > allowance) yield `${name} holds ${held.size} objects, and ${allowance} should do`
 
     for (const object of held) {
