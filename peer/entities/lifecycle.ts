@@ -17,7 +17,7 @@ import { isSame, NO_FIELDS } from './fields.js'
 import { type Life, transition } from './life.js'
 import type { Receiver } from './receive/receiver.js'
 import type { Sender } from './send/sender.js'
-import { allStamped, asLastWord, isLater, mergeStates, PLACE_KEY, stampOf } from './stamps.js'
+import { allStamped, asLastWord, isLater, mergeStates, PLACE_KEY, stampOf, withOwn } from './stamps.js'
 import { heardState, identityOf, ownState, putLate, putSettings, putValues, sampleOf } from './values.js'
 
 const MAX_REMEMBERED_ENDS = 16_384
@@ -58,7 +58,7 @@ export class Lifecycle {
   stateOf(id: EntityId): EntityState | undefined {
     const entity = this.set.all.get(id)
     const logged = this.world.valuesOf(id)
-    if (entity?.owned) return mergeStates(logged, ownState(entity))
+    if (entity?.owned) return withOwn(logged, ownState(entity), entity.epoch)
     return entity?.source ? mergeStates(logged, heardState(entity, entity.source)) : logged
   }
 
@@ -99,7 +99,7 @@ export class Lifecycle {
     if (entity?.life.is === 'parked') this.reconcile(id)
     if (!entity?.owned || !logged) return
     const own = ownState(entity)
-    const merged = mergeStates(logged, own)
+    const merged = withOwn(logged, own, entity.epoch)
     if (isSame(merged.stamps, own.stamps)) return
     putLate(entity, merged, isLater(stampOf(merged.stamps, PLACE_KEY), stampOf(own.stamps, PLACE_KEY)))
     entity.stamps = merged.stamps
@@ -110,7 +110,7 @@ export class Lifecycle {
   letGo(entity: EntityRecord, to: NodeId): EntityState {
     const { owned, epoch } = entity
     assert(owned, 'only an owner lets go')
-    const state = mergeStates(this.world.valuesOf(entity.id), ownState(entity))
+    const state = withOwn(this.world.valuesOf(entity.id), ownState(entity), epoch)
     this.world.keepValues(state)
     this.sender.remove(owned, 'handover')
     entity.play(owned.pdu, true)

@@ -88,6 +88,12 @@ export function mergeStates(a: EntityState | undefined, b: EntityState): EntityS
   }
 }
 
+/** An owner knows best what it has set in its epoch, even if its clock has stood still. */
+export function withOwn(heard: EntityState | undefined, own: EntityState, epoch: number): EntityState {
+  const stamps = heard && mapStamps(heard.stamps, (stamp) => (stamp[0] === epoch ? [epoch, 0] : stamp))
+  return mergeStates(stamps && { ...heard, stamps }, own)
+}
+
 export function stampOf({ fields, motion, keys }: Stamps, key: string): Stamp {
   return keys?.[key] ?? (key.startsWith('f') ? fields : motion)
 }

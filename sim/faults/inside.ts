@@ -17,6 +17,10 @@ export function hasRow(room: Room, id: EntityId): boolean {
   return CORES.get(room)?.world.rowOf(id) !== undefined
 }
 
+export function hasState(room: Room, name: string): boolean {
+  return CORES.get(room)?.world.tables.states.get(name) !== undefined
+}
+
 /** The lasting entities in its world, shown or not; the acts that it keeps for a replay; and the tail of its log. */
 export function worldSizeOf(room: Room): { rows: number; acts: number; loggedBytes: number } {
   const { tables, ledger } = CORES.get(room)?.world ?? {}

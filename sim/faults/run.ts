@@ -82,7 +82,7 @@ export interface Outage {
   readonly untilMs: number
 }
 
-/** A save, and what its node had been told by the time that it asked for it, or owned when it got it. */
+/** A save, and what its node had been told by the time that it asked for it, and the crates that it left alone meanwhile. */
 export interface Save {
   readonly player: Player
   readonly saved: SavedRoom
@@ -138,11 +138,6 @@ export class Run {
   /** Those that are awake, less the spectators. */
   get actors(): Player[] {
     return this.awake.filter(isPlaying)
-  }
-
-  /** A state starts from its initial value, and knows nothing of the transactions before that. */
-  get hasStates(): boolean {
-    return this.players.some(({ states, room }) => states?.tally.ready && room.role === 'player')
   }
 
   /** Whether the room has ever gone on without a node that may have held more. Only then can two copies differ. */

@@ -1,14 +1,18 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Entity, EntityId } from '../../peer/api/entity.js'
 import type { ClaimOptions } from '../../peer/api/world.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Dice } from './dice.js'
-import { epochOf, viewOf } from './inside.js'
-import { type EntityStory, isPlaying, type Player, type Run } from './run.js'
+import { epochOf, hasState, viewOf } from './inside.js'
+import { type EntityStory, isPlaying, type Player, type Run, type Save } from './run.js'
 
 const KEYS = ['red', 'green', 'blue']
 /** One wait is shorter than most faults and one is longer. Both are over by the time that the room is checked. */
 const KEEP_TIMES_MS = [4000, 25_000]
 const SAVE_CHANCE = 0.02
+
+/** A state starts from its initial value, and knows nothing of the transactions before that. */
+const knowsStates = ({ states, room }: Player): boolean => states !== undefined || hasState(room, 'tally')
 
 /** What the users do: a little of everything, often at the same moment. */
 export class Workload {
@@ -73,7 +77,7 @@ export class Workload {
   }
 
   transact(player: Player): void {
-    if (!this.run.hasStates) return
+    if (!knowsStates(player)) return
     this.track(player, 'a transaction', player.room.transact('count', ++this.counter))
   }
 
@@ -81,17 +85,19 @@ export class Workload {
     const { room, states, resets } = player
     const transactions = states?.order.value ?? []
     const claims = [...this.run.claims.keys()].filter((key) => key.startsWith('prize') && room.holderOf(key))
-    this.track(player, 'a save', room.save(), (saved) => {
-      const crates = [...room.owned.values()]
-        .filter(
-          ({ id, kind }) => kind === 'crate' && owned.includes(id) && this.run.entities.get(id)?.persistent,
-        )
+    const cratesNow = (): Save['crates'] =>
+      [...room.owned.values()]
+        .filter(({ id, kind }) => kind === 'crate' && this.run.entities.get(id)?.persistent)
         .map(({ id, fields, position, settings }) => ({
           id,
           fields,
           position: { ...position },
           threshold: settings.threshold,
         }))
+    const before = cratesNow()
+    this.track(player, 'a save', room.save(), (saved) => {
+      const after = cratesNow()
+      const crates = before.filter((crate) => after.some((each) => isDeepStrictEqual(crate, each)))
       this.run.saves.push({
         player,
         saved,
@@ -100,7 +106,6 @@ export class Workload {
         crates,
       })
     })
-    const owned = [...room.owned.keys()]
   }
 
   /** A spectator asks for what it must never get. */
@@ -201,9 +206,8 @@ export class Workload {
 
   /** Several nodes touch a new item, or one that an earlier race was for. */
   private race(): void {
-    if (!this.run.hasStates) return
     const key = `prize ${Math.floor(++this.counter / 8)}`
-    for (const player of this.some()) {
+    for (const player of this.some().filter(knowsStates)) {
       this.run.loot.set(++this.counter, key)
       this.claim(player, key, { transact: { type: 'loot', data: this.counter } })
     }

@@ -195,6 +195,8 @@ export class Link {
     const isSilent = localMs >= silentAtMs
     const silenceChanged = isSilent !== this.isSilent
     this.isSilent = isSilent
+    // Its clock may have stopped.
+    if (silenceChanged && isSilent) this.session.sayHello()
     if (silenceChanged) this.events.silence(this)
     if (this.refreshShown() || silenceChanged) this.events.changed(this)
     this.nextCheckMs = Math.min(selectorMs, goneAtMs, isSilent ? Infinity : silentAtMs)

@@ -368,6 +368,8 @@ export class Session {
 
     const roomMs = clock.toRoom(localMs)
     const leadMs = sentAtMs - roomMs
+    // The low bits of two clocks that far apart could come to agree, so both go on saying all of the time.
+    if (packet.hello && Math.abs(leadMs) > TIME_RANGE_MS / 4) handshake.renew(this.departures.nextSequence)
     const hasPieces = packet.pieces.length > 0
     if (handshake.tryOpen(leadMs) || (hasPieces && handshake.openOnMessage())) this.onOpen()
     if (handshake.isOpen) clockSync.noticeTime(peerId, leadMs)
