@@ -13,6 +13,8 @@ export class Follower {
   established = false
   /** The log is known to equal the arbiter's up to here. */
   private matched: number
+  /** How far the arbiter has said that the log is final. This node may know better, from the votes. */
+  private toldFinal = 0
   /** It has answered a snapshot with a copy of its own, and follows nothing until the two have met. */
   private copy: 'none' | 'brought' | 'met' = 'none'
   private quorum: MessageOf<'append'>['quorum']
@@ -58,7 +60,7 @@ export class Follower {
     const isSame = view.epoch === this.view.epoch
     if (view.arbiter !== this.view.arbiter || !(isSame || view.epoch === this.view.epoch + 1)) return false
     this.view = view
-    this.owesAck ||= this.matched > this.host.log.final || !view.voters.includes(this.host.mesh.id)
+    this.owesAck ||= this.matched > this.toldFinal || !view.voters.includes(this.host.mesh.id)
     this.askForVote()
     return true
   }
@@ -83,6 +85,7 @@ export class Follower {
     if (this.copy === 'brought') return
     if (after !== this.matched) throw new MalformedError(`entries follow ${after}, not ${this.matched}`)
     this.established = true
+    this.toldFinal = final
     this.watch.heard()
     const wasCounted = this.isCounted
     this.quorum = quorum ?? this.quorum
