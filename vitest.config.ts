@@ -1,5 +1,7 @@
 import { fileURLToPath } from 'node:url'
 import { defaultExclude, defineConfig } from 'vitest/config'
+import { trim } from './scripts/trim/trim.js'
+import { ZOD } from './scripts/trim/zod.js'
 import tsconfig from './tsconfig.json' with { type: 'json' }
 
 // Vite's own reading of these paths skips the files that tsconfig.json excludes, which are the tests.
@@ -32,6 +34,19 @@ export default defineConfig({
           // Loading the library anew for each file would take a third of the time. No test replaces a module.
           isolate: false,
           exclude: [...defaultExclude, 'dist/**', 'e2e/**', 'examples/**'],
+        },
+      },
+      {
+        // The schemas again, with the zod that browsers get.
+        resolve: { alias },
+        plugins: [{ ...trim(ZOD), buildEnd: undefined }],
+        test: {
+          name: 'trimmed-zod',
+          include: ['protocol/*.test.ts', 'sim/traces/recording*.test.ts'],
+          server: { deps: { inline: ['zod'] } },
+          maxWorkers: '100%',
+          isolate: false,
+          testTimeout: 60_000,
         },
       },
       {

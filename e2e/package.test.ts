@@ -102,6 +102,33 @@ describe('the tarball, installed in an empty folder', () => {
     expect(JSON.parse(output)).toEqual({ empty: [], globals: [] })
   })
 
+  test('the build for browsers, with its short names, saves what the one for Node does, and opens it', async () => {
+    const play = `
+      import { createSimulation } from 'reckon-mesh/sim'
+      const sim = createSimulation({ seed: 1, link: 'typical' })
+      const [, guest] = [sim.join(), sim.join()]
+      await sim.advance(3000)
+      const position = { x: 1, y: 2, z: 3 }
+      guest.share('count', 0, (count) => count + 1)
+      guest.spawn({ position, persistent: true, fields: { hp: 3 }, channels: { aim: 1 } })
+      const acts = [guest.transact('add'), guest.claim('key'), guest.addObject('door', { position })]
+      const saving = Promise.all(acts).then(() => guest.save())
+      await sim.advance(5000)
+      const later = createSimulation()
+      const restored = later.join({ restore: await saving })
+      await later.advance(1000)
+      console.log(restored.owned.size, restored.objects.size, JSON.stringify(await saving))`
+    const inBrowsers = await run(
+      process.execPath,
+      '--conditions=browser',
+      '--input-type=module',
+      '--eval',
+      play,
+    )
+    expect(inBrowsers).toMatch(/^1 1 \{.*"hp":3/)
+    expect(inBrowsers).toBe(await runModule(play))
+  })
+
   test('every export has types, which need no package that is not installed with it', async () => {
     const imports = entries.map((entry, index) => `export * as entry${index} from '${entry}'`)
     const misuse = `import { joinRoom } from 'reckon-mesh'

@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { chmodSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { installPackages } from './install.js'
 import { fail, isMain, ROOT, run } from './run.js'
@@ -16,8 +16,8 @@ export function build() {
   step('the library', 'node_modules/typescript/bin/tsc', '--project', 'tsconfig.build.json')
   chmodSync(join(ROOT, 'dist/cli/main.js'), 0o755)
   step('the short names', 'scripts/shorten-names.js')
-  bundle('simple-peer and socket.io-client', 'scripts/dependencies/vite.config.ts')
-  writeFileSync(join(ROOT, 'dist/peer/runtime/socket-io.js'), "export { Manager } from '#socket.io-client'\n")
+  bundle('simple-peer', 'scripts/simple-peer.config.ts')
+  bundle('the library for browsers', 'scripts/browser.config.ts')
   keepOnlyTypes('dist/peer/inspector', ['index.d.ts', 'options.d.ts'])
   bundle('the inspector', 'scripts/inspector.config.ts')
   bundle('the demo', 'demo/vite.config.ts')

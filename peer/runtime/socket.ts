@@ -1,7 +1,6 @@
-import type { Socket as IoSocket } from 'socket.io-client'
+import { type Socket as IoSocket, Manager } from 'socket.io-client'
 import { SIGNALING_EVENT } from '../../protocol/signaling.js'
 import type { Socket, SocketEvents } from '../mesh/platform.js'
-import { Manager } from './socket-io.js'
 
 const FIRST_RETRY_MS = 125
 const LONGEST_RETRY_MS = 2000
@@ -25,6 +24,7 @@ export function openSocket(endpoints: readonly URL[], events: SocketEvents): Soc
     const isFirstLook = others.length > 0 && retry === undefined
     const timeout = isFirstLook ? FIRST_LOOK_MS : CONNECT_TIMEOUT_MS
     // WebSocket only, so that servers behind a balancer need no sticky sessions.
+    // Browsers get a socket.io-client with no other options than these: see scripts/trim.
     const options = { path: endpoint.pathname, transports: ['websocket'], timeout }
     socket = new Manager(endpoint.origin, { ...options, reconnection: false }).socket('/')
     let openedMs = 0

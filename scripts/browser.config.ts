@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs'
+import { minify } from 'terser'
+import { defineConfig } from 'vite'
+import { SOCKET_IO } from './trim/socket-io.js'
+import { trim } from './trim/trim.js'
+import { ZOD } from './trim/zod.js'
+
+const { exports, dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+const BUNDLED = ['zod', 'socket.io-client']
+const external = Object.keys({ ...dependencies, ...peerDependencies }).filter(
+  (name) => !BUNDLED.includes(name),
+)
+const entries = Object.values<Record<string, string>>(exports).flatMap(({ browser, default: module }) =>
+  browser ? [[/(\w+)\.js$/.exec(browser)?.[1], module]] : [],
+)
+
+/** Vite's minifier inlines no function, so an app's build cannot do this. Names and lines stay, for stack traces. */
+async function inlineFunctions(code: string): Promise<string | undefined> {
+  const format = {
+    beautify: true,
+    indent_level: 1,
+    preserve_annotations: true,
+    comments: /__NO_SIDE_EFFECTS__/,
+  }
+  const compress = { sequences: false, join_vars: false }
+  return (
+    await minify(code, { module: true, ecma: 2020, mangle: false, keep_classnames: true, compress, format })
+  ).code
+}
+
+/** What a bundler for the web gets, by the `browser` conditions in package.json: the same modules, made smaller. */
+export default defineConfig({
+  plugins: [trim(SOCKET_IO, ZOD), { name: 'inline-functions', renderChunk: inlineFunctions }],
+  build: {
+    lib: { entry: Object.fromEntries(entries), formats: ['es'] },
+    outDir: 'dist/browser',
+    target: 'es2022',
+    minify: false,
+    license: { fileName: 'licenses.md' },
+    rolldownOptions: {
+      external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
+      checks: { bundlerTimings: false },
+      output: { chunkFileNames: 'shared/[name].js' },
+    },
+  },
+})

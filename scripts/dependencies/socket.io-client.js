@@ -1,1 +1,0 @@
-export { Manager } from 'socket.io-client'

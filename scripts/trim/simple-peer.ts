@@ -1,0 +1,46 @@
+import { methods, type Rules } from './trim.js'
+
+/** All that simple-peer uses of Node's streams, when packets bypass its own. */
+const EMITTER = `class {
+  listeners = {}
+  on(name, listener) { (this.listeners[name] ??= []).push(listener) }
+  emit(name, value) { for (const listener of this.listeners[name] ?? []) listener(value) }
+}`
+
+/** We use its handshake, with the options in peer/runtime/channel-peer.ts. Packets and tracks go straight to the connection. */
+export const SIMPLE_PEER: Rules = {
+  files: /^simple-peer\/index\.js$/,
+  known: [
+    ["require('readable-stream')", `{ Duplex: ${EMITTER} }`],
+    [
+      "require('err-code')",
+      '(error, code) => Object.defineProperty(error, "code", { value: code, configurable: true })',
+    ],
+    // The label of a channel, which a negotiated channel never sends.
+    [/opts\.initiator\s+\? opts\.channelName.*\s+: null/, '"state"'],
+    ["(opts.wrtc && typeof opts.wrtc === 'object')\n      ? opts.wrtc\n      : getBrowserRTC()", 'opts.wrtc'],
+    ['this.trickle', 'true'],
+    ['this.channelNegotiated', 'true'],
+    [/this\.(offer|answer)Options/, 'undefined'],
+    [/Object\.assign\(\{\}, Peer\.config, opts\.config\)/, 'opts.config'],
+  ],
+  dead: [
+    ...methods(`bufferSize connected address send addStream addTrack replaceTrack removeTrack removeStream getStats _read _write
+      _onFinish _onInterval _debug _maybeReady _onChannelBufferedAmountLow _onChannelMessage _onChannelOpen _onTrack
+      _startIceCompleteTimeout`),
+    /const (debug|getBrowserRTC|randombytes|queueMicrotask|\{ Buffer \}) = require/,
+    /Peer\.(WEBRTC_SUPPORT|config|channelConfig) =/,
+    /opts = Object\.assign/,
+    /this\._(debug|maybeReady)\(/,
+    /this\.(_id|channelNegotiated|(offer|answer)Options|sdpTransform|streams|trickle|allowHalfTrickle|iceCompleteTimeout|readable) =/,
+    /this\.((remote|local)(Address|Family|Port)|_connected|_pcReady|_channelReady|_isReactNativeWebrtc|_iceComplete(Timer)?) =/,
+    /this\._(sendersAwaitingStable|senderMap|remoteTracks|remoteStreams|chunk|cb|interval|onFinishBound)\b/,
+    /this\.(_pc\.(ontrack|ondatachannel)|_channel\.(onmessage|onopen|onbufferedamountlow)) =/,
+    /this\.(once\('finish'|emit\('(iceStateChange|negotiated|signalingStateChange)')/,
+    /(offer|answer)\.sdp = this\.sdpTransform/,
+    /clearInterval\(this\._interval/,
+    /if \((!this\._wrtc|this\.streams|this\._onFinishBound|!this\._(read|writ)ableState\.\w+|!event\.channel)\)/,
+    /if \((typeof data === 'string'|typeof this\._channel\.bufferedAmountLowThreshold|iceConnectionState === 'connected')/,
+    /if \(!event\.candidate && !this\._iceComplete\)|if \(event\.candidate\) \{/,
+  ],
+}

@@ -1,0 +1,80 @@
+import { methods, type Rules } from './trim.js'
+
+/**
+ * We open one WebSocket to the main namespace, with the options in peer/runtime/socket.ts. We use no acknowledgement,
+ * retry, recovery or catch-all listener, and reconnect by ourselves.
+ */
+export const SOCKET_IO: Rules = {
+  files: /^(socket\.io-(client|parser)|engine\.io-(client|parser)|@socket\.io\/component-emitter)\//,
+  modules: {
+    'socket.io-client/build/esm/index.js': "export { Manager } from './manager.js'",
+    'engine.io-client/build/esm/index.js': `export { Socket } from './socket.js'
+      export { installTimerFunctions } from './util.js'
+      export { nextTick } from './globals.js'`,
+    'esm/transports/index.js': `import { WS } from './websocket.js'
+      export const transports = { websocket: WS }`,
+    'esm/globals.js': `export const nextTick = (run) => Promise.resolve().then(run)
+      export const globalThisShim = globalThis
+      export const defaultBinaryType = 'arraybuffer'
+      export function createCookieJar() {}`,
+    'esm/contrib/parseuri.js': `export function parse(uri) {
+      const { protocol, hostname, port } = new URL(uri)
+      return { protocol: protocol.slice(0, -1), host: hostname.replace(/[[\\]]/g, ''), port }
+    }`,
+    'esm/contrib/base64-arraybuffer.js': 'export function decode() {}',
+    'esm/contrib/parseqs.js': `export const encode = (query) => String(new URLSearchParams(query))
+      export function decode() {}`,
+  },
+  known: [
+    // Every browser that has WebRTC.
+    [
+      /withNativeArrayBuffer|supportsBinary|this\.supportsBinary|typeof ArrayBuffer\.isView === "function"/,
+      'true',
+    ],
+    [/withNativeBlob|withNativeFile|isReactNative|obj\.base64|type === "b"/, 'false'],
+    [/Number\.isInteger \|\|[\s\S]*/, 'Number.isInteger'],
+    ['globalThis.WebSocket || globalThis.MozWebSocket', 'globalThis.WebSocket'],
+    ['mapBinary(encodedPacket, binaryType)', 'encodedPacket'],
+    // Options that we never give.
+    [
+      /(this\._?)?opts\.(useNativeTimers|forceBase64|protocols|extraHeaders|autoUnref|timestampRequests|host|transportImplementations)/,
+      'undefined',
+    ],
+    [
+      /(this\._?)?opts\.(closeOnBeforeunload|withCredentials|rememberUpgrade|upgrade|tryAllTransports|retries|auth)/,
+      'undefined',
+    ],
+    [
+      /this\.(auth|_pid|_anyListeners|upgrading|_beforeunloadEventListener|flags\.volatile|_reconnection)|parsedUri\.query/,
+      'undefined',
+    ],
+    [
+      /this\.io\["_reconnecting"\]|uri && "object" === typeof uri|typeof this\.opts\.query === "string"/,
+      'false',
+    ],
+    [
+      /\(\(_a = opts\.transports\) === null[\s\S]*=== "function"|"function" === typeof (data|options|args\[args\.length - 1\])/,
+      'false',
+    ],
+    [/this\.transports\.length === 0|null != (packet|obj)\.id|obj\.nsp && "\/" !== obj\.nsp/, 'false'],
+    ['this._getWritablePackets()', 'this.writeBuffer'],
+    ['this.opts.transportOptions[name]', 'undefined'],
+    [/opts\.transports\s+\? \[\.\.\.opts\.transports\][\s\S]*/, 'opts.transports'],
+    [/isReactNative\s+\? \{\}[\s\S]*/, 'undefined'],
+    [/new _parser\.Encoder\(\)/, 'new parser.Encoder()'],
+    [/new _parser\.Decoder\(\)/, 'new parser.Decoder()'],
+  ],
+  dead: [
+    ...methods(`emitWithAck _registerAckCallback _addToQueue _drainQueue _clearAcks ack onack onAny prependAny offAny listenersAny
+      onAnyOutgoing prependAnyOutgoing offAnyOutgoing listenersAnyOutgoing notifyOutgoingListeners compress volatile
+      disconnected reconnect onreconnect maybeReconnectOnOpen reconnection reconnectionAttempts reconnectionDelay
+      reconnectionDelayMax randomizationFactor _probe _filterUpgrades _getWritablePackets pause`),
+    /this\.(_drainQueue|_clearAcks|onack|notifyOutgoingListeners|maybeReconnectOnOpen|reconnection\w*|randomizationFactor)\(/,
+    /this\.(backoff|_upgrades|_maxPayload|_queue|_queueSeq|ids|acks|_pid|recovered|_opts|skipReconnect|_reconnecting|supportsBinary)\b/,
+    /(const _parser|Socket\.(priorWebsocketSuccess|protocol)) =/,
+    /(const|let) (withNative\w+|isReactNative|NATIVE_\w+|waitForUpgrade|cleanupAndClose) =/,
+    /this\.emitReserved\("(heartbeat|handshake|packetCreate|pong|ping|message|flush)"/,
+    /Emitter\.prototype\.(listeners|hasListeners) =|if \(obj\) return mixin/,
+    /(agent|withCredentials|upgrade|timestampParam|rememberUpgrade|rejectUnauthorized|perMessageDeflate|transportOptions|closeOnBeforeunload):/,
+  ],
+}

@@ -1,0 +1,95 @@
+// A bundler keeps every method of a class, and every branch for an option. We know how we call our dependencies, so
+// their builds for browsers lose the parts that we never reach. The rules for each are in a file beside this one.
+import { type Plugin, parseSync } from 'vite'
+
+export interface Rules {
+  /** The paths that they are for, from node_modules/ on. */
+  files: RegExp
+  /** Whole modules, by the end of their path. */
+  modules?: Record<string, string>
+  /** What an expression always is. The minifier then removes the branches that it decides. */
+  known?: [expression: string | RegExp, value: string][]
+  /** How a statement, a method or a property begins that can go. */
+  dead?: RegExp[]
+}
+
+type Node = { type: string; start: number; end: number; [child: string]: unknown }
+type Edit = { start: number; end: number; text: string }
+
+const REMOVABLE = /Statement$|^VariableDeclaration$|^MethodDefinition$|^Property$/
+const EXPRESSION = /Expression$|^Identifier$/
+
+/** The build fails if a rule finds nothing, as it may after an upgrade. */
+export function trim(...packages: Rules[]): Plugin {
+  const unused = new Set<unknown>(
+    packages.flatMap(({ modules = {}, known = [], dead = [] }) => [
+      ...Object.keys(modules),
+      ...known.map(([expression]) => expression),
+      ...dead,
+    ]),
+  )
+  return {
+    name: 'trim',
+    enforce: 'pre',
+    transform(code, id) {
+      const path = id.split('/node_modules/').at(-1) ?? ''
+      const rules = packages.find(({ files }) => files.test(path))
+      return rules && applyRules(code, path, rules, (rule) => unused.delete(rule))
+    },
+    buildEnd(error) {
+      if (!error && unused.size > 0) this.error(`nothing matches ${[...unused].join(', ')} in scripts/trim`)
+    },
+  }
+}
+
+export function applyRules(
+  code: string,
+  path: string,
+  rules: Rules,
+  onUse = (_rule: unknown): void => {},
+): string {
+  for (const [ending, module] of Object.entries(rules.modules ?? {})) {
+    if (!path.endsWith(ending)) continue
+    onUse(ending)
+    return module
+  }
+  const edits: Edit[] = []
+
+  function editOf({ type, start, end }: Node, isRead: boolean): Edit | undefined {
+    const text = code.slice(start, end)
+    const dead = REMOVABLE.test(type) && rules.dead?.find((pattern) => text.search(pattern) === 0)
+    if (dead) {
+      onUse(dead)
+      if (type !== 'Property') return { start, end, text: ';' }
+      return { start, end: end + (/^\s*,/.exec(code.slice(end, end + 99))?.[0].length ?? 0), text: '' }
+    }
+    const isIt = (expression: string | RegExp): boolean =>
+      typeof expression === 'string' ? expression === text : expression.exec(text)?.[0] === text
+    const known = isRead && EXPRESSION.test(type) && rules.known?.find(([expression]) => isIt(expression))
+    if (!known) return undefined
+    onUse(known[0])
+    // Some sources have no semicolons, so a statement must not come to start with a bracket.
+    return { start, end, text: /^[\w.'"]+$|^void 0$/.test(known[1]) ? known[1] : `(${known[1]})` }
+  }
+
+  function visit(node: Node, isRead: boolean): void {
+    const edit = editOf(node, isRead)
+    if (edit) return void edits.push(edit)
+    for (const [key, value] of Object.entries(node)) {
+      const isName = ['id', 'params'].includes(key) || (['key', 'property'].includes(key) && !node.computed)
+      const isWritten = (key === 'left' && node.type === 'AssignmentExpression') || node.shorthand === true
+      for (const child of [value].flat() as (Node | null)[])
+        if (child?.type) visit(child, !isName && !isWritten)
+    }
+  }
+
+  visit(parseSync(path, code).program as unknown as Node, false)
+  return edits
+    .toSorted((a, b) => b.start - a.start)
+    .reduce((edited, { start, end, text }) => edited.slice(0, start) + text + edited.slice(end), code)
+}
+
+/** Matches the start of a method with one of these names. */
+export function methods(names: string): RegExp[] {
+  return names.split(/\s+/).map((name) => new RegExp(`(get |set )?${name} ?\\([^()]*\\) \\{`))
+}
