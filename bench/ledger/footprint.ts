@@ -2,29 +2,9 @@ import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import { NODES, startRoom } from './room.js'
 
-const IDLE_S = 600
 const TRANSACTIONS = 100_000
 const SAMPLE_EVERY = 20_000
 const BURST = 100
-
-/** The ledger's messages are the only ones that name a session or a checksum. */
-export async function measureIdle(): Promise<string> {
-  const { sim, rooms } = await startRoom(1)
-  let packets = 0
-  const decoder = new TextDecoder()
-  sim.onPacket(({ payload }) => {
-    if (/"session"|"checksum"/.test(decoder.decode(payload))) packets++
-  })
-  for (const room of rooms) {
-    room.share('count', 0, (count) => count + 1)
-    room.claim(room.id)
-    room.transact('hello')
-  }
-  await sim.advance(10_000)
-  const busy = packets
-  await sim.advance(IDLE_S * 1000)
-  return `${packets - busy} packets in ${IDLE_S} s, after ${busy} while it was used`
-}
 
 export async function measureMemory(): Promise<string> {
   setFlagsFromString('--expose-gc')

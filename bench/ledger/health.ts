@@ -2,8 +2,8 @@ import type { Room } from 'reckon-mesh'
 import type { LinkOptions, Simulation } from 'reckon-mesh/sim'
 import { quantile, startRoom, timeOf } from './room.js'
 
-const SEEDS = 20
-const FREEZES = 100
+const SEEDS = 10
+const FREEZES = 50
 const DREADFUL = { delayMs: 800, loss: 0.2 }
 
 /** By node: how often it has lost its vote so far. */
@@ -26,13 +26,13 @@ async function watch(sim: Simulation, ms: number, look: () => void): Promise<voi
 }
 
 /** One node's links turn dreadful. The others make a claim a second, which is timed from 20 s to 120 s later. */
-export async function measureSlowNode(slow: 'member' | 'arbiter'): Promise<string> {
+export async function measureSlowNode(slow: 'voter' | 'arbiter'): Promise<string> {
   const medians: number[] = []
   let lostByHealthy = 0
   let mostLostBySlow = 0
   for (let seed = 1; seed <= SEEDS; seed++) {
     const { sim, rooms } = await startRoom(seed)
-    const victim = rooms[slow === 'arbiter' ? 0 : 1 + (seed % 7)] as Room
+    const victim = rooms.filter((room) => room.ledger.voting)[slow === 'arbiter' ? 0 : 1 + (seed % 4)] as Room
     const healthy = rooms.filter((room) => room !== victim)
     const { lost, look } = countLostVotes([victim, ...healthy])
     for (const room of healthy) sim.setLink(victim, room, DREADFUL)
@@ -55,13 +55,13 @@ export async function measureSlowNode(slow: 'member' | 'arbiter'): Promise<strin
   return `median claim ${usual} ms, ${worst} ms in the worst of ${SEEDS} seeds; ${votes}`
 }
 
-/** From the moment that a member freezes until a claim made then has settled. */
+/** From the moment that a voter freezes until a claim made then has settled. */
 export async function measureFreeze(): Promise<string> {
   const times: number[] = []
   for (let seed = 1; seed <= FREEZES; seed++) {
-    const { sim, follower } = await startRoom(seed)
+    const { sim, rooms, follower } = await startRoom(seed)
     await timeOf(sim, follower(seed).claim('before'))
-    sim.sleep(follower(seed + 1), 60_000)
+    sim.sleep(rooms.findLast((room) => room.ledger.voting && room !== follower(seed)) as Room, 60_000)
     times.push(await timeOf(sim, follower(seed).claim('after')))
   }
   const [median, worst] = [0.5, 1].map((share) => (quantile(times, share) / 1000).toFixed(2))

@@ -1,25 +1,23 @@
 // npx tsx bench/ledger/main.ts [word]   measures the ledger in virtual time; a word picks some of the lines
-import { measureIdle, measureMemory } from './footprint.js'
+import { measureFailover } from './failover.js'
+import { measureMemory } from './footprint.js'
 import { measureFreeze, measureLostVotes, measureSlowNode } from './health.js'
-import { measureClaims, measureFailover } from './latency.js'
-import { measureLateness } from './lateness.js'
+import { measureAdoption, measureLargeState, measurePhones, measureSchedule } from './world.js'
 
 const BENCHMARKS: Record<string, () => Promise<string>> = {
-  'a claim settles': () => measureClaims(0),
-  'a claim settles among 10 transactions a second': () => measureClaims(10),
+  'world: adopting 10 entities of an owner that crashed': () => measureAdoption(10, 'crash'),
+  'world: adopting 10,000 entities of an owner that left': () => measureAdoption(10_000, 'leave'),
+  'world: changing a state of 100 by 100 keys': () => measureLargeState(100, 100),
+  'world: changing a state of 10,000 keys in one object': () => measureLargeState(1, 10_000),
+  'world: scheduled events': measureSchedule,
+  'world: two phones': () => measurePhones(2),
+  'world: three phones': () => measurePhones(3),
   'resuming after the arbiter leaves': () => measureFailover('leave'),
   'resuming after the arbiter goes silent': () => measureFailover('crash'),
-  'resuming after a member freezes': measureFreeze,
-  'with a slow member': () => measureSlowNode('member'),
+  'resuming after a voter freezes': measureFreeze,
+  'with a slow voter': () => measureSlowNode('voter'),
   'with a slow arbiter': () => measureSlowNode('arbiter'),
-  'votes lost on the typical link, at 1 request a second': () => measureLostVotes('typical', 1),
-  'votes lost on the typical link, at 10 requests a second': () => measureLostVotes('typical', 10),
   'votes lost on the bad link, at 1 request a second': () => measureLostVotes('bad', 1),
-  'votes lost on the bad link, at 10 requests a second': () => measureLostVotes('bad', 10),
-  '1 transaction a second': () => measureLateness(1),
-  '10 transactions a second': () => measureLateness(10),
-  '50 transactions a second': () => measureLateness(50),
-  'an idle ledger sends': measureIdle,
   memory: measureMemory,
 }
 

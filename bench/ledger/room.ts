@@ -2,6 +2,7 @@ import type { Room } from 'reckon-mesh'
 import { createSimulation, type LinkOptions, type Simulation } from 'reckon-mesh/sim'
 
 export const NODES = 8
+const VOTERS = 5
 
 export interface FullRoom {
   sim: Simulation
@@ -11,11 +12,11 @@ export interface FullRoom {
   follower(turn: number): Room
 }
 
-/** Eight voters, by default on the typical link: 65 ± 15 ms one way, 1% loss. */
+/** Eight players, five of them voters, by default on the typical link: 65 ± 15 ms one way, 1% loss. */
 export async function startRoom(seed: number, link: LinkOptions = 'typical'): Promise<FullRoom> {
   const sim = createSimulation({ seed, link })
   const rooms = Array.from({ length: NODES }, () => sim.join())
-  while (!rooms.every((room) => room.ledger.voting)) await sim.advance(500)
+  while (rooms.filter((room) => room.ledger.voting).length < VOTERS) await sim.advance(500)
   await sim.advance(3000)
   return { sim, rooms, follower: (turn) => rooms[1 + (turn % (NODES - 1))] as Room }
 }

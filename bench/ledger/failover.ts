@@ -1,20 +1,6 @@
 import { quantile, startRoom, timeOf } from './room.js'
 
-const CLAIMS = 1000
 const FAILOVERS = 50
-
-/** `transactionsPerS` run beside the claims, which then also wait behind their lost packets. */
-export async function measureClaims(transactionsPerS: number): Promise<string> {
-  const { sim, follower } = await startRoom(1)
-  if (transactionsPerS > 0) follower(0).onStep(() => follower(0).transact('step'), transactionsPerS)
-  const times: number[] = []
-  for (let turn = 0; turn < CLAIMS; turn++) {
-    times.push(await timeOf(sim, follower(turn).claim(`item ${turn}`)))
-    await sim.advance(200)
-  }
-  const [median, p90, p99] = [0.5, 0.9, 0.99].map((share) => quantile(times, share).toFixed(0))
-  return `median ${median} ms, p90 ${p90} ms, p99 ${p99} ms (${CLAIMS} claims)`
-}
 
 /** From the arbiter's end until a claim made at that moment has settled. */
 export async function measureFailover(end: 'leave' | 'crash'): Promise<string> {
