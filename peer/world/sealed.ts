@@ -3,7 +3,7 @@
  * remembers its size and checksum, so checking a new state costs what was changed, and not what it holds.
  */
 import { type Json, jsonProblem, MAX_JSON_DEPTH } from '../../protocol/json.js'
-import { drafts } from './draft.js'
+import { type Draft, drafts } from './draft.js'
 
 export interface Summary {
   /** Of its JSON text, in UTF-8. */
@@ -34,10 +34,11 @@ export function summaryOf(value: Json): Summary {
 }
 
 /** The value as it would be after a trip through JSON, frozen. `old` is what it replaces. Throws if it is no JSON. */
-export function seal(value: unknown, old: Json | undefined, path: string, depth = 0): Json {
+export function seal(value: unknown, old: Json | undefined, path: string, depth = 0, draft?: Draft): Json {
   const isObject = typeof value === 'object' && value !== null
-  const draft = isObject ? drafts.get(value) : undefined
-  if (draft) return seal(draft.isChanged ? draft.copy : draft.base, draft.base, path, depth)
+  const drafted = isObject ? drafts.get(value) : undefined
+  if (drafted)
+    return seal(drafted.isChanged ? drafted.copy : drafted.base, drafted.base, path, depth, drafted)
   const known = isObject ? summaries.get(value) : undefined
   if (known && depth + known.depth <= MAX_JSON_DEPTH) return value as Json
   const isArray = Array.isArray(value)
@@ -49,7 +50,7 @@ export function seal(value: unknown, old: Json | undefined, path: string, depth 
 
   const isLike = typeof old === 'object' && old !== null && Array.isArray(old) === isArray
   const before = (isLike ? old : undefined) as Parts | undefined
-  const parts = (isArray ? [...value] : { ...value }) as Parts
+  const parts = (draft && !known ? value : isArray ? [...value] : { ...value }) as Parts
   const summary = before ? { ...summaryOf(before) } : { bytes: 1, checksum: isArray ? 1 : 2, depth: 1 }
   // Each part is counted with a comma. The last has the closing bracket in its place, as a whole with no parts must too.
   if (before && summary.bytes === 2) summary.bytes = 1
@@ -80,9 +81,11 @@ export function seal(value: unknown, old: Json | undefined, path: string, depth 
     for (let index = value.length; index < Number(before?.length); index++)
       count(index, before?.[index] ?? null, -1)
   } else {
-    for (const key of Object.keys(parts)) visit(key)
-    for (const key of Object.keys(before ?? {}))
-      if (!Object.hasOwn(parts, key)) count(key, before?.[key] ?? null, -1)
+    const touched = draft && [...draft.touched].filter((key) => typeof key === 'string')
+    for (const key of touched ?? Object.keys(parts)) if (Object.hasOwn(parts, key)) visit(key)
+    for (const key of touched ?? Object.keys(before ?? {}))
+      if (before && Object.hasOwn(before, key) && !Object.hasOwn(parts, key))
+        count(key, before[key] as Json, -1)
   }
   if (mayBeShallower)
     summary.depth =

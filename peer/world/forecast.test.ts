@@ -1,0 +1,160 @@
+import { describe, expect, it } from 'vitest'
+import { collect, ORIGIN, settle, startRoom, until } from '../ledger/testing/rooms.js'
+
+const link = { delayMs: 65, jitterMs: 0, loss: 0 }
+const append = (list, { data }) => [...list, data]
+const on = (room, { id }) => room.owned.get(id) ?? room.replicas.get(id)
+
+async function start(count = 4) {
+  const { sim, rooms } = await startRoom(count, { link })
+  const lists = rooms.map((room) => room.share('list', [], append))
+  await settle(sim, rooms[0].addObject('note', { data: { text: '', colour: 'white' } }))
+  await sim.advance(2000)
+  return { sim, rooms, lists }
+}
+
+describe('an act shows', () => {
+  it('on its own screen at once, on the others after one trip, and is final after three', async () => {
+    const { sim, rooms, lists } = await start(8)
+    const shown = (index) => [
+      lists[index].predicted,
+      rooms[index].objects.get('note').data.text,
+      rooms[index].isTaken('key'),
+    ]
+    const events = collect(rooms[6], 'predicted')
+    rooms[7].transact('add', 'a')
+    rooms[7].patchObject('note', { text: 'hello' })
+    const claim = rooms[7].claim('key')
+    expect([shown(7), lists[7].value, shown(6)]).toEqual([[['a'], 'hello', true], [], [[], '', false]])
+    await sim.advance(70)
+    expect([shown(6), lists[6].value, rooms[6].holderOf('key')]).toEqual([
+      [['a'], 'hello', true],
+      [],
+      undefined,
+    ])
+    expect(await settle(sim, claim, 140)).toBe(true)
+    await sim.advance(500)
+    expect(lists.map(({ value }) => value)).toEqual(Array(8).fill(['a']))
+    // It did not flicker on its way to being final.
+    expect(events).toEqual([{ name: 'list', value: ['a'] }])
+  })
+
+  it('in the order of the log at last, whatever order was predicted', async () => {
+    const { sim, rooms, lists } = await start()
+    sim.setLink(rooms[0], rooms[1], { delayMs: 150 })
+    rooms[1].transact('add', 'first asked')
+    await sim.advance(20)
+    rooms[2].transact('add', 'first ordered')
+    await sim.advance(70)
+    expect(lists[3].predicted).toEqual(['first asked', 'first ordered'])
+    await sim.advance(2000)
+    for (const { value, predicted } of lists)
+      expect([value, predicted]).toEqual(Array(2).fill(['first ordered', 'first asked']))
+  })
+
+  it('and is taken back if its node crashes before the arbiter has heard of it', async () => {
+    const { sim, rooms, lists } = await start()
+    sim.setLink(rooms[0], rooms[1], { loss: 1 })
+    rooms[1].transact('add', 'lost')
+    rooms[1].removeObject('note')
+    await sim.advance(100)
+    expect([lists[2].predicted, rooms[2].objects.size]).toEqual([['lost'], 0])
+    sim.crash(rooms[1])
+    await sim.advance(30_000)
+    expect([lists[2].predicted, rooms[2].objects.size]).toEqual([[], 1])
+  })
+})
+
+describe('a claim with a transaction', () => {
+  it('runs it for the winner alone, and the loser takes its prediction back', async () => {
+    const { sim, rooms, lists } = await start()
+    const claims = [1, 2].map((index) =>
+      rooms[index].claim('sword', { transact: { type: 'loot', data: index } }),
+    )
+    expect([lists[1].predicted, lists[2].predicted]).toEqual([[1], [2]])
+    const winner = 1 + (await settle(sim, Promise.all(claims))).indexOf(true)
+    await sim.advance(1000)
+    for (const { value, predicted } of lists) expect([value, predicted]).toEqual([[winner], [winner]])
+  })
+
+  it.each([0, 50, 120, 200])('is whole or absent if its node crashes %i ms later', async (afterMs) => {
+    const { sim, rooms, lists } = await start()
+    rooms[1].claim('sword', { transact: { type: 'loot', data: 'sword' } })
+    await sim.advance(afterMs)
+    sim.crash(rooms[1])
+    await sim.advance(30_000)
+    expect(lists[2].value).toEqual(rooms[2].isTaken('sword') ? ['sword'] : [])
+  })
+})
+
+it('patches of different keys both stand, and so do two quick edits by one node', async () => {
+  const { sim, rooms } = await start()
+  const [, a, b] = rooms
+  await settle(
+    sim,
+    Promise.all([a.patchObject('note', { text: 'hi' }), b.patchObject('note', { colour: 'red' })]),
+  )
+  for (const edit of [{ size: 2 }, { isBold: true }])
+    a.updateObject('note', { ...a.objects.get('note').data, ...edit })
+  await sim.advance(1000)
+  for (const room of rooms)
+    expect(room.objects.get('note').data).toEqual({ text: 'hi', colour: 'red', size: 2, isBold: true })
+})
+
+describe('a confirmed hit', () => {
+  async function startFight(hp) {
+    const { sim, rooms } = await startRoom(4)
+    const enemy = rooms[1].spawn({ position: ORIGIN, persistent: true, fields: { hp } })
+    for (const room of rooms)
+      room.on('hit', ({ target }) => {
+        if (!target?.isMine) return
+        target.setFields({ hp: target.fields.hp - 1 })
+        if (target.fields.hp === 0) target.despawn()
+      })
+    await until(sim, () => rooms.every((room) => on(room, enemy)))
+    return { sim, rooms, enemy }
+  }
+
+  it.each(['gives it away', 'leaves', 'crashes'])(
+    'does its damage once, though the owner %s',
+    async (mishap) => {
+      const { sim, rooms, enemy } = await startFight(1000)
+      const [, owner, heir, shooter] = rooms
+      const verdicts = []
+      for (let shot = 0; shot < 60; shot++) {
+        verdicts.push(shooter.hit(on(shooter, enemy)))
+        await sim.advance(40)
+        if (shot !== 20) continue
+        if (mishap === 'crashes') sim.crash(owner)
+        else if (mishap === 'leaves') owner.leave()
+        else owner.giveOwnership(enemy, heir.id)
+      }
+      const confirmed = (await settle(sim, Promise.all(verdicts))).filter(({ confirmed }) => confirmed).length
+      await sim.advance(1000)
+      expect([confirmed, on(shooter, enemy).fields.hp]).toEqual([60, 940])
+    },
+  )
+
+  it('is the only one, if it kills', async () => {
+    const { sim, rooms, enemy } = await startFight(1)
+    const verdicts = await settle(
+      sim,
+      Promise.all([0, 2, 3].map((index) => rooms[index].hit(on(rooms[index], enemy)))),
+    )
+    expect(verdicts.filter(({ confirmed }) => confirmed)).toHaveLength(1)
+  })
+
+  it.each([3600, 10_000])(
+    'may be on a target that froze on the move, %i ms after its owner crashed',
+    async (afterMs) => {
+      const { sim, rooms, enemy } = await startFight(9)
+      const startMs = sim.now
+      rooms[1].onStep(() => enemy.move({ position: { ...ORIGIN, x: (sim.now - startMs) / 150 } }))
+      await sim.advance(2000)
+      sim.crash(rooms[1])
+      await sim.advance(afterMs)
+      rooms[3].update()
+      expect(await settle(sim, rooms[3].hit(on(rooms[3], enemy)))).toMatchObject({ confirmed: true })
+    },
+  )
+})
