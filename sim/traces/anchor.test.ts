@@ -21,8 +21,18 @@ const motion = [
 test('the anchor is the longest stretch with peers at one threshold, less its first row', () => {
   expect(anchorOf({ nodeId: 'a', rows, motion })).toEqual({
     bytesPerS: 1000,
+    spreadBytesPerS: 0,
     settings: TIGHT,
     spanS: [9, 12],
+  })
+})
+
+test('its spread is twice the standard error of its parts', () => {
+  const bursty = [1100, ...Array(5).fill(900), ...Array(5).fill(1300)].map((bytes) => [1, bytes]).map(row)
+  const steady = [{ timesMs: [0], settings: [{ timeMs: 0, ...LOOSE }] }]
+  expect(anchorOf({ nodeId: 'a', rows: bursty, motion: steady })).toMatchObject({
+    bytesPerS: 1000,
+    spreadBytesPerS: 400,
   })
 })
 

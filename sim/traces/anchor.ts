@@ -3,6 +3,8 @@ import type { TraceAnchor } from './trace.js'
 
 /** Fewer rows than this say too little of what a node usually sends. */
 const MIN_ROWS = 2
+/** A burst lasts a few seconds, so rows vary independently only in groups of about this many. */
+const BURST_ROWS = 5
 /** Rows count as alike while their thresholds are within this factor, since a budget never holds one still. */
 const ALIKE = 1.5
 
@@ -26,14 +28,35 @@ export function anchorOf({ rows, nodeId, motion }: Recording): TraceAnchor | und
   const middle = [...seconds].sort((a, b) => a.settings.threshold - b.settings.threshold)[seconds.length >> 1]
   if (!before || !middle || seconds.length < MIN_ROWS) return undefined
 
-  const total = (figure: (row: TelemetryRow) => number): number =>
-    seconds.reduce((sum, { row }) => sum + figure(row), 0)
-  const bytes = total((row) => (row.sentWireBytes - row.sentTelemetryBytes) / row.peerCount)
-  const durationS = total((row) => row.durationMs) / 1000
+  const durationS = seconds.reduce((sum, { row }) => sum + row.durationMs, 0) / 1000
+  const sent = seconds.map(({ row }) => row)
   const startMs = motion.reduce((least, { timesMs }) => Math.min(least, timesMs[0] ?? least), Infinity)
   const fromS = (before.row.timeMs - startMs) / 1000
   const { timeMs: _, ...settings } = middle.settings
-  return { bytesPerS: bytes / durationS, settings, spanS: [fromS, fromS + durationS] }
+  return {
+    bytesPerS: rateOf(sent),
+    spreadBytesPerS: spreadOf(sent),
+    settings,
+    spanS: [fromS, fromS + durationS],
+  }
+}
+
+function rateOf(rows: TelemetryRow[]): number {
+  const bytes = rows.reduce(
+    (sum, row) => sum + (row.sentWireBytes - row.sentTelemetryBytes) / row.peerCount,
+    0,
+  )
+  return (1000 * bytes) / rows.reduce((sum, row) => sum + row.durationMs, 0)
+}
+
+function spreadOf(rows: TelemetryRow[]): number {
+  const length = Math.min(BURST_ROWS, rows.length >> 1)
+  const count = Math.floor(rows.length / length)
+  const mean = rateOf(rows)
+  let squares = 0
+  for (let part = 0; part < count; part++)
+    squares += (rateOf(rows.slice(part * length, (part + 1) * length)) - mean) ** 2
+  return 2 * Math.sqrt(squares / (count - 1) / count)
 }
 
 interface Second {

@@ -43,6 +43,8 @@ export interface TraceEntity {
 export interface TraceAnchor {
   /** Wire bytes to one peer, without telemetry. */
   bytesPerS: number
+  /** About how far another stretch as long may differ, since a game's traffic comes in bursts: two standard errors. */
+  spreadBytesPerS: number
   /** Those in force then. The threshold is in metres. */
   settings: Omit<RecordedSettings, 'timeMs'>
   /** The seconds of the trace in which they were sent. */

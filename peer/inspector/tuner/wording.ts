@@ -6,6 +6,7 @@ import type { Answer, Curve } from './messages.js'
 
 /** A mean of fewer seconds is mostly chance. */
 const LEAST_MEASURED_S = 3
+const NOTABLE_SPREAD = 0.1
 
 /** A quote that was applied, and since when the room has been as it is. */
 export interface Applied {
@@ -26,7 +27,12 @@ export function describeApplied({ probe }: View, { bytesPerPeerS, afterS, peers 
 export function describeAnchor({ anchor, otherBytesPerS }: Curve): string {
   if (anchor) {
     const seconds = Math.round(anchor.spanS[1] - anchor.spanS[0])
-    return `The bytes start from what was really sent: ${formatByteRate(anchor.bytesPerS)} to each peer, over ${seconds} s.`
+    const { bytesPerS, spreadBytesPerS } = anchor
+    const doubt =
+      spreadBytesPerS > NOTABLE_SPREAD * bytesPerS
+        ? ` It came in bursts, so they may be off by ${formatByteRate(spreadBytesPerS)} a peer: record for longer to narrow that.`
+        : ''
+    return `The bytes start from what was really sent: ${formatByteRate(bytesPerS)} to each peer, over ${seconds} s.${doubt}`
   }
   if (otherBytesPerS === undefined)
     return 'With no peer to measure against, the bytes leave out fields, messages and the ledger.'
