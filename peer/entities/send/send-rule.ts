@@ -47,6 +47,8 @@ const CROWD = 256
 /** One sample is still taken in full this often: for the learner, or else only to know that moves go on. */
 const LEARNING_GLANCE_MS = 125
 const FIXED_GLANCE_MS = 220
+/** With this many, the learner does not earn the time that its extra samples take. */
+const MULTITUDE = 2048
 
 /** A PDU's path may miss a sample by this share of the thresholds, and starts this long before the error did. */
 const PATH_SHARE = 1 / 3
@@ -116,6 +118,7 @@ export class SendRule {
   /** How old the last sample was when it came. */
   private sampleAgeMs = 0
   private isInCrowd = false
+  private glanceMs = LEARNING_GLANCE_MS
 
   /** On a hand-over, `previous` is the last owner's PDU, and `pose` has the vector objects to keep. */
   constructor(
@@ -195,8 +198,7 @@ export class SendRule {
     const outcome = this.samples.observe(sample, localMs, clockMs, callMs)
     const mayGlance =
       this.isInCrowd && !this.trail && outcome === 'move' && this.samples.isTimeExact && !this.coast
-    const glanceMs = this.settings.predictor === 'auto' ? LEARNING_GLANCE_MS : FIXED_GLANCE_MS
-    if (mayGlance) this.shadow.open(localMs, glanceMs, this.settings, this.samples.estimator.oriented)
+    if (mayGlance) this.shadow.open(localMs, this.glanceMs, this.settings, this.samples.estimator.oriented)
     else this.shadow.close()
     if (outcome === 'jump') this.noteTeleport()
     if (outcome !== 'stale') {
@@ -228,6 +230,7 @@ export class SendRule {
   shareWith(entities: number): void {
     this.isInCrowd = entities >= CROWD
     const { predictor, preset } = this.settings
+    this.glanceMs = predictor === 'auto' && entities < MULTITUDE ? LEARNING_GLANCE_MS : FIXED_GLANCE_MS
     // A path shows how the entity really turned, and what coasts has no habits.
     const learns = this.coast || PRESETS[preset].sendsPath ? 'path' : 'body'
     this.samples.estimator.configure(predictor === 'auto' ? learns : 'nothing', entities, this.isInCrowd)
