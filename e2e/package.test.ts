@@ -170,7 +170,7 @@ describe('the tarball, installed in an empty folder', () => {
     expect(await run('npx', '--no', '--', 'reckon', '--help')).toContain('serve')
   })
 
-  test('a Vite app with no configuration that imports joinRoom is under 135 kB gzipped, and works', async () => {
+  test('a Vite app with no configuration that imports joinRoom is under 130 kB gzipped, and works', async () => {
     write('app/index.html', '<link rel="icon" href="data:,"><script type="module" src="main.js"></script>')
     write(
       'app/main.js',
@@ -181,7 +181,7 @@ describe('the tarball, installed in an empty folder', () => {
     await runProgram(tool('vite'), ['build', 'app'], { cwd: project, env })
     const assets = join(project, 'app/dist/assets')
     const sizes = readdirSync(assets).map((file) => gzipSync(readFileSync(join(assets, file))).length)
-    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(135_000)
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(130_000)
 
     const command = join(project, 'node_modules/.bin/reckon')
     const flags = ['serve', '--port', '0', '--static', 'app/dist']

@@ -22,7 +22,7 @@ async function inlineFunctions(code: string): Promise<string | undefined> {
     preserve_annotations: true,
     comments: /__NO_SIDE_EFFECTS__/,
   }
-  const compress = { sequences: false, join_vars: false }
+  const compress = { passes: 2, keep_fargs: false, sequences: false, join_vars: false }
   return (
     await minify(code, { module: true, ecma: 2020, mangle: false, keep_classnames: true, compress, format })
   ).code

@@ -11,18 +11,66 @@ const NAMING_A_PROPERTY = [
   'TSMethodSignature',
 ]
 
-/** A compiled module with its classes' private members renamed. Only its TypeScript `source` says which those are. */
-export function shortenMembers(code, source, letters) {
+/**
+ * A compiled module with its classes' private members renamed. Only its TypeScript `source` says which those are.
+ * `names` are the short names that the other members are about to get.
+ */
+export function shortenMembers(code, source, letters, names = new Map()) {
   const privates = new Map(classesOf('module.ts', source).map((each) => [each.id.name, privatesOf(each)]))
   const edits = classesOf('module.js', code).flatMap((each) => {
     const { own, others } = namesIn(each, code)
-    return [...own]
-      .filter(([name]) => privates.get(each.id.name)?.has(name) && !others.has(name))
-      .sort(([, a], [, b]) => b.length - a.length)
-      .slice(0, letters.length)
-      .flatMap(([, places], index) => places.map(({ name, node }) => renaming(name, node, letters[index])))
+    const isHidden = (name) => privates.get(each.id.name)?.has(name) && !others.has(name)
+    const taken = [...own.keys()].filter((name) => !isHidden(name)).map((name) => names.get(name))
+    const free = letters.filter((letter) => !taken.includes(letter))
+    const hidden = [...own].filter(([name]) => isHidden(name)).sort(([, a], [, b]) => b.length - a.length)
+    // A class with too few letters left keeps the names that it has been given.
+    const renamed =
+      hidden.length <= free.length ? hidden : hidden.filter(([name]) => names.get(name)?.length !== 1)
+    const kept = hidden.filter((entry) => !renamed.includes(entry)).map(([name]) => names.get(name))
+    const left = free.filter((letter) => !kept.includes(letter))
+    return renamed
+      .slice(0, left.length)
+      .flatMap(([, places], index) => places.map(({ name, node }) => renaming(name, node, left[index])))
   })
   return applyEdits(code, edits)
+}
+
+/**
+ * Adds the names of each class's members to `classes`. Adds to `elsewhere` the names that may be on any other object,
+ * or be asked of an object that lacks them: the keys of literals, optional members, and members of related classes.
+ */
+export function findMembers(program, classes, elsewhere) {
+  const onClass = ({ superClass, body }) => {
+    const parameters = body.body.find(({ kind }) => kind === 'constructor')?.value.params ?? []
+    const keys = [...body.body, ...parameters].map(
+      ({ key, parameter }) => key ?? parameter?.left ?? parameter,
+    )
+    const names = keys.flatMap((key) => key?.name ?? [])
+    if (superClass) for (const name of names) elsewhere.add(name)
+    else classes.push(names)
+  }
+  const onSignature = ({ optional, key }) => optional && elsewhere.add(key.name)
+  new Visitor({
+    ClassDeclaration: onClass,
+    ClassExpression: onClass,
+    ObjectExpression({ properties }) {
+      for (const { key } of properties) elsewhere.add(key?.name)
+    },
+    TSPropertySignature: onSignature,
+    TSMethodSignature: onSignature,
+  }).visit(program)
+}
+
+/** Gives each name the first letter that no other member of any of its classes has. Some get none. */
+export function shareLetters(names, classes, letters) {
+  const shared = new Map()
+  for (const name of names) {
+    const neighbours = classes.filter((members) => members.includes(name)).flat()
+    const taken = neighbours.map((neighbour) => shared.get(neighbour))
+    const letter = neighbours.length > 0 && letters.find((each) => !taken.includes(each))
+    if (letter) shared.set(name, letter)
+  }
+  return shared
 }
 
 /** A visitor of every property's name that is not computed. */

@@ -4,7 +4,14 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseSync, Visitor } from 'vite'
 import { isMain, ROOT } from './run.js'
-import { applyEdits, onProperties, renaming, shortenMembers } from './shorten-members.js'
+import {
+  applyEdits,
+  findMembers,
+  onProperties,
+  renaming,
+  shareLetters,
+  shortenMembers,
+} from './shorten-members.js'
 
 /** The core, and every folder that can hand it an object or be handed one. */
 const FOLDERS = ['protocol', 'peer', 'sim', 'dis', 'bots', 'cli']
@@ -35,7 +42,7 @@ function shortenNames() {
   for (const { path, code } of sources) {
     const built = `dist/${path.replace(/ts$/, 'js')}`
     if (!IN_A_PAGE.test(path) || !existsSync(join(ROOT, built))) continue
-    const short = shortenMembers(read(built), code, letters)
+    const short = shortenMembers(read(built), code, letters, CORE.test(path) ? names : new Map())
     writeFileSync(join(ROOT, built), shorten(short, CORE.test(path) ? names : new Map()))
   }
 }
@@ -43,11 +50,14 @@ function shortenNames() {
 /**
  * The short name of each property that is private to the core. A name stays if it is in `kept`, or is used outside the
  * core, or is a string or an export, or is in a file that imports a package: a schema's keys are stored and sent.
+ * A name that only classes have gets one letter, which it shares with members of other classes.
  * `letters` are the names of one letter that no source uses.
  */
 export function shortNamesFor(sources, kept) {
   const stays = new Set()
   const uses = new Map()
+  const classes = []
+  const elsewhere = new Set()
   for (const { path, code } of sources) {
     const { program, module } = parseSync(path, code)
     const importsPackage = module.staticImports.some(
@@ -55,6 +65,7 @@ export function shortNamesFor(sources, kept) {
     )
     const isPrivate = CORE.test(path) && !importsPackage
     const note = ({ name }) => (isPrivate ? uses.set(name, (uses.get(name) ?? 0) + 1) : stays.add(name))
+    if (isPrivate) findMembers(program, classes, elsewhere)
     for (const { entries } of module.staticExports)
       for (const { exportName } of entries) stays.add(exportName.name)
     new Visitor({
@@ -71,7 +82,12 @@ export function shortNamesFor(sources, kept) {
   const commonestFirst = [...uses.keys()]
     .filter((name) => !stays.has(name) && name.length > 2)
     .sort((a, b) => uses.get(b) - uses.get(a))
-  const names = new Map(commonestFirst.slice(0, pairs.length).map((name, index) => [name, pairs[index]]))
+  const names = shareLetters(
+    commonestFirst.filter((name) => !elsewhere.has(name)),
+    classes,
+    letters,
+  )
+  for (const name of commonestFirst) if (!names.has(name) && pairs.length > 0) names.set(name, pairs.shift())
   return { names, letters }
 }
 

@@ -74,3 +74,26 @@ test.each([
 ])('a private member keeps its name if it %s', (_, source) => {
   expect(members(source)).toBe(source.replace('private ', ''))
 })
+
+test('members of different classes share a letter, and those of one class never do', () => {
+  const code =
+    'class One { first() {} second() {} } class Two { third() {} second() {} } class Three { fourth() {} }'
+  const { names } = shortNamesFor([core(code)], [])
+  expect(Object.fromEntries(names)).toEqual({ second: 'e', first: 't', third: 't', fourth: 'e' })
+})
+
+test.each([
+  ['is optional in an interface', 'interface Service { first?(): void }'],
+  ['is also in a literal', 'const plain = { first: 1 }'],
+  ['is also in a subclass', 'class Two extends Base { first() {} }'],
+])('a member has a name of its own if it %s', (_, other) => {
+  expect(shortNamesFor([core(`class One { first() {} } ${other}`)], []).names.get('first')).toHaveLength(2)
+})
+
+test('a private member takes no letter that another member of its class is to get', () => {
+  const source = 'class One { private size = 1; open() {} }'
+  const names = new Map([['open', 'a']])
+  expect(shortenMembers(source.replace('private ', ''), source, ['a', 'b'], names)).toBe(
+    'class One { b = 1; open() {} }',
+  )
+})

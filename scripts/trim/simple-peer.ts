@@ -43,4 +43,8 @@ export const SIMPLE_PEER: Rules = {
     /if \((typeof data === 'string'|typeof this\._channel\.bufferedAmountLowThreshold|iceConnectionState === 'connected')/,
     /if \(!event\.candidate && !this\._iceComplete\)|if \(event\.candidate\) \{/,
   ],
+  internal: `destroyed destroying _wrtc _pendingCandidates _isNegotiating _firstNegotiation _batchedNegotiation
+    _queuedNegotiation _closingInterval _onIceStateChange _onConnectionStateChange _onSignalingStateChange _onIceCandidate
+    _setupData _needsNegotiation _addIceCandidate negotiate _destroy _createOffer _createAnswer _requestMissingTransceivers
+    _onChannelClose channelName`,
 }

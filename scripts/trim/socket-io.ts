@@ -77,4 +77,11 @@ export const SOCKET_IO: Rules = {
     /Emitter\.prototype\.(listeners|hasListeners) =|if \(obj\) return mixin/,
     /(agent|withCredentials|upgrade|timestampParam|rememberUpgrade|rejectUnauthorized|perMessageDeflate|transportOptions|closeOnBeforeunload):/,
   ],
+  internal: `emitReserved _callbacks writeBuffer setTimeoutFn clearTimeoutFn _onClose reconstructor subs nsps _readyState
+    _prevBufferLen _pingInterval _pingTimeout _pingTimeoutTime _pingTimeoutTimer _resetPingTimeout _hasPingExpired _sendPacket
+    _doClose _onError _onDrain _onPacket _open _offlineEventListener _transportsByName createTransport setTransport onHandshake
+    onOpen onClose onError onData onPacket doOpen doClose doWrite createUri createSocket addEventListeners _hostname _port _query
+    encodeAsString encodeAsBinary decodeString tryParse isPayloadValid takeBinaryData finishedReconstruction reconPack attachments
+    maxAttachments maxPayloadElements maxBinaryDepth receiveBuffer sendBuffer subEvents _sendConnectPacket onpacket onevent
+    emitEvent onconnect emitBuffered ondisconnect ondata ondecoded onping cleanup _packet _close _autoConnect _timeout`,
 }

@@ -20,6 +20,12 @@ test('dead statements, methods and properties go', () => {
   )
 })
 
+test('an internal property is renamed, and a variable of its name is not', () => {
+  expect(trimmed('const { queue } = a; b.queue = { queue, [queue]: 1 }', { internal: 'other queue' })).toBe(
+    'const { _1: queue } = a; b._1 = { _1: queue, [queue]: 1 }',
+  )
+})
+
 test('no schema of the browser’s needs a part of zod that is removed', () => {
   const needy = ['protocol', 'peer', 'sim', 'dis']
     .flatMap((folder) => readdirSync(folder, { recursive: true }).map((path) => `${folder}/${path}`))

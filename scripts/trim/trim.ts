@@ -1,6 +1,8 @@
 // A bundler keeps every method of a class, and every branch for an option. We know how we call our dependencies, so
 // their builds for browsers lose the parts that we never reach. The rules for each are in a file beside this one.
 import { type Plugin, parseSync } from 'vite'
+import { applyEdits } from '../shorten-members.js'
+import { shorten } from '../shorten-names.js'
 
 export interface Rules {
   /** The paths that they are for, from node_modules/ on. */
@@ -11,6 +13,8 @@ export interface Rules {
   known?: [expression: string | RegExp, value: string][]
   /** How a statement, a method or a property begins that can go. */
   dead?: RegExp[]
+  /** Properties that only the package itself uses, and never in a string. They get short names. */
+  internal?: string
 }
 
 type Node = { type: string; start: number; end: number; [child: string]: unknown }
@@ -84,9 +88,11 @@ export function applyRules(
   }
 
   visit(parseSync(path, code).program as unknown as Node, false)
-  return edits
-    .toSorted((a, b) => b.start - a.start)
-    .reduce((edited, { start, end, text }) => edited.slice(0, start) + text + edited.slice(end), code)
+  return shorten(applyEdits(code, edits), shortNames(rules.internal))
+}
+
+function shortNames(names = ''): Map<string, string> {
+  return new Map(names.split(/\s+/).map((name, index) => [name, `_${index.toString(36)}`]))
 }
 
 /** Matches the start of a method with one of these names. */

@@ -1,0 +1,1 @@
+export function applyEdits(code: string, edits: { start: number; end: number; text: string }[]): string

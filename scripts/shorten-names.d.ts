@@ -1,0 +1,1 @@
+export function shorten(code: string, names: Map<string, string>): string
