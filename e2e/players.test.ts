@@ -84,3 +84,47 @@ test('a room is saved, emptied and restored', async () => {
     .toEqual({ scores: { [playerId]: 1 }, holder: playerId, objects: ['door'], crates: [POSITION] })
   expect(await joiner.evaluate(() => room.now())).toBeGreaterThan(JSON.parse(restore).timeMs)
 })
+
+test('a stored world outlasts a lone reload, a second tab and two reloads at once', async () => {
+  const { url, open } = await start()
+  const play = (tab, playerKey) =>
+    tab.evaluate(
+      async (options) => {
+        window.room = await reckon.joinRoom({ ...options, storage: localStorage })
+        window.coins = room.share('coins', 0, (sum, { data }) => sum + data)
+        room.on('error', () => {})
+        const [kept] = await room.reclaimed()
+        kept ?? room.spawn({ kind: 'avatar', position: { x: 0, y: 0, z: 0 }, keepForMs: 60_000 })
+      },
+      { url, playerKey: `the secret key of ${playerKey}` },
+    )
+  const expectWorld = (tab, ...world) =>
+    expect
+      .poll(() =>
+        tab.evaluate(() => [
+          coins.value,
+          ...[...room.owned.values(), ...room.replicas.values()].map(({ kind }) => kind).sort(),
+        ]),
+      )
+      .toEqual(world)
+  const reload = (tab, playerKey) => tab.reload().then(() => play(tab, playerKey))
+
+  const first = await open()
+  await play(first, 'ann')
+  // Not awaited: the page goes with the transaction still on its way.
+  await first.evaluate((position) => {
+    room.spawn({ kind: 'cow', position, persistent: true })
+    room.transact('earn', 50)
+  }, POSITION)
+  await reload(first, 'ann')
+  await expectWorld(first, 50, 'avatar', 'cow')
+
+  const [second, friend] = [await open(), await open()]
+  await play(second, 'ann')
+  await expectWorld(second, 50, 'avatar', 'cow')
+
+  await play(friend, 'bob')
+  await friend.evaluate(() => room.transact('earn', 7))
+  await Promise.all([reload(second, 'ann'), reload(friend, 'bob')])
+  for (const tab of [second, friend]) await expectWorld(tab, 57, 'avatar', 'avatar', 'cow')
+})
