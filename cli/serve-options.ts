@@ -38,7 +38,7 @@ export interface ServeFlags {
   redis?: string
   metricsPort?: number
   metricsHost: string
-  maxRoomSize: number
+  maxRoomSize?: number
   maxSpectators?: number
   maxMatchRate: number
   maxGoodbyeBytes: number
@@ -48,6 +48,7 @@ export interface ServeFlags {
   maxConnectRate: number
   maxMessageRate: number
   maxRelayRate: number
+  maxRoomRelayRate: number
 }
 
 /** Each flag can also be set in the environment: `--turn-secret` is `RECKON_TURN_SECRET`. */
@@ -105,7 +106,11 @@ export function serveFlags(): Record<string, Option[]> {
       flag('--metrics-host <address>', 'address to serve them on', String, DEFAULT_HOST),
     ],
     'Limits:': [
-      flag('--max-room-size <n>', 'players in a room', integerParser(1, MAX_MEMBERS), limits.roomSize),
+      flag(
+        '--max-room-size <n>',
+        `players in a room (default: ${limits.roomSize}, besides any --bots)`,
+        integerParser(1, MAX_MEMBERS),
+      ),
       flag(
         '--max-spectators <n>',
         'spectators in a room; none by default, but for the demo',
@@ -123,14 +128,16 @@ export function serveFlags(): Record<string, Option[]> {
       limit('--max-connect-rate <n>', 'new sockets a second from one address', limits.connectsPerAddressPerS),
       limit('--max-message-rate <n>', 'messages a second from one node', limits.messagesPerS),
       limit('--max-relay-rate <n>', 'bytes a second relayed for one node', limits.relayBytesPerS),
+      limit('--max-room-relay-rate <n>', 'the same for one room', limits.relayBytesPerRoomPerS),
     ],
   }
 }
 
 export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
-  if (flags.bots > flags.maxRoomSize) {
+  const roomSize = flags.maxRoomSize ?? Math.min(MAX_MEMBERS, DEFAULT_LIMITS.roomSize + flags.bots)
+  if (flags.bots > roomSize) {
     throw new Error(
-      `a room holds ${flags.maxRoomSize} nodes, got --bots ${flags.bots}: raise --max-room-size`,
+      `a room holds ${roomSize} nodes, got --bots ${flags.bots}: raise --max-room-size, up to ${MAX_MEMBERS}`,
     )
   }
   if (flags.bots > 0 && flags.tlsCert) {
@@ -153,7 +160,7 @@ export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
     metricsPort: flags.metricsPort,
     metricsHost: flags.metricsHost,
     limits: {
-      roomSize: flags.maxRoomSize,
+      roomSize,
       spectators: flags.maxSpectators ?? (isOnlyTheDemo(flags) ? DEFAULT_MAX_SPECTATORS : undefined),
       goodbyeBytesPerAddress: flags.maxGoodbyeBytes,
       matchesPerAddressPerS: flags.maxMatchRate,
@@ -163,6 +170,7 @@ export function serverOptionsFrom(flags: ServeFlags): ServerOptions {
       connectsPerAddressPerS: flags.maxConnectRate,
       messagesPerS: flags.maxMessageRate,
       relayBytesPerS: flags.maxRelayRate,
+      relayBytesPerRoomPerS: flags.maxRoomRelayRate,
     },
   }
 }

@@ -14,7 +14,7 @@ it.each([
   ['--stun stun:127.0.0.1,oops --stun stun:127.0.0.2', 'got "oops"'],
   ['--tls-cert cert.pem', 'HTTPS needs both --tls-cert and --tls-key'],
   ['--tls-cert missing.pem --tls-key missing.pem', '--tls-cert needs a readable file, got "missing.pem"'],
-  ['--bots 33', 'a room holds 32 nodes, got --bots 33'],
+  ['--bots 33 --max-room-size 32', 'a room holds 32 nodes, got --bots 33'],
 ])('reckon serve %s does not start, and says why', async (flags, reason) => {
   const command = serveCommand()
     .exitOverride()

@@ -182,7 +182,7 @@ export class Core {
       },
       places: {
         distanceTo: (peerId) => distanceBetweenPlayers(this.entities, settings, peerId),
-        detailRadius: () => settings.visibility?.fullDetailRadius ?? settings.visibility?.radius ?? Infinity,
+        radii: () => settings.visibility,
       },
       stateChannel: (peerId) => this.entities.channels.get(peerId),
       events: {

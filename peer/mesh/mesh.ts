@@ -28,7 +28,6 @@ import {
   type Urgency,
 } from './service.js'
 import { Dials } from './transport/dials.js'
-import { estimateWireBytes } from './transport/meter.js'
 import { Neighbours, type Places } from './transport/neighbours.js'
 import { Relay } from './transport/relay.js'
 
@@ -171,6 +170,10 @@ export class Mesh implements MeshPort {
     return this.links.peers.has(peerId) || this.links.unnamed.has(peerId)
   }
 
+  isFar(peerId: NodeId): boolean {
+    return this.links.byId.get(peerId)?.selector.isFar ?? false
+  }
+
   rttMs(peerId: NodeId): number | undefined {
     return this.links.byId.get(peerId)?.peer.rttMs
   }
@@ -206,7 +209,7 @@ export class Mesh implements MeshPort {
         `a message of ${body.bytes.length} bytes is over ${MAX_STREAM_MESSAGE_BYTES}`,
       )
     }
-    if (topic === Topic.telemetry) link.meter.counts.sentTelemetryBytes += wireBytesAlone(body)
+    if (topic === Topic.telemetry) link.meter.counts.sentTelemetryBytes += wireBytesAlone(body, link)
     link.queue(topic, body, urgency)
   }
 
@@ -342,7 +345,6 @@ export class Mesh implements MeshPort {
 
   private tellOfPlayers(): void {
     this.tellServices((service) => service.onPlayers?.())
-    this.links.wakeAll()
     this.wake()
   }
 
@@ -395,7 +397,7 @@ export class Mesh implements MeshPort {
   private deliver(peerId: NodeId, topic: number, body: Body): void {
     const link = this.links.byId.get(peerId)
     if (!link) return
-    if (topic === Topic.telemetry) link.meter.counts.receivedTelemetryBytes += wireBytesAlone(body)
+    if (topic === Topic.telemetry) link.meter.counts.receivedTelemetryBytes += wireBytesAlone(body, link)
     try {
       const service = this.services.find((each) => each.topic === topic)
       if (!service && topic < FIRST_OPTIONAL_TOPIC) throw new MalformedError(`topic ${topic} is unknown`)
@@ -417,6 +419,6 @@ export class Mesh implements MeshPort {
 }
 
 /** What a message costs in a packet of its own. */
-function wireBytesAlone(body: Body): number {
-  return estimateWireBytes(HEADER_BYTES + body.bytes.length)
+function wireBytesAlone(body: Body, link: Link): number {
+  return link.selector.wireBytesOf(HEADER_BYTES + body.bytes.length)
 }

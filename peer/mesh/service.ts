@@ -76,6 +76,8 @@ export interface MeshPort {
   openPeers(): Iterable<NodeId>
   /** Whether the peer is open or still being dialled: false once it left or timed out. */
   hasPeer(peerId: NodeId): boolean
+  /** Whether the room is large, and the peer is reached through the relay by design. */
+  isFar(peerId: NodeId): boolean
   rttMs(peerId: NodeId): number | undefined
   /** Asks for an answer that waits behind no message. It also measures `rttMs`. */
   ping(peerId: NodeId): void

@@ -41,6 +41,9 @@ export function mainEntity<E extends Pick<Entity, 'persistent'>>(owned: Iterable
 export class Telemetry implements Service {
   readonly topic: Topic = Topic.telemetry
   private start: { second: number; localMs: number; stats: RoomStats } | undefined
+  /** A far peer is sent rows only once it has asked for them, with an empty message. */
+  private readonly listeners = new Set<NodeId>()
+  private readonly asked = new Set<NodeId>()
 
   constructor(
     private readonly mesh: MeshPort,
@@ -48,7 +51,17 @@ export class Telemetry implements Service {
   ) {}
 
   onMessage(peerId: NodeId, message: unknown): void {
-    this.source.emit(decodeRow(message, peerId, this.source.peerName(peerId)))
+    if (message instanceof Uint8Array && message.length === 0) this.listeners.add(peerId)
+    else this.source.emit(decodeRow(message, peerId, this.source.peerName(peerId)))
+  }
+
+  onOpen(peerId: NodeId): void {
+    this.onClose(peerId)
+  }
+
+  onClose(peerId: NodeId): void {
+    this.listeners.delete(peerId)
+    this.asked.delete(peerId)
   }
 
   onClockStep(): void {
@@ -87,7 +100,13 @@ export class Telemetry implements Service {
       entityCount: source.entityCount(),
       peerCount: peers.length,
     })
-    for (const peerId of source.enabled() ? peers : []) {
+    for (const peerId of peers) {
+      const isFar = mesh.isFar(peerId)
+      if (isFar && source.wanted() && !this.asked.has(peerId)) {
+        this.asked.add(peerId)
+        mesh.send(peerId, Topic.telemetry, new Uint8Array(), 'low')
+      }
+      if (!source.enabled() || (isFar && !this.listeners.has(peerId))) continue
       if (mesh.queuedBytes(peerId, Topic.telemetry) < MAX_BACKLOG_BYTES)
         mesh.send(peerId, Topic.telemetry, bytes, 'low')
     }

@@ -6,6 +6,7 @@ import { createTaskClock } from './frame-time.js'
 import { join } from './join.js'
 import type { JoinOptions } from './join-options.js'
 import { loadNodeWebRtc } from './node-webrtc.js'
+import type { Environment } from './real-platform.js'
 
 /**
  * Joins a room as a headless node, over real WebRTC; `url` is required. Rejects with a `ReckonError` if an
@@ -17,12 +18,15 @@ export async function joinRoom<
   M extends Messages = Messages,
   T extends Transactions = Transactions,
 >(options: JoinOptions<K, M, T> = {}): Promise<Room<K, M, T>> {
-  const environment = {
+  return join(await headlessEnvironment(), options)
+}
+
+export async function headlessEnvironment(): Promise<Environment> {
+  return {
     pageUrl: undefined,
     webRtc: await loadNodeWebRtc(),
     countsWireBytes: false,
     timers: [createPlainTimer()],
     frameTime: createTaskClock(),
   }
-  return join(environment, options)
 }

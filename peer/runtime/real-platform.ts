@@ -16,6 +16,7 @@ export interface Environment {
   countsWireBytes: boolean
   timers: Timer[]
   frameTime(): number
+  maxConnections?: number
 }
 
 /** The platform for one membership of a room. It calls `onEnd` when the core closes its socket. */
@@ -34,6 +35,7 @@ export function createRealPlatform(
   })
   return {
     iceConfig,
+    maxConnections: environment.maxConnections,
     now: () => performance.now(),
     frameTime,
     random: Math.random,

@@ -1,11 +1,13 @@
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { LinkState, Peer } from '../../api/peer.js'
+import { BY_DESIGN } from '../../mesh/transport/path-selector.js'
 import { formatByteRate, formatMs } from '../format.js'
 import { element, type Part, setText } from './dom.js'
 import type { View } from './view.js'
 
 const COLUMNS = ['Node', 'Threshold', 'Sends', 'PDU/s', 'Error', 'Seen']
 const MEANINGS = 'Error is a node’s own. Seen is how far off its entities are drawn, with delay and loss.'
+const MAX_ROWS = 40
 const LINK_WORDS: Record<LinkState, string> = {
   connecting: 'connecting',
   direct: 'direct',
@@ -18,6 +20,7 @@ const LINK_WORDS: Record<LinkState, string> = {
 export function nodeTable(view: View): Part {
   const { room } = view.probe
   const body = element('tbody')
+  const farCount = element('p', { class: 'hint far' })
   const footnote = element('p', { class: 'hint' })
   const head = element(
     'thead',
@@ -26,9 +29,16 @@ export function nodeTable(view: View): Part {
   )
   const table = element('table', { class: 'nodes', 'aria-label': 'Nodes' }, head, body)
   return {
-    element: element('div', { class: 'stack' }, table, footnote),
+    element: element('div', { class: 'stack' }, table, farCount, footnote),
     refresh() {
-      body.replaceChildren(...view.probe.nodeIds.flatMap((nodeId) => rowsOf(view, nodeId)))
+      // In a large room, only the nodes that are direct or in trouble have a row.
+      const isFar = (peer: Peer | undefined): boolean => peer?.linkReason === BY_DESIGN && !peer.silent
+      const listed = view.probe.nodeIds.filter((nodeId) => !isFar(room.peers.get(nodeId)))
+      const far = view.probe.nodeIds.length - listed.length
+      body.replaceChildren(...listed.slice(0, MAX_ROWS).flatMap((nodeId) => rowsOf(view, nodeId)))
+      const unlisted = listed.length > MAX_ROWS ? `${listed.length - MAX_ROWS} more are not listed. ` : ''
+      setText(farCount, unlisted + (far > 0 ? `${far} more are further off, and relayed by design.` : ''))
+      farCount.hidden = !farCount.textContent
       const isEstimated = [...room.peers.values()].some((peer) => !peer.stats().wireBytesMeasured)
       setText(
         footnote,

@@ -80,7 +80,7 @@ export class Links {
     this.events.woken()
   }
 
-  /** For what concerns them all: the view, the server, the clock, the settings. */
+  /** For what concerns them all: the server, the clock, the settings. */
   wakeAll(): void {
     for (const link of this.byId.values()) this.awake.add(link)
     this.events.woken()
@@ -110,16 +110,18 @@ export class Links {
     const { players, id: ownId } = this.context.membership
     const isWanted = (id: NodeId): boolean =>
       id !== ownId && !players.isKicked(id) && !(players.isSpectator(id) && players.isSpectator(ownId))
+    const before = this.members
     this.members = new Set(view.members.filter(isWanted))
-    const seatedPlayers = new Set(view.members.map((id) => players.playerOf(id)))
     for (const link of this.byId.values()) {
       link.profile = players.profileOf(link.id) ?? link.profile
+      // A large room has many views, and most concern few links.
+      const isMember = this.members.has(link.id)
+      if (isWelcome || isMember !== before.has(link.id) || link.id === view.arbiter) this.wake(link.id)
       // A node that has lost the server plays on, unless its player is back with another.
-      const playsOn = link.heardAtMs !== undefined && !seatedPlayers.has(link.peer.playerId)
-      if (
-        players.kicked.has(link.peer.playerId) ||
-        (!this.members.has(link.id) && !playsOn && !link.isLeaving)
-      )
+      const playsOn = (): boolean =>
+        link.heardAtMs !== undefined &&
+        !view.members.some((id) => players.playerOf(id) === link.peer.playerId)
+      if (players.kicked.has(link.peer.playerId) || (!isMember && !playsOn() && !link.isLeaving))
         this.remove(link, link.session.generation)
       else if (link.profile && this.unnamed.has(link.id)) this.list(link)
     }

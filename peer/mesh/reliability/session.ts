@@ -11,7 +11,6 @@ import {
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { LinkContext, StateChannel } from '../link-context.js'
 import { Topic } from '../service.js'
-import { estimateWireBytes, framedBytes } from '../transport/meter.js'
 import type { PathSelector } from '../transport/path-selector.js'
 import { ACK_DELAY_MS, Arrivals, Departures, FAR_ACK_DELAY_MS } from './acknowledgements.js'
 import { Handshake } from './handshake.js'
@@ -277,9 +276,7 @@ export class Session {
     endHeader(writer, load.pieces, wantsAck)
     const hasPdus = channel?.write(writer, sequence, sentAtMs) ?? false
     const packet = writer.finish()
-    const wireBytes = selector.isFar
-      ? framedBytes(packet.length)
-      : estimateWireBytes(packet.length, selector.isRelaying)
+    const wireBytes = selector.wireBytesOf(packet.length)
 
     departures.sent(localMs, hasPdus || load.pieces.length > 0, wantsAck, wireBytes)
     this.pacer.sent(wireBytes, content.wasPaced ?? false, localMs)

@@ -28,8 +28,8 @@ const PLACE_WAIT_MS = 3000
 export interface Places {
   /** Undefined while either node has no place. */
   distanceTo(peerId: NodeId): number | undefined
-  /** Within this, peers are seen in full detail. */
-  detailRadius(): number
+  /** Within these, peers are seen, and seen in full detail. */
+  radii(): { radius: number; fullDetailRadius?: number } | undefined
 }
 
 interface Standing {
@@ -98,13 +98,15 @@ export class Neighbours implements Service {
 
   private choose(localMs: number): void {
     const ranked = this.rank(localMs)
-    const detailRadius = this.places.detailRadius()
+    const { radius = Infinity, fullDetailRadius = radius } = this.places.radii() ?? {}
     const wanted = ranked
       .filter(({ link, standing, distance }, rank) => {
         const isWanted = link.selector.offers.own === 'want'
         if (isWanted && localMs < standing.wantedAtMs + LEAST_WANTED_MS) return true
         const { share, closeShare, closeRadii } = REACH[isWanted ? 'kept' : 'wanted']
-        return rank < this.limit * (distance < closeRadii * detailRadius ? closeShare : share)
+        // Nothing of a peer that is well out of sight is worth a connection.
+        if (distance > closeRadii * radius) return false
+        return rank < this.limit * (distance < closeRadii * fullDetailRadius ? closeShare : share)
       })
       .slice(0, Math.ceil(REACH.kept.closeShare * this.limit))
     for (const { link, standing } of wanted) {

@@ -4,7 +4,7 @@ import type { LinkContext, Offer } from '../link-context.js'
 import type { Connection } from '../platform.js'
 import { Conditioner } from './conditioner.js'
 import { Dialer } from './dialer.js'
-import type { Meter } from './meter.js'
+import { estimateWireBytes, framedBytes, type Meter } from './meter.js'
 
 const RELAY_AFTER_SILENCE_MS = 3000
 const REDIAL_AFTER_SILENCE_MS = 8000
@@ -100,6 +100,11 @@ export class PathSelector {
     const isForming = this.state === 'connecting' || dials.isProgressing(localMs)
     const pending = isForming ? dials.countPending() : 0
     return pending > FEW_DIALS ? pending * RELAY_MS_PER_DIAL : 0
+  }
+
+  /** About what a packet of its own costs. A far peer's shares its frame with many. */
+  wireBytesOf(payloadBytes: number): number {
+    return this.isFar ? framedBytes(payloadBytes) : estimateWireBytes(payloadBytes, this.isRelaying)
   }
 
   get bufferedBytes(): number {
