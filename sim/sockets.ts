@@ -21,6 +21,8 @@ export class ServerHost {
   readonly sockets = new Set<ReconnectingSocket>()
   /** Told of each view as it reaches a node. */
   onView: ((view: View) => void) | undefined
+  /** The wire bytes of the frames that reach the server, and leave it. */
+  readonly relayedBytes = { in: 0, out: 0 }
   private pollAtMs = Infinity
 
   constructor(
@@ -115,6 +117,7 @@ export class ReconnectingSocket implements Socket {
       line.send(message)
       host.poll()
     }
+    if (message.type === 'relay') host.relayedBytes.in += FRAME_OVERHEAD_BYTES + message.payload.length
     if (this.isInstant || message.type === 'relay') arrive()
     else host.agenda.after(this.delayMs, arrive)
   }
@@ -163,6 +166,7 @@ export class ReconnectingSocket implements Socket {
 
   private hand(line: SimulatedSocket, message: ServerMessage): void {
     if (this.line !== line || !this.isReachable) return
+    if (message.type === 'relay') this.host.relayedBytes.out += FRAME_OVERHEAD_BYTES + message.payload.length
     this.machine.input(() => {
       if (this.isClosed) return
       if ('view' in message) this.host.onView?.(message.view)

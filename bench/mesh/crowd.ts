@@ -1,17 +1,16 @@
 // A room of characters in the simulator, who all see each other and want full detail within 15 m.
 import { distance } from '../../peer/motion/vector.js'
-import { createSimulation, type SimulationOptions } from '../../sim/index.js'
 import { createRandom } from '../../sim/random.js'
-import { STEP_MS, Walker } from './walker.js'
+import { type SimulationOptions, VirtualWorld } from '../../sim/simulation.js'
+import { SIGHT, STEP_MS, Walker } from './walker.js'
 
-const NEAR_M = 15
+const NEAR_M = SIGHT.fullDetailRadius
 
 export interface CrowdOptions extends SimulationOptions {
   count: number
   warmUpS?: number
   measuredS?: number
   claimsPerS?: number
-  sideM?: number
 }
 
 export const mean = (values: number[]): number =>
@@ -19,14 +18,14 @@ export const mean = (values: number[]): number =>
 export const median = (values: number[]): number =>
   values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
-export function createCrowd({ sideM, ...options }: SimulationOptions & { sideM?: number }) {
-  const sim = createSimulation({ link: 'typical', maxRoomSize: 256, ...options })
+export function createCrowd(options: SimulationOptions) {
+  const sim = new VirtualWorld({ link: 'typical', maxRoomSize: 256, ...options })
   const random = createRandom(`crowd ${options.seed ?? 1}`)
   const players: ReturnType<typeof join>[] = []
   function join() {
-    const walker = new Walker(random, sideM)
+    const walker = new Walker(random)
     const { position } = walker
-    const room = sim.join({ visibility: { viewpoint: position, radius: 400, fullDetailRadius: NEAR_M } })
+    const room = sim.join({ visibility: { viewpoint: position, ...SIGHT } })
     return { walker, room, entity: room.spawn({ position, preset: 'character' }) }
   }
   return {
@@ -79,6 +78,8 @@ export async function measureCrowd({
   }
 
   const before = players.map(({ room }) => room.stats())
+  const { relayedBytes } = sim.host
+  Object.assign(relayedBytes, { in: 0, out: 0 })
   const startCpu = process.cpuUsage()
   const claimsMs: number[] = []
   let connections = 0
@@ -104,6 +105,7 @@ export async function measureCrowd({
     ...seen,
     connections,
     claimsMs,
+    relayed: { in: relayedBytes.in / measuredS, out: relayedBytes.out / measuredS },
     uploads: ratesOf('sentWireBytes'),
     downloads: ratesOf('receivedWireBytes'),
     cpuMsPerS: (user + system) / 1000 / measuredS / count,

@@ -1,6 +1,9 @@
 import type { Vec3 } from 'reckon-mesh'
 
 export const STEP_MS = 50
+/** Everybody sees everybody, and those within 15 m in full detail. */
+export const SIGHT = { radius: 400, fullDetailRadius: 15 }
+const SIDE_M = 200
 const REMEMBERED_STEPS = 60
 
 /** Wanders a square at 2 to 6 m/s, changing its mind every second or two, and remembers its last few seconds. */
@@ -11,22 +14,19 @@ export class Walker {
   private turnPerS = 0
   private speed = 4
 
-  constructor(
-    private readonly random: () => number,
-    private readonly sideM = 200,
-  ) {
-    this.position = { x: sideM * random(), y: 0, z: sideM * random() }
+  constructor(private readonly random: () => number) {
+    this.position = { x: SIDE_M * random(), y: 0, z: SIDE_M * random() }
     this.heading = 2 * Math.PI * random()
   }
 
   step(): void {
-    const { position, random, sideM } = this
+    const { position, random } = this
     const dtS = STEP_MS / 1000
     if (random() < dtS / 1.5) {
       this.turnPerS = 3 * random() - 1.5
       this.speed = 2 + 4 * random()
     }
-    const hasStrayed = Math.min(position.x, position.z) < 0 || Math.max(position.x, position.z) > sideM
+    const hasStrayed = Math.min(position.x, position.z) < 0 || Math.max(position.x, position.z) > SIDE_M
     this.heading += (hasStrayed ? 2 : this.turnPerS) * dtS
     position.x += this.speed * dtS * Math.sin(this.heading)
     position.z += this.speed * dtS * Math.cos(this.heading)

@@ -26,6 +26,9 @@ const CHANGE_OF_GUARD_EVERY = 10
 const SMALL_ROOM = 5
 const LARGE_ROOM = 12
 const LARGE_ROOM_EVERY = 25
+/** In these seeds a few nodes are a large room already, so paths change under the faults. */
+const FEW_CONNECTIONS = 2
+const FEW_CONNECTIONS_EVERY = 8
 /** A reducer may slip on a closing transaction, and mending that takes three entries at the longest distribution delay. */
 const CLOSING_MS = 15_000
 
@@ -51,7 +54,8 @@ function violationsOf(checkers: Readonly<Record<string, Checker>>, run: Run): Vi
 
 /** Plays one seed: users act while faults strike, then everything is repaired and the invariants are checked. */
 export async function playSeed(seed: number): Promise<Outcome> {
-  const sim = new VirtualWorld({ seed, link: 'typical' })
+  const maxConnections = seed % FEW_CONNECTIONS_EVERY === 3 ? FEW_CONNECTIONS : undefined
+  const sim = new VirtualWorld({ seed, link: 'typical', maxConnections })
   const run = new Run()
   const dice = new Dice(`faults:${seed}`)
   const story: string[] = []

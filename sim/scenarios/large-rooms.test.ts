@@ -117,3 +117,26 @@ describe('a room with more nodes than a node has connections', () => {
     for (const room of rooms) expect(directOf(room).length).toBeGreaterThan(1)
   })
 })
+
+describe('in a large room', () => {
+  it('a far peer is sent telemetry only once it listens', () => {
+    const { sim, rooms } = row(12)
+    const [sender, far] = [rooms[6], rooms[11]]
+    sender.configure({ telemetry: true })
+    sim.run(3000)
+    expect(sender.peers.get(far.id).stats().sentTelemetryBytes).toBe(0)
+    const from = new Set()
+    far.on('telemetry', ({ nodeId }) => from.add(nodeId))
+    sim.run(4000)
+    expect(from).toContain(sender.id)
+  })
+
+  it('nodes that are out of each other’s sight do not connect', () => {
+    const sim = createSimulation({ maxConnections: CAP })
+    const rooms = Array.from({ length: 14 }, (_, index) =>
+      sim.join({ visibility: { viewpoint: { x: 100 * index, y: 0, z: 0 }, radius: 10 } }),
+    )
+    sim.run(15_000)
+    expect(rooms.filter(({ ledger }) => !ledger.voting).flatMap(directOf)).toEqual([])
+  })
+})
