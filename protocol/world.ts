@@ -19,7 +19,7 @@ import {
   time,
   transaction,
 } from './acts.js'
-import { entityStateSchema } from './entity-state.js'
+import { entityIdSchema, entityStateSchema } from './entity-state.js'
 import { playerIdSchema } from './players.js'
 import { vector } from './pose-schemas.js'
 import { nodeIdSchema } from './signaling.js'
@@ -92,6 +92,8 @@ const rowSchema = z.object({
    */
   away: z.optional(z.enum(['parked', 'orphaned', 'dormant', 'ended'])),
   untilMs: z.optional(z.number()),
+  /** It was made in a stand-in, in place of this kept entity. A node that comes back for both gets only that one. */
+  standsFor: z.optional(entityIdSchema),
 })
 export type Row = z.infer<typeof rowSchema>
 

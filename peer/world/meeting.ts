@@ -3,14 +3,14 @@
  * room plays in. One of the two stands, and what only the other had is replayed on it. Nothing here has any state.
  */
 import { TICK_MS } from '../../protocol/acts.js'
-import type { Act, Copy, Upset, WorldData } from '../../protocol/world.js'
+import type { Act, Copy, Row, Upset, WorldData } from '../../protocol/world.js'
 import { isSceneObject } from '../entities/context.js'
 import { mergeStates } from '../entities/stamps.js'
 import { continues, withAliases, withUpset } from './rules/identity.js'
 import { addReceipt, countUnshared, hasRun } from './rules/receipts.js'
 import { run } from './rules/run.js'
 import { MAX_STATES, transactionOf } from './rules/states.js'
-import { createTables, listTables } from './tables.js'
+import { createTables, listTables, type Tables } from './tables.js'
 
 /** Two clocks that are this close keep one time. */
 const SAME_TIME_MS = 1000
@@ -81,6 +81,7 @@ export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number
   for (const [id, { away }] of tables.rows.list())
     if (away !== 'ended' && !tables.values.get(id)) tables.rows.delete(id)
 
+  if (!isOneWorld) markStandIns(tables, winner)
   tables.head = withAliases(
     {
       ...tables.head,
@@ -98,6 +99,18 @@ export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number
     tables.head = withUpset(tables.head, { ...upset, witness: [from, serial] })
   }
   return listTables(tables)
+}
+
+/** A player who found nothing kept for it in a stand-in has made anew what the world was keeping. */
+function markStandIns({ rows, values }: Tables, world: WorldData): void {
+  const nameOf = (id: string, { player, keepForMs }: Row): string | undefined =>
+    player && keepForMs !== undefined ? JSON.stringify([player, values.get(id)?.kind]) : undefined
+  const kept = new Map(world.rows.map(([id, row]) => [nameOf(id, row), id]))
+  const known = new Map(world.rows)
+  for (const [id, row] of rows.list()) {
+    const name = known.has(id) ? undefined : nameOf(id, row)
+    if (name && kept.has(name)) rows.set(id, { ...row, standsFor: kept.get(name) })
+  }
 }
 
 /** A copy's world on the room's clock: what is timed has the time left that it had. */

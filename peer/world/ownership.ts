@@ -9,7 +9,7 @@ import type { Operation } from '../../protocol/world.js'
 import { checkBoolean, checkEntity, invalid } from '../api/check.js'
 import type { EntityId } from '../api/entity.js'
 import type { AnyEntity, OwnershipOptions, RequestOptions } from '../api/world.js'
-import { ownershipOf } from '../entities/context.js'
+import { creatorOf, ownershipOf } from '../entities/context.js'
 import { termsOf } from '../entities/values.js'
 import { PASS } from '../ledger/log/requests.js'
 import { checkOptions } from './arguments.js'
@@ -94,7 +94,12 @@ export class Ownership {
   }
 
   vet(operation: Operation): string | undefined {
-    if (operation.op === 'seize' && this.world.entities.isOver(operation.id)) return 'it was despawned'
+    const { entities, tables, ledger } = this.world
+    if (operation.op === 'seize') {
+      const { id } = operation
+      const isOver = entities.isOver(id) || (!tables.rows.get(id) && ledger.isGone(creatorOf(id)))
+      return isOver ? 'it was despawned' : undefined
+    }
     return operation.op === 'release' && !this.isPlaying(operation.to.node) ? 'no such player' : undefined
   }
 

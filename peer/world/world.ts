@@ -364,7 +364,11 @@ export class World implements WorldContext, Machine, EntityWorld {
       const transaction = (act.tick + 1) * TICK_MS > this.joinedAtMs && transactionOf(act)
       if (transaction) this.transactions.runOnTick(transaction, () => {})
       ledger.lastTick = Math.max(ledger.lastTick, Math.min(act.tick, Math.ceil(roomMs / TICK_MS) + 30))
-      if (act.operation.op === 'drop' && !isChosen) this.entities.lifecycle.end(act.operation.id, true)
+      const { operation } = act
+      if (operation.op === 'drop' && !isChosen) this.entities.lifecycle.end(operation.id, true)
+      // Its row has come and gone.
+      if (operation.op === 'seize' && !this.rowOf(operation.id))
+        this.entities.lifecycle.end(operation.id, false)
     }
     this.copies.onReplaced(before.head.id, isChosen)
     this.showOwnForecast()

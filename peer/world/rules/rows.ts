@@ -115,8 +115,9 @@ export function back(tables: Tables, { atMs }: Act, { who }: OperationOf<'back'>
   for (const [id, row] of tables.rows.list()) {
     if (!row.away || row.away === 'ended') continue
     if (row.owner === who.node) setRow(tables, id, { ...row, away: undefined, untilMs: undefined })
-    else if (row.away === 'parked' && who.player && row.player === who.player)
-      setRow(tables, id, passed(row, who, 'return', atMs))
+    else if (row.away !== 'parked' || !who.player || row.player !== who.player) continue
+    else if (row.standsFor && tables.rows.get(row.standsFor)) end(tables, id)
+    else setRow(tables, id, passed(row, who, 'return', atMs))
   }
   tables.absent.delete(who.node)
   return true

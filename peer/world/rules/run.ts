@@ -30,6 +30,8 @@ export function run(tables: Tables, act: Act, refusal?: Result): Result | undefi
   if (act.serial === 0) return refusal ?? applyRule(tables, act)
   if (hasRun(tables, { from: act.from, serial: act.serial })) return undefined
   const result = refusal ?? applyRule(tables, act)
+  // Its owner may have left since, and then these are its last values.
+  if (result !== true && act.operation.op === 'release') write(tables, act.atMs, act.operation.states)
   noteResult(tables, act, result)
   const { from, player, serial, askedMs, atMs, tick } = act
   const operation = forJournal(act.operation, result)

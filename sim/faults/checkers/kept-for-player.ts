@@ -28,15 +28,15 @@ export function* keptForPlayer(run: Run): Iterable<string> {
   }
 }
 
-/** Whether its custodian can have found the player kicked, or away for the whole wait. */
+/** Whether the arbiter can have found the player kicked, or away for the whole wait. */
 function mayHaveRunOut(run: Run, story: EntityStory, all: Player[]): boolean {
   const { keepForMs = 0, ended } = story
   const endedAtMs = ended?.atMs ?? Infinity
   if (all.some(({ isUnwanted }) => isUnwanted)) return true
-  // Without the server, neither can a node show that it is in the room, nor a custodian learn of it.
+  // Without the server, neither can a node show that it is in the room, nor the arbiter learn of it.
   const outages = run.outages.filter(({ node }) => !node || node === ended?.by || all.includes(node))
   if (outages.some(({ fromMs, untilMs }) => fromMs <= endedAtMs && endedAtMs <= untilMs)) return true
-  // The custodian need not have heard of a return that began and ended within an outage.
+  // The arbiter need not have heard of a return that began and ended within an outage.
   const isUnknown = (node: Player): boolean =>
     node !== story.creator &&
     outages.some(({ fromMs, untilMs }) => fromMs - MARGIN_MS <= node.joinedAtMs && node.goneAtMs <= untilMs)
@@ -46,6 +46,8 @@ function mayHaveRunOut(run: Run, story: EntityStory, all: Player[]): boolean {
       endedAtMs,
       ...nodes.filter((node) => node.goneAtMs > goneAtMs).map((node) => node.joinedAtMs),
     )
-    return backAtMs - goneAtMs > keepForMs - MARGIN_MS
+    // The room misses a node from when it falls silent.
+    const silences = outages.filter(({ untilMs }) => goneAtMs <= untilMs).map(({ fromMs }) => fromMs)
+    return backAtMs - Math.min(goneAtMs, ...silences) > keepForMs - MARGIN_MS
   })
 }
