@@ -139,6 +139,19 @@ test('it flies on while its leader sleeps, and the leader falls in when it wakes
   expect((await pitch.watch(2)).apartM).toBeLessThan(0.5)
 })
 
+test('a touch goes round a lossy link that has gone quiet', async () => {
+  const pitch = await Pitch.open({ ...HOCKEY, damping: 0, restitution: 1 }, { ...STEADY, loss: 0.1 }, APART)
+  const [owner, kicker, cutOff] = pitch.screens
+  kick(kicker, at(10))
+  await pitch.sim.advance(20_000)
+  for (const { room } of [kicker, cutOff]) pitch.sim.setLink(owner.room, room, { loss: 0 })
+  pitch.sim.setLink(kicker.room, cutOff.room, { loss: 1 })
+  await pitch.sim.advance(300)
+  kick(kicker, at(0, 0, 10))
+  await pitch.sim.advance(400)
+  for (const { body } of [owner, cutOff]) expect(body.linvel().z).toBeCloseTo(10, 0)
+})
+
 test('a hitch on the leader does not pull it back', async () => {
   const pitch = await Pitch.open({ ...HOCKEY, damping: 0 }, STEADY, APART)
   kick(pitch.screens[0], at(8))

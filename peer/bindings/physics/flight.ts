@@ -130,15 +130,18 @@ export class Flight implements NewsListener {
     return isMine || (transferable && room.role === 'player')
   }
 
-  hear(heard: BodyNews): void {
+  hear(heard: BodyNews): boolean {
     const { news } = this
+    const isKnown = news?.launch && heard.launch && outranks(news, heard) && outranks(heard, news)
+    if (isKnown && !this.leads) return false
     this.past?.erase(
       (moment) => moment.roomMs > heard.timeMs && (!moment.news || outranks(heard, moment.news)),
     )
-    if (news && !outranks(heard, news)) return
+    if (news && !outranks(heard, news)) return false
     this.news = this.isNew && news?.isJump ? { ...heard, isJump: true } : heard
     this.isNew = true
     this.leads = false
+    return true
   }
 
   forget(): void {

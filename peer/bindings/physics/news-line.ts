@@ -9,9 +9,16 @@ import { type MeshPort, type Service, Topic } from '../../mesh/service.js'
 const MAX_QUEUED_BYTES = 16 * 1024
 /** Two nodes' room times differ by less. */
 const MAX_AHEAD_MS = 250
+/**
+ * A burst of loss can hold up one link for a second. So a touch from a lossy link is passed on to the other peers,
+ * in a room that is small enough for everybody to do that.
+ */
+const LOSSY = 0.02
+const MOST_PEERS_TO_PASS_ON = 7
 
 export interface NewsListener {
-  hear(news: BodyNews): void
+  /** True if it stands, and was not known. */
+  hear(news: BodyNews): boolean
   /** Room time has jumped, so the times so far mean nothing. */
   forget(): void
 }
@@ -52,11 +59,12 @@ export class NewsLine implements Service {
     return () => void (this.listeners.get(entityId) === listener && this.listeners.delete(entityId))
   }
 
-  tell(news: BodyNews): void {
+  tell(news: BodyNews, exceptId?: NodeId): void {
     const bytes = encodeBodyNews(news)
     // Even a repeat is urgent: if it is lost, the next touch waits behind it.
     const urgency = news.launch ? 'high' : 'normal'
     for (const peerId of this.mesh.openPeers()) {
+      if (peerId === exceptId) continue
       if (this.mesh.queuedBytes(peerId, this.topic) < MAX_QUEUED_BYTES)
         this.mesh.send(peerId, this.topic, bytes, urgency)
     }
@@ -65,9 +73,13 @@ export class NewsLine implements Service {
   onMessage(peerId: NodeId, bytes: unknown): void {
     if (!(bytes instanceof Uint8Array)) throw new MalformedError('news of a body is not binary')
     const news = decodeBodyNews(bytes)
-    const isPlayer = this.room.peers.get(peerId)?.role === 'player'
-    if (isPlayer && news.timeMs < this.mesh.roomNow() + MAX_AHEAD_MS)
-      this.listeners.get(news.entityId)?.hear(news)
+    const peer = this.room.peers.get(peerId)
+    if (peer?.role !== 'player' || news.timeMs > this.mesh.roomNow() + MAX_AHEAD_MS) return
+    const isNew = this.listeners.get(news.entityId)?.hear(news)
+    const isOwnTouch = news.launch && news.touchedBy === peer.playerId && news.touchMs === news.timeMs
+    const isLossy = (this.mesh.transitFrom(peerId)?.loss ?? 0) > LOSSY
+    if (isNew && isOwnTouch && isLossy && this.room.peers.size <= MOST_PEERS_TO_PASS_ON)
+      this.tell(news, peerId)
   }
 
   onClockStep(): void {
