@@ -34,7 +34,6 @@ interface Row extends PathConditions {
   pairs: number
 }
 
-const SPARSE = { packetBytes: 50, packetsPerS: 6, maxBufferedBytes: 16_384 }
 const STEADY = { packetBytes: 500, packetsPerS: 60, maxBufferedBytes: 16_384 }
 const FLOOD = { packetBytes: 1100, packetsPerS: 1000, maxBufferedBytes: 16_384 }
 const [TYPICAL, LOSSY, BAD] = [
@@ -43,13 +42,7 @@ const [TYPICAL, LOSSY, BAD] = [
   { delayMs: 150, loss: 0.05 },
 ]
 const ROWS: Row[] = [
-  ...[TYPICAL, LOSSY].map((path) => ({
-    name: 'Bare: 6 small packets a second',
-    load: SPARSE,
-    pairs: 4,
-    ...path,
-  })),
-  ...[TYPICAL, LOSSY, BAD].map((path) => ({ name: 'Bare: 30 kB/s', load: STEADY, pairs: 4, ...path })),
+  ...[LOSSY, BAD].map((path) => ({ name: 'Bare: 30 kB/s', load: STEADY, pairs: 4, ...path })),
   ...[TYPICAL, BAD].map((path) => ({ name: 'Bare: all it takes', load: FLOOD, pairs: 4, ...path })),
   { name: 'Library: small messages', load: chatter, pairs: 4, delayMs: 0, loss: 0.03 },
   { name: 'Library: 1 MB messages', load: transfer, pairs: 4, ...TYPICAL },

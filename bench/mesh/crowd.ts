@@ -6,7 +6,11 @@ import { SIGHT, STEP_MS, Walker } from './walker.js'
 
 const NEAR_M = SIGHT.fullDetailRadius
 
-export interface CrowdOptions extends SimulationOptions {
+interface SceneOptions extends SimulationOptions {
+  fullDetailRadius?: number
+}
+
+export interface CrowdOptions extends SceneOptions {
   count: number
   warmUpS?: number
   measuredS?: number
@@ -18,14 +22,14 @@ export const mean = (values: number[]): number =>
 export const median = (values: number[]): number =>
   values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
-export function createCrowd(options: SimulationOptions) {
+export function createCrowd({ fullDetailRadius = NEAR_M, ...options }: SceneOptions) {
   const sim = new VirtualWorld({ link: 'typical', maxRoomSize: 256, ...options })
   const random = createRandom(`crowd ${options.seed ?? 1}`)
   const players: ReturnType<typeof join>[] = []
   function join() {
     const walker = new Walker(random)
     const { position } = walker
-    const room = sim.join({ visibility: { viewpoint: position, ...SIGHT } })
+    const room = sim.join({ visibility: { viewpoint: position, ...SIGHT, fullDetailRadius } })
     return { walker, room, entity: room.spawn({ position, preset: 'character' }) }
   }
   return {

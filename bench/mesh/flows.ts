@@ -101,7 +101,7 @@ export function transfer(a: Room, b: Room): Arrivals {
   return arrivals
 }
 
-/** Entities that want 30 kB/s between them. Each one's height is the time, so a PDU tells its own age. */
+/** Entities that want about 40 kB/s between them. Each one's height is the time, so a PDU tells its own age. */
 export function swarm(a: Room, b: Room): Arrivals {
   const arrivals: Arrivals = { agesMs: [], bytes: 0 }
   const startMs = a.localTime()

@@ -2,7 +2,7 @@
 import { short, table, whole } from '../page.js'
 import { measureColyseus } from './colyseus.js'
 import { createCrowd, mean, measureCrowd, median } from './crowd.js'
-import { STEP_MS } from './walker.js'
+import { SIGHT, STEP_MS } from './walker.js'
 
 const kB = (bytes: number): string => short(bytes / 1000)
 
@@ -38,10 +38,13 @@ async function cost(): Promise<void> {
   for (const count of [2, 4, 8, 16, 32, 128]) {
     const measuredS = count > 32 ? 6 : 30
     const ours = await measureCrowd({ count, measuredS, claimsPerS: 0, wireBytes: 'chromium' })
+    const inFull = { count, warmUpS: 5, measuredS: 10, claimsPerS: 0, fullDetailRadius: SIGHT.radius }
+    const detailed = count > 32 ? undefined : await measureCrowd({ ...inFull, wireBytes: 'chromium' })
     const rival = await measureColyseus(count, 5)
     rows.push([
       `${count}`,
       kB(mean(ours.uploads) + mean(ours.downloads)),
+      detailed ? kB(mean(detailed.uploads) + mean(detailed.downloads)) : '',
       kB(rival.upload + rival.download),
       ours.relayed.out > 0 ? kB(ours.relayed.out) : '0',
       kB(count * rival.download),
@@ -51,6 +54,7 @@ async function cost(): Promise<void> {
   const head = [
     'Players',
     'A player, kB/s',
+    'All in full detail',
     'With Colyseus',
     'The server sends, kB/s',
     'With Colyseus',
