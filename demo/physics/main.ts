@@ -4,8 +4,8 @@ import { anotherNodeLink, mountHeader } from '../common/header.js'
 import { joinDemoRoom } from '../common/join.js'
 import { showNotice } from '../common/notice.js'
 import { createStage } from '../common/stage.js'
+import { visitor } from '../common/visitor.js'
 import { listenToKeyboard } from '../flight/keyboard.js'
-import { randomName } from '../node/names.js'
 import { createWorld } from './bodies.js'
 import { mountPanel } from './panel.js'
 import { Player } from './player.js'
@@ -49,7 +49,7 @@ function overlays(): HTMLElement[] {
 
 async function main(): Promise<void> {
   const container = byId('stage')
-  const name = randomName()
+  const tab = visitor()
   mountHeader('physics', anotherNodeLink())
   const world = await createWorld().catch((error: Error) => {
     showNotice(container, 'The physics engine did not start.', `It needs WebAssembly: ${error.message}`)
@@ -58,7 +58,7 @@ async function main(): Promise<void> {
 
   const room = await joinDemoRoom('physics', container, {
     room: `${roomName}/physics`,
-    name,
+    ...tab,
     threshold: THRESHOLD_M,
   })
   const yard = new Yard(room, world)
@@ -68,7 +68,7 @@ async function main(): Promise<void> {
     yard.step(dtS, timeMs)
   })
   listenToKeyboard(() => player.hands)
-  mountPanel(byId('sidebar'), yard, player, name)
+  mountPanel(byId('sidebar'), yard, player, tab.name)
   Object.assign(window, { room, yard })
 
   const stage = createStage(container, 'A yard with two goals, a ball, crates and a pusher for each node')
