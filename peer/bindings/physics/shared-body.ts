@@ -7,7 +7,7 @@ import { ReckonError } from '../../api/error.js'
 import type { AnyEntity } from '../../api/world.js'
 import { toLocal } from '../../motion/frames.js'
 import { copyPose, createPose, stop } from '../../motion/pose.js'
-import { add, copy, createVector, length, ZERO } from '../../motion/vector.js'
+import { add, copy, createVector, distance, length, ZERO } from '../../motion/vector.js'
 import { placeBody, type RigidBodyLike, readPose, rewind } from './body.js'
 import { radiusOf } from './engine.js'
 import { Flight, type Surroundings } from './flight.js'
@@ -86,6 +86,7 @@ const AVATAR_MOVING_M_PER_S = 0.2
 const THROWN_M_PER_S = 2
 /** If the ledger is this slow, the body follows its owner again while it waits. */
 const MAX_OPTIMISM_MS = 1500
+const HEARD_M = 0.001
 
 const GRIP_CHECKS = {
   position: checkVector,
@@ -117,6 +118,9 @@ export class BodyShare implements SharedBody, Contender {
   /** The entity's count after the last step. The game has teleported it if that has changed by the next. */
   private teleports: number
   private wasMine: boolean
+  private wasOverdue = false
+  /** What the last PDU predicts for the moment at which this node let go, until an owner is heard. */
+  private lastWord: { roomMs: number; position: Vec3 } | undefined
 
   constructor(
     readonly body: RigidBodyLike,
@@ -222,12 +226,12 @@ export class BodyShare implements SharedBody, Contender {
       // The game asked for it, or its last owner has left.
       else if (!this.wasMine && timeMs - this.requestedAtMs > MAX_OPTIMISM_MS) flight.leads = true
     }
-    this.wasMine = entity.isMine
+    this.watchHandover()
     const wasFlying = flight.isOn
     flight.beforeStep(dtS, entity.room.toRoomTime(timeMs))
     if (wasFlying && !flight.isOn && !this.isLocal)
       flight.landAt(rewind(scratch, entity.poseAt(timeMs, scratch), dtS))
-    if (this.isLocal || flight.isOn) this.follower.release()
+    if (this.isLocal || flight.isOn || this.lastWord) this.follower.release()
     else this.follower.step(dtS, timeMs)
     flight.catchUp()
     if (this.isInHand) placeBody(this.body, rewind(scratch, this.entity.poseAt(timeMs, scratch), dtS))
@@ -339,6 +343,30 @@ export class BodyShare implements SharedBody, Contender {
     this.flight.stopListening()
     if (this.hidden && this.body.isValid()) this.body.setEnabled(true)
     this.onUnshare()
+  }
+
+  /**
+   * Nobody publishes an entity while the ledger hands it over, and its last PDU would take the body through the
+   * floor. So the physics of the last owner, and of a node that still waits for it, goes on until the prediction
+   * changes, which means that an owner has spoken.
+   */
+  private watchHandover(): void {
+    const { entity, lastWord, timeMs } = this
+    const { room } = entity
+    const isOverdue = this.requests > 0 && timeMs - this.requestedAtMs >= MAX_OPTIMISM_MS
+    const hasGivenUp = isOverdue && !this.wasOverdue
+    this.wasOverdue = isOverdue
+    if ((this.wasMine || hasGivenUp) && !entity.isMine) {
+      this.lastWord = { roomMs: room.toRoomTime(timeMs), position: entity.shadowAt(timeMs).position }
+    } else if (lastWord) {
+      const thenMs = room.toLocalTime(lastWord.roomMs)
+      const isHeard =
+        distance(entity.shadowAt(thenMs, scratch).position, lastWord.position) > HEARD_M * room.unitsPerMetre
+      if (isHeard || entity.isMine || entity.parent) this.lastWord = undefined
+    }
+    const isRecent = this.lastWord && room.toRoomTime(timeMs) - this.lastWord.roomMs < MAX_OPTIMISM_MS
+    if (isRecent) this.holdUntilMs = timeMs + HOLD_MS
+    this.wasMine = entity.isMine
   }
 
   private letGo(velocity: Vec3): void {

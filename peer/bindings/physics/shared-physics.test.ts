@@ -102,6 +102,18 @@ describe('ownership', () => {
     expect(rivals.map(({ shared }) => shared.isLocal)).toEqual(await grabs)
   })
 
+  test('that the ledger is slow to pass leaves a falling body on the floor', async () => {
+    const { yard, crate, followed } = await crateBetweenAvatars()
+    crate.body.setTranslation({ x: 0, y: 2, z: 5 }, true)
+    await yard.run(0.2)
+    void followed.shared.grab()
+    while (crate.entity.isMine) await yard.run(1 / 60)
+    yard.sim.setLink(yard.a.room, yard.b.room, { loss: 1 })
+    await yard.run(4, () => {
+      for (const { body } of [crate, followed]) expect(body.translation().y).toBeGreaterThan(0.3)
+    })
+  })
+
   test('of an avatar never passes', async () => {
     const { yard, right } = await crateBetweenAvatars()
     expect(await yard.find(yard.a, 'right').shared.grab()).toBe(false)
