@@ -112,7 +112,7 @@ export interface AnimationOptions extends RequestOptions {
   name?: string
 }
 
-/** A door, a platform, a wall: something that nobody owns, and that only transactions change. */
+/** A door, a platform, a wall: something that nobody owns, and that any player can change. */
 export interface WorldObject {
   readonly key: string
   /** As `addObject`, `updateObject` and `patchObject` have left it. */
@@ -209,7 +209,7 @@ export interface LedgerStatus {
   readonly voting: boolean
   /** The tick that this node is on. There are 10 a second. */
   readonly tick: number
-  /** The distribution delay that the last transaction was given. */
+  /** How long after it was ordered the last transaction was to run. */
   readonly delayMs: number
   /** This node's requests that have not settled. */
   readonly waiting: number

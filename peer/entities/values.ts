@@ -2,7 +2,6 @@
 import { DEFAULT_KIND } from '../../protocol/entity-messages.js'
 import type { EntityState, Place } from '../../protocol/entity-state.js'
 import type { Vec3 } from '../../protocol/geometry.js'
-import { copyJson } from '../../protocol/json.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import { checkSample } from '../api/check-sample.js'
 import type { Channels, EntitySettings } from '../api/entity.js'
@@ -60,8 +59,10 @@ export function ownState(entity: EntityRecord): EntityState {
     ...valuesOf(entity, entity.fields, entity.channelValues?.all() ?? {}),
     preset: entity.settings.namedPreset,
     coast: owned?.coast || undefined,
-    // A function, such as `constrain`, is left out.
-    settings: ownSettings && (copyJson(ownSettings) as EntityState['settings']),
+    // A function, such as `constrain`, is left out. JSON would make null of Infinity.
+    settings:
+      ownSettings &&
+      JSON.parse(JSON.stringify(ownSettings, (_, value) => (value === Infinity ? Number.MAX_VALUE : value))),
     mark: entity.mark || undefined,
     place,
     stamps: knownAt(stamps, epoch, owned?.fieldsAtMs ?? 1, owned ? atMs : 1),

@@ -9,7 +9,7 @@ import { merge, standingOf } from './meeting.js'
 import { continues } from './rules/identity.js'
 import { countUnshared } from './rules/receipts.js'
 import type { SharedStates } from './shared-states.js'
-import { listTables } from './tables.js'
+import { latestWithin, listTables } from './tables.js'
 
 /** The part of the journal that a joiner, a goodbye and a save get: acts, and characters of JSON. */
 const SHORT_JOURNAL_ACTS = 1024
@@ -47,16 +47,8 @@ export class Copies {
     const { tables, entities } = this.world
     const world = listTables(tables)
     world.values = world.values.map(([id, state]) => [id, entities.lifecycle.stateOf(id) ?? state])
-    if (!hasWholeJournal) {
-      let length = 0
-      const latest = world.journal.slice(-SHORT_JOURNAL_ACTS)
-      world.journal = latest.slice(
-        latest.findLastIndex((act) => {
-          length += JSON.stringify(act).length
-          return length > SHORT_JOURNAL_LENGTH
-        }) + 1,
-      )
-    }
+    if (!hasWholeJournal)
+      world.journal = latestWithin(world.journal.slice(-SHORT_JOURNAL_ACTS), SHORT_JOURNAL_LENGTH)
     if (!isFresh) return world
     world.states = world.states.map(([name, state]) => [name, this.states.checkpointOf(name) ?? state])
     const least = Math.min(...world.states.map(([, { ran }]) => ran))

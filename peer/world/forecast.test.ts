@@ -158,3 +158,18 @@ describe('a confirmed hit', () => {
     },
   )
 })
+
+it('a burst costs a few calls of the reducer for each transaction, and one may change its draft and return nothing', async () => {
+  const { sim, rooms } = await startRoom(3, { link })
+  let calls = 0
+  const tally = rooms[2].share('tally', { count: 0 }, (state) => {
+    calls++
+    state.count++
+  })
+  for (const name of ['predicted', 'state']) rooms[2].on(name, () => tally.predicted)
+  await sim.advance(1000)
+  await settle(sim, Promise.all(Array.from({ length: 500 }, (_, index) => rooms[1].transact('add', index))))
+  await sim.advance(500)
+  expect([tally.value, tally.predicted]).toEqual(Array(2).fill({ count: 500 }))
+  expect(calls).toBeLessThan(3 * 500)
+})

@@ -6,7 +6,7 @@ import { TICK_MS } from '../../protocol/acts.js'
 import type { Act, Copy, Row, Upset, WorldData } from '../../protocol/world.js'
 import { isSceneObject } from '../entities/context.js'
 import { mergeStates } from '../entities/stamps.js'
-import { continues, withAliases, withUpset } from './rules/identity.js'
+import { continues, isLoad, withAliases, withUpset } from './rules/identity.js'
 import { addReceipt, countUnshared, hasRun } from './rules/receipts.js'
 import { run } from './rules/run.js'
 import { MAX_STATES, transactionOf } from './rules/states.js'
@@ -29,8 +29,17 @@ export function standingOf(room: Side, copy: Side): Standing {
   const isAhead = copy.timeMs > room.timeMs + SAME_TIME_MS
   const roomStands = unshared(copy.world, room.world).count > 0 ? 'room' : 'contained'
   if (!ours.id) return 'copy'
-  if (ours.id === theirs.id)
+  const [hasLoaded, hasCopyLoaded] = [
+    loadsOnlyIn(room.world, copy.world),
+    loadsOnlyIn(copy.world, room.world),
+  ].map(({ length }) => length > 0)
+  if (hasLoaded !== hasCopyLoaded) return hasLoaded ? roomStands : 'copy'
+  if (ours.id === theirs.id) {
+    // A side that has gone further than its journal reaches could not be replayed.
+    if (isReplayable(room, copy) !== isReplayable(copy, room))
+      return isReplayable(room, copy) ? 'copy' : 'room'
     return isAhead || (wentOn(copy, room) && !wentOn(room, copy)) ? 'copy' : roomStands
+  }
   if (continues(ours, theirs.id)) return roomStands
   if (continues(theirs, ours.id)) return 'copy'
   const isYoung = ({ world, timeMs, isSave }: Side): boolean =>
@@ -85,7 +94,7 @@ export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number
   tables.head = withAliases(
     {
       ...tables.head,
-      upsets: room.world.head.upsets,
+      upsets: [...room.world.head.upsets, ...(copyStands ? loadsOnlyIn(copy.world, room.world) : [])],
       lastHit: Math.max(winner.head.lastHit, loser.head.lastHit),
       youngUntilMs: copyStands && copy.isSave ? undefined : winner.head.youngUntilMs,
     },
@@ -149,6 +158,21 @@ export function unshared(world: Known, other: Omit<Known, 'journal'>): { count: 
   const theirs = { head: other.head, receipts: new Map(other.receipts) }
   const acts = world.journal.map(([, act]) => act).filter((act) => !hasRun(theirs, act))
   return { count: countUnshared(world.receipts, theirs), acts }
+}
+
+/** The times that the host has loaded a save, since this world and the other parted. */
+function loadsOnlyIn(world: Known, other: Known): Upset[] {
+  const theirs = { head: other.head, receipts: new Map(other.receipts) }
+  return world.head.upsets.filter((upset) => {
+    const [from = '', serial] = upset.id.split('.')
+    const isRelated = (): boolean => world.receipts.some(([node]) => theirs.receipts.has(node))
+    return isLoad(upset) && !hasRun(theirs, { from, serial: Number(serial), atMs: 0 }) && isRelated()
+  })
+}
+
+function isReplayable(side: Side, other: Side): boolean {
+  const { count, acts } = unshared(side.world, other.world)
+  return count <= acts.length
 }
 
 function wentOn(side: Side, other: Side): boolean {

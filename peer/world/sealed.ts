@@ -94,3 +94,10 @@ export function seal(value: unknown, old: Json | undefined, path: string, depth 
   summaries.set(parts, summary)
   return Object.freeze(parts)
 }
+
+/** Of two sealed values, whatever the order of their keys. */
+export function isEqual(a: Json, b: Json): boolean {
+  if (a === b || typeof a !== 'object' || typeof b !== 'object') return a === b
+  const [one, other] = [summaryOf(a), summaryOf(b)]
+  return one.checksum === other.checksum && one.bytes === other.bytes
+}

@@ -34,7 +34,7 @@ describe('shared state', () => {
     const [, errors] = rooms.map((room) => collect(room, 'error'))
     const lists = rooms.map((room) =>
       room.share('list', [], (list, { type }) => {
-        list.push(type)
+        if (type !== 'forgetful') list.push(type)
         if (type === 'bad') throw new Error('oops')
         return type === 'forgetful' ? undefined : list
       }),

@@ -14,7 +14,7 @@ import type { Claims } from './claims.js'
 import { fullError, type WorldContext } from './context.js'
 import { TRANSACTIONS } from './forecast.js'
 import { MAX_STATES, transactionOf } from './rules/states.js'
-import { seal, summaryOf } from './sealed.js'
+import { isEqual, seal, summaryOf } from './sealed.js'
 import { StateCopy } from './state-copy.js'
 import { FULL } from './tables.js'
 import type { Transactions } from './transactions.js'
@@ -193,7 +193,7 @@ export class SharedStates {
       const skipped = Math.min(this.ran, tables.head.transactions - tables.backlog.size) - row.ran
       copy.ran = row.ran + Math.max(0, skipped)
       while (copy.ran < this.ran) copy.run(tables.backlog.get(String(copy.ran + 1)))
-      const message = `the state "${name}" has skipped ${skipped} transactions, since over 4 MiB of them ran while no node shared it`
+      const message = `the state "${name}" has skipped ${skipped} transactions, since too many ran while no node shared it`
       if (skipped > 0) events.emit('error', new ReckonError('limit-exceeded', message))
       share.status = 'ready'
       this.verify(share)
@@ -244,7 +244,10 @@ export class SharedStates {
   private tell(share: Share): void {
     const { name, copy, toldValue } = share
     share.toldValue = copy.value
-    if (!isEqual(copy.value, toldValue)) this.world.events.emit('state', { name, value: copy.value })
+    const isReordered = (): boolean =>
+      copy.value !== toldValue && JSON.stringify(copy.value) !== JSON.stringify(toldValue)
+    if (!isEqual(copy.value, toldValue) || isReordered())
+      this.world.events.emit('state', { name, value: copy.value })
   }
 
   private expectedAfter(ran: number): TransactionRecord[] {
@@ -272,10 +275,4 @@ function parse(text: string, otherwise: Json = null): Json {
   } catch {
     return otherwise
   }
-}
-
-function isEqual(a: Json, b: Json): boolean {
-  if (a === b || typeof a !== 'object' || typeof b !== 'object') return a === b
-  const [one, other] = [summaryOf(a), summaryOf(b)]
-  return one.checksum === other.checksum && one.bytes === other.bytes
 }

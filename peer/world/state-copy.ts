@@ -2,8 +2,9 @@ import { MAX_STATE_BYTES } from '../../protocol/acts.js'
 import { copyJson, type Json } from '../../protocol/json.js'
 import type { TransactionRecord } from '../../protocol/world.js'
 import type { Reducer, Transaction } from '../api/world.js'
-import { draftOf } from './draft.js'
-import { seal, summaryOf } from './sealed.js'
+import { isSame } from '../entities/fields.js'
+import { draftOf, drafts } from './draft.js'
+import { isEqual, seal, summaryOf } from './sealed.js'
 
 const MAX_CHECKSUMS = 1024
 
@@ -38,7 +39,16 @@ export class StateCopy {
 
   /** Runs the next transaction. One that is missing, or on which the reducer fails, changes nothing. */
   run(record: TransactionRecord | undefined, onFailure?: (cause: unknown) => void): void {
+    const [expected] = this.forecast?.from === this.value ? this.forecast.steps : []
     if (record) this.value = this.reduce(this.value, record, onFailure)
+    if (
+      this.forecast &&
+      expected &&
+      record &&
+      isAlike(expected.record, record) &&
+      isEqual(expected.value, this.value)
+    )
+      this.forecast = { from: this.value, steps: this.forecast.steps.slice(1) }
     this.ran = (this.ran ?? 0) + 1
     if (this.checksums.push(summaryOf(this.value).checksum) > 2 * MAX_CHECKSUMS)
       this.checksums.splice(0, MAX_CHECKSUMS)
@@ -46,7 +56,7 @@ export class StateCopy {
 
   predict(expected: readonly TransactionRecord[]): Json {
     const known = this.forecast?.from === this.value ? this.forecast.steps : []
-    const differs = known.findIndex(({ record }, index) => record !== expected[index])
+    const differs = known.findIndex(({ record }, index) => !isAlike(record, expected[index]))
     const steps = differs < 0 ? known : known.slice(0, differs)
     const last = (): Json => (steps.length > 0 ? (steps.at(-1)?.value as Json) : this.value)
     for (const record of expected.slice(steps.length))
@@ -74,11 +84,18 @@ export class StateCopy {
 
   private call(value: Json, transaction: Transaction): Json {
     try {
-      return this.reducer(draftOf(value), transaction)
+      const draft = draftOf(value)
+      const next = this.reducer(draft, transaction)
+      return next === undefined && drafts.get(draft as object)?.isChanged ? draft : next
     } catch (error) {
       // `structuredClone` refuses a draft.
       if ((error as Error | undefined)?.name !== 'DataCloneError') throw error
       return this.reducer(copyJson(value), transaction)
     }
   }
+}
+
+/** The tick of one that is not final is a guess. If the reducer reads it, the value shows that when it has run. */
+function isAlike(a: TransactionRecord, b: TransactionRecord | undefined): boolean {
+  return a === b || (a.from === b?.from && a.type === b.type && isSame(a.data, b.data))
 }

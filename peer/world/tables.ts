@@ -138,3 +138,13 @@ export function loadTables(tables: Tables, { head, ...lists }: WorldData): void 
   for (const [name, rows] of Object.entries(lists))
     (tables[name as keyof TableRows] as Table<unknown>).load(rows)
 }
+
+/** The last of these rows, as many as come to this length of JSON. */
+export function latestWithin<Item>(rows: readonly Item[], maxLength: number): Item[] {
+  let [first, length] = [rows.length, 0]
+  for (; first > 0; first--) {
+    length += JSON.stringify(rows[first - 1]).length
+    if (length > maxLength) break
+  }
+  return rows.slice(first)
+}

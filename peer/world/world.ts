@@ -27,7 +27,7 @@ import { Objects } from './objects.js'
 import { Ownership } from './ownership.js'
 import { Presence } from './presence.js'
 import { Rows } from './rows.js'
-import { continues, replace } from './rules/identity.js'
+import { continues, isLoad, replace } from './rules/identity.js'
 import { hasRun, resultOf } from './rules/receipts.js'
 import { run } from './rules/run.js'
 import { transactionOf } from './rules/states.js'
@@ -134,7 +134,7 @@ export class World implements WorldContext, Machine, EntityWorld {
     const result = run(tables, entry, refusal)
     this.forecast.delete(entry)
     if (before) {
-      this.onReplaced(before)
+      this.onReplaced(before, operation.op === 'load' ? operation.timeMs : undefined)
       return
     }
     const transaction = tables.head.transactions > transactions && transactionOf(entry)
@@ -327,23 +327,26 @@ export class World implements WorldContext, Machine, EntityWorld {
   }
 
   /** Tells the user what it has missed of the new world, and whether any of what it was told no longer holds. */
-  private onReplaced(before: Known): void {
+  private onReplaced(before: Known, asOfMs?: number): void {
     const { tables, mesh, events, ledger } = this
     const { head } = tables
     const roomMs = mesh.roomNow()
     const hadWorld = before.head.id !== ''
-    const heard = { head: before.head, receipts: new Map(before.receipts) }
+    // What is in the save that it brought, its user has been told of before.
+    const heard = [before, this.copies.save?.world ?? before].map(({ head, receipts }) => ({
+      head,
+      receipts: new Map(receipts),
+    }))
+    const hasHeard = (from: NodeId, serial: number): boolean =>
+      heard.some((known) => hasRun(known, { from, serial }))
     const upsets = head.upsets.filter(({ id, witness }) => {
       const isKnown = before.head.upsets.some((known) => known.id === id)
-      return (
-        !isKnown &&
-        (witness ? hasRun(heard, { from: witness[0], serial: witness[1] }) : hadWorld || ledger.hasJoined)
-      )
+      return !isKnown && (witness ? hasHeard(...witness) : hadWorld || ledger.hasJoined)
     })
-    const isChosen = upsets.some(({ witness, lost }) => !witness && lost.length === 0)
+    const isChosen = upsets.some(isLoad)
     const isOther = hadWorld && !continues(head, before.head.id)
     if (!hadWorld) this.joinedAtMs = roomMs - (mesh.localNow() - this.startedAtMs)
-    else if (isChosen || head.id !== before.head.id) this.joinedAtMs = roomMs
+    else if (isChosen || head.id !== before.head.id) this.joinedAtMs = asOfMs ?? roomMs
     if (isOther) upsets.push({ id: '', reason: 'the room went on in another world', lost: [] })
     if (upsets.length > 0)
       events.emit('reset', { reason: upsets[0]?.reason ?? '', lost: upsets.flatMap(({ lost }) => lost) })
@@ -361,7 +364,8 @@ export class World implements WorldContext, Machine, EntityWorld {
     this.states.restart()
     this.show(roomMs, hadWorld)
     for (const act of missed.acts) {
-      const transaction = (act.tick + 1) * TICK_MS > this.joinedAtMs && transactionOf(act)
+      const isNews = (act.tick + 1) * TICK_MS > this.joinedAtMs && !hasHeard(act.from, act.serial)
+      const transaction = isNews && transactionOf(act)
       if (transaction) this.transactions.runOnTick(transaction, () => {})
       ledger.lastTick = Math.max(ledger.lastTick, Math.min(act.tick, Math.ceil(roomMs / TICK_MS) + 30))
       const { operation } = act

@@ -82,6 +82,10 @@ export function withUpset(head: Head, upset: Upset): Head {
   return { ...head, upsets: [...head.upsets, upset].slice(-MAX_UPSETS) }
 }
 
+export function isLoad({ witness, lost }: Upset): boolean {
+  return !witness && lost.length === 0
+}
+
 /** Whether a world is the one with this id, or has taken that one in. */
 export function continues({ id, aliases }: Head, earlierId: string): boolean {
   return id === earlierId || aliases.includes(earlierId)

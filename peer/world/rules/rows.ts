@@ -88,8 +88,7 @@ export function write({ rows, values }: Tables, atMs: number, states: readonly E
 }
 
 export function drop(tables: Tables, { id, mark = 0 }: OperationOf<'drop'>): true {
-  end(tables, id)
-  settleHits(tables, ({ targetId, number }) => (targetId === id ? number <= mark || NO_TARGET : undefined))
+  end(tables, id, mark)
   return true
 }
 
@@ -157,7 +156,9 @@ function refuseHitsOnTheGone(tables: Tables, leaver: string | undefined): void {
 }
 
 /** A scene object's row stays, or the next node to declare it would bring it back. */
-function end({ rows, values }: Tables, id: string): void {
+function end(tables: Tables, id: string, mark = 0): void {
+  const { rows, values } = tables
+  settleHits(tables, ({ targetId, number }) => (targetId === id ? number <= mark || NO_TARGET : undefined))
   const row = rows.get(id)
   values.delete(id)
   if (row && isSceneObject(id)) rows.set(id, { owner: row.owner, epoch: row.epoch, away: 'ended' })

@@ -124,7 +124,8 @@ function change<Value>(
   const old = table.get(key)
   const value = next(old, act)
   if (value === false) return false
-  if (!old && table.isFull) return FULL
+  const lengthOf = (each: Value | undefined): number => JSON.stringify(each)?.length ?? 0
+  if (table.isFull && lengthOf(value) > lengthOf(old)) return FULL
   if (value === undefined) table.delete(key)
   else table.set(key, value)
   return true

@@ -3,6 +3,7 @@ import type { Act, OperationOf, Result, TransactionRecord } from '../../../proto
 import { FULL, type Tables } from '../tables.js'
 
 export const MAX_STATES = 256
+const MAX_BACKLOG = 16_384
 
 /** The transaction that an act runs, if it takes effect. */
 export function transactionOf({ operation, from, player, tick }: Act): TransactionRecord | undefined {
@@ -18,7 +19,7 @@ export function transact(tables: Tables, act: Act): true {
   tables.head = { ...tables.head, transactions: number }
   if (tables.states.size > 0) tables.backlog.set(String(number), transaction)
   // It fills up only while some state has no node with its reducer. That one then skips the oldest transactions.
-  tables.backlog.trim(Infinity)
+  tables.backlog.trim(MAX_BACKLOG)
   return true
 }
 

@@ -14,7 +14,7 @@ import { checkSample } from '../../api/check-sample.js'
 import { ReckonError } from '../../api/error.js'
 import { ChannelValues } from '../../entities/channels.js'
 import { changeFields, NO_FIELDS } from '../../entities/fields.js'
-import { pickSettings, type SettingsBook } from '../../entities/settings.js'
+import type { SettingsBook } from '../../entities/settings.js'
 import { toJsonText } from '../arguments.js'
 import { fromVersion1, version1Schema } from './version-1.js'
 
@@ -71,13 +71,12 @@ function checkEntities({ rows, values }: WorldData, book: SettingsBook): void {
   const seen = new Set<string>()
   for (const [
     id,
-    { id: ownId, kind = DEFAULT_KIND, fields = {}, given = fields, channels = {}, settings = {}, place },
+    { id: ownId, kind = DEFAULT_KIND, fields = {}, given = fields, channels = {}, place },
   ] of values) {
     try {
       if (seen.has(id) || id !== ownId) throw new Error('it is there twice')
       seen.add(id)
       checkSample(place)
-      pickSettings(settings)
       changeFields(NO_FIELDS, given, book.schemaOf(kind))
       const problem = new ChannelValues(book.channelsOf(kind)).problemWith(channels)
       if (problem) throw problem

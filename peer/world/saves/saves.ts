@@ -17,9 +17,9 @@ import { checkOptions } from '../arguments.js'
 import type { WorldContext } from '../context.js'
 import type { Copies } from '../copies.js'
 import { asOf } from '../meeting.js'
-import { continues } from '../rules/identity.js'
+import { continues, isLoad } from '../rules/identity.js'
 import { run } from '../rules/run.js'
-import { createTables, listTables } from '../tables.js'
+import { createTables, latestWithin, listTables } from '../tables.js'
 import { readSave } from './read.js'
 import { Storage } from './storage.js'
 
@@ -30,6 +30,8 @@ const STORE_AFTER_MS = 1000
 const STORE_EVERY_MS = 5000
 /** A large save is written less often: it waits a millisecond for each this many characters. */
 const STORED_PER_MS = 200
+/** A state that the program has stopped sharing gets no new checkpoint, and would fill the storage with transactions. */
+const SAVED_BACKLOG_LENGTH = 256 * 1024
 const OTHER_WORLD =
   "the room plays in another world than this node's, whose save is kept: have the host call room.load(save), or give it up with room.save({ force: true })"
 
@@ -61,8 +63,12 @@ export class Saves {
     if (role === 'spectator' && (restore !== undefined || storage))
       throw new ReckonError('invalid-argument', 'cannot restore the room: a spectator cannot restore a room')
     if (restore !== undefined) copies.save = this.read(restore, 'restore the room')
-    const key = (): string =>
-      `reckon-mesh:${options.room ?? (options.match === undefined ? 'default' : JSON.stringify(options.match))}`
+    if (storage && options.match !== undefined)
+      throw new ReckonError(
+        'invalid-argument',
+        "storage cannot go with match: it would bring your last game into a stranger's room",
+      )
+    const key = `reckon-mesh:${options.room ?? 'default'}`
     this.storage = storage && new Storage(storage, key, (error) => this.report(error))
   }
 
@@ -217,7 +223,7 @@ export class Saves {
     const mayReplace = (stored: string): boolean => {
       // They come first, so that a save of megabytes need not be parsed.
       const [, worldId = '', savedMs] = /"worldId":"([^"]*)","timeMs":(\d+)/.exec(stored.slice(0, 400)) ?? []
-      const isLoaded = world.head.upsets.some(({ witness, lost }) => !witness && lost.length === 0)
+      const isLoaded = world.head.upsets.some(isLoad)
       return worldId === world.head.id
         ? Number(savedMs) <= timeMs + STORE_AFTER_MS
         : continues(world.head, worldId) || isLoaded
@@ -227,6 +233,7 @@ export class Saves {
 
   private write(world: WorldData): string | ReckonError {
     const { timeMs } = this.copies
+    const longestState = Math.max(0, ...world.states.map(([, { text }]) => text.length))
     const content: SavedRoomContent = {
       format: SAVED_ROOM_FORMAT,
       version: SAVED_ROOM_VERSION,
@@ -236,6 +243,7 @@ export class Saves {
       world: {
         ...world,
         schedule: world.schedule.filter(([, { atMs }]) => atMs > timeMs),
+        backlog: latestWithin(world.backlog, SAVED_BACKLOG_LENGTH + 2 * longestState),
         verdicts: [],
         spent: [],
       },

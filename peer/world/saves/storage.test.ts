@@ -195,3 +195,91 @@ it('an older save that the host loads stays, through a reload and a player who h
   await sim.advance(10_000)
   expect([coins.value, herdOf(room)]).toEqual([70, 3])
 })
+
+describe('two players, each with a storage', () => {
+  /** They have played together. Then each plays alone, and last of all the first joins the second. */
+  async function meet(playFirst, playSecond) {
+    const sim = createSimulation({ link: 'typical' })
+    const storages = [createStorage(), createStorage()]
+    const open = (index) => {
+      const room = sim.join({ playerKey: playerKey + index, storage: storages[index] })
+      return {
+        room,
+        coins: room.share('coins', 0, add),
+        resets: collect(room, 'reset'),
+        told: collect(room, 'transaction'),
+      }
+    }
+    const together = [open(0), open(1)]
+    await settle(sim, together[0].room.transact('sell', 10))
+    await sim.advance(2000)
+    for (const { room } of together) room.leave()
+    await sim.advance(300_000)
+    const alone = open(0)
+    await settle(sim, playFirst(alone.room))
+    alone.room.leave()
+    await sim.advance(300_000)
+    const second = open(1)
+    await settle(sim, playSecond(second.room))
+    await sim.advance(120_000)
+    const first = open(0)
+    await sim.advance(10_000)
+    return { first, second, coins: [first.coins.value, second.coins.value] }
+  }
+  const sell = (room) => room.transact('sell', 1)
+
+  it('lose nothing, though one has made more transactions than its save can replay', async () => {
+    const { coins, first } = await meet(
+      (room) => Promise.all(Array.from({ length: 1500 }, () => sell(room))),
+      sell,
+    )
+    expect([coins, first.told.length < 2]).toEqual([[1511, 1511], true])
+  })
+
+  it('tell the one whose claim could not stand', async () => {
+    const claim = (room) => room.claim('sword')
+    const { first, second } = await meet(claim, claim)
+    expect([first.resets, second.resets]).toMatchObject([[{ lost: [{ what: 'claim', key: 'sword' }] }], []])
+  })
+
+  it('go on from the save that one has loaded', async () => {
+    const slot = (await startFarm()).storage.getItem(ITEM)
+    const { coins, second } = await meet((room) => room.load(slot), sell)
+    expect([coins, second.resets.length]).toEqual([[71, 71], 1])
+  })
+})
+
+it('a setting of Infinity is saved, and a state that nobody shares any more does not fill the save', async () => {
+  const { sim, storage, farm } = await startFarm()
+  farm.room.leave()
+  const room = sim.join({ playerKey, storage })
+  room.spawn({ position: ORIGIN, persistent: true, angleThreshold: Infinity })
+  await settle(sim, Promise.all(Array.from({ length: 40 }, () => room.transact('chat', 'x'.repeat(50_000)))))
+  room.leave()
+  expect(storage.getItem(ITEM).length).toBeLessThan(600_000)
+  expect(createSimulation().join({ storage }).owned.size).toBe(4)
+})
+
+it('the save made at leaving is not overwritten by one that began before it', async () => {
+  const { items, getItem, setItem } = createStorage()
+  const reads = []
+  let isSlow = false
+  const slow = {
+    setItem,
+    getItem: (key) => (isSlow ? new Promise((done) => reads.push(() => done(getItem(key)))) : getItem(key)),
+  }
+  const { sim, farm } = await startFarm('storage', slow)
+  isSlow = true
+  await sim.advance(6000)
+  farm.room.transact('sell', 1)
+  farm.room.leave()
+  for (const answer of reads) answer()
+  await sim.advance(100)
+  expect([reads.length, await contentOf(items.get(ITEM))]).toEqual([2, [71, 3]])
+})
+
+it('storage is refused with a quick match', () => {
+  expect(() => createSimulation().join({ match: 'duel', storage: createStorage() })).toThrow(
+    /storage cannot go with match/,
+  )
+})

@@ -8,13 +8,14 @@ export class Storage {
   /** What this node last read or wrote. */
   private known: string | null | undefined
   private isBusy = false
+  private writes = 0
   /** An error is reported once, until a write succeeds. */
   private hasFailed = false
   private isUnreadable = false
 
   constructor(
     private readonly storage: RoomStorage,
-    private readonly key: () => string,
+    private readonly key: string,
     private readonly report: (error: ReckonError) => void,
   ) {}
 
@@ -25,7 +26,7 @@ export class Storage {
       done(text ?? undefined)
     }
     attempt(
-      () => this.storage.getItem(this.key()),
+      () => this.storage.getItem(this.key),
       finish,
       (cause) => {
         this.isUnreadable = true
@@ -43,14 +44,15 @@ export class Storage {
       this.isBusy = false
       this.fail('written, and keeps the save that it had', cause)
     }
+    const turn = ++this.writes
     let hasLooked = false
     const put = (stored: string | null | undefined): void => {
-      if (hasLooked) return
+      if (hasLooked || turn < this.writes) return
       hasLooked = true
       if (stored && stored !== this.known && !mayReplace(stored)) this.isBusy = false
       else
         attempt(
-          () => this.storage.setItem(this.key(), text),
+          () => this.storage.setItem(this.key, text),
           () => {
             this.known = text
             this.isBusy = this.hasFailed = false
@@ -58,7 +60,7 @@ export class Storage {
           fail,
         )
     }
-    attempt(() => this.storage.getItem(this.key()), put, fail)
+    attempt(() => this.storage.getItem(this.key), put, fail)
     if (isLast) put(this.known)
   }
 

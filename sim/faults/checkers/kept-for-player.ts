@@ -40,7 +40,9 @@ function mayHaveRunOut(run: Run, story: EntityStory, all: Player[]): boolean {
   const isUnknown = (node: Player): boolean =>
     node !== story.creator &&
     outages.some(({ fromMs, untilMs }) => fromMs - MARGIN_MS <= node.joinedAtMs && node.goneAtMs <= untilMs)
-  const nodes = all.filter((node) => !isUnknown(node))
+  const nodes = all
+    .filter((node) => !isUnknown(node))
+    .map((node) => ({ ...node, goneAtMs: Math.min(node.goneAtMs, node.dismissedAtMs) }))
   return nodes.some(({ goneAtMs }) => {
     const backAtMs = Math.min(
       endedAtMs,
