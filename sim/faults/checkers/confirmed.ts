@@ -1,7 +1,7 @@
 // The nodes against the model: what any user was told has happened is in the world at the end, exactly once.
 import { isSceneObject } from '../../../peer/entities/context.js'
 import { distance } from '../../../peer/motion/vector.js'
-import type { Run } from '../run.js'
+import type { Player, Run } from '../run.js'
 
 /** What rounding leaves of a pose at rest. */
 const MAX_GAP_M = 0.01
@@ -69,7 +69,10 @@ export function* hitsLand(run: Run): Iterable<string> {
 
 /** A reset needs a cause, or it would excuse anything. */
 export function* noNeedlessReset(run: Run): Iterable<string> {
-  for (const { name, resets } of run.players)
+  // A save has the requests that its node left open, and the room may have granted those keys to others since.
+  const hasLostFromSave = (player: Player): boolean =>
+    player.resets === 1 && run.losses.some(({ playerId }) => playerId === player.room.playerId)
+  for (const { name, resets } of run.players.filter((player) => !hasLostFromSave(player)))
     if (resets > 0 && !run.mayHaveForked)
       yield `${name} was reset, though the room never went on without anybody`
   if (run.losses.some(({ what }) => what === 'unknown')) yield 'some entries could not be replayed'
