@@ -23,6 +23,8 @@ import { allStamped, knownAt, PLACE_KEY, UNSCALED, withWritten } from './stamps.
 const IN_FLIGHT_MS = 1000
 /** No prediction goes unconfirmed for longer, whatever a clock that has slept may say. */
 const LONGEST_PREDICTION_MS = 10_000
+/** To a metre, or to a unit of anything else: far finer than a PDU. */
+const STEPS = 1e5
 
 export function identityOf({
   id,
@@ -193,8 +195,8 @@ function placeOf(
       position: createVector(frame.position),
       orientation: createQuaternion(frame.orientation),
     },
-    position: createVector(pose.position),
-    orientation: pose.orientation.w === 1 ? undefined : createQuaternion(pose.orientation),
+    position: rounded(createVector(pose.position), STEPS / set.context.settings.metre),
+    orientation: pose.orientation.w === 1 ? undefined : rounded(createQuaternion(pose.orientation), STEPS),
     velocity: moving(pose.velocity),
     angularVelocity: moving(pose.angularVelocity),
     lifeMs: endsAtMs === undefined ? undefined : Math.round(set.context.clock.toRoom(endsAtMs) - atMs),
@@ -202,7 +204,15 @@ function placeOf(
 }
 
 function moving(rate: Readonly<Vec3>): Vec3 | undefined {
-  return isZero(rate) ? undefined : createVector(rate)
+  return isZero(rate) ? undefined : rounded(createVector(rate), STEPS)
+}
+
+/** JSON would spell out 17 digits. */
+function rounded<Parts extends Vec3>(parts: Parts, stepsPerUnit: number): Parts {
+  const steps = 10 ** Math.ceil(Math.log10(stepsPerUnit))
+  for (const [axis, value] of Object.entries(parts))
+    Object.assign(parts, { [axis]: Math.round(value * steps) / steps + 0 })
+  return parts
 }
 
 function channelsOf(

@@ -341,7 +341,10 @@ export class World implements WorldContext, Machine, EntityWorld {
       heard.some((known) => hasRun(known, { from, serial }))
     const upsets = head.upsets.filter(({ id, witness, lost }) => {
       const isKnown = before.head.upsets.some((known) => known.id === id)
-      return !isKnown && (witness ? hasHeard(...witness) && (hadWorld || lost.length > 0) : hadWorld || ledger.hasJoined)
+      return (
+        !isKnown &&
+        (witness ? hasHeard(...witness) && (hadWorld || lost.length > 0) : hadWorld || ledger.hasJoined)
+      )
     })
     const isChosen = upsets.some(isLoad)
     const isOther = hadWorld && !continues(head, before.head.id)

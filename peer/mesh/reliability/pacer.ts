@@ -25,6 +25,8 @@ const FIRST_GROWTH = 0.002
 const GROWTH_OF_GROWTH = 1.2
 /** One round's measure is rough, and a little too low does less harm than a little too high. */
 const MEASURED_SHARE = 0.92
+/** A round that began in a quiet spell and ended in a burst shows a small part of what the link carries. */
+const MAX_FALL = 3
 
 /** Packets wait above SCTP, where they stay fresh and in order of need, once it holds this much of the link's time. */
 const MAX_BUFFERED_MS = 8
@@ -171,7 +173,7 @@ export class Pacer {
     const isStuck = wasBuffering && deliveredPerS < pacePerS / 2
     const isNews = isGrowing || isStuck || deliveredPerS > pacePerS
     if (isNews) this.capacityBytesPerS = Math.min(1.1 * deliveredPerS, (before + deliveredPerS) / 2)
-    this.capacityBytesPerS = Math.max(LEAST_BYTES_PER_S, this.capacityBytesPerS)
+    this.capacityBytesPerS = Math.max(LEAST_BYTES_PER_S, before / MAX_FALL, this.capacityBytesPerS)
   }
 
   private drain(rttMs: number, localMs: number): void {
