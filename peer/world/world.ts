@@ -7,7 +7,15 @@ import type { EntityState } from '../../protocol/entity-state.js'
 import type { Entry, LedgerMessage } from '../../protocol/ledger.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import type { Act, Copy, Operation, Result, Row, WorldData } from '../../protocol/world.js'
+import {
+  type Act,
+  type Copy,
+  idOf,
+  type Operation,
+  type Result,
+  type Row,
+  type WorldData,
+} from '../../protocol/world.js'
 import type { EntityId } from '../api/entity.js'
 import type { RoomOptions } from '../api/options.js'
 import type { Frame } from '../entities/attachment.js'
@@ -366,8 +374,12 @@ export class World implements WorldContext, Machine, EntityWorld {
     this.forecast.sweep(mesh.localNow(), ({ from, serial }) => hasRun(tables, { from, serial }))
     this.states.restart()
     this.show(roomMs, hadWorld)
+    const { save } = this.copies
+    const toldBefore = new Set(
+      save?.world.journal.flatMap(([id, { tick }]) => (tick * TICK_MS <= save.timeMs ? id : [])),
+    )
     for (const act of missed.acts) {
-      const isNews = (act.tick + 1) * TICK_MS > this.joinedAtMs && !hasHeard(act.from, act.serial)
+      const isNews = (act.tick + 1) * TICK_MS > this.joinedAtMs && !toldBefore.has(idOf(act))
       const transaction = isNews && transactionOf(act)
       if (transaction) this.transactions.runOnTick(transaction, () => {})
       ledger.lastTick = Math.max(ledger.lastTick, Math.min(act.tick, Math.ceil(roomMs / TICK_MS) + 30))

@@ -283,3 +283,14 @@ it('storage is refused with a quick match', () => {
     /storage cannot go with match/,
   )
 })
+
+it('a transaction that ran just before leaving is not told again after the restore', async () => {
+  const { sim, farm, open } = await startFarm()
+  await settle(sim, farm.room.transact('sell', 1))
+  farm.room.leave()
+  await sim.advance(300_000)
+  const { room, coins } = open()
+  const told = collect(room, 'transaction')
+  await sim.advance(1000)
+  expect([coins.value, told]).toEqual([71, []])
+})
