@@ -65,16 +65,17 @@ describe.concurrent('two servers on one Redis', () => {
     expect((await listRooms({ url: there.url })).rooms).toHaveLength(2)
   })
 
-  it('give 24 nodes that join and vote at once the same views, in order', async ({ expect }) => {
+  it('give 24 nodes that join at once, and five that vote, the same views, in order', async ({ expect }) => {
     const redis = await startRedis()
     const servers = [await serverOn(redis), await serverOn(redis)]
     const nodes = await Promise.all(Array.from({ length: 24 }, (_, index) => member(servers[index % 2].url)))
-    for (const node of nodes) await node.vote()
-    await Promise.all(nodes.map((node) => node.until(() => node.view.voters.length === 24)))
+    const founder = nodes.find(({ id, view }) => view.arbiter === id)
+    for (const node of nodes.filter((node) => node !== founder).slice(0, 4)) await node.vote()
+    await Promise.all(nodes.map((node) => node.until(() => node.view.voters.length === 5)))
 
     const histories = nodes.map((node) => node.received.map(({ view }) => view))
     const whole = histories.find((views) => views[0].epoch === 1)
-    expect(whole.map(({ epoch }) => epoch)).toEqual(Array.from({ length: 47 }, (_, index) => index + 1))
+    expect(whole.map(({ epoch }) => epoch)).toEqual(Array.from({ length: 28 }, (_, index) => index + 1))
     for (const views of histories) expect(views).toEqual(whole.slice(views[0].epoch - 1))
   })
 

@@ -1,4 +1,5 @@
 import type SimplePeer from 'simple-peer'
+import type { Signal } from './signal.js'
 
 /** simple-peer, and the WebRTC classes that it needs: the browser's own, or stand-ins for them. */
 export interface WebRtc {
@@ -9,10 +10,6 @@ export interface WebRtc {
   /** Why this implementation can use none of the TURN servers, if that is so. */
   turnProblem?(config: RTCConfiguration): string | undefined
 }
-
-/** One step of the handshake. */
-export type Signal =
-  { type: 'offer' | 'answer'; sdp: string } | { type: 'candidate'; candidate: RTCIceCandidateInit }
 
 export interface ChannelPeer {
   readonly connection: RTCPeerConnection

@@ -1,9 +1,10 @@
 import * as z from 'zod/mini'
 import type { Connection, ConnectionEvents } from '../mesh/platform.js'
 import { estimateWireBytes } from '../mesh/transport/meter.js'
-import { type ChannelPeer, createChannelPeer, type Signal, type WebRtc } from './channel-peer.js'
+import { type ChannelPeer, createChannelPeer, type WebRtc } from './channel-peer.js'
 import { type IceRoute, routeOf, type WireBytes, WireCounter } from './connection-stats.js'
 import { Diagnosis } from './diagnosis.js'
+import type { Signal } from './signal.js'
 import { SignalBatcher } from './signal-batcher.js'
 
 /** A handshake is one description and a few candidates for each network interface. */

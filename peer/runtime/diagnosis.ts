@@ -1,4 +1,4 @@
-import type { Signal } from './channel-peer.js'
+import type { Signal } from './signal.js'
 
 /** STUN's codes for credentials that are wrong, stale or not allowed. */
 const REFUSAL_CODES = [400, 401, 403, 441]

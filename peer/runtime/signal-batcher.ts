@@ -1,4 +1,4 @@
-import type { Signal } from './channel-peer.js'
+import type { Signal } from './signal.js'
 
 /** A machine's own addresses are found within this of each other. */
 const GATHER_MS = 30

@@ -1,6 +1,7 @@
-import { type ChannelPeer, createChannelPeer, type Signal } from '../runtime/channel-peer.js'
+import { type ChannelPeer, createChannelPeer } from '../runtime/channel-peer.js'
 import { type WireBytes, WireCounter } from '../runtime/connection-stats.js'
 import { Diagnosis } from '../runtime/diagnosis.js'
+import type { Signal } from '../runtime/signal.js'
 import SimplePeer from '../runtime/simple-peer.js'
 import type { Call, CallEvents, End } from './line.js'
 

@@ -1,4 +1,4 @@
-import type { Signal } from '../runtime/channel-peer.js'
+import type { Signal } from '../runtime/signal.js'
 import type { VoiceState } from './types.js'
 
 const CONNECT_TIMEOUT_MS = 10_000

@@ -157,7 +157,8 @@ function listenToEntities(sim: Simulation, run: Run, player: Player): void {
   const { name, room } = player
   room.on('despawn', ({ id }) => {
     const story = run.entities.get(id)
-    if (story && !CORES.get(room)?.mesh.hasLeft) story.ended ??= { by: player, atMs: sim.now }
+    // One that has no world yet knows of no wait, and only stops drawing it.
+    if (story && room.worldId && !CORES.get(room)?.mesh.hasLeft) story.ended ??= { by: player, atMs: sim.now }
   })
   // Events are queued, so `peers` may already lack a peer whose `leave` is yet to be told.
   const leftMs = new Map<string, number>()

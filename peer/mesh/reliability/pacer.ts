@@ -173,7 +173,8 @@ export class Pacer {
     const isStuck = wasBuffering && deliveredPerS < pacePerS / 2
     const isNews = isGrowing || isStuck || deliveredPerS > pacePerS
     if (isNews) this.capacityBytesPerS = Math.min(1.1 * deliveredPerS, (before + deliveredPerS) / 2)
-    this.capacityBytesPerS = Math.max(LEAST_BYTES_PER_S, before / MAX_FALL, this.capacityBytesPerS)
+    const leastPerS = deliveredPerS < LEAST_BYTES_PER_S || wasBuffering ? before / MAX_FALL : 0
+    this.capacityBytesPerS = Math.max(LEAST_BYTES_PER_S, leastPerS, this.capacityBytesPerS)
   }
 
   private drain(rttMs: number, localMs: number): void {
