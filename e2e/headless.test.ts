@@ -68,7 +68,6 @@ test('600 joins and leaves return connections, timers and memory to where they b
   expect(after.fileDescriptors).toBe(before.fileDescriptors)
   expect({ peers: after.peers, replicas: after.replicas }).toEqual({ peers: 0, replicas: 0 })
   expect(after.uncollected).toBe(0)
-  // V8 adds about 2 MB of compiled code meanwhile.
   expect(after.heapBytes - before.heapBytes).toBeLessThan(4_000_000)
 })
 

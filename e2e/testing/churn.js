@@ -7,7 +7,8 @@ import { startServer } from '../../dist/signaling/index.js'
 
 /** Overlapping visits provoke the races between JavaScript and the native threads. */
 const AT_ONCE = 50
-const WARM_UP = 100
+/** Enough for V8 to compile most of what a visit runs. */
+const WARM_UP = 500
 /** Longer than a closed connection lingers. */
 const SETTLE_MS = 1000
 /** Long enough for three dials. */

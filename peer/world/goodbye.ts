@@ -30,6 +30,9 @@ export function sealGoodbye(
         goodbye: { acts, world: isLast && !serverRelays ? world : undefined },
       })
   if (!serverRelays) return { bytes: encode({ acts: [], receipts }) }
+  // Many rooms share only motion, and the server need not hold an empty world for them.
+  if (!isLast && Object.values(world ?? {}).every((table) => !Array.isArray(table) || table.length === 0))
+    return { bytes: encode({ acts }) }
 
   // Even where others vote: they may be leaving too, just as a node joins that this one has yet to hear of.
   const whole = encode({ acts, world })
