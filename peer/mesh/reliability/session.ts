@@ -159,8 +159,8 @@ export class Session {
     const quietFromMs = heardAtMs + (selector.isFar ? FAR_PING_DELAY_MS : 0)
     const pingMs = this.pinger.dueMs(need, quietFromMs, this.departures.answerTimeoutMs)
     const hasDatagrams = !this.handshake.isPending && this.datagrams.length > 0
-    // Behind a queue, small messages lose nothing by waiting here, and then share a packet.
-    const isGathering = pacer.hasQueue && outbox.dueMs <= localMs
+    // On a full link, small messages lose nothing by waiting here, and then share a packet.
+    const isGathering = (pacer.hasQueue || this.isLimited(localMs)) && outbox.dueMs <= localMs
     const messagesMs = isGathering ? this.freeMs(MESSAGE_SLACK_MS, localMs) : outbox.dueMs
 
     const wantsMotion = this.channel?.isDue ?? false
