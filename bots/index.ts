@@ -1,7 +1,7 @@
 import * as z from 'zod/mini'
 import { MAX_CONNECTIONS } from '../peer/mesh/transport/neighbours.js'
 import type { JoinOptions, Room } from '../peer/node.js'
-import { headlessEnvironment } from '../peer/runtime/headless.js'
+import { headlessEnvironment } from '../peer/runtime/headless-environment.js'
 import { join } from '../peer/runtime/join.js'
 import { Flight } from './flight.js'
 

@@ -1,12 +1,9 @@
 import type { Kinds } from '../api/kinds.js'
 import type { Messages, Transactions } from '../api/messages.js'
 import type { Room } from '../api/room.js'
-import { createPlainTimer } from './alarm.js'
-import { createTaskClock } from './frame-time.js'
+import { headlessEnvironment } from './headless-environment.js'
 import { join } from './join.js'
 import type { JoinOptions } from './join-options.js'
-import { loadNodeWebRtc } from './node-webrtc.js'
-import type { Environment } from './real-platform.js'
 
 /**
  * Joins a room as a headless node, over real WebRTC; `url` is required. Rejects with a `ReckonError` if an
@@ -19,14 +16,4 @@ export async function joinRoom<
   T extends Transactions = Transactions,
 >(options: JoinOptions<K, M, T> = {}): Promise<Room<K, M, T>> {
   return join(await headlessEnvironment(), options)
-}
-
-export async function headlessEnvironment(): Promise<Environment> {
-  return {
-    pageUrl: undefined,
-    webRtc: await loadNodeWebRtc(),
-    countsWireBytes: false,
-    timers: [createPlainTimer()],
-    frameTime: createTaskClock(),
-  }
 }
