@@ -28,9 +28,18 @@ async function inlineFunctions(code: string): Promise<string | undefined> {
   ).code
 }
 
+/** Some modules copy imports into constants, for speed in Node. Once joined, the imports themselves can be inlined. */
+function importDirectly(code: string): string {
+  const [copies, names] = /^const (\{[^}]*\}) = packed;$/m.exec(code) ?? []
+  return copies ? code.replace(copies, '').replace('import * as packed from', `import ${names} from`) : code
+}
+
 /** What a bundler for the web gets, by the `browser` conditions in package.json: the same modules, made smaller. */
 export default defineConfig({
-  plugins: [trim(SOCKET_IO, ZOD), { name: 'inline-functions', renderChunk: inlineFunctions }],
+  plugins: [
+    trim(SOCKET_IO, ZOD),
+    { name: 'inline', transform: importDirectly, renderChunk: inlineFunctions },
+  ],
   build: {
     lib: { entry: Object.fromEntries(entries), formats: ['es'] },
     outDir: 'dist/browser',

@@ -21,6 +21,7 @@ export const SOCKET_IO: Rules = {
       const { protocol, hostname, port } = new URL(uri)
       return { protocol: protocol.slice(0, -1), host: hostname.replace(/[[\\]]/g, ''), port }
     }`,
+    'esm/contrib/backo2.js': 'export function Backoff() {}',
     'esm/contrib/base64-arraybuffer.js': 'export function decode() {}',
     'esm/contrib/parseqs.js': `export const encode = (query) => String(new URLSearchParams(query))
       export function decode() {}`,
@@ -57,6 +58,8 @@ export const SOCKET_IO: Rules = {
       'false',
     ],
     [/this\.transports\.length === 0|null != (packet|obj)\.id|obj\.nsp && "\/" !== obj\.nsp/, 'false'],
+    [/RESERVED_EVENTS\.hasOwnProperty\(ev\)|typeof opts === "function"/, 'false'],
+    ['packet.data && packet.data.sid', 'true'],
     ['this._getWritablePackets()', 'this.writeBuffer'],
     ['this.opts.transportOptions[name]', 'undefined'],
     [/opts\.transports\s+\? \[\.\.\.opts\.transports\][\s\S]*/, 'opts.transports'],
@@ -71,6 +74,7 @@ export const SOCKET_IO: Rules = {
       reconnectionDelayMax randomizationFactor _probe _filterUpgrades _getWritablePackets pause`),
     /this\.(_drainQueue|_clearAcks|onack|notifyOutgoingListeners|maybeReconnectOnOpen|reconnection\w*|randomizationFactor)\(/,
     /this\.(backoff|_upgrades|_maxPayload|_queue|_queueSeq|ids|acks|_pid|recovered|_opts|skipReconnect|_reconnecting|supportsBinary)\b/,
+    /packet\.options\b|options(\.compress)? = (options \|\||false !==)|const isTransportWritable =/,
     /(const _parser|Socket\.(priorWebsocketSuccess|protocol)) =/,
     /(const|let) (withNative\w+|isReactNative|NATIVE_\w+|waitForUpgrade|cleanupAndClose) =/,
     /this\.emitReserved\("(heartbeat|handshake|packetCreate|pong|ping|message|flush)"/,

@@ -20,6 +20,13 @@ test('dead statements, methods and properties go', () => {
   )
 })
 
+test('a function is replaced, and its calls are not', () => {
+  const code = 'export function size(list) { return list.length } size([])'
+  expect(trimmed(code, { functions: { size: '() { return 0 }' } })).toBe(
+    'export function size() { return 0 } size([])',
+  )
+})
+
 test('an internal property is renamed, and a variable of its name is not', () => {
   expect(trimmed('const { queue } = a; b.queue = { queue, [queue]: 1 }', { internal: 'other queue' })).toBe(
     'const { _1: queue } = a; b._1 = { _1: queue, [queue]: 1 }',

@@ -9,6 +9,8 @@ export interface Rules {
   files: RegExp
   /** Whole modules, by the end of their path. */
   modules?: Record<string, string>
+  /** What a function comes to for us, by its name: its parameters and body. */
+  functions?: Record<string, string>
   /** What an expression always is. The minifier then removes the branches that it decides. */
   known?: [expression: string | RegExp, value: string][]
   /** How a statement, a method or a property begins that can go. */
@@ -26,8 +28,8 @@ const EXPRESSION = /Expression$|^Identifier$/
 /** The build fails if a rule finds nothing, as it may after an upgrade. */
 export function trim(...packages: Rules[]): Plugin {
   const unused = new Set<unknown>(
-    packages.flatMap(({ modules = {}, known = [], dead = [] }) => [
-      ...Object.keys(modules),
+    packages.flatMap(({ modules, functions, known = [], dead = [] }) => [
+      ...Object.keys({ ...modules, ...functions }),
       ...known.map(([expression]) => expression),
       ...dead,
     ]),
@@ -59,7 +61,12 @@ export function applyRules(
   }
   const edits: Edit[] = []
 
-  function editOf({ type, start, end }: Node, isRead: boolean): Edit | undefined {
+  function editOf({ type, start, end, id }: Node, isRead: boolean): Edit | undefined {
+    const name = type === 'FunctionDeclaration' ? (id as { name: string }).name : ''
+    if (rules.functions?.[name]) {
+      onUse(name)
+      return { start, end, text: `function ${name}${rules.functions[name]}` }
+    }
     const text = code.slice(start, end)
     const dead = REMOVABLE.test(type) && rules.dead?.find((pattern) => text.search(pattern) === 0)
     if (dead) {
