@@ -19,6 +19,9 @@ import { flyCircles, playTogether, replicaIds, untilSeenCircling } from './testi
 
 declare const window: TestWindow
 
+/** With no goodbye, a node is missed after 20 s. */
+const WITH_GOODBYE_MS = 10_000
+
 let browser: Browser
 let site: Server
 let url: string
@@ -141,9 +144,19 @@ test('Firefox and Chromium link directly and see each other move', async () => {
   const isMeasured = () => [...window.room.peers.values()][0]?.stats().wireBytesMeasured
   expect(await chromium.evaluate(isMeasured)).toBe(true)
   expect(await firefox.evaluate(isMeasured)).toBe(false)
-  await firefox.close()
-  await expect.poll(() => replicaIds(chromium), { timeout: 4000 }).toEqual([])
   expect(errors).toEqual([])
+})
+
+test('a Firefox tab says goodbye as it closes, even if its script is cut short', async () => {
+  const [firefox, chromium] = await Promise.all([launchFirefox(), open('closing')])
+  // Firefox aborts a script in about one closing tab of three.
+  for (let round = 0; round < 6; round++) {
+    const tab = await openNode(firefox, site.url, { url, room: 'closing' })
+    const craft = await flyCircles(tab)
+    await expect.poll(() => replicaIds(chromium)).toEqual([craft])
+    await tab.close()
+    await expect.poll(() => replicaIds(chromium), { timeout: WITH_GOODBYE_MS }).toEqual([])
+  }
 })
 
 test.each(['Chromium', 'Firefox'])('%s links directly with Node, whichever makes the offer', async (name) => {

@@ -139,8 +139,8 @@ export class Mesh implements MeshPort {
     }
   }
 
+  /** It may be called again if it was cut short before the socket closed. */
   leave(): void {
-    if (this.hasLeft) return
     this.isLeaving = true
     // First, since a service may have a last message for its peers too.
     const goodbye = this.goodbye()
@@ -192,7 +192,7 @@ export class Mesh implements MeshPort {
   }
 
   catchUpWith(roomMs: number): void {
-    this.clockSync.inherit(roomMs, this.localNow())
+    this.clockSync.inherit(roomMs, this.localNow(), this.links.byId.size === 0)
   }
 
   transitFrom(peerId: NodeId): Transit | undefined {

@@ -28,8 +28,9 @@ export async function join<K extends Kinds, M extends Messages, T extends Transa
     new ReckonError('aborted', 'joinRoom was aborted', { cause: signal?.reason })
   if (signal?.aborted) throw aborted()
 
+  const onHiding = [onPageHide, finishLeaving]
   const platform = createRealPlatform(environment, options, () => {
-    globalThis.removeEventListener?.('pagehide', onPageHide)
+    for (const listener of onHiding) globalThis.removeEventListener?.('pagehide', listener)
   })
   const { room, core } =
     typeof token === 'function'
@@ -49,7 +50,12 @@ export async function join<K extends Kinds, M extends Messages, T extends Transa
     else if (room.peers.size > 0) core.events.after(() => core.close(new ReckonError('left', PAGE_CACHED)))
   }
 
-  globalThis.addEventListener?.('pagehide', onPageHide)
+  /** Firefox aborts whichever script is running as it decides to end a tab's process, and still calls the next listener. */
+  function finishLeaving({ persisted }: PageTransitionEvent): void {
+    if (!persisted) core.mesh.leave()
+  }
+
+  for (const listener of onHiding) globalThis.addEventListener?.('pagehide', listener)
   signal?.addEventListener('abort', leave)
   try {
     await core.joined

@@ -76,11 +76,12 @@ export class ClockSync {
     if (aheadMs > STEP_ABOVE_MS) this.ahead ??= { peerId, estimator: new OffsetEstimator() }
   }
 
-  /** A leaver's time, for a successor that may find nobody to measure it from. */
-  inherit(roomMs: number, localMs: number): void {
+  /** The time of a save or a leaver. Peers would not follow a small step, so only a node that has none takes one. */
+  inherit(roomMs: number, localMs: number, isAlone: boolean): void {
     const offsetMs = roomMs - localMs
     if (this.timeline === undefined) this.joinOffsetMs = Math.max(this.joinOffsetMs, offsetMs)
-    else if (offsetMs - this.clock.offsetAt(localMs) > STEP_ABOVE_MS) this.stepTo(offsetMs, localMs)
+    else if (offsetMs - this.clock.offsetAt(localMs) > (isAlone ? 0 : STEP_ABOVE_MS))
+      this.stepTo(offsetMs, localMs)
   }
 
   forget(peerId: NodeId): void {

@@ -189,3 +189,12 @@ test.each([
   expect(() => sim.join(options)).toThrow(reason)
   expect(sim.join({ restore: FIXTURE }).restored).toBe(true)
 })
+
+test('room time goes on from a save, however early that was made', async () => {
+  const sim = createSimulation()
+  const room = sim.join()
+  await sim.advance(120)
+  const save = await settle(sim, room.save())
+  expect(save.timeMs).toBeLessThan(250)
+  expect(Math.round(createSimulation().join({ restore: save }).now())).toBe(save.timeMs)
+})
