@@ -123,6 +123,8 @@ const headSchema = z.object({
   aliases: z.array(key),
   /** Until then it gives way to a save, for it was founded from nothing. */
   youngUntilMs: z.optional(z.number()),
+  /** When it last took in another world. The nodes of that one have been in it since then. */
+  mergedAtMs: z.optional(z.number()),
   /** Changes whenever the world is replaced, and with it the numbers of its transactions. */
   branch: count,
   upsets: z.array(upsetSchema),
@@ -153,6 +155,8 @@ const tablesSchema = z.object({
   /** Lasting entities, and the newest values that this node has been given of each. Those may differ from node to node. */
   rows: rows(rowSchema),
   values: rows(entityStateSchema),
+  /** The latest entities to be taken before their creators had asked for a row. Once ended, they get none. */
+  seized: rows(z.literal(true)),
   /** The nodes that would leave something behind; and the latest that did so with no goodbye. */
   present: rows(z.literal(true)),
   absent: rows(z.literal(true)),

@@ -16,6 +16,7 @@ import { createRecord } from './create-record.js'
 import type { EntityRecord, EntitySet } from './entity.js'
 import { EntityHandle } from './entity-handle.js'
 import { Lifecycle } from './lifecycle.js'
+import type { Announcement } from './receive/peer-receiver.js'
 import { PoseBatch } from './receive/pose-batch.js'
 import { Receiver } from './receive/receiver.js'
 import { SendRule } from './send/send-rule.js'
@@ -70,8 +71,8 @@ export class Entities implements Service, EntitySet {
     return this.lifecycle.isOver(id)
   }
 
-  keepValues(entity: EntityRecord): void {
-    this.lifecycle.keepValues(entity)
+  passOnWrites(next: Announcement): void {
+    this.lifecycle.passOnWrites(next)
   }
 
   spawn(given: SpawnOptions): Entity {
@@ -198,7 +199,7 @@ export class Entities implements Service, EntitySet {
   remove(entity: EntityRecord, event: 'despawn' | 'exit'): void {
     if (this.all.get(entity.id) !== entity) return
     const wasPresent = entity.present
-    if (entity.source) this.keepValues(entity)
+    if (entity.source) this.lifecycle.keepValues(entity.id)
     entity.source = undefined
     this.all.delete(entity.id)
     // While it is still present, so that its children stay where it was last drawn.

@@ -61,8 +61,8 @@ export interface EntitySet {
   remove(entity: EntityRecord, event: 'despawn' | 'exit'): void
   despawn(entity: EntityRecord): void
   isOver(id: EntityId): boolean
-  /** To be called before it loses what it has heard. */
-  keepValues(entity: EntityRecord): void
+  /** To be called before an entity is drawn from another announcement. */
+  passOnWrites(next: AnnouncementOf<EntityRecord>): void
 }
 
 /** One entity on this node. Its motion comes from an `OwnedEntity` while it is mine, and a `Playback` while not. */

@@ -15,6 +15,7 @@ import { creatorOf, isSceneObject } from './context.js'
 import { EntityRecord, type EntitySet } from './entity.js'
 import { isSame, NO_FIELDS } from './fields.js'
 import { type Life, transition } from './life.js'
+import type { Announcement } from './receive/peer-receiver.js'
 import type { Receiver } from './receive/receiver.js'
 import type { Sender } from './send/sender.js'
 import { allStamped, asLastWord, isLater, mergeStates, PLACE_KEY, stampOf, withOwn } from './stamps.js'
@@ -63,9 +64,22 @@ export class Lifecycle {
   }
 
   /** To be called before an entity loses what it has heard or set: the world then holds that for it. */
-  keepValues({ id }: EntityRecord): void {
+  keepValues(id: EntityId): EntityState | undefined {
     const state = this.world.rowOf(id) && this.stateOf(id)
     if (state) this.world.keepValues(state)
+    return state
+  }
+
+  /** An earlier owner's last fields may have reached this node, and never the owner that now announces the entity. */
+  passOnWrites({ id, epoch, stamps, fields }: Announcement): void {
+    const state = this.keepValues(id)
+    if (!state || this.mesh.isSpectator) return
+    const isMissed = (name: string): boolean => {
+      const stamp = stampOf(state.stamps, `f${name}`)
+      const isNewer = stamp[0] < epoch && isLater(stamp, stampOf(stamps, `f${name}`))
+      return isNewer && !isSame(state.fields?.[name], fields.values[name])
+    }
+    if (Object.keys({ ...state.fields, ...fields.values }).some(isMissed)) this.world.write([state])
   }
 
   /** To be called when a row has changed or gone. */

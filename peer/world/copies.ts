@@ -5,7 +5,7 @@ import { MAX_MEMBERS, type NodeId } from '../../protocol/signaling.js'
 import type { Copy, Operation, WorldData } from '../../protocol/world.js'
 import type { Order, Visitor } from '../ledger/machine.js'
 import type { WorldContext } from './context.js'
-import { merge, standingOf } from './meeting.js'
+import { type Known, merge, standingOf } from './meeting.js'
 import { continues } from './rules/identity.js'
 import { countUnshared } from './rules/receipts.js'
 import type { SharedStates } from './shared-states.js'
@@ -126,7 +126,8 @@ export class Copies {
     const room = { world: this.snapshot(true, true), timeMs }
     if (stands) mesh.catchUpWith(copy.timeMs)
     const nowMs = mesh.roomNow()
-    const world = merge(room, copy, stands, nowMs, Math.max(ledger.lastTick, Math.ceil(nowMs / TICK_MS)))
+    const tick = Math.max(ledger.lastTick, Math.ceil(nowMs / TICK_MS))
+    const world = merge(room, copy, stands, { nowMs, tick, members: mesh.view?.members ?? [] })
     return { operation: { op: 'load', world, timeMs: nowMs }, stands }
   }
 
@@ -163,7 +164,7 @@ export class Copies {
     )
   }
 
-  private known(): Pick<WorldData, 'head' | 'receipts' | 'journal'> {
+  known(): Known {
     const { head, receipts, journal } = this.world.tables
     return { head, receipts: receipts.list(), journal: journal.list() }
   }

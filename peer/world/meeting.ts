@@ -3,11 +3,13 @@
  * room plays in. One of the two stands, and what only the other had is replayed on it. Nothing here has any state.
  */
 import { TICK_MS } from '../../protocol/acts.js'
+import type { NodeId } from '../../protocol/signaling.js'
 import type { Act, Copy, Row, Upset, WorldData } from '../../protocol/world.js'
 import { isSceneObject } from '../entities/context.js'
 import { mergeStates } from '../entities/stamps.js'
 import { continues, isLoad, withAliases, withUpset } from './rules/identity.js'
-import { addReceipt, countUnshared, hasRun } from './rules/receipts.js'
+import { addReceipt, countUnshared, hasRun, receiptsOf } from './rules/receipts.js'
+import { setRow } from './rules/rows.js'
 import { run } from './rules/run.js'
 import { MAX_STATES, transactionOf } from './rules/states.js'
 import { createTables, listTables, type Tables } from './tables.js'
@@ -21,24 +23,20 @@ const REPLAYED = 'the room went on without these entries, so they were submitted
 export type Standing = 'contained' | 'other' | 'room' | 'copy'
 
 /** What is needed of a world to compare it with another. */
-type Known = Pick<WorldData, 'head' | 'receipts' | 'journal'>
+export type Known = Pick<WorldData, 'head' | 'receipts' | 'journal'>
 type Side = Omit<Copy, 'world'> & { world: Known }
 
 export function standingOf(room: Side, copy: Side): Standing {
   const [ours, theirs] = [room.world.head, copy.world.head]
   const isAhead = copy.timeMs > room.timeMs + SAME_TIME_MS
-  const roomStands = unshared(copy.world, room.world).count > 0 ? 'room' : 'contained'
   if (!ours.id) return 'copy'
-  const [hasLoaded, hasCopyLoaded] = [
-    loadsOnlyIn(room.world, copy.world),
-    loadsOnlyIn(copy.world, room.world),
-  ].map(({ length }) => length > 0)
-  if (hasLoaded !== hasCopyLoaded) return hasLoaded ? roomStands : 'copy'
+  const [ofRoom, ofCopy] = [ownPartOf(room.world, copy.world), ownPartOf(copy.world, room.world)]
+  const roomStands = ofCopy.count > 0 ? 'room' : 'contained'
+  if (ofRoom.hasLoaded !== ofCopy.hasLoaded) return ofRoom.hasLoaded ? roomStands : 'copy'
   if (ours.id === theirs.id) {
     // A side that has gone further than its journal reaches could not be replayed.
-    if (isReplayable(room, copy) !== isReplayable(copy, room))
-      return isReplayable(room, copy) ? 'copy' : 'room'
-    return isAhead || (wentOn(copy, room) && !wentOn(room, copy)) ? 'copy' : roomStands
+    if (ofRoom.isReplayable !== ofCopy.isReplayable) return ofRoom.isReplayable ? 'copy' : 'room'
+    return isAhead || (ofCopy.wentOn && !ofRoom.wentOn) ? 'copy' : roomStands
   }
   if (continues(ours, theirs.id)) return roomStands
   if (continues(theirs, ours.id)) return 'copy'
@@ -49,8 +47,21 @@ export function standingOf(room: Side, copy: Side): Standing {
   return isYoung(room) ? 'copy' : 'other'
 }
 
-/** The world in which the room goes on, at `nowMs` and from `tick`. */
-export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number, tick: number): WorldData {
+/** The room as two copies meet in it. */
+export interface Moment {
+  nowMs: number
+  /** That of the acts which are replayed. */
+  tick: number
+  members: readonly NodeId[]
+}
+
+/** The world in which the room goes on. */
+export function merge(
+  room: Copy,
+  copy: Copy,
+  copyStands: boolean,
+  { nowMs, tick, members }: Moment,
+): WorldData {
   const [winner, loser] = (copyStands ? [copy, room] : [room, copy]).map((side) => asOf(side, nowMs)) as [
     WorldData,
     WorldData,
@@ -68,7 +79,9 @@ export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number
   for (const act of acts) {
     // Its requester may have yet to hear that it was refused.
     const refusal = receipts.get(act.from)?.refused.find(([serial]) => serial === act.serial)?.[1]
-    if (run(tables, { ...act, tick }, refusal) !== true) lost.push(...lossOf(act))
+    // A node that joins this world only now is still owed a scheduled event.
+    const atMs = act.operation.op === 'schedule' ? Math.ceil(nowMs) : act.atMs
+    if (run(tables, { ...act, atMs, tick }, refusal) !== true) lost.push(...lossOf(act))
   }
   for (const [name, { text, ran }] of added)
     tables.states.set(name, {
@@ -79,6 +92,8 @@ export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number
     count > acts.length && loser.receipts.find((receipt) => countUnshared([receipt], tables) > 0)
   if (missing) lost.unshift({ what: 'unknown', key: '', playerId: missing[0] })
   for (const [node, receipt] of loser.receipts) addReceipt(tables, node, receipt)
+
+  keepReturned(tables, winner, loser, members)
 
   const isOneWorld = winner.head.id === loser.head.id
   for (const [id, state] of loser.values) {
@@ -95,6 +110,7 @@ export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number
     {
       ...tables.head,
       upsets: [...room.world.head.upsets, ...(copyStands ? loadsOnlyIn(copy.world, room.world) : [])],
+      mergedAtMs: isOneWorld ? winner.head.mergedAtMs : nowMs,
       lastHit: Math.max(winner.head.lastHit, loser.head.lastHit),
       youngUntilMs: copyStands && copy.isSave ? undefined : winner.head.youngUntilMs,
     },
@@ -108,6 +124,19 @@ export function merge(room: Copy, copy: Copy, copyStands: boolean, nowMs: number
     tables.head = withUpset(tables.head, { ...upset, witness: [from, serial] })
   }
   return listTables(tables)
+}
+
+/** A player that got its entity back on one branch keeps it, though on the other the wait for that player ran out. */
+function keepReturned(tables: Tables, winner: Known, loser: WorldData, members: readonly NodeId[]): void {
+  const handled = new Set(
+    unshared(winner, loser).acts.map(({ operation }) => 'id' in operation && operation.id),
+  )
+  for (const [id, row] of loser.rows) {
+    const standing = tables.rows.get(id)
+    const isOver = !standing || standing.away === 'dormant'
+    if (isOver && row.by === 'return' && members.includes(row.owner) && !handled.has(id))
+      setRow(tables, id, row)
+  }
 }
 
 /** A player who found nothing kept for it in a stand-in has made anew what the world was keeping. */
@@ -136,7 +165,7 @@ export function asOf({ world, timeMs }: Copy, nowMs: number): WorldData {
     rows.map(([key, value]) => [key, change(value)])
   return {
     ...world,
-    head: shift(world.head, 'youngUntilMs'),
+    head: shift(world.head, 'youngUntilMs', 'mergedAtMs'),
     claims: each(world.claims, (claim) => shift(claim, 'untilMs')),
     objects: each(world.objects, (object) => ({
       ...object,
@@ -155,38 +184,36 @@ export function asOf({ world, timeMs }: Copy, nowMs: number): WorldData {
 
 /** How many requests ran in one world and not in the other, and those of them that its journal still has. */
 export function unshared(world: Known, other: Omit<Known, 'journal'>): { count: number; acts: Act[] } {
-  const theirs = { head: other.head, receipts: new Map(other.receipts) }
+  const theirs = receiptsOf(other)
   const acts = world.journal.map(([, act]) => act).filter((act) => !hasRun(theirs, act))
   return { count: countUnshared(world.receipts, theirs), acts }
 }
 
 /** The times that the host has loaded a save, since this world and the other parted. */
 function loadsOnlyIn(world: Known, other: Known): Upset[] {
-  const theirs = { head: other.head, receipts: new Map(other.receipts) }
+  const theirs = receiptsOf(other)
   return world.head.upsets.filter((upset) => {
     const [from = '', serial] = upset.id.split('.')
-    const isRelated = (): boolean => world.receipts.some(([node]) => theirs.receipts.has(node))
+    const isRelated = (): boolean => world.receipts.some(([node]) => theirs.receipts.get(node))
     return isLoad(upset) && !hasRun(theirs, { from, serial: Number(serial), atMs: 0 }) && isRelated()
   })
 }
 
-function isReplayable(side: Side, other: Side): boolean {
-  const { count, acts } = unshared(side.world, other.world)
-  return count <= acts.length
-}
-
-function wentOn(side: Side, other: Side): boolean {
-  const { count, acts } = unshared(side.world, other.world)
-  return count > acts.length || acts.some(isNews)
+/** What one world has that the other lacks. */
+function ownPartOf(world: Known, other: Known) {
+  const { count, acts } = unshared(world, other)
+  const isReplayable = count <= acts.length
+  const hasLoaded = loadsOnlyIn(world, other).length > 0
+  return { count, isReplayable, hasLoaded, wentOn: !isReplayable || acts.some(isNews) }
 }
 
 /** Whether a user did something. Every node declares its scene objects. */
-function isNews({ operation }: Act): boolean {
+export function isNews({ operation }: Act): boolean {
   if (operation.op === 'create') return operation.rows.some(({ id }) => !isSceneObject(id))
   return operation.op !== 'pass'
 }
 
-function lossOf({ operation, from, player: playerId = from }: Act): Upset['lost'] {
+export function lossOf({ operation, from, player: playerId = from }: Act): Upset['lost'] {
   if (operation.op === 'schedule') return [{ what: 'scheduled', key: operation.type, playerId }]
   if (operation.op === 'release' || operation.op === 'seize')
     return [{ what: 'ownership', key: operation.id, playerId }]

@@ -70,9 +70,18 @@ export class Rows {
 
   /** For a leaver, whose links resend nothing once it has gone. */
   sayAll(): void {
-    const owned = [...this.world.entities.all.values()].filter(({ owned, persistent }) => owned && persistent)
-    const changed = owned.filter(({ isDirty, owned }) => isDirty || owned?.coast)
-    this.write(changed.map((entity) => asLastWord(ownState(entity), entity.epoch)))
+    const { all, lifecycle } = this.world.entities
+    // One that is passing stays this node's if the release is refused.
+    const unsaid = [...all.values()].filter(
+      ({ life, isDirty, owned, persistent }) =>
+        life.is === 'passing' || (persistent && owned && (isDirty || owned.coast)),
+    )
+    this.write(
+      unsaid.flatMap((entity) => {
+        const state = entity.owned ? ownState(entity) : lifecycle.stateOf(entity.id)
+        return state ? asLastWord(state, entity.epoch) : []
+      }),
+    )
     for (const [id, { dueMs }] of this.unlogged) if (dueMs < Infinity) this.drop(id)
   }
 

@@ -30,7 +30,7 @@ import { Forecast, topicsOf } from './forecast.js'
 import { openGoodbye, sealGoodbye } from './goodbye.js'
 import { Hits } from './hits.js'
 import { History, Judge } from './judge.js'
-import { unshared } from './meeting.js'
+import { type Known, unshared } from './meeting.js'
 import { Objects } from './objects.js'
 import { Ownership } from './ownership.js'
 import { Presence } from './presence.js'
@@ -44,6 +44,7 @@ import { Schedule } from './schedule.js'
 import { SharedStates } from './shared-states.js'
 import { createTables, type Tables } from './tables.js'
 import { Transactions } from './transactions.js'
+import { upsetsOf } from './upsets.js'
 
 const DEFAULT_HIT_RADIUS_M = 2
 const SWEEP_MS = 1000
@@ -57,8 +58,6 @@ export interface WorldHost extends Pick<WorldContext, 'mesh' | 'entities' | 'eve
   isHost(node: NodeId): boolean
   createId(): string
 }
-
-type Known = Pick<WorldData, 'head' | 'receipts'>
 
 export class World implements WorldContext, Machine, EntityWorld {
   readonly mesh: MeshPort
@@ -331,7 +330,7 @@ export class World implements WorldContext, Machine, EntityWorld {
   private beforeReplacing(): Known {
     // What is final here happens first, as its ticks may mean nothing afterwards.
     while (this.ledger.ticks.runNext(Infinity));
-    return { head: this.tables.head, receipts: this.tables.receipts.list() }
+    return this.copies.known()
   }
 
   /** Tells the user what it has missed of the new world, and whether any of what it was told no longer holds. */
@@ -340,32 +339,18 @@ export class World implements WorldContext, Machine, EntityWorld {
     const { head } = tables
     const roomMs = mesh.roomNow()
     const hadWorld = before.head.id !== ''
-    // What is in the save that it brought, its user has been told of before.
-    const heard = [before, this.copies.save?.world ?? before].map(({ head, receipts }) => ({
-      head,
-      receipts: new Map(receipts),
-    }))
-    const hasHeard = (from: NodeId, serial: number): boolean =>
-      heard.some((known) => hasRun(known, { from, serial }))
-    const upsets = head.upsets.filter(({ id, witness, lost }) => {
-      const isKnown = before.head.upsets.some((known) => known.id === id)
-      return (
-        !isKnown &&
-        (witness ? hasHeard(...witness) && (hadWorld || lost.length > 0) : hadWorld || ledger.hasJoined)
-      )
-    })
+    const after = this.copies.known()
+    const { save } = this.copies
+    const upsets = upsetsOf(before, after, save?.world, ledger.hasJoined)
     const isChosen = upsets.some(isLoad)
     const isOther = hadWorld && !continues(head, before.head.id)
     if (!hadWorld) this.joinedAtMs = roomMs - (mesh.localNow() - this.startedAtMs)
-    else if (isChosen || head.id !== before.head.id) this.joinedAtMs = asOfMs ?? roomMs
-    if (isOther) upsets.push({ id: '', reason: 'the room went on in another world', lost: [] })
+    else if (isChosen || isOther) this.joinedAtMs = asOfMs ?? roomMs
+    else if (head.id !== before.head.id) this.joinedAtMs = head.mergedAtMs ?? roomMs
     if (upsets.length > 0)
       events.emit('reset', { reason: upsets[0]?.reason ?? '', lost: upsets.flatMap(({ lost }) => lost) })
 
-    const missed = unshared(
-      { head, receipts: tables.receipts.list(), journal: tables.journal.list() },
-      before,
-    )
+    const missed = unshared(after, before)
     const skippedEntries = missed.count - missed.acts.length
     if (hadWorld && skippedEntries > 0 && head.id === before.head.id && !isChosen)
       events.emit('resync', { skippedEntries })
@@ -374,7 +359,6 @@ export class World implements WorldContext, Machine, EntityWorld {
     this.forecast.sweep(mesh.localNow(), ({ from, serial }) => hasRun(tables, { from, serial }))
     this.states.restart()
     this.show(roomMs, hadWorld)
-    const { save } = this.copies
     const toldBefore = new Set(
       save?.world.journal.flatMap(([id, { tick }]) => (tick * TICK_MS <= save.timeMs ? id : [])),
     )
@@ -385,10 +369,10 @@ export class World implements WorldContext, Machine, EntityWorld {
       ledger.lastTick = Math.max(ledger.lastTick, Math.min(act.tick, Math.ceil(roomMs / TICK_MS) + 30))
       const { operation } = act
       if (operation.op === 'drop' && !isChosen) this.entities.lifecycle.end(operation.id, true)
-      // Its row has come and gone.
-      if (operation.op === 'seize' && !this.rowOf(operation.id))
-        this.entities.lifecycle.end(operation.id, false)
     }
+    // Its row has come and gone.
+    for (const [id] of isOther ? [] : tables.seized.list())
+      if (!this.rowOf(id) && this.entities.all.has(id)) this.entities.lifecycle.end(id, false)
     this.copies.onReplaced(before.head.id, isChosen)
     this.showOwnForecast()
   }

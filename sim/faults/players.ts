@@ -182,5 +182,10 @@ function listenToEntities(sim: Simulation, run: Run, player: Player): void {
       if (fields[writer.name] === value && room.role === 'player') holders.add(player)
     if (isMine && room.playerId !== story.creator.room.playerId) story.ended ??= { by: player, atMs: sim.now }
   }
+  // It was only out of sight, while the ledger was too stalled to give it a row.
+  room.on('spawn', ({ id, isMine }) => {
+    const story = run.entities.get(id)
+    if (!isMine && story?.ended?.by === player) story.ended = undefined
+  })
   for (const event of ['spawn', 'enter', 'owner', 'fields'] as const) room.on(event, see)
 }

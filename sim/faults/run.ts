@@ -5,6 +5,7 @@ import type { Vec3 } from '../../protocol/geometry.js'
 import type { PlayerId } from '../../protocol/players.js'
 import type { SavedRoom } from '../../protocol/saved-room.js'
 import type { Dismissal, NodeId, View } from '../../protocol/signaling.js'
+import { hasRow } from './inside.js'
 
 /** One node, and what its user was told. */
 export interface Player {
@@ -56,7 +57,7 @@ export interface EntityStory extends Fact {
   readonly persistent: boolean
   readonly keepForMs?: number | undefined
   /** The first node that saw it despawn while staying in the room, or that owned it for another player. */
-  ended?: { by: Player; atMs: number }
+  ended?: { by: Player; atMs: number } | undefined
   /** Whether anyone has tried to change its owner, in a way that is allowed. */
   wasContested: boolean
   /** The first owner to despawn it. */
@@ -161,6 +162,16 @@ export class Run {
     if (node.state !== 'left') return node.state !== 'crashed'
     const isOneRoom = this.views.every(({ incarnation }) => incarnation === this.views[0]?.incarnation)
     return !node.leftUnheard && this.serverStoppedAtMs < node.goneAtMs && isOneRoom
+  }
+
+  /**
+   * The same for what it set on an entity. One that does not outlast its owner is in no copy of the world until it
+   * changes hands, so its creator hands on nothing of it if that happened on a branch that it never saw.
+   */
+  stillSpeaksOf(id: EntityId, node: Player): boolean {
+    const { persistent, keepForMs } = this.entities.get(id) ?? {}
+    const isUnaware = node.state === 'left' && !persistent && !keepForMs && !hasRow(node.room, id)
+    return this.stillSpeaks(node) && !(isUnaware && this.mayHaveForked)
   }
 
   owes({ holders }: Fact): boolean {

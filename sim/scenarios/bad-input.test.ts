@@ -132,7 +132,7 @@ describe('bad packets', () => {
     expect([...b.replicas.values()]).toMatchObject([{ id: entity.id, ownerId: a.id, position: ORIGIN }])
   })
 
-  it('drops and counts a cycle, a chain too deep, and channels that are no numbers or change their type', () => {
+  it('breaks a cycle and a chain too deep, and drops and counts channels that are no numbers or change their type', () => {
     const { sim, b, faulty } = tampered()
     const chain = [faulty.spawn({ position: ORIGIN, channels: { pitch: 0.5 } })]
     while (chain.length < 9) chain.push(faulty.spawn({ parent: chain.at(-1), position: ORIGIN }))
@@ -164,7 +164,7 @@ describe('bad packets', () => {
     ]
     for (const [message, withPdu] of forgeries) mesh.send(b.id, 0, encodeEntityMessage(message, withPdu))
     sim.run(1000)
-    expect(b.stats().droppedMessages).toBe(forgeries.length)
+    expect(b.stats().droppedMessages).toBe(4)
     expect([replicaOf(b, chain[0]).parent, replicaOf(b, loose).parent]).toEqual([undefined, undefined])
     expect(replicaOf(b, chain[0]).channels).toEqual({ pitch: 0.5 })
   })

@@ -1,7 +1,7 @@
 import type { BitReader } from '../../../protocol/bits.js'
 import { DEFAULT_KIND, type EntityMessage } from '../../../protocol/entity-messages.js'
 import { copyJson } from '../../../protocol/json.js'
-import { MAX_ATTACHMENT_DEPTH, MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
+import { MAX_ENTITIES_PER_NODE } from '../../../protocol/limits.js'
 import { MalformedError } from '../../../protocol/malformed.js'
 import type { Pdu } from '../../../protocol/pdu.js'
 import { readPduBatch } from '../../../protocol/pdu-batch.js'
@@ -153,7 +153,6 @@ export class PeerReceiver {
     if (this.byId.size >= MAX_ANNOUNCEMENTS) throw new MalformedError('it announced too many entities')
 
     const pdu = this.takePdu(sentPdu)
-    this.checkChain(id, message.parent)
     pdu.parentId = message.parent
     const limits = this.context.settings.motionLimitsOf(kind)
     const announcement: Announcement = {
@@ -216,22 +215,12 @@ export class PeerReceiver {
 
   private reframe(announcement: Announcement, slot: number, parentId: string | undefined, pdu: Pdu): void {
     if (frameOf(pdu) <= frameOf(announcement.pdu)) throw new MalformedError('a frame was opened out of turn')
-    this.checkChain(announcement.id, parentId)
     pdu.parentId = parentId
     announcement.pdu = pdu
     if (announcement.entity) this.events.reframed(announcement.entity, announcement)
     const early = this.early.get(slot)
     this.early.delete(slot)
     if (early) this.takeEarly(announcement, slot, early)
-  }
-
-  /** Among its own entities a node has no excuse for a cycle, or for too long a chain. */
-  private checkChain(id: EntityId, parentId: string | undefined): void {
-    let depth = 0
-    for (let above = parentId; above !== undefined; above = this.byId.get(above)?.pdu.parentId) {
-      if (above === id || ++depth > MAX_ATTACHMENT_DEPTH)
-        throw new MalformedError(`entity ${id} is attached in a cycle, or too deep`)
-    }
   }
 
   private step(announcement: Announcement, step: ChannelStep, moment: Pdu): void {

@@ -4,8 +4,6 @@ import type { EntityId } from '../../api/entity.js'
 import { type EntityContext, isSceneObject, ownershipOf } from '../context.js'
 import { EntityRecord, type EntitySet } from '../entity.js'
 import { isSame } from '../fields.js'
-import { isLater, stampOf } from '../stamps.js'
-import { heardState } from '../values.js'
 import { type Announcement, type AnnouncementEvents, PeerReceiver } from './peer-receiver.js'
 import { Timeline } from './timeline.js'
 
@@ -220,8 +218,7 @@ export class Receiver {
     const entity = held ?? this.create(announcement)
     // A new owner has been playing on while the last one's replica stood frozen.
     const isStale = entity.frozen && entity.source?.epoch !== announcement.epoch && !entity.nextFrame
-    if (entity.source && entity.source !== announcement)
-      this.passOnWrites(entity, entity.source, announcement)
+    if (entity.source !== announcement) this.set.passOnWrites(announcement)
     this.forget(entity)
     entity.source = announcement
     announcement.entity = entity
@@ -251,18 +248,6 @@ export class Receiver {
       announcement.sinceMs,
     )
     this.reportPdu(entity, announcement.pdu)
-  }
-
-  /** An owner that crashed may have sent this node fields that never reached its successor. */
-  private passOnWrites(entity: EntityRecord, last: Announcement, next: Announcement): void {
-    this.set.keepValues(entity)
-    if (last.epoch >= next.epoch || this.context.mesh.isSpectator || isSame(last.sentFields, next.sentFields))
-      return
-    const state = heardState(entity, last)
-    const isNewer = (name: string): boolean =>
-      isLater(stampOf(state.stamps, `f${name}`), stampOf(next.stamps, `f${name}`))
-    if (Object.keys({ ...last.sentFields, ...next.sentFields }).some(isNewer))
-      this.context.world().write([state])
   }
 
   /** The old frame's playback goes on until the change is drawn. The new one's PDUs are kept for that moment. */

@@ -46,6 +46,9 @@ export class Arbiter {
     private view: View,
     private readonly probation: Probation,
   ) {
+    // A leaver's world holds what users were told, and this node's entries from before the gap must not overrule that.
+    if (host.log.tip[0] < (view.gap ?? 0) && view.voters.length === 1 && host.machine.nextVisitor())
+      this.inbox.push(...host.log.takeTail().filter(({ serial }) => serial > 0))
     for (const entry of host.log.after(host.log.final, Infinity)) this.pending.add(idOf(entry))
     this.lastDuty = host.log.last
     if (host.log.last === 0) this.expect(view.members)

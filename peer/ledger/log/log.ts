@@ -79,6 +79,11 @@ export class Log {
     this.append(entry)
   }
 
+  /** Takes back the entries that are not final. */
+  takeTail(): Entry[] {
+    return this.held.splice(this.final - this.base).map(({ entry }) => entry)
+  }
+
   finalize(through: number): void {
     while (this.final < through) {
       const next = this.held[this.final - this.base]

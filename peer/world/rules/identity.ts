@@ -82,8 +82,9 @@ export function withUpset(head: Head, upset: Upset): Head {
   return { ...head, upsets: [...head.upsets, upset].slice(-MAX_UPSETS) }
 }
 
-export function isLoad({ witness, lost }: Upset): boolean {
-  return !witness && lost.length === 0
+/** One with no id is a node's own finding, and is not in the world. */
+export function isLoad({ id, witness, lost }: Upset): boolean {
+  return id !== '' && !witness && lost.length === 0
 }
 
 /** Whether a world is the one with this id, or has taken that one in. */

@@ -3,7 +3,7 @@
  * shows what one copy of a world has that another lacks: the receipts are a version vector.
  */
 import { MAX_OPEN_REQUESTS } from '../../../protocol/ledger.js'
-import type { Act, Receipt, Result, TableRows } from '../../../protocol/world.js'
+import type { Act, Receipt, Result, TableRows, WorldData } from '../../../protocol/world.js'
 import type { Tables } from '../tables.js'
 
 const MAX_RECEIPTS = 1024
@@ -13,6 +13,10 @@ type Stretches = Receipt['ran']
 export interface Receipts {
   readonly head: { horizonMs: number }
   readonly receipts: { get(node: string): Receipt | undefined }
+}
+
+export function receiptsOf({ head, receipts }: Pick<WorldData, 'head' | 'receipts'>): Receipts {
+  return { head, receipts: new Map(receipts) }
 }
 
 export function hasRun(

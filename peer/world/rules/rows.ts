@@ -13,6 +13,7 @@ import { NO_TARGET, settleHits } from './hits.js'
 export const MAX_ROWS = 100_000
 /** How many nodes that went with no goodbye can still wake to their dormant entities. */
 const MAX_ABSENT = 64
+const MAX_SEIZED = 1024
 
 export function create(
   tables: Tables,
@@ -20,23 +21,27 @@ export function create(
   { rows, states }: OperationOf<'create'>,
 ): Result {
   const created = new Set<string>()
+  let result: Result = true
   for (const { id, epoch, ...terms } of rows) {
-    if (tables.rows.get(id)) continue
-    if (tables.rows.size >= MAX_ROWS) break
-    created.add(id)
-    setRow(tables, id, {
-      ...terms,
-      owner: from,
-      player,
-      epoch: isSceneObject(id) ? after(epoch, atMs) : epoch,
-    })
+    if (tables.rows.get(id) || tables.seized.get(id)) continue
+    if (tables.rows.size >= MAX_ROWS) result = FULL
+    else {
+      created.add(id)
+      setRow(tables, id, {
+        ...terms,
+        owner: from,
+        player,
+        epoch: isSceneObject(id) ? after(epoch, atMs) : epoch,
+      })
+    }
   }
+  // Only the first to declare a scene object says where it is. What a creator has set counts even after a seizure.
   write(
     tables,
     atMs,
-    states?.filter(({ id }) => created.has(id)),
+    states?.filter(({ id }) => created.has(id) || !isSceneObject(id)),
   )
-  return rows.every(({ id }) => tables.rows.get(id)) || FULL
+  return result
 }
 
 export function release(tables: Tables, { from, atMs }: Act, operation: OperationOf<'release'>): boolean {
@@ -58,11 +63,14 @@ export function release(tables: Tables, { from, atMs }: Act, operation: Operatio
 export function seize(tables: Tables, { from, player, atMs }: Act, operation: OperationOf<'seize'>): Result {
   const { id, epoch, lock, terms, states } = operation
   const owner = creatorOf(id)
+  const known = tables.rows.get(id)
   const row: Row | undefined =
-    tables.rows.get(id) ?? (terms && owner ? { ...terms, owner, epoch: 0 } : undefined)
+    known ?? (terms && owner && !tables.seized.get(id) ? { ...terms, owner, epoch: 0 } : undefined)
   // The compare-and-swap: of the requests that saw one epoch, only the first finds it.
   if (row?.epoch !== epoch || row.lock || row.untransferable || row.away) return false
-  if (tables.rows.size >= MAX_ROWS && !tables.rows.get(id)) return FULL
+  if (tables.rows.size >= MAX_ROWS && !known) return FULL
+  if (!known) tables.seized.set(id, true)
+  tables.seized.trim(MAX_SEIZED)
   setRow(tables, id, { ...passed(row, { node: from, player }, 'seizure', atMs), lock })
   write(tables, atMs, states)
   return true
@@ -170,7 +178,7 @@ function passed(row: Row, { node, player }: Someone, by: Row['by'], atMs: number
   return { owner: node, player, epoch: after(row.epoch, atMs), by, persistent, keepForMs, untransferable }
 }
 
-function setRow({ rows, present }: Tables, id: string, row: Row): void {
+export function setRow({ rows, present }: Tables, id: string, row: Row): void {
   rows.set(id, row)
   if (!present.get(row.owner)) present.set(row.owner, true)
 }

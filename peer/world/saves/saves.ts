@@ -1,4 +1,5 @@
 // `restore`, `storage`, `save` and `load`. A save is a snapshot of the world, and opening one is a meeting of two copies.
+import { TICK_MS } from '../../../protocol/acts.js'
 import type { MessageOf } from '../../../protocol/ledger.js'
 import {
   MAX_SAVED_ROOM_LENGTH,
@@ -168,7 +169,9 @@ export class Saves {
   storeLast(acts: readonly Act[]): void {
     if (!this.mayStore) return
     const tables = createTables(this.copies.snapshot(true))
-    for (const act of acts) if (act.operation.op !== 'hit') run(tables, act)
+    // Their ticks have not come, so a node that opens the save is still told of them.
+    const tick = Math.floor(this.copies.timeMs / TICK_MS) + 1
+    for (const act of acts) if (act.operation.op !== 'hit') run(tables, { ...act, tick })
     this.store(listTables(tables), true)
   }
 

@@ -39,11 +39,12 @@ export function* entitiesKept(run: Run): Iterable<string> {
     if (!entity || !last) continue
     // The last may have been lost with its node, and so may each before it.
     const surest = story.places
-      .filter(({ by }) => run.stillSpeaks(by))
+      .filter(({ by }) => run.stillSpeaksOf(id, by))
       .toSorted((a, b) => a.epoch - b.epoch)
       .at(-1)
     const possible = story.places.filter(
-      (place) => place === surest || (!run.stillSpeaks(place.by) && place.epoch >= (surest?.epoch ?? 0)),
+      (place) =>
+        place === surest || (!run.stillSpeaksOf(id, place.by) && place.epoch >= (surest?.epoch ?? 0)),
     )
     if (!possible.some(({ position }) => distance(position, entity.position) <= MAX_GAP_M))
       yield `${id} is at ${JSON.stringify(entity.position)}, and ${last.by.name} put it at ${JSON.stringify(last.position)}`

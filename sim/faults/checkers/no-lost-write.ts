@@ -9,9 +9,9 @@ export function* noLostWrite(run: Run): Iterable<string> {
       if (isSceneObject(id) && run.mayHaveForked) continue
       for (const [writer, mark] of run.entities.get(id)?.marks ?? []) {
         const isSeen = [...mark.holders].some((node) => run.survivors.includes(node))
-        if (entity.fields[writer.name] !== mark.value && (isSeen || run.stillSpeaks(writer)))
+        if (entity.fields[writer.name] !== mark.value && (isSeen || run.stillSpeaksOf(id, writer)))
           yield `${id} on ${name} lacks the field that ${writer.name} set`
-        if (entity.channels[writer.name] !== mark.value && run.stillSpeaks(writer))
+        if (entity.channels[writer.name] !== mark.value && run.stillSpeaksOf(id, writer))
           yield `${id} on ${name} lacks the channel that ${writer.name} set`
       }
     }
