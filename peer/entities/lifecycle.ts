@@ -19,7 +19,16 @@ import type { Announcement } from './receive/peer-receiver.js'
 import type { Receiver } from './receive/receiver.js'
 import type { Sender } from './send/sender.js'
 import { allStamped, asLastWord, isLater, mergeStates, PLACE_KEY, stampOf, withOwn } from './stamps.js'
-import { heardState, identityOf, ownState, putLate, putSettings, putValues, sampleOf } from './values.js'
+import {
+  heardState,
+  identityOf,
+  ownState,
+  putLate,
+  putSettings,
+  putValues,
+  sampleOf,
+  standingState,
+} from './values.js'
 
 const MAX_REMEMBERED_ENDS = 16_384
 /** A state that is older than this says where an entity was, and nothing of how it moves. */
@@ -60,7 +69,8 @@ export class Lifecycle {
     const entity = this.set.all.get(id)
     const logged = this.world.valuesOf(id)
     if (entity?.owned) return withOwn(logged, ownState(entity), entity.epoch)
-    return entity?.source ? mergeStates(logged, heardState(entity, entity.source)) : logged
+    if (entity?.source) return mergeStates(logged, heardState(entity, entity.source))
+    return entity && logged ? standingState(entity, logged) : logged
   }
 
   /** To be called before an entity loses what it has heard or set: the world then holds that for it. */

@@ -98,6 +98,12 @@ export function heardState(entity: EntityRecord, source: Announcement): EntitySt
   }
 }
 
+/** An entity that nobody sends stands still in its parent's frame, and that may have moved on. */
+export function standingState(entity: EntityRecord, state: EntityState): EntityState {
+  const frame = entity.parentId === state.place.parent && frameOf(entity, entity.parentId)
+  return frame ? { ...state, place: { ...state.place, frame } } : state
+}
+
 /** Sets all but its pose, on an entity that this node is not sending. */
 export function putValues(entity: EntityRecord, state: EntityState): void {
   const { set, attachment: before } = entity
@@ -186,21 +192,23 @@ function placeOf(
   parent: string | undefined,
   atMs: number,
 ): Place {
-  const { set, attachment, endsAtMs } = entity
-  const frame = parent === undefined ? undefined : (set.tree.find(parent)?.worldPose() ?? attachment?.frame())
+  const { set, endsAtMs } = entity
   return {
     atMs,
     parent,
-    frame: frame && {
-      position: createVector(frame.position),
-      orientation: createQuaternion(frame.orientation),
-    },
+    frame: frameOf(entity, parent),
     position: rounded(createVector(pose.position), STEPS / set.context.settings.metre),
     orientation: pose.orientation.w === 1 ? undefined : rounded(createQuaternion(pose.orientation), STEPS),
     velocity: moving(pose.velocity),
     angularVelocity: moving(pose.angularVelocity),
     lifeMs: endsAtMs === undefined ? undefined : Math.round(set.context.clock.toRoom(endsAtMs) - atMs),
   }
+}
+
+/** Where its parent is, or was last seen. */
+function frameOf({ set, attachment }: EntityRecord, parent: string | undefined): Place['frame'] {
+  const frame = parent === undefined ? undefined : (set.tree.find(parent)?.worldPose() ?? attachment?.frame())
+  return frame && { position: createVector(frame.position), orientation: createQuaternion(frame.orientation) }
 }
 
 function moving(rate: Readonly<Vec3>): Vec3 | undefined {

@@ -114,3 +114,25 @@ describe('projectiles', () => {
     expect([shooter.isSpent(shell), owner.isSpent(seen), shell.present]).toEqual([false, false, true])
   })
 })
+
+it.each([
+  [3000, false, true],
+  [8000, false, false],
+  [8000, true, false],
+  [60_000, false, false],
+])(
+  'a hit on a node that sleeps for %i ms is handled only if confirmed; clock stops: %s',
+  async (sleepMs, stopsClock, confirmed) => {
+    const { sim, rooms } = await startRoom(3)
+    const [, shooter, victim] = rooms
+    const { id } = victim.spawn({ position: ORIGIN })
+    const heard = rooms.map((room) => collect(room, 'hit'))
+    await sim.advance(1000)
+    sim.sleep(victim, sleepMs, { stopsClock })
+    await sim.advance(500)
+    const verdict = shooter.hit(shooter.replicas.get(id))
+    await sim.advance(sleepMs + 10_000)
+    expect(await verdict).toMatchObject({ confirmed })
+    expect(heard.map(({ length }) => length)).toEqual(Array(3).fill(Number(confirmed)))
+  },
+)

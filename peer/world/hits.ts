@@ -14,6 +14,7 @@ import { Deadlines } from '../deadlines.js'
 import { creatorOf } from '../entities/context.js'
 import type { EntityRecord } from '../entities/entity.js'
 import { ownState } from '../entities/values.js'
+import { PASS } from '../ledger/log/requests.js'
 import { checkLater, checkMs, checkOptions, copyData, copyVector } from './arguments.js'
 import { checkNotLeft, type WorldContext } from './context.js'
 import type { Judge } from './judge.js'
@@ -25,6 +26,10 @@ const WITNESS_MS = 1500
 /** A page listens for hits only once `reclaimed` has given it its entities. Theirs wait this long for a listener. */
 const LISTENER_WAIT_MS = 5000
 const LISTENER_POLL_MS = 50
+/** A hit is refused once its target's owner is missed, which takes longer than this. */
+const FRESH_MS = 2500
+/** A hit from further ahead was made while this node's clock stood still. */
+const CLOCK_ERROR_MS = 250
 /** More than wait at once, and have verdicts on record. */
 const MAX_REMEMBERED = 32_768
 
@@ -61,6 +66,8 @@ export class Hits {
   private readonly flying = new Deadlines<EntityId>()
   /** The entities that have come back to this player before it had a listener, and until when their hits wait. */
   private readonly unheard = new Map<EntityId, number>()
+  /** The last hit that was still waiting when this node last caught up with the log. Undefined while it does that. */
+  private checkedThrough: number | undefined = 0
 
   constructor(
     private readonly world: WorldContext,
@@ -119,7 +126,9 @@ export class Hits {
   }
 
   vet(operation: OperationOf<'hit'>, from: NodeId): string | undefined {
-    const { mesh } = this.world
+    const { mesh, tables, ledger } = this.world
+    const { targetId } = operation
+    if (!tables.rows.get(targetId) && ledger.isGone(creatorOf(targetId))) return NO_TARGET
     const hit = hitOf({ ...operation, from, player: mesh.players.playerOf(from) })
     return this.judge.judge(hit, mesh.roomNow(), operation.drawDelayMs ?? 0)
   }
@@ -219,6 +228,7 @@ export class Hits {
       ledger.submit({ op: 'drop', id: targetId })
       return
     }
+    if (!this.isStillOpen(hit)) return
     this.answered.add(id)
     // First, since a listener may despawn the target or leave. Its values are read once the listeners have run.
     ledger.submit(() => {
@@ -232,6 +242,20 @@ export class Hits {
     this.resolve(id, hit, true)
     events.emitNow('hit', { ...hitOf(hit), target: target.handle })
     if (target.owned) owned.publishFields(Infinity)
+  }
+
+  /** A node that wakes reads old entries, and a later one may have refused the hit. So it catches up first. */
+  private isStillOpen({ number }: HitRecord): boolean {
+    const { mesh, ledger, tables } = this.world
+    if (this.checkedThrough === undefined) return false
+    const ageMs = mesh.roomNow() - number
+    if (number <= this.checkedThrough || (ageMs > -CLOCK_ERROR_MS && ageMs < FRESH_MS)) return true
+    this.checkedThrough = undefined
+    ledger.submit(PASS, () => {
+      this.checkedThrough = tables.head.lastHit
+      for (const id of new Set(tables.hits.list().map(([, { targetId }]) => targetId))) this.handleSoon(id)
+    })
+    return false
   }
 
   private tell(id: string, hit: HitRecord): void {

@@ -130,7 +130,10 @@ function listen(sim: Simulation, run: Run, player: Player): void {
   room.on('hit', ({ target, data }) => {
     if (!target?.isMine || data === null) return
     target.setFields({ [`hit ${data}`]: Number(target.fields[`hit ${data}`] ?? 0) + 1 })
-    run.hits.get(Number(data))?.holders.add(player)
+    const hit = run.hits.get(Number(data))
+    hit?.holders.add(player)
+    if (hit?.isConfirmed === false && !run.mayHaveForked)
+      run.errors.push(`${name} handled hit ${data} after its shooter was refused`)
   })
   room.on('error', ({ message, detail, code }) => {
     if (!detail && code !== 'left') run.errors.push(`${name} reported: ${message}`)

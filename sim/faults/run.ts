@@ -68,6 +68,12 @@ export interface EntityStory extends Fact {
   readonly places: { by: Player; epoch: number; position: Vec3 }[]
 }
 
+export interface HitStory extends Fact {
+  readonly targetId: EntityId
+  /** Undefined until the shooter has a verdict. */
+  isConfirmed?: boolean
+}
+
 export interface Kick {
   readonly playerId: PlayerId
   readonly incarnation: number | undefined
@@ -104,7 +110,7 @@ export class Run {
   readonly loot: Map<number, string> = new Map()
   /** Keys that were patched into the object `board`. */
   readonly patches: Map<string, Fact> = new Map()
-  readonly hits: Map<number, Fact & { targetId: EntityId; isConfirmed: boolean }> = new Map()
+  readonly hits: Map<number, HitStory> = new Map()
   /** For each set of simultaneous requests for one entity: who was told true. */
   readonly contests: Map<EntityId, Player[]> = new Map()
   /** Scheduled events that their sender was told are agreed, with the players who were in the room first. */

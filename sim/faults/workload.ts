@@ -4,7 +4,7 @@ import type { ClaimOptions } from '../../peer/api/world.js'
 import type { Vec3 } from '../../protocol/geometry.js'
 import type { Dice } from './dice.js'
 import { epochOf, hasState, viewOf } from './inside.js'
-import { type EntityStory, isPlaying, type Player, type Run, type Save } from './run.js'
+import { type EntityStory, type HitStory, isPlaying, type Player, type Run, type Save } from './run.js'
 
 const KEYS = ['red', 'green', 'blue']
 /** One wait is shorter than most faults and one is longer. Both are over by the time that the room is checked. */
@@ -316,7 +316,7 @@ export class Workload {
   private damage(player: Player): void {
     const target = this.pickEntity(player)
     if (!target) return
-    const hit = { targetId: target.id, isConfirmed: false, holders: new Set<Player>() }
+    const hit: HitStory = { targetId: target.id, holders: new Set() }
     this.run.hits.set(++this.counter, hit)
     this.track(player, 'a verdict', player.room.hit(target, { data: this.counter }), ({ confirmed }) => {
       hit.isConfirmed = confirmed
