@@ -94,6 +94,9 @@ export const ledgerMessageSchema = z.discriminatedUnion('type', [
   }),
   /** `met` answers a `copy`, and says whether that stood. */
   z.object({ type: z.literal('snapshot'), session, snapshot: snapshotSchema, met: z.optional(z.boolean()) }),
+  /** The arbiter is busy, and a joiner is to `fetch` its snapshot from this member. */
+  z.object({ type: z.literal('refer'), session, node: nodeIdSchema }),
+  z.object({ type: z.literal('fetch'), session, incarnation: counter }),
   /** In answer to a snapshot that lacks something which the sender holds. */
   z.object({ type: z.literal('copy'), session, copy: copySchema }),
   /** To an entity's owner in that epoch, which answers by releasing it, or with `deny`. */

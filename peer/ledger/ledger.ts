@@ -217,6 +217,10 @@ export class Ledger implements Service, ReplicationHost {
     }
   }
 
+  onProgress(peerId: NodeId): void {
+    this.replication.follower?.referral?.onProgress(peerId)
+  }
+
   goodbye(serverRelays: boolean): Envelope {
     return this.machine.goodbye(serverRelays)
   }

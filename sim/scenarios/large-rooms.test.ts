@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { createSimulation } from '../index.js'
 import { CORES } from '../simulation.js'
 
@@ -86,7 +86,8 @@ describe('a room with more nodes than a node has connections', () => {
     const { sim, nodes, rooms } = row(12)
     const left = []
     for (const room of rooms) room.on('leave', ({ id }) => left.push(id))
-    const frozen = () => [10, 6].map((index) => rooms[11].replicas.get(nodes[index].entity.id).frozen)
+    const far = nodes.find(({ room }) => !directOf(rooms[11]).includes(room.id))
+    const frozen = () => [nodes[10], far].map(({ entity }) => rooms[11].replicas.get(entity.id).frozen)
     sim.stopServer()
     sim.run(40_000)
     expect(frozen()).toEqual([false, true])
@@ -119,9 +120,26 @@ describe('a room with more nodes than a node has connections', () => {
 })
 
 describe('in a large room', () => {
+  it('a member that neither votes nor asks is sent one message for each claim', async () => {
+    const sim = createSimulation({ link: { delayMs: 60 } })
+    const rooms = Array.from({ length: 8 }, () => sim.join())
+    await sim.advance(8000)
+    const [asker, bystander] = rooms.filter(({ ledger }) => !ledger.voting)
+    const sent = vi.spyOn(CORES.get(rooms[0]).mesh, 'send')
+    for (let claim = 0; claim < 10; claim++) {
+      asker.claim(`coin ${claim}`)
+      await sim.advance(70)
+      expect(bystander.isTaken(`coin ${claim}`)).toBe(true)
+      await sim.advance(240)
+      expect(bystander.holderOf(`coin ${claim}`)).toBe(asker.id)
+    }
+    expect(sent.mock.calls.filter(([peerId]) => peerId === bystander.id)).toHaveLength(10)
+  })
+
   it('a far peer is sent telemetry only once it listens', () => {
     const { sim, rooms } = row(12)
-    const [sender, far] = [rooms[6], rooms[11]]
+    const sender = rooms[11]
+    const far = rooms.find(({ id }) => !directOf(sender).includes(id))
     sender.configure({ telemetry: true })
     sim.run(3000)
     expect(sender.peers.get(far.id).stats().sentTelemetryBytes).toBe(0)

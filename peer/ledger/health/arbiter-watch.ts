@@ -1,14 +1,10 @@
 import type { NodeId, View } from '../../../protocol/signaling.js'
 import type { MeshPort } from '../../mesh/service.js'
-import { MARGIN_MS, median, toleranceMs } from './pace.js'
+import { MARGIN_MS, MEASURE_INTERVAL_MS, median, REPEAT_MS, SLOW_FOR_MS, toleranceMs } from './pace.js'
 import { Prober } from './prober.js'
 
-/** Long enough to measure the other links afresh: they may have got as slow, unnoticed while they were idle. */
-const SLOW_FOR_MS = 4000
-const MEASURE_INTERVAL_MS = 250
 /** What resends add to a round trip on the reliable lane, roughly, for each lost packet per packet that arrives. */
 const LOSS_COST_MS = 1500
-const REPEAT_MS = 2000
 
 /** A follower's view of the arbiter: whether it has stopped, and whether it is worse connected than the other voters. */
 export class ArbiterWatch {

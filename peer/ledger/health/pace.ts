@@ -2,6 +2,11 @@
 
 /** About what one resend costs. A node is never blamed for less. */
 export const MARGIN_MS = 400
+/** A node is blamed after this long, which is enough to measure the other links afresh. */
+export const SLOW_FOR_MS = 4000
+export const MEASURE_INTERVAL_MS = 250
+/** How often the server is told, until it answers with a view. */
+export const REPEAT_MS = 2000
 
 /** The lower middle value, so that of two nodes the better one sets the standard. */
 export function median(values: readonly number[]): number | undefined {

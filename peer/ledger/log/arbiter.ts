@@ -3,12 +3,14 @@ import { type Entry, MAX_OPEN_REQUESTS, type MessageOf, type Request } from '../
 import { MalformedError } from '../../../protocol/malformed.js'
 import { MAX_MEMBERS, MAX_VOTERS, type NodeId, type View } from '../../../protocol/signaling.js'
 import { idOf, type Operation } from '../../../protocol/world.js'
+import { Topic } from '../../mesh/service.js'
 import type { Probation } from '../health/probation.js'
 import { VoterWatch } from '../health/voter-watch.js'
 import type { Order } from '../machine.js'
 import { DistributionDelay } from './delay.js'
 import { FollowerProgress } from './follower-progress.js'
 import type { ReplicationHost } from './host.js'
+import { WINDOW_BYTES } from './referrals.js'
 
 /** A member this many entries behind is not worth waiting for yet. */
 const MAX_INVITE_GAP = MAX_OPEN_REQUESTS
@@ -52,7 +54,7 @@ export class Arbiter {
     for (const entry of host.log.after(host.log.final, Infinity)) this.pending.add(idOf(entry))
     this.lastDuty = host.log.last
     if (host.log.last === 0) this.expect(view.members)
-    this.watch = new VoterWatch(host, view)
+    this.watch = new VoterWatch(host, this.followers, view)
   }
 
   onView(view: View): void {
@@ -66,7 +68,8 @@ export class Arbiter {
   }
 
   onHello(peerId: NodeId, hello: MessageOf<'hello'>): void {
-    this.followers.set(peerId, new FollowerProgress(this.host, peerId, hello))
+    const helper = hello.tip || this.followers.has(peerId) ? undefined : this.helperIfBusy()
+    this.followers.set(peerId, new FollowerProgress(this.host, peerId, hello, helper))
   }
 
   onLinkLost(peerId: NodeId): void {
@@ -116,19 +119,16 @@ export class Arbiter {
   /** Returns the local time at which it next has something to do. */
   flush(localMs: number): number {
     const { log, mesh } = this.host
-    let nextMs = this.watch.poll(localMs, {
-      counted: this.counted(),
-      standbys: this.standbys(),
-      heldBy: (node) => this.heldBy(node),
-      findsArbiterSlow: (node) => this.followers.get(node)?.findsArbiterSlow ?? false,
-    })
+    const standbys = this.standbys()
+    let nextMs = this.watch.poll(localMs, this.counted(), standbys)
     const byRoundTrip = (a: NodeId, b: NodeId): number => (mesh.rttMs(a) ?? 0) - (mesh.rttMs(b) ?? 0)
-    for (const node of this.standbys().sort(byRoundTrip))
+    for (const node of standbys.sort(byRoundTrip))
       if (this.hasSeatFor(node) && this.isReadyToVote(node, localMs)) this.invited.add(node)
     const { epoch } = this.view
     const nodes = this.awaited()
     if (epoch !== this.quorum.epoch || nodes.join() !== this.quorum.nodes.join())
       this.quorum = { epoch, nodes }
+    this.sendEarly([...nodes, ...standbys])
     log.neededAfter = Infinity
     for (const [peerId, follower] of this.followers) {
       nextMs = Math.min(
@@ -138,6 +138,27 @@ export class Arbiter {
       log.neededAfter = Math.min(log.neededAfter, follower.sent)
     }
     return log.final < log.last ? Math.min(nextMs, ...this.newcomers.values()) : nextMs
+  }
+
+  /** The member that is to serve the next joiner's snapshot, if this node has enough on its way. */
+  private helperIfBusy(): FollowerProgress | undefined {
+    const { host } = this
+    let queuedBytes = 0
+    let helper: FollowerProgress | undefined
+    for (const [node, follower] of this.followers) {
+      queuedBytes += host.mesh.queuedBytes(node, Topic.ledger)
+      const isAble = host.hears(node) && !host.mesh.players.isSpectator(node)
+      if (isAble && follower.load < (helper?.load ?? Infinity)) helper = follower
+    }
+    return queuedBytes > WINDOW_BYTES ? helper : undefined
+  }
+
+  /** These get the whole log now, and not only what is final. */
+  private sendEarly(nodes: Iterable<NodeId>): void {
+    for (const node of nodes) {
+      const follower = this.followers.get(node)
+      if (follower) follower.wantedUpTo = this.host.log.last
+    }
   }
 
   /** Has each copy that was brought meet the room's world, one at a time and with nothing else in flight. */
@@ -171,7 +192,7 @@ export class Arbiter {
     const roundTrips = this.view.voters.map((voter) => mesh.rttMs(voter) ?? 0)
     const delayMs = this.delay.current(mesh.localNow(), Math.max(...roundTrips))
     this.pending.add(idOf(asked))
-    log.append({
+    const entry = {
       from,
       player: player === from ? undefined : player,
       serial,
@@ -184,7 +205,11 @@ export class Arbiter {
       // When the delay falls, ticks still must not run backwards along the log.
       tick: Math.max(Math.ceil((atMs + delayMs) / TICK_MS), log.at(log.last)?.tick ?? 0, lastTick),
       refusal: serial === 0 ? undefined : machine.vet(operation, from),
-    })
+    }
+    log.append(entry)
+    // A follower tells the members of its request itself. They predict this node's from the entry.
+    const isNews = from === mesh.id && machine.isPredicted(operation)
+    this.sendEarly(isNews ? this.followers.keys() : [from, ...machine.awaitersOf(entry)])
     // A lone voter needs nobody's word, and may have more to order once this is final.
     this.host.wake()
   }
@@ -248,14 +273,6 @@ export class Arbiter {
   private ackedBy(node: NodeId): number {
     const acked = this.followers.get(node)?.acked
     return acked?.epoch === this.view.epoch ? acked.index : -1
-  }
-
-  /** For judging a node's pace. One that must acknowledge again in a new epoch is not behind with what is final. */
-  private heldBy(node: NodeId): number {
-    const { final } = this.host.log
-    const acked = this.followers.get(node)?.acked
-    if (!acked || acked.index < 0) return final
-    return acked.epoch === this.view.epoch ? acked.index : Math.min(acked.index, final)
   }
 
   /** A lone voter takes anyone, since a slow second copy of the ledger is better than none. */

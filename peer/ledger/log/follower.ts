@@ -3,6 +3,7 @@ import { MalformedError } from '../../../protocol/malformed.js'
 import { MAX_VOTERS, type NodeId, type View } from '../../../protocol/signaling.js'
 import { ArbiterWatch } from '../health/arbiter-watch.js'
 import type { ReplicationHost } from './host.js'
+import { Referral } from './referrals.js'
 
 /**
  * A follower's end of one session. It ends when another node becomes the arbiter, or may have been in a view
@@ -11,6 +12,7 @@ import type { ReplicationHost } from './host.js'
 export class Follower {
   /** Whether the arbiter has answered, so that it will order what this node submits. */
   established = false
+  referral: Referral | undefined
   /** The log is known to equal the arbiter's up to here. */
   private matched: number
   /** How far the arbiter has said that the log is final. This node may know better, from the votes. */
@@ -53,6 +55,11 @@ export class Follower {
       tip: isNewcomer ? undefined : log.tip,
       prefersArbiter: prefersArbiter || undefined,
     })
+  }
+
+  refer(node: NodeId): void {
+    const { session, view } = this
+    this.referral = new Referral(this.host, node, { type: 'fetch', session, incarnation: view.incarnation })
   }
 
   /** Returns false if the session cannot go on in this view. */
@@ -124,7 +131,7 @@ export class Follower {
     const nextMs = this.watch.poll(localMs, this.view, isWaiting)
     this.owesAck ||= this.watch.isSlow !== wasSlow
     this.acknowledge()
-    return nextMs
+    return Math.min(nextMs, this.referral?.untilMs ?? Infinity)
   }
 
   /** The arbiter's own rule for what is final, applied a hop sooner than its word could come. */

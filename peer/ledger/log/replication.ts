@@ -4,6 +4,7 @@ import { Probation } from '../health/probation.js'
 import { Arbiter } from './arbiter.js'
 import { Follower } from './follower.js'
 import type { ReplicationHost } from './host.js'
+import { serveSnapshots } from './referrals.js'
 import type { Requests } from './requests.js'
 import { Succession } from './succession.js'
 
@@ -19,6 +20,8 @@ export class Replication {
   private readonly probation = new Probation()
   /** A follower can learn that this node is the arbiter before this node does. */
   private readonly earlyHellos = new Map<NodeId, MessageOf<'hello'>>()
+  /** Joiners that wait for this node to be up to date. */
+  private readonly fetches = new Map<NodeId, MessageOf<'fetch'>>()
 
   constructor(
     private readonly host: ReplicationHost,
@@ -55,6 +58,7 @@ export class Replication {
   /** The link closed or began anew, so any session on it is over. */
   onLinkLost(peerId: NodeId): void {
     this.earlyHellos.delete(peerId)
+    this.fetches.delete(peerId)
     this.arbiter?.onLinkLost(peerId)
     if (peerId === this.view?.arbiter) this.follower = undefined
   }
@@ -65,7 +69,9 @@ export class Replication {
     else if (message.type === 'copy') this.arbiter?.onCopy(peerId, message)
     else if (message.type === 'ack' && message.session === 0) this.follower?.onVote(peerId, message)
     else if (message.type === 'ack') this.arbiter?.onAck(peerId, message)
-    else if (message.type === 'append' || message.type === 'snapshot') this.follow(peerId, message)
+    else if (message.type === 'fetch') this.fetches.set(peerId, message)
+    else if (message.type === 'append' || message.type === 'snapshot' || message.type === 'refer')
+      this.follow(peerId, message)
   }
 
   /** Takes up the role once the clock and the link allow, and hands on this node's requests. Returns a duty's room time. */
@@ -73,6 +79,8 @@ export class Replication {
     const { view, host } = this
     if (!view || !host.machine.isReady) return Infinity
     if (view.arbiter === host.mesh.id) return this.maySucceed(view) ? this.lead(view) : Infinity
+    if (this.follower?.referral?.advance() === false) this.follower = undefined
+    if (this.follower?.established) serveSnapshots(host, this.fetches)
     if (!this.follower && host.hears(view.arbiter)) {
       this.follower = new Follower(host, view, ++this.sessions)
       this.follower.greet(!this.hasJoined)
@@ -118,11 +126,20 @@ export class Replication {
     return this.arbiter.advance(() => this.takeRequests(view))
   }
 
-  private follow(peerId: NodeId, message: MessageOf<'append' | 'snapshot'>): void {
-    const { follower } = this
-    if (peerId !== this.view?.arbiter || message.session !== follower?.session) return
+  private follow(peerId: NodeId, message: MessageOf<'append' | 'snapshot' | 'refer'>): void {
+    const { follower, host, view } = this
+    if (message.session !== follower?.session) return
+    if (message.type === 'snapshot' && peerId === follower.referral?.node) {
+      // A save that this node has brought must meet the world at the arbiter.
+      this.hasJoined = !host.machine.copyFor(message.snapshot.world)
+      if (this.hasJoined) host.install(message.snapshot, false)
+      this.follower = undefined
+      return
+    }
+    if (peerId !== view?.arbiter) return
     try {
       if (message.type === 'append') follower.onAppend(message)
+      else if (message.type === 'refer') follower.refer(message.node)
       else if (follower.onSnapshot(message)) this.hasJoined = true
     } catch (error) {
       // The stream has a hole in it, and only a new session mends that.
