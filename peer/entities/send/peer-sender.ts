@@ -71,7 +71,7 @@ export class PeerSender {
   private looseness = 1
 
   constructor(
-    private readonly peerId: NodeId,
+    readonly peerId: NodeId,
     private readonly context: EntityContext,
     private readonly owner: {
       /** Called when `flush` or `review` may have something new to do. */

@@ -1,13 +1,17 @@
 import type { Interest } from '../../../protocol/entity-messages.js'
+import type { Vec3 } from '../../../protocol/geometry.js'
 import type { Pdu } from '../../../protocol/pdu.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { MotionSample } from '../../api/motion.js'
+import { createVector, distance } from '../../motion/vector.js'
 import type { EntityContext, EntityData } from '../context.js'
 import { OwnedEntity, type Watcher } from './owned-entity.js'
 import { PeerSender } from './peer-sender.js'
 
 /** How often entities are held against peers' radii. */
 const REVIEW_INTERVAL_MS = 100
+/** The far peers of a large room are many. What they know of the viewpoint is checked once it has moved by this share of the radius. */
+const FAR_VIEWPOINT_STEP = 0.01
 
 /** The sending side: runs the send rule on every owned entity, and keeps a sender for each peer. */
 export class Sender implements Watcher {
@@ -25,6 +29,9 @@ export class Sender implements Watcher {
   private nextCheckMs = Infinity
   private nextReviewMs = -Infinity
   private needsReview = false
+  /** Those that are looked at after every move. The rest have packets only as often as there are reviews. */
+  private readonly nearPeers = new Set<PeerSender>()
+  private checkedViewpoint: Vec3 | undefined
   /** Those that may have reliable messages waiting. */
   private readonly busyPeers = new Set<PeerSender>()
 
@@ -51,6 +58,7 @@ export class Sender implements Watcher {
     this.close(peerId)
     const peer = new PeerSender(peerId, this.context, this)
     this.peers.set(peerId, peer)
+    this.nearPeers.add(peer)
     peer.ownViewpoint.update(this.context.roomSettings.visibility)
     this.needsReview = true
     return peer
@@ -61,6 +69,7 @@ export class Sender implements Watcher {
     if (!peer) return
     peer.close()
     this.busyPeers.delete(peer)
+    this.nearPeers.delete(peer)
     this.peers.delete(peerId)
   }
 
@@ -113,15 +122,20 @@ export class Sender implements Watcher {
   /** Has every peer looked at in the next poll. */
   reviewSoon(): void {
     this.nextReviewMs = -Infinity
+    this.checkedViewpoint = undefined
   }
 
   private reviewPeers(localMs: number, checksRadii: boolean): void {
-    const { visibility } = this.context.roomSettings
+    const { mesh, roomSettings } = this.context
+    const { visibility } = roomSettings
     // The viewpoint can move at any time, unannounced.
-    this.needsReview = visibility !== undefined && this.peers.size > 0
-    const roomMs = this.context.mesh.roomNow()
-    for (const peer of this.peers.values()) {
-      peer.ownViewpoint.update(visibility)
+    if (checksRadii) this.needsReview = visibility !== undefined && this.peers.size > 0
+    const roomMs = mesh.roomNow()
+    const hasTravelled = checksRadii && this.hasTravelled()
+    for (const peer of checksRadii ? this.peers.values() : this.nearPeers) {
+      const isFar = checksRadii && mesh.isFar(peer.peerId)
+      this.nearPeers[isFar ? 'delete' : 'add'](peer)
+      if (hasTravelled || !isFar) peer.ownViewpoint.update(visibility)
       if (visibility) peer.ownViewpoint.pin(this.context.tree().pinned())
       const hasRadius = peer.peerViewpoint.interest !== undefined && this.entities.size > 0
       if (hasRadius && checksRadii) {
@@ -131,6 +145,16 @@ export class Sender implements Watcher {
       if (peer.isBehind) peer.review(roomMs)
       this.needsReview ||= hasRadius || peer.isBehind
     }
+  }
+
+  private hasTravelled(): boolean {
+    const { visibility } = this.context.roomSettings
+    if (!visibility) return true
+    const { viewpoint, radius } = visibility
+    if (this.checkedViewpoint && distance(viewpoint, this.checkedViewpoint) < FAR_VIEWPOINT_STEP * radius)
+      return false
+    this.checkedViewpoint = createVector(viewpoint)
+    return true
   }
 
   hasWork(peer: PeerSender): void {
