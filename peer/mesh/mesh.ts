@@ -1,8 +1,6 @@
-import { type Body, decodeBody, encodeBody } from '../../protocol/body.js'
-import { MAX_STREAM_MESSAGE_BYTES } from '../../protocol/limits.js'
 import { MalformedError } from '../../protocol/malformed.js'
 import type { ClientMessage, NodeId, View } from '../../protocol/signaling.js'
-import { fromBase64, toBase64 } from '../../protocol/text.js'
+import { fromBase64 } from '../../protocol/text.js'
 import { ReckonError } from '../api/error.js'
 import type { Progress, ServerState } from '../api/events.js'
 import type { Peer } from '../api/peer.js'
@@ -10,29 +8,19 @@ import type { TrafficStats } from '../api/stats.js'
 import { ClockSync } from './clock/clock-sync.js'
 import { RoomClock } from './clock/room-clock.js'
 import type { LinkContext } from './link-context.js'
-import { GoodbyeParts, splitGoodbye } from './membership/goodbye-parts.js'
-import type { Link } from './membership/link.js'
+import { GoodbyeParts, sealGoodbye } from './membership/goodbye-parts.js'
 import { Links } from './membership/links.js'
 import { type Credentials, Membership, type MembershipEvents } from './membership/membership.js'
 import { Parting } from './membership/parting.js'
 import type { Players } from './membership/players.js'
+import { PeerPort } from './peer-port.js'
 import type { Platform } from './platform.js'
 import { Scheduler } from './scheduler.js'
-import {
-  FIRST_OPTIONAL_TOPIC,
-  type MeshPort,
-  type Service,
-  type Tap,
-  Topic,
-  type Transit,
-  type Urgency,
-} from './service.js'
+import { type MeshPort, type Service, type Tap, Topic } from './service.js'
+import { Services } from './services.js'
 import { Dials } from './transport/dials.js'
 import { Neighbours, type Places } from './transport/neighbours.js'
 import { Relay } from './transport/relay.js'
-
-/** About what the headers of a packet and of its one piece take. */
-const HEADER_BYTES = 9
 
 export interface MeshOptions extends Pick<LinkContext, 'settings' | 'stateChannel'> {
   credentials: Credentials
@@ -50,8 +38,8 @@ export interface MeshOptions extends Pick<LinkContext, 'settings' | 'stateChanne
   }
 }
 
-/** Joins the parts of the mesh to each other, and offers them to the services. It knows no entity. */
-export class Mesh implements MeshPort {
+/** Joins the parts of the mesh to each other, and runs them from joining to leaving. It knows no entity. */
+export class Mesh extends PeerPort implements MeshPort {
   readonly clock: RoomClock
   readonly membership: Membership
   readonly links: Links
@@ -61,7 +49,7 @@ export class Mesh implements MeshPort {
   private readonly relay: Relay
   private readonly neighbours: Neighbours
   private readonly goodbyeParts = new GoodbyeParts()
-  private services: readonly Service[] = []
+  private readonly services = new Services()
   private droppedFromServer = 0
   private isLeaving = false
   private parting: Parting | undefined
@@ -70,6 +58,7 @@ export class Mesh implements MeshPort {
     private readonly platform: Platform,
     private readonly options: MeshOptions,
   ) {
+    super()
     const { events } = options
     this.clock = new RoomClock(platform.now(), platform.trueRoomTime)
     this.clockSync = new ClockSync(this.clock, (stepMs) => this.clockStepped(stepMs))
@@ -83,13 +72,12 @@ export class Mesh implements MeshPort {
       joined: (peer) => events.peer('join', peer),
       changed: (peer) => events.peer('link', peer),
       left: (peer) => events.peer('leave', peer),
-      opened: (peerId) => this.tellServices((service) => service.onOpen?.(peerId)),
-      closed: (peerId, heardAtMs) => this.tellServices((service) => service.onClose?.(peerId, heardAtMs)),
+      opened: (peerId) => this.services.tell((service) => service.onOpen?.(peerId)),
+      closed: (peerId, heardAtMs) => this.services.tell((service) => service.onClose?.(peerId, heardAtMs)),
       silence: (peerId, silent) => {
         if (silent) this.tellServer({ type: 'silent', node: peerId })
-        this.tellServices((service) => service.onSilence?.(peerId, silent))
+        this.services.tell((service) => service.onSilence?.(peerId, silent))
       },
-      malformed: (link) => this.dropMalformed(link),
       woken: () => this.scheduler.wakeUnlessPolling(),
     })
   }
@@ -124,18 +112,19 @@ export class Mesh implements MeshPort {
 
   /** Services are polled in this order. */
   start(services: readonly Service[]): void {
-    this.services = [...services, this.neighbours]
+    this.services.all = [...services, this.neighbours]
     this.membership.connect()
     this.wake()
   }
 
   /** For an optional part, such as the inspector. Returns a function that takes it away again. */
   add(service: Service): () => void {
-    if (!this.hasLeft) this.services = [...this.services, service]
+    const { services } = this
+    if (!this.hasLeft) services.all = [...services.all, service]
     for (const peerId of this.openPeers()) service.onOpen?.(peerId)
     this.wake()
     return () => {
-      this.services = this.services.filter((other) => other !== service)
+      services.all = services.all.filter((other) => other !== service)
     }
   }
 
@@ -147,9 +136,9 @@ export class Mesh implements MeshPort {
     this.parting = new Parting(this.links.byId.values(), this.localNow())
     this.relay.flush(this.localNow())
     this.membership.close(goodbye)
-    const { services } = this
-    this.services = []
-    for (const service of services) service.onLeave?.()
+    const { all } = this.services
+    this.services.all = []
+    for (const service of all) service.onLeave?.()
     this.links.forgetAll()
     if (this.pollParting(this.parting, this.localNow()) < Infinity) this.wake()
   }
@@ -162,64 +151,8 @@ export class Mesh implements MeshPort {
     return this.clock.toRoom(this.platform.now())
   }
 
-  *openPeers(): Iterable<NodeId> {
-    for (const link of this.links.byId.values()) if (link.isOpen) yield link.id
-  }
-
-  hasPeer(peerId: NodeId): boolean {
-    return this.links.peers.has(peerId) || this.links.unnamed.has(peerId)
-  }
-
-  isFar(peerId: NodeId): boolean {
-    return this.links.byId.get(peerId)?.selector.isFar ?? false
-  }
-
-  rttMs(peerId: NodeId): number | undefined {
-    return this.links.byId.get(peerId)?.peer.rttMs
-  }
-
-  ping(peerId: NodeId): void {
-    this.links.byId.get(peerId)?.session.pinger.request()
-    this.links.wake(peerId)
-  }
-
-  answeredAtMs(peerId: NodeId): number {
-    return this.links.byId.get(peerId)?.session.answeredAtMs ?? -Infinity
-  }
-
-  heardAtMs(peerId: NodeId): number {
-    return this.links.byId.get(peerId)?.lastPacketMs ?? -Infinity
-  }
-
   catchUpWith(roomMs: number): void {
     this.clockSync.inherit(roomMs, this.localNow(), this.links.byId.size === 0)
-  }
-
-  transitFrom(peerId: NodeId): Transit | undefined {
-    return this.links.byId.get(peerId)?.session.incoming.transit
-  }
-
-  send(peerId: NodeId, topic: Topic, message: unknown, urgency: Urgency = 'high'): void {
-    const link = this.links.byId.get(peerId)
-    if (!link?.isOpen) return
-    const body = encodeBody(message)
-    if (body.bytes.length > MAX_STREAM_MESSAGE_BYTES) {
-      throw new ReckonError(
-        'limit-exceeded',
-        `a message of ${body.bytes.length} bytes is over ${MAX_STREAM_MESSAGE_BYTES}`,
-      )
-    }
-    if (topic === Topic.telemetry) link.meter.counts.sentTelemetryBytes += wireBytesAlone(body, link)
-    link.queue(topic, body, urgency)
-  }
-
-  queuedBytes(peerId: NodeId, topic?: Topic): number {
-    const outbox = this.links.byId.get(peerId)?.session.outbox
-    return (topic === undefined ? outbox : outbox?.streamOf(topic))?.queuedBytes ?? 0
-  }
-
-  unsentBytes(peerId: NodeId, topic: Topic): number {
-    return this.links.byId.get(peerId)?.session.outbox.streamOf(topic)?.unsentBytes ?? 0
   }
 
   tellServer(message: ClientMessage): void {
@@ -230,16 +163,12 @@ export class Mesh implements MeshPort {
     this.scheduler.wake()
   }
 
-  wakeLink(peerId: NodeId): void {
-    this.links.wake(peerId)
-  }
-
   /** Hands one reliable message to its service. Returns false if none is waiting. */
   readNextMessage(): boolean {
     for (const link of this.links.unread) {
       const message = link.nextMessage()
       if (message) {
-        this.deliver(link.id, message.topic, message.body)
+        this.services.deliver(link, message.topic, message.body)
         return true
       }
       this.links.unread.delete(link)
@@ -257,7 +186,7 @@ export class Mesh implements MeshPort {
     if (this.parting) return this.pollParting(this.parting, localMs)
     let nextMs = Math.min(this.membership.poll(localMs), this.clockSync.poll(localMs))
     this.links.check(localMs, stalledMs)
-    for (const service of this.services) nextMs = Math.min(nextMs, service.poll?.(localMs) ?? Infinity)
+    nextMs = Math.min(nextMs, this.services.poll(localMs))
     // Services may have taken a while, and a packet's time is a clock sample.
     const flushMs = this.localNow()
     nextMs = Math.min(nextMs, this.links.flush(flushMs))
@@ -286,9 +215,12 @@ export class Mesh implements MeshPort {
       canSignal: (peerId) => membership.isConnected && this.links.isMember(peerId),
       dials: new Dials(() => this.links.byId.values()),
       tap: () => this.tap,
-      deliver: (peerId, topic, body) => this.deliver(peerId, topic, body),
+      deliver: (peerId, topic, body) => {
+        const link = this.links.byId.get(peerId)
+        if (link) this.services.deliver(link, topic, body)
+      },
       progress: (peerId, topic, receivedBytes, totalBytes) => {
-        this.services.find((each) => each.topic === topic)?.onProgress?.(peerId, receivedBytes, totalBytes)
+        this.services.of(topic)?.onProgress?.(peerId, receivedBytes, totalBytes)
         const what = topic === Topic.ledger ? 'world' : topic === Topic.user ? 'message' : undefined
         if (what) this.options.events.progress({ what, from: peerId, receivedBytes, totalBytes })
       },
@@ -333,7 +265,7 @@ export class Mesh implements MeshPort {
     this.clockSync.followView(view, this.id, localMs, isAmongSpectators)
     this.neighbours.measureRoom()
     this.links.followView(view, isWelcome)
-    this.tellServices((service) => service.onView?.(view))
+    this.services.tell((service) => service.onView?.(view))
     if (isFounder) events.founded()
     this.tellOfPlayers()
   }
@@ -344,20 +276,18 @@ export class Mesh implements MeshPort {
   }
 
   private tellOfPlayers(): void {
-    this.tellServices((service) => service.onPlayers?.())
+    this.services.tell((service) => service.onPlayers?.())
     this.wake()
   }
 
   /** What this node says to the server as it leaves. */
   private goodbye(): ClientMessage[] {
     const { view, membership } = this
-    const [envelope] = this.services.flatMap((service) => service.goodbye?.(membership.relayAllowed) ?? [])
+    const [envelope] = this.services.all.flatMap(
+      (service) => service.goodbye?.(membership.relayAllowed) ?? [],
+    )
     if (!view || !envelope) return [{ type: 'leave' }]
-    const { bytes, large } = envelope
-    const roomMs = this.synced ? Math.max(0, Math.round(this.roomNow())) : 0
-    const parts = large ? [...splitGoodbye(large.to, large.bytes, roomMs)] : []
-    const goodbye = { incarnation: view.incarnation, roomMs, text: toBase64(bytes) }
-    return [{ type: 'leave', goodbye, partsFollow: parts.length > 0 }, ...parts]
+    return sealGoodbye(envelope, view.incarnation, this.synced ? Math.max(0, Math.round(this.roomNow())) : 0)
   }
 
   private takeFrame(frame: Uint8Array): void {
@@ -373,7 +303,7 @@ export class Mesh implements MeshPort {
     const bytes = message.type === 'goodbye' ? fromBase64(message.text) : this.goodbyeParts.add(message)
     if (!bytes) return
     this.catchUpWith(roomMs)
-    this.tellServices((service) => service.onGoodbye?.(from, bytes, roomMs))
+    this.services.tell((service) => service.onGoodbye?.(from, bytes, roomMs))
   }
 
   /** For what a peer sent by way of the server. */
@@ -388,37 +318,9 @@ export class Mesh implements MeshPort {
 
   private clockStepped(stepMs: number): void {
     for (const link of this.links.byId.values()) link.session.clockStepped(stepMs)
-    this.tellServices((service) => service.onClockStep?.())
+    this.services.tell((service) => service.onClockStep?.())
     this.options.events.synced()
     this.links.wakeAll()
     this.wake()
   }
-
-  private deliver(peerId: NodeId, topic: number, body: Body): void {
-    const link = this.links.byId.get(peerId)
-    if (!link) return
-    if (topic === Topic.telemetry) link.meter.counts.receivedTelemetryBytes += wireBytesAlone(body, link)
-    try {
-      const service = this.services.find((each) => each.topic === topic)
-      if (!service && topic < FIRST_OPTIONAL_TOPIC) throw new MalformedError(`topic ${topic} is unknown`)
-      service?.onMessage?.(peerId, decodeBody(body))
-    } catch (error) {
-      // Caught here, so that the messages behind this one are still delivered.
-      if (!(error instanceof MalformedError)) throw error
-      this.dropMalformed(link)
-    }
-  }
-
-  private dropMalformed(link: Link): void {
-    link.meter.counts.droppedMessages += 1
-  }
-
-  private tellServices(tell: (service: Service) => void): void {
-    for (const service of this.services) tell(service)
-  }
-}
-
-/** What a message costs in a packet of its own. */
-function wireBytesAlone(body: Body, link: Link): number {
-  return link.selector.wireBytesOf(HEADER_BYTES + body.bytes.length)
 }

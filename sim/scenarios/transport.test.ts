@@ -160,6 +160,23 @@ describe('leave()', () => {
     expect(leaveAfterSending(10, link)).toEqual({ log: [...Array(10).fill('message'), 'leave'], errors: [] })
   })
 
+  it('reports nothing when all has arrived, though the first answers are lost', () => {
+    const { sim, rooms } = stage(2, { link: 'clean' })
+    const [a, b] = rooms
+    const log = []
+    b.on('message', ({ data }) => log.push(data))
+    a.on('error', ({ message }) => log.push(message))
+    sim.run(3000)
+    sim.setLink(b, a, { loss: 1 }, { oneWay: true })
+    a.send('farewell')
+    a.leave()
+    sim.run(500)
+    expect(b.peers.size).toBe(0)
+    sim.setLink(b, a, { loss: 0 }, { oneWay: true })
+    sim.run(10_000)
+    expect(log).toEqual(['farewell'])
+  })
+
   it('reports what it could not get out', () => {
     const { log, errors } = leaveAfterSending(50, { delayMs: 65, bytesPerS: 32_000 })
     expect(log.length).toBeGreaterThan(5)

@@ -7,6 +7,19 @@ import {
   type NodeId,
   type ServerMessage,
 } from '../../../protocol/signaling.js'
+import { toBase64 } from '../../../protocol/text.js'
+import type { Envelope } from '../service.js'
+
+/** What a leaver says to the server. */
+export function sealGoodbye(
+  { bytes, large }: Envelope,
+  incarnation: number,
+  roomMs: number,
+): ClientMessage[] {
+  const parts = large ? [...splitGoodbye(large.to, large.bytes, roomMs)] : []
+  const goodbye = { incarnation, roomMs, text: toBase64(bytes) }
+  return [{ type: 'leave', goodbye, partsFollow: parts.length > 0 }, ...parts]
+}
 
 /** None if it is over the limit. */
 export function* splitGoodbye(to: NodeId, bytes: Uint8Array, roomMs: number): Iterable<ClientMessage> {

@@ -17,8 +17,12 @@ const GONE_AFTER_MS = 20_000
 export const MAX_QUEUED_BYTES = 32 * 1024 * 1024
 /** A leaver's last messages are waited for until they pause this long. */
 const GOODBYE_WAIT_MS = 600
+/** If one is known to be missing: after a loss, SCTP may send nothing for over a second. */
+const REPAIR_WAIT_MS = 2000
 export const MAX_PARTING_MS = 5000
 const MAX_GENERATION_JUMP = 1000
+/** About what the headers of a packet and of its one piece take. */
+const HEADER_BYTES = 9
 
 export interface LinkEvents {
   opened(link: Link): void
@@ -28,7 +32,6 @@ export interface LinkEvents {
   hasMessages(link: Link): void
   timedOut(link: Link): void
   saidGoodbye(link: Link): void
-  malformed(link: Link, error: MalformedError): void
 }
 
 /** Everything about one peer: its path, the session on it, and whether it is still there. */
@@ -44,6 +47,8 @@ export class Link {
   /** The same, with no allowance for the time that this node slept. */
   lastPacketMs = -Infinity
   hasSaidGoodbye = false
+  /** Set once the peer has left. Until then its connection stays, only to acknowledge. */
+  lingersUntilMs: number | undefined
   private readonly shown = { link: 'connecting' as LinkState, reason: '' as string | undefined }
   private readonly createdAtMs: number
   private leftAtMs = Infinity
@@ -111,6 +116,11 @@ export class Link {
     }
   }
 
+  /** What a message costs in a packet of its own. */
+  wireBytesAlone(body: Body): number {
+    return this.selector.wireBytesOf(HEADER_BYTES + body.bytes.length)
+  }
+
   queue(topic: number, body: Body, urgency: Urgency): void {
     const { outbox } = this.session
     if (outbox.queuedBytes + body.bytes.length > MAX_QUEUED_BYTES) this.restart()
@@ -126,6 +136,10 @@ export class Link {
       const localMs = this.context.platform.now()
       const packet = decodePacket(bytes)
       if (!this.belongsToSession(packet)) return
+      if (this.lingersUntilMs !== undefined) {
+        if (packet.pieces.length > 0) this.session.acknowledgeGoodbye(localMs, packet)
+        return
+      }
       if (packet.pieces.length > 0) {
         this.events.hasMessages(this)
         // A peer that is leaving too has no use for what this node has yet to send.
@@ -137,7 +151,7 @@ export class Link {
       if (this.session.handshake.isAnswered) this.heardAtMs = this.lastPacketMs = localMs
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error
-      this.events.malformed(this, error)
+      this.meter.counts.droppedMessages += 1
     }
   }
 
@@ -152,7 +166,7 @@ export class Link {
       return undefined
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error
-      this.events.malformed(this, error)
+      this.meter.counts.droppedMessages += 1
       // The stream's framing is lost, so nothing after this point can be read.
       this.restart()
       return undefined
@@ -184,7 +198,8 @@ export class Link {
   check(localMs: number): void {
     const selectorMs = this.selector.poll(localMs)
     // A member that has never answered stays listed, so that its link can say why.
-    const goneAtMs = Math.min(this.leftAtMs, this.quietSinceMs(localMs) + GONE_AFTER_MS)
+    const repairMs = this.session.inbox.isIncomplete ? REPAIR_WAIT_MS : 0
+    const goneAtMs = Math.min(this.leftAtMs + repairMs, this.quietSinceMs(localMs) + GONE_AFTER_MS)
     if (localMs >= goneAtMs) {
       if (this.leftAtMs < Infinity) this.events.saidGoodbye(this)
       else this.events.timedOut(this)

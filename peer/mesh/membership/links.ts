@@ -1,4 +1,3 @@
-import type { MalformedError } from '../../../protocol/malformed.js'
 import { RecentMap } from '../../../protocol/recent-map.js'
 import type { NodeId, View } from '../../../protocol/signaling.js'
 import type { Peer } from '../../api/peer.js'
@@ -6,7 +5,7 @@ import type { TrafficStats } from '../../api/stats.js'
 import { Deadlines } from '../../deadlines.js'
 import type { LinkContext } from '../link-context.js'
 import { addStats, emptyStats } from '../transport/meter.js'
-import { Link, type LinkEvents } from './link.js'
+import { Link, type LinkEvents, MAX_PARTING_MS } from './link.js'
 
 /** Departed nodes that are remembered, so that their late packets create nothing. */
 const MAX_DEPARTED = 1024
@@ -19,7 +18,6 @@ export interface LinksEvents {
   silence(peerId: NodeId, silent: boolean): void
   closed(peerId: NodeId, heardAtMs: number): void
   left(peer: Peer): void
-  malformed(link: Link, error: MalformedError): void
   /** The next poll will have work. */
   woken(): void
 }
@@ -36,6 +34,8 @@ export class Links {
   /** A poll touches only the links that were woken, and those whose own deadline has come. */
   private readonly awake = new Set<Link>()
   private readonly deadlines = new Deadlines<Link>()
+  /** Those of leavers that may not have heard that their goodbye came, oldest first. */
+  private readonly lingering = new Set<Link>()
   private members = new Set<NodeId>()
   /** The generation of each departed node's last session. */
   private readonly departed = new RecentMap<NodeId, number>(MAX_DEPARTED)
@@ -65,8 +65,12 @@ export class Links {
         this.remove(link, link.session.generation)
         if (this.members.has(link.id)) this.add(link.id)
       },
-      saidGoodbye: (link) => this.remove(link, SAID_GOODBYE),
-      malformed: events.malformed,
+      saidGoodbye: (link) => {
+        link.lingersUntilMs = context.platform.now() + MAX_PARTING_MS
+        if (link.selector.openConnection) this.lingering.add(link)
+        else link.close()
+        this.forget(link, SAID_GOODBYE)
+      },
     }
   }
 
@@ -102,7 +106,7 @@ export class Links {
       this.awake.delete(link)
       this.deadlines.set(link, link.flush(localMs))
     }
-    return this.deadlines.nextMs
+    return Math.min(this.deadlines.nextMs, this.closeLingering(localMs))
   }
 
   followView(view: View, isWelcome: boolean): void {
@@ -140,6 +144,7 @@ export class Links {
 
   /** Their connections are left to `Parting`. */
   forgetAll(): void {
+    this.closeLingering(Infinity)
     for (const link of this.byId.values()) this.forget(link, SAID_GOODBYE)
   }
 
@@ -155,6 +160,17 @@ export class Links {
     let total = this.closedStats.sentWireBytes
     for (const link of this.byId.values()) total += link.meter.counts.sentWireBytes
     return total
+  }
+
+  /** Returns when the next one is due. */
+  private closeLingering(localMs: number): number {
+    for (const link of this.lingering) {
+      const { lingersUntilMs = 0 } = link
+      if (localMs < lingersUntilMs) return lingersUntilMs
+      link.close()
+      this.lingering.delete(link)
+    }
+    return Infinity
   }
 
   private add(id: NodeId): void {

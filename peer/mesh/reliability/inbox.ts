@@ -30,6 +30,11 @@ export class Inbox {
 
   constructor(private readonly onProgress: ProgressListener) {}
 
+  /** Whether something has arrived that cannot be read until more does. */
+  get isIncomplete(): boolean {
+    return this.heldBytes > 0
+  }
+
   accept(piece: Piece): void {
     let stream = this.streams.get(piece.topic)
     if (!stream) {

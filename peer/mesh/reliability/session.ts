@@ -210,10 +210,14 @@ export class Session {
     }
   }
 
-  /** For a leaver, who waits to hear that its last messages came. Twice, since this link is about to close. */
-  acknowledgeGoodbye(localMs: number): void {
-    if (typeof this.selector.path !== 'object') return
-    for (let copy = 0; copy < 2; copy++) this.send({}, localMs)
+  /** For a leaver, who waits to hear that its last messages came, and `repeat`s them until it does. */
+  acknowledgeGoodbye(localMs: number, repeat?: Packet): void {
+    for (const piece of repeat?.pieces ?? []) if (piece.topic !== Topic.goodbye) this.inbox.accept(piece)
+    // What comes only now will never be read.
+    if (repeat && this.inbox.isIncomplete) return
+    const arrival = repeat && this.arrivals.admit(repeat.sequence, localMs)
+    if (arrival) this.arrivals.take(arrival.sequence, this.context.clock.toRoom(localMs))
+    if (typeof this.selector.path === 'object') this.send({}, localMs)
   }
 
   private get hasArbiter(): boolean {
