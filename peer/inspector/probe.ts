@@ -20,6 +20,8 @@ export class Probe {
   readonly traffic: Traffic
   readonly seen: SeenError
   readonly advisor: Advisor
+  /** On the room's local clock. */
+  readonly openedMs: number
   private readonly stops: (() => void)[]
   private nextSampleMs = 0
   private second = 0
@@ -30,6 +32,7 @@ export class Probe {
     angleFollows: boolean,
   ) {
     const { telemetry, conditioner } = room.settings
+    this.openedMs = room.localTime()
     this.settings = new SharedSettings(room, core.settingsBook, angleFollows)
     this.exchange = new Exchange(core.mesh, this.settings)
     this.history = new History(room.id, () => this.relayedShare)
@@ -90,6 +93,8 @@ export class Probe {
     }
     if (localMs < this.nextSampleMs) return this.nextSampleMs
     this.nextSampleMs = localMs + SAMPLE_INTERVAL_MS
+    const links = [...this.core.mesh.links.byId.values()].filter(({ isOpen }) => isOpen)
+    this.traffic.log.noteLinks(links.map(({ session }) => session.spareCopies))
     this.seen.sample(roomMs)
     this.advisor.sample(localMs)
     this.exchange.flush(localMs)

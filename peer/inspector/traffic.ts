@@ -1,7 +1,8 @@
 import type { Body } from '../../protocol/body.js'
 import { decodeEntityMessage } from '../../protocol/entity-messages.js'
 import type { Mesh } from '../mesh/mesh.js'
-import { type Tap, Topic } from '../mesh/service.js'
+import { type Tap, Topic, type Urgency } from '../mesh/service.js'
+import { MessageLog } from './message-log.js'
 
 const KEPT_S = 30
 /** A small message's share of a packet's headers, and of its spare copy's. */
@@ -36,6 +37,7 @@ export function kindOfUse(use: string): string | undefined {
 
 /** Where this node's wire bytes go. A packet's headers are shared among what it carries, by size. */
 export class Traffic implements Tap {
+  readonly log = new MessageLog(() => this.mesh.roomNow() / 1000)
   private readonly seconds: { durationMs: number; bytes: Tally }[] = []
   private bytes: Tally = new Map()
   /** The sizes of what is in the packet being filled, and of the reliable messages of this second. */
@@ -45,10 +47,12 @@ export class Traffic implements Tap {
 
   constructor(private readonly mesh: Mesh) {}
 
-  queued(topic: number, { bytes }: Body): void {
+  queued(topic: number, { bytes }: Body, urgency: Urgency): void {
+    const type = topic === Topic.entities ? decodeEntityMessage(bytes).message.type : undefined
     let use = USE_OF_TOPIC[topic] ?? USES.messages
-    if (topic === Topic.entities)
-      use = decodeEntityMessage(bytes).message.type === 'fields' ? USES.fields : USES.spawns
+    if (type) use = type === 'fields' ? USES.fields : USES.spawns
+    // A replay spawns and despawns for itself.
+    if (type !== 'announce' && type !== 'despawn') this.log.add(bytes.length, urgency)
     add(this.inStream, use, bytes.length + MESSAGE_OVERHEAD_BYTES)
   }
 
@@ -58,7 +62,10 @@ export class Traffic implements Tap {
   }
 
   sentPacket(wireBytes: number, datagrams: readonly Uint8Array[], pieceBytes: number): void {
-    for (const { length } of datagrams) add(this.inPacket, USES.messages, length)
+    for (const { length } of datagrams) {
+      add(this.inPacket, USES.messages, length)
+      this.log.add(length, 'unreliable')
+    }
     if (pieceBytes > 0) add(this.inPacket, PIECES, pieceBytes)
     this.share(wireBytes, this.inPacket, USES.upkeep)
   }

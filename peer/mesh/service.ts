@@ -33,7 +33,7 @@ export type Urgency = 'high' | 'normal' | 'low'
 
 /** Told of what this node sends, while an inspector is open. */
 export interface Tap {
-  queued(topic: number, body: Body): void
+  queued(topic: number, body: Body, urgency: Urgency): void
   /** For the packet that is being filled. */
   wrotePdu(kind: string, isRepair: boolean, bits: number): void
   sentPacket(wireBytes: number, datagrams: readonly Uint8Array[], pieceBytes: number): void

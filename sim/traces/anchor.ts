@@ -30,8 +30,7 @@ export function anchorOf({ rows, nodeId, motion }: Recording): TraceAnchor | und
 
   const durationS = seconds.reduce((sum, { row }) => sum + row.durationMs, 0) / 1000
   const sent = seconds.map(({ row }) => row)
-  const startMs = motion.reduce((least, { timesMs }) => Math.min(least, timesMs[0] ?? least), Infinity)
-  const fromS = (before.row.timeMs - startMs) / 1000
+  const fromS = (before.row.timeMs - startOf({ motion })) / 1000
   const { timeMs: _, ...settings } = middle.settings
   return {
     bytesPerS: rateOf(sent),
@@ -39,6 +38,11 @@ export function anchorOf({ rows, nodeId, motion }: Recording): TraceAnchor | und
     settings,
     spanS: [fromS, fromS + durationS],
   }
+}
+
+/** The room time at which a recording's trace starts. */
+export function startOf({ motion }: Pick<Recording, 'motion'>): number {
+  return motion.reduce((least, { timesMs }) => Math.min(least, timesMs[0] ?? least), Infinity)
 }
 
 function rateOf(rows: TelemetryRow[]): number {

@@ -6,6 +6,7 @@ import { TELEMETRY_CAUSES } from '../../protocol/telemetry.js'
 import { createSimulation, type Simulation, type SimulationOptions } from '../simulation.js'
 import { type EntityFrames, FRAME_MS, FRAMES_PER_S, type Frames } from '../traces/resample.js'
 import { DrawnPath } from './accuracy.js'
+import { type Backdrop, sendMessages } from './backdrop.js'
 import { type PassOptions, Player } from './player.js'
 import { type Traffic, TrafficMeter } from './traffic.js'
 
@@ -21,6 +22,7 @@ export interface PlayOptions
   settings?: Partial<MotionSettings>
   /** Of the two rooms, and so of the threshold. Frames and paths are in metres. */
   unitsPerMetre?: number
+  backdrop?: Backdrop
   /** Called now and then with the share that is done. */
   onProgress?(share: number): void
 }
@@ -42,21 +44,40 @@ export function playFrames(frames: Frames, options: PlayOptions = {}): Played {
 
   const passed = { ...options, preset: options.settings?.preset }
   const sides = [new Side(a, b, frames, passed), new Side(b, a, frames, passed)]
+  const { taughtS = 0, loop } = options.backdrop ?? {}
+  function play(frame: number, elapsedFrames: number): void {
+    for (const { player, owner } of sides) {
+      if (frame === 0) player.rewind(FRAMES_PER_S)
+      player.play(frame, sim.now)
+      if (loop) sendMessages(owner, loop, (elapsedFrames - 1) / FRAMES_PER_S, elapsedFrames / FRAMES_PER_S)
+    }
+  }
+
+  const taughtFrames = Math.round(taughtS * FRAMES_PER_S)
+  for (let frame = 0; frame < taughtFrames; frame++) {
+    play(frame % frames.frameCount, frame - taughtFrames)
+    sim.run(FRAME_MS)
+  }
+
   const meter = new TrafficMeter(frames.frameCount)
+  const pdusOf = (cause: PduCause): number => a.stats().sentPdus[cause] + b.stats().sentPdus[cause]
+  const earlierPdus = TELEMETRY_CAUSES.map(pdusOf)
   const chromiumBytes = (): number => a.stats().sentWireBytes + b.stats().sentWireBytes
   const warmUpBytes = chromiumBytes()
   let frame = 0
   sim.onPacket(({ payload }) => meter.count(frame, payload.length))
   for (; frame < frames.frameCount; frame++) {
-    for (const side of sides) side.player.play(frame, sim.now)
+    play(frame, frame)
     for (const side of sides) side.draw(frame, sim.now)
     sim.run(FRAME_MS)
     if (frame % PROGRESS_FRAMES === 0) options.onProgress?.(frame / frames.frameCount)
   }
 
-  const [sentByA, sentByB] = [a.stats().sentPdus, b.stats().sentPdus]
   const perS = FRAMES_PER_S / frames.frameCount / sides.length
-  const pdus = TELEMETRY_CAUSES.map((cause) => [cause, (sentByA[cause] + sentByB[cause]) * perS])
+  const pdus = TELEMETRY_CAUSES.map((cause, index) => [
+    cause,
+    (pdusOf(cause) - (earlierPdus[index] ?? 0)) * perS,
+  ])
   const { maxPacketsPerS, budgetBytesPerS, visibility, conditioner, telemetry, ...settings } = a.settings
   return {
     traffic: meter.rates(sides.length),

@@ -45,6 +45,7 @@ export class Player {
   play(frame: number, timeMs: number): void {
     for (const [truth, entity] of this.live) {
       const index = frame - truth.firstFrame
+      if (index <= 0) continue
       if (index >= truth.frameCount) {
         entity.despawn()
         this.live.delete(truth)
@@ -57,15 +58,23 @@ export class Player {
       if (channels) this.channels.set(truth, new ChannelReader(channels))
       const first = { ...this.sample(truth, 0, timeMs), ...this.channelsAt(truth, 0) }
       const channelThresholds = channels && thresholdsOf(channels)
-      this.live.set(truth, this.room.spawn({ kind, preset, channelThresholds, ...first }))
+      const kept = this.live.get(truth)
+      if (kept) kept.teleport(first)
+      else this.live.set(truth, this.room.spawn({ kind, preset, channelThresholds, ...first }))
       truth = this.frames.entities[++this.nextEntity]
     }
   }
 
-  /** Despawns everything, so that it can play from frame 0 again. */
-  rewind(): void {
-    for (const entity of this.live.values()) entity.despawn()
-    this.live.clear()
+  /**
+   * Makes ready to play from frame 0 again. Entities that begin before `keptFrames` will jump back to their start, with
+   * all that their predictors have learnt; the others are despawned.
+   */
+  rewind(keptFrames = 0): void {
+    for (const [truth, entity] of this.live) {
+      if (truth.firstFrame < keptFrames) continue
+      entity.despawn()
+      this.live.delete(truth)
+    }
     this.nextEntity = 0
   }
 

@@ -5,6 +5,7 @@ import { fileError } from '../traces/file-error.js'
 import { FRAMES_PER_S, type Frames, resample } from '../traces/resample.js'
 import type { Trace, TraceAnchor, TraceEntity } from '../traces/trace.js'
 import { type Accuracy, measureAccuracy, SETTLING_FRAMES } from './accuracy.js'
+import { type Backdrop, TAUGHT_S } from './backdrop.js'
 import { playFixedRate } from './baseline.js'
 import { type Outcome, type PlayOptions, playFrames } from './play.js'
 import type { PassOptions } from './player.js'
@@ -75,8 +76,9 @@ export function replayAnchor(
   trace: Trace,
   { settings }: TraceAnchor,
   link: ReplayOptions['link'],
+  backdrop: Backdrop = { taughtS: TAUGHT_S },
 ): ReplayResult {
-  return replay(trace, { ...settings, unitsPerMetre: 1, link })
+  return new Replayer(trace, { ...settings, unitsPerMetre: 1, link }, backdrop).run().result
 }
 
 /** Replays one trace under one set of conditions, as often as a search or a chart needs. */
@@ -92,6 +94,7 @@ export class Replayer {
   constructor(
     private readonly trace: Trace,
     options: ReplayOptions,
+    backdrop?: Backdrop,
   ) {
     const {
       nodes = 2,
@@ -117,7 +120,7 @@ export class Replayer {
     this.nodes = nodes
     this.unitsPerMetre = unitsPerMetre
     this.settings = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined))
-    this.conditions = { link, seed, clocks, velocity, orientation, unitsPerMetre }
+    this.conditions = { link, seed, clocks, velocity, orientation, unitsPerMetre, backdrop }
     this.conditions.onProgress = (share) => onProgress?.(this.count, share)
   }
 

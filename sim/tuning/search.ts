@@ -32,6 +32,13 @@ export class ThresholdSearch<T extends Trial> {
 
   constructor(private readonly measure: (threshold: number) => T) {}
 
+  /** One trial, from which every later search profits. */
+  at(threshold: number): T {
+    const trial = this.trials.get(threshold) ?? this.measure(threshold)
+    this.trials.set(threshold, trial)
+    return trial
+  }
+
   run(limited: Figure, limit: number, firstGuess: number): { trial: T; verdict: Verdict } {
     const other: Figure = limited === 'meanErrorM' ? 'wireBytesPerS' : 'meanErrorM'
     this.attempt(firstGuess)
@@ -94,7 +101,7 @@ export class ThresholdSearch<T extends Trial> {
   private attempt(guess: number): boolean {
     const threshold = Number(clamp(guess, TIGHTEST_THRESHOLD, LOOSEST_THRESHOLD).toPrecision(3))
     if (this.trials.has(threshold)) return false
-    this.trials.set(threshold, this.measure(threshold))
+    this.at(threshold)
     return true
   }
 }

@@ -19,17 +19,15 @@ export interface Traffic {
   wireBytesBySecond: number[]
 }
 
-/** A replay starts with spawns and an untaught predictor, which a running game has long since paid for. */
-const MAX_WARM_UP_S = 10
+/** A replay begins with spawns or a jump back to the start, from which a predictor takes this long to recover. */
+const RECOVERY_S = 5
 
-/** The rate in some of a replay's seconds, less a warm-up of at most half of it, as a share of the rate in all. */
+/** The rate in some of a replay's seconds, as a share of the rate in all. By default in those that are undisturbed. */
 export function settledShare(
   { wireBytesBySecond: bySecond, wireBytesPerS }: Traffic,
-  [fromS, toS]: [number, number] = [0, Infinity],
+  [fromS, toS]: [number, number] = [Math.min(RECOVERY_S, bySecond.length / 2), Infinity],
 ): number {
-  const warmUpS = Math.min(MAX_WARM_UP_S, bySecond.length >> 1)
-  const settled = bySecond.slice(Math.max(Math.round(fromS), warmUpS), Math.round(toS))
-  const counted = settled.length > 0 ? settled : bySecond.slice(warmUpS)
+  const counted = bySecond.slice(Math.max(Math.round(fromS), 1), Math.round(toS))
   return counted.reduce((sum, bytes) => sum + bytes, 0) / counted.length / wireBytesPerS || 1
 }
 

@@ -1,13 +1,16 @@
 import type { LinkPreset } from '../../../sim/link-model.js'
+import { anchorOf, startOf } from '../../../sim/traces/anchor.js'
 import type { ReadOptions } from '../../../sim/traces/trace.js'
+import { type Backdrop, TAUGHT_S } from '../../../sim/tuning/backdrop.js'
 import type { LinkConditions } from '../../api/peer.js'
+import type { Recording } from '../../api/recording.js'
 import { element, group, type Part } from '../panel/dom.js'
 import { type Choices, property, select } from '../panel/fields.js'
 import type { Probe } from '../probe.js'
-import { kindOfUse, USES } from '../traffic.js'
+import { kindOfUse } from '../traffic.js'
 import type { Conditions } from './messages.js'
 
-const OTHER_SPAN_S = 30
+const RECENT_S = 60
 
 /** What the user has chosen to replay under. What is left undefined is as in this room. */
 export interface Chosen {
@@ -65,8 +68,9 @@ export function signatureOf({ room, settings, relayedShare }: Probe, chosen: Cho
   ])
 }
 
-export function conditionsOf(probe: Probe, chosen: Chosen): Conditions {
-  const { room, settings, relayedShare } = probe
+/** `recording` is given if it was made in this panel. */
+export function conditionsOf(probe: Probe, chosen: Chosen, recording?: Recording): Conditions {
+  const { room, settings, traffic, relayedShare } = probe
   const peers = [...room.peers.values()]
   const presentLink = measureLink(probe) ?? 'typical'
   return {
@@ -75,20 +79,32 @@ export function conditionsOf(probe: Probe, chosen: Chosen): Conditions {
     link: chosen.link ?? presentLink,
     presentLink,
     relayedShare,
+    hasSpares: chosen.link ? chosen.link !== 'clean' && relayedShare < 1 : traffic.log.hasSpares,
     unitsPerMetre: room.unitsPerMetre,
     settings: settings.given,
     angleAnchor: settings.angleAnchor,
     isMeasured: peers.every((peer) => peer.link === 'relayed' || peer.stats().wireBytesMeasured),
-    otherBytesPerS: peers.length > 0 ? sentBesidesMotion(probe) / peers.length : undefined,
+    recorded: recording && backdropOf(probe, recording),
+    recent: traffic.log.recent(RECENT_S),
+    unreplayedBytesPerS: peers.length > 0 ? unreplayedBytesPerS(probe) / peers.length : 0,
   }
 }
 
-function sentBesidesMotion({ settings, traffic }: Probe): number {
-  const isOther = (use: string): boolean => {
+/** The game around a recording that this node has just made. Its entities are taken to be as old as the inspector. */
+function backdropOf({ room, traffic, openedMs }: Probe, recording: Recording): Backdrop | undefined {
+  const anchor = anchorOf(recording)
+  if (!anchor) return undefined
+  const startMs = startOf(recording)
+  const taughtS = Math.min(Math.max(startMs - room.toRoomTime(openedMs), 0) / 1000, TAUGHT_S)
+  return { taughtS, loop: traffic.log.loopOf(anchor.spanS, startMs / 1000) }
+}
+
+function unreplayedBytesPerS({ room, settings, traffic, history }: Probe): number {
+  const otherMotion = traffic.rates(RECENT_S).reduce((sum, [use, rate]) => {
     const kind = kindOfUse(use)
-    return kind === undefined ? use !== USES.inspector && use !== USES.repairs : !settings.governs(kind)
-  }
-  return traffic.rates(OTHER_SPAN_S).reduce((sum, [use, rate]) => sum + (isOther(use) ? rate : 0), 0)
+    return kind === undefined || settings.governs(kind) ? sum : sum + rate
+  }, 0)
+  return otherMotion - (history.recent(room.id)?.telemetryBytesPerS ?? 0)
 }
 
 /** The mean of this node's links. Undefined while it has none. */

@@ -1,4 +1,5 @@
 import type { ReadOptions, Trace, TraceAnchor } from '../../../sim/traces/trace.js'
+import type { Backdrop, MessageLoop } from '../../../sim/tuning/backdrop.js'
 import type { ReplayOptions } from '../../../sim/tuning/replay.js'
 import type { Verdict } from '../../../sim/tuning/search.js'
 import type { MotionSettings } from '../../api/motion.js'
@@ -11,6 +12,8 @@ export interface Conditions {
   /** The link that an anchor is taken to have been measured on, where `link` may be another. */
   presentLink: ReplayOptions['link']
   relayedShare: number
+  /** Whether urgent messages are sent twice. */
+  hasSpares: boolean
   unitsPerMetre: number
   /** Those in force, so that what is quoted is what a click applies. */
   settings: Partial<MotionSettings>
@@ -18,8 +21,12 @@ export interface Conditions {
   angleAnchor: Pick<MotionSettings, 'threshold' | 'angleThreshold'> | undefined
   /** Whether this browser's own count of bytes is what the panel shows. */
   isMeasured: boolean
-  /** What each peer is sent now, less the motion that the threshold is for. It stands in where a file has no anchor. */
-  otherBytesPerS: number | undefined
+  /** The game as it was while a recording was made, if that was in this panel. */
+  recorded: Backdrop | undefined
+  /** What this node has sent besides motion of late. It stands in where a file has no anchor. */
+  recent: MessageLoop | undefined
+  /** To each peer: the motion of kinds that the threshold is not for, less the telemetry, which no figure counts. */
+  unreplayedBytesPerS: number
 }
 
 /** What the panel asks of its Worker: the curve of a file, and then any number of targets on it. */
@@ -42,7 +49,7 @@ export interface Curve {
   points: Point[]
   fixedRate: (Figures & { snapshotsPerS: number })[]
   anchor: TraceAnchor | undefined
-  otherBytesPerS: number | undefined
+  hasMessages: boolean
 }
 
 /** What the Worker answers: the trace, progress, and then the curve or the point; or at any time a failure. */

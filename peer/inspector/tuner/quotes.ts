@@ -1,49 +1,60 @@
 import type { Trace } from '../../../sim/traces/trace.js'
+import { type MessageLoop, TAUGHT_S, withSpares } from '../../../sim/tuning/backdrop.js'
 import { Replayer, type ReplayResult, replayAnchor } from '../../../sim/tuning/replay.js'
-import { LOOSEST_THRESHOLD } from '../../../sim/tuning/search.js'
 import { settledShare } from '../../../sim/tuning/traffic.js'
 import { estimateWireBytes } from '../../mesh/transport/meter.js'
 import { followingAngle } from '../shared-settings.js'
 import type { Conditions, Curve, Point } from './messages.js'
 
-/** What each threshold would cost in this room: a replay gives the curve's shape, and the anchor its height. */
+/**
+ * What each threshold would cost in this room. The motion is replayed as in a game that has run for a while, among the
+ * messages that this node sent. What is still amiss shows at the anchor, where the true figure is known.
+ */
 export class Quotes {
   private readonly replayer: Replayer
+  private readonly loop: MessageLoop | undefined
   /** What each peer is sent beyond a replay's bytes. */
-  private otherBytesPerS = 0
-  /** Below 1 where the replay overstates, since a negative addition could quote less than nothing. */
-  private scale = 1
+  private readonly otherBytesPerS: number
+  private readonly scale: number = 1
 
   constructor(
-    private readonly trace: Trace,
+    trace: Trace,
     private readonly conditions: Conditions,
   ) {
-    const { settings, link, presentLink, unitsPerMetre, otherBytesPerS } = conditions
+    const { settings, link, presentLink, unitsPerMetre, recorded, recent } = conditions
     const { anchor } = trace
-    this.replayer = new Replayer(trace, { ...settings, link, unitsPerMetre })
-    if (anchor) {
-      const replayed = this.bytesOf(replayAnchor(trace, anchor, presentLink), anchor.spanS)
-      this.otherBytesPerS = Math.max(anchor.bytesPerS - replayed, 0)
-      this.scale = Math.min(anchor.bytesPerS / replayed, 1)
-    } else if (otherBytesPerS !== undefined) {
-      // With thresholds that nothing crosses, a replay sends only the upkeep, which must not count twice.
-      const idle = { threshold: this.replayer.inUnits(LOOSEST_THRESHOLD), angleThreshold: Math.PI }
-      this.otherBytesPerS = Math.max(otherBytesPerS - this.bytesOf(this.replayer.run(idle).result), 0)
+    const sent = anchor ? recorded?.loop : recent
+    const loop = sent && withSpares(sent, () => conditions.hasSpares)
+    this.loop = loop
+    this.replayer = new Replayer(trace, { ...settings, link, unitsPerMetre }, { taughtS: TAUGHT_S, loop })
+    this.otherBytesPerS = loop ? conditions.unreplayedBytesPerS : 0
+    if (!anchor) return
+    const backdrop = {
+      taughtS: recorded?.taughtS ?? TAUGHT_S,
+      loop: sent && withSpares(sent, ({ hadSpares }) => hadSpares),
     }
+    const replayed = this.bytesOf(replayAnchor(trace, anchor, presentLink, backdrop), anchor.spanS)
+    // Where the messages are not known, they are what the replay lacks, and no threshold changes them.
+    if (!loop) this.otherBytesPerS = Math.max(anchor.bytesPerS - replayed, 0)
+    this.scale = anchor.bytesPerS / (replayed + this.otherBytesPerS)
   }
 
   at(metres: number): Point {
     const threshold = this.replayer.inUnits(metres)
     const { result } = this.replayer.run({ threshold, ...this.angleFor(threshold) })
-    const wireBytesPerS = this.toAll(this.scale * this.bytesOf(result))
+    const wireBytesPerS = this.toAll(this.scale * (this.bytesOf(result) + this.otherBytesPerS))
     return { threshold, wireBytesPerS, meanErrorM: result.meanErrorM }
   }
 
+  /** Messages would ride in the snapshots' packets, so only their own bytes count. */
   fixedRate(): Curve['fixedRate'] {
+    const { messages = [], periodS = 1 } = this.loop ?? {}
+    const messageBytesPerS = messages.reduce((sum, { bytes }) => sum + bytes, 0) / periodS
+    const besides = messageBytesPerS + Math.max(this.otherBytesPerS, 0)
     return this.replayer.curve([]).fixedRate.map(({ snapshotsPerS, wireBytesPerS, meanErrorM }) => ({
       snapshotsPerS,
       meanErrorM,
-      wireBytesPerS: this.toAll(wireBytesPerS + this.relayCost(snapshotsPerS)),
+      wireBytesPerS: this.toAll(wireBytesPerS + this.relayCost(snapshotsPerS) + besides),
     }))
   }
 
@@ -51,9 +62,8 @@ export class Quotes {
   private bytesOf(result: ReplayResult, spanS?: [number, number]): number {
     const { wireBytesPerS, chromiumBytesPerS, packetsPerS } = result
     const { relayedShare, isMeasured } = this.conditions
-    const share = this.trace.format === 'recording' ? settledShare(result, spanS) : 1
     const browsersOwn = isMeasured ? (1 - relayedShare) * (chromiumBytesPerS - wireBytesPerS) : 0
-    return share * (wireBytesPerS + this.relayCost(packetsPerS)) + browsersOwn
+    return settledShare(result, spanS) * (wireBytesPerS + this.relayCost(packetsPerS)) + browsersOwn
   }
 
   /** A replay counts packets as on a data channel. */
@@ -67,6 +77,6 @@ export class Quotes {
   }
 
   private toAll(bytesPerS: number): number {
-    return (bytesPerS + this.otherBytesPerS) * (this.conditions.nodes - 1)
+    return bytesPerS * (this.conditions.nodes - 1)
   }
 }

@@ -80,8 +80,9 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
     started.onmessage = ({ data }: MessageEvent<Answer>) => worker === started && receive(data)
     started.onerror = () =>
       fail('The simulator could not start. The page’s security policy must allow workers from blob:.')
-    const file = source instanceof File ? source : fileOf(source, (kind) => settings.governs(kind))
-    const conditions = conditionsOf(probe, chosen)
+    const governed = source instanceof File ? source : onlyKinds(source, (kind) => settings.governs(kind))
+    const file = governed instanceof File ? governed : new File([JSON.stringify(governed)], 'Your recording')
+    const conditions = conditionsOf(probe, chosen, governed instanceof File ? undefined : governed)
     started.postMessage({ type: 'curve', file, conditions } satisfies Job)
     quotedPeers = conditions.nodes - 1
     failure.hidden = true
@@ -188,9 +189,8 @@ export function createTuner(view: View, container: HTMLElement): Tuner {
 }
 
 /** Only the entities that the threshold is for. What the others sent is part of the anchor. */
-function fileOf(recording: Recording, isWanted: (kind: string) => boolean): File {
-  const motion = recording.motion.filter(({ kind }) => isWanted(kind))
-  return new File([JSON.stringify({ ...recording, motion })], 'Your recording')
+function onlyKinds(recording: Recording, isWanted: (kind: string) => boolean): Recording {
+  return { ...recording, motion: recording.motion.filter(({ kind }) => isWanted(kind)) }
 }
 
 function targetForm(label: string, unit: string, ask: (value: number) => void): HTMLElement {

@@ -24,7 +24,7 @@ export function describeApplied({ probe }: View, { bytesPerPeerS, afterS, peers 
   return `${quoted} Measured ${formatByteRate(bytesPerS)} over ${seconds} s.`
 }
 
-export function describeAnchor({ anchor, otherBytesPerS }: Curve): string {
+export function describeAnchor({ anchor, hasMessages }: Curve): string {
   if (anchor) {
     const seconds = Math.round(anchor.spanS[1] - anchor.spanS[0])
     const { bytesPerS, spreadBytesPerS } = anchor
@@ -34,9 +34,9 @@ export function describeAnchor({ anchor, otherBytesPerS }: Curve): string {
         : ''
     return `The bytes start from what was really sent: ${formatByteRate(bytesPerS)} to each peer, over ${seconds} s.${doubt}`
   }
-  if (otherBytesPerS === undefined)
-    return 'With no peer to measure against, the bytes leave out fields, messages and the ledger.'
-  return `The bytes include the ${formatByteRate(otherBytesPerS)} that each peer is sent besides motion.`
+  return hasMessages
+    ? 'The bytes include what this node has lately sent besides motion.'
+    : 'With no peer to measure against, the bytes leave out fields, messages and the ledger.'
 }
 
 export function describeAnswer(

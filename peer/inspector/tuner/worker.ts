@@ -1,13 +1,14 @@
 import { readTrace } from '../../../sim/traces/read-trace.js'
-import { ThresholdSearch } from '../../../sim/tuning/search.js'
-import type { Answer, Conditions, Job, Target } from './messages.js'
+import { ThresholdSearch, type Trial } from '../../../sim/tuning/search.js'
+import type { Answer, Conditions, Job, Point, Target } from './messages.js'
 import { Quotes } from './quotes.js'
 
 /** Well over what `readTrace` takes, which it then refuses by name; more need not be loaded to find that out. */
 const MAX_LOADED_BYTES = 300_000_000
 const THRESHOLDS_M = [0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5]
 
-let quotes: Quotes | undefined
+/** It keeps the curve's points, between which a target takes only a replay or two to find. */
+let search: ThresholdSearch<Trial & { point: Point }> | undefined
 
 function answer(message: Answer): void {
   postMessage(message)
@@ -19,30 +20,29 @@ async function drawCurve(file: File, conditions: Conditions): Promise<void> {
   const content = new Uint8Array(await file.arrayBuffer())
   const trace = readTrace(content, file.name, conditions.readOptions)
   answer({ type: 'trace', trace })
-  const loaded = new Quotes(trace, conditions)
+  const quotes = new Quotes(trace, conditions)
+  const started = new ThresholdSearch((metres) => {
+    const point = quotes.at(metres)
+    return { ...point, threshold: metres, chromiumBytesPerS: point.wireBytesPerS, point }
+  })
   const points = THRESHOLDS_M.map((metres, index) => {
     answer({ type: 'progress', share: index / THRESHOLDS_M.length })
-    return loaded.at(metres)
+    return started.at(metres).point
   })
-  quotes = loaded
+  search = started
   answer({
     type: 'curve',
     curve: {
       points,
-      fixedRate: loaded.fixedRate(),
+      fixedRate: quotes.fixedRate(),
       anchor: trace.anchor,
-      otherBytesPerS: conditions.otherBytesPerS,
+      hasMessages: conditions.recent !== undefined,
     },
   })
 }
 
 function findPoint(target: Target): void {
-  const loaded = quotes
-  if (!loaded) return
-  const search = new ThresholdSearch((metres) => {
-    const point = loaded.at(metres)
-    return { ...point, threshold: metres, chromiumBytesPerS: point.wireBytesPerS, point }
-  })
+  if (!search) return
   const { trial, verdict } = search.run(target.figure, target.limit, 0.1)
   answer({ type: 'point', point: trial.point, verdict, target })
 }

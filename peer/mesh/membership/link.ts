@@ -125,7 +125,7 @@ export class Link {
     const { outbox } = this.session
     if (outbox.queuedBytes + body.bytes.length > MAX_QUEUED_BYTES) this.restart()
     else outbox.push(topic, body, urgency)
-    this.context.tap()?.queued(topic, body)
+    this.context.tap()?.queued(topic, body, urgency)
     this.context.wake(this.id)
   }
 

@@ -304,7 +304,7 @@ export class Session {
   }
 
   /** The relay loses nothing, a copy would lengthen a queue, and nobody waits for a spectator. */
-  private get spareCopies(): number {
+  get spareCopies(): number {
     const isSpectator = this.context.membership.players.isSpectator(this.peerId)
     if (this.selector.isRelaying || this.pacer.hasQueue || isSpectator) return 0
     return LOSSY.filter((loss) => this.departures.loss > loss).length
