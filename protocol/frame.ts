@@ -1,4 +1,4 @@
-// A message to or from the server costs about 170 bytes, and a packet is often 35. So relayed packets share frames.
+// A message to or from the server costs about 110 bytes, and a packet is often 35. So relayed packets share frames.
 import { BitReader, BitWriter } from './bits.js'
 import { MAX_PACKET_BYTES } from './limits.js'
 import { MalformedError } from './malformed.js'

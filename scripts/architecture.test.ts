@@ -122,7 +122,7 @@ describe('the architecture', () => {
       [
         ...(code.match(IO)?.slice(0, 1) ?? []),
         ...files.filter((file) => IMPURE.some((folder) => isIn(file, folder))),
-        ...packages.filter((name) => name !== 'zod/mini'),
+        ...packages.filter((name) => !['zod/mini', 'socket.io-parser'].includes(name)),
       ].map((what) => `${path} uses ${what}`),
     )
     expect(violations).toEqual([])

@@ -6,7 +6,7 @@ import { trim } from './trim/trim.js'
 import { ZOD } from './trim/zod.js'
 
 const { exports, dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
-const BUNDLED = ['zod', 'socket.io-client']
+const BUNDLED = ['zod', 'socket.io-client', 'socket.io-parser']
 const external = Object.keys({ ...dependencies, ...peerDependencies }).filter(
   (name) => !BUNDLED.includes(name),
 )

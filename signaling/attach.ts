@@ -6,6 +6,7 @@ import type { Duplex } from 'node:stream'
 import { Server } from 'socket.io'
 import { MAX_KICK_REASON_LENGTH, type PlayerId, playerIdSchema } from '../protocol/players.js'
 import { type ServerMessage, SIGNALING_EVENT } from '../protocol/signaling.js'
+import { SOCKET_PARSER } from '../protocol/socket-parser.js'
 import { IceDirectory } from './ice.js'
 import { digest } from './identity.js'
 import { resolveLimits } from './limits.js'
@@ -79,6 +80,7 @@ export function attachSignaling(
   const io = new Server(standIn, {
     path,
     transports: ['websocket'],
+    parser: SOCKET_PARSER,
     serveClient: false,
     maxHttpBufferSize: MAX_WEBSOCKET_BYTES,
     connectTimeout: JOIN_TIMEOUT_MS,

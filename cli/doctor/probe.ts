@@ -3,6 +3,7 @@ import { EventEmitter, once } from 'node:events'
 import { Manager, type Socket } from 'socket.io-client'
 import { encodeFrames } from '../../protocol/frame.js'
 import { type ServerMessage, SIGNALING_EVENT, serverMessageSchema } from '../../protocol/signaling.js'
+import { SOCKET_PARSER } from '../../protocol/socket-parser.js'
 import { PROTOCOL_VERSION, SIGNALING_VERSION } from '../../protocol/version.js'
 
 /** A little longer than the server gives its `authorize` hook. */
@@ -25,7 +26,7 @@ export class Probe {
   constructor(endpoint: URL, origin?: string) {
     const extraHeaders: Record<string, string> = origin ? { origin } : {}
     const options = { path: endpoint.pathname, transports: ['websocket'], reconnection: false, extraHeaders }
-    this.socket = new Manager(endpoint.origin, options).socket('/')
+    this.socket = new Manager(endpoint.origin, { ...options, parser: SOCKET_PARSER }).socket('/')
     const fail = (message: string, code?: string): boolean =>
       this.inbox.emit('answer', { type: 'failure', message, code })
     this.socket.on(

@@ -1,5 +1,6 @@
 import { type Socket as IoSocket, Manager } from 'socket.io-client'
 import { SIGNALING_EVENT } from '../../protocol/signaling.js'
+import { SOCKET_PARSER } from '../../protocol/socket-parser.js'
 import type { Socket, SocketEvents } from '../mesh/platform.js'
 
 const FIRST_RETRY_MS = 125
@@ -25,7 +26,7 @@ export function openSocket(endpoints: readonly URL[], events: SocketEvents): Soc
     const timeout = isFirstLook ? FIRST_LOOK_MS : CONNECT_TIMEOUT_MS
     // WebSocket only, so that servers behind a balancer need no sticky sessions.
     // Browsers get a socket.io-client with no other options than these: see scripts/trim.
-    const options = { path: endpoint.pathname, transports: ['websocket'], timeout }
+    const options = { path: endpoint.pathname, transports: ['websocket'], parser: SOCKET_PARSER, timeout }
     socket = new Manager(endpoint.origin, { ...options, reconnection: false }).socket('/')
     let openedMs = 0
     socket.on('connect', () => {

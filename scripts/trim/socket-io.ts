@@ -64,8 +64,7 @@ export const SOCKET_IO: Rules = {
     ['this.opts.transportOptions[name]', 'undefined'],
     [/opts\.transports\s+\? \[\.\.\.opts\.transports\][\s\S]*/, 'opts.transports'],
     [/isReactNative\s+\? \{\}[\s\S]*/, 'undefined'],
-    [/new _parser\.Encoder\(\)/, 'new parser.Encoder()'],
-    [/new _parser\.Decoder\(\)/, 'new parser.Decoder()'],
+    ['opts.parser || parser', 'opts.parser'],
   ],
   dead: [
     ...methods(`emitWithAck _registerAckCallback _addToQueue _drainQueue _clearAcks ack onack onAny prependAny offAny listenersAny
@@ -75,7 +74,7 @@ export const SOCKET_IO: Rules = {
     /this\.(_drainQueue|_clearAcks|onack|notifyOutgoingListeners|maybeReconnectOnOpen|reconnection\w*|randomizationFactor)\(/,
     /this\.(backoff|_upgrades|_maxPayload|_queue|_queueSeq|ids|acks|_pid|recovered|_opts|skipReconnect|_reconnecting|supportsBinary)\b/,
     /packet\.options\b|options(\.compress)? = (options \|\||false !==)|const isTransportWritable =/,
-    /(const _parser|Socket\.(priorWebsocketSuccess|protocol)) =/,
+    /Socket\.(priorWebsocketSuccess|protocol) =/,
     /(const|let) (withNative\w+|isReactNative|NATIVE_\w+|waitForUpgrade|cleanupAndClose) =/,
     /this\.emitReserved\("(heartbeat|handshake|packetCreate|pong|ping|message|flush)"/,
     /Emitter\.prototype\.(listeners|hasListeners) =|if \(obj\) return mixin/,

@@ -6,6 +6,7 @@ import {
   serverMessageSchema,
   type View,
 } from '../../protocol/signaling.js'
+import { SOCKET_PARSER } from '../../protocol/socket-parser.js'
 import { PROTOCOL_VERSION, SIGNALING_VERSION } from '../../protocol/version.js'
 
 type Of<T> = Extract<ServerMessage, { type: T }>
@@ -28,7 +29,13 @@ export class Client {
   private readonly waiters = new Set<() => void>()
 
   constructor(url: string, options: Partial<ManagerOptions> = {}) {
-    this.socket = io(url, { transports: ['websocket'], reconnection: false, forceNew: true, ...options })
+    this.socket = io(url, {
+      transports: ['websocket'],
+      reconnection: false,
+      forceNew: true,
+      parser: SOCKET_PARSER,
+      ...options,
+    })
     this.closed = new Promise((resolve) => {
       this.socket.on('disconnect', resolve).on('connect_error', (error) => resolve(error.message))
     })

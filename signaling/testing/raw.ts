@@ -22,10 +22,8 @@ export function eventFrame(message: unknown): Buffer {
   return frame(`42${JSON.stringify(['m', message])}`)
 }
 
-/** socket.io sends bytes in a frame of their own, after the message that points to them. */
 export function relayFrames(to: string, payload: Uint8Array): Buffer {
-  const message = { type: 'relay', payload: { _placeholder: true, num: 0 } }
-  return Buffer.concat([frame(`451-${JSON.stringify(['m', message])}`), frame(relayTo(to, payload).payload)])
+  return frame(relayTo(to, payload).payload)
 }
 
 /** A connection that has done socket.io's handshake by hand, for sending what no real client would. */

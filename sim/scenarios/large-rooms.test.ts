@@ -46,7 +46,7 @@ describe('a room with more nodes than a node has connections', () => {
     const overhead = () => total('sentWireBytes') - total('sentPayloadBytes')
     const [packets, bytes] = [total('sentPackets'), overhead()]
     sim.run(10_000)
-    expect((overhead() - bytes) / (total('sentPackets') - packets)).toBeLessThan(170 / 2)
+    expect((overhead() - bytes) / (total('sentPackets') - packets)).toBeLessThan(122 / 2)
   })
 
   it('keeps to the limit where everybody is nearest to everybody', () => {

@@ -5,8 +5,8 @@ import type { Connection } from '../platform.js'
 const HEADER_BYTES = 78
 /** SCTP answers every second packet with a 78-byte SACK. */
 const SACK_SHARE_BYTES = 39
-/** socket.io's envelope and two WebSocket frames, TCP/IP headers, and a share of TCP's acknowledgements. */
-export const FRAME_OVERHEAD_BYTES = 160
+/** The headers of WebSocket, TCP and IPv4, and TCP's acknowledgement. bench/mesh/real-room.ts checks it. */
+export const FRAME_OVERHEAD_BYTES = 108
 /** A node's id and a length. */
 const FRAME_ENTRY_BYTES = 14
 
