@@ -155,8 +155,8 @@ const tablesSchema = z.object({
   /** Lasting entities, and the newest values that this node has been given of each. Those may differ from node to node. */
   rows: rows(rowSchema),
   values: rows(entityStateSchema),
-  /** The latest entities to be taken before their creators had asked for a row. Once ended, they get none. */
-  seized: rows(z.literal(true)),
+  /** The latest entities to end after a change of owner. A request that was made before that gives them no row. */
+  gone: rows(z.literal(true)),
   /** The nodes that would leave something behind; and the latest that did so with no goodbye. */
   present: rows(z.literal(true)),
   absent: rows(z.literal(true)),

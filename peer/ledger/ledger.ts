@@ -184,6 +184,7 @@ export class Ledger implements Service, ReplicationHost {
     }
     this.incarnation = view.incarnation
     this.replication.onView(view)
+    this.machine.onView(view)
   }
 
   onOpen(peerId: NodeId): void {

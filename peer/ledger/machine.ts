@@ -1,5 +1,5 @@
 import type { Entry, LedgerMessage } from '../../protocol/ledger.js'
-import type { NodeId } from '../../protocol/signaling.js'
+import type { NodeId, View } from '../../protocol/signaling.js'
 import type { Act, Copy, Operation, Result, WorldData } from '../../protocol/world.js'
 import type { Envelope } from '../mesh/service.js'
 
@@ -32,6 +32,7 @@ export interface Machine {
   /** What this node holds that the room's world lacks, if anything. */
   copyFor(world: WorldData): Copy | undefined
   install(world: WorldData, hasStood: boolean): void
+  onView(view: View): void
   /** The room was founded twice, and this node is now in the other. */
   onAnotherRoom(): void
   onMessage(peerId: NodeId, message: LedgerMessage): void

@@ -50,7 +50,7 @@ it.each([true, false])('a player keeps what it got back on one branch; said good
   expect(ownersWith([BOB])).toEqual([])
 })
 
-it("a creator's late request for a row adds its values to a seized entity, and revives no ended one", () => {
+it('a late request for a row adds its values to a seized entity, and revives no ended one', () => {
   const id = `${ANN}.0`
   const seize = act(BOB, 1, { op: 'seize', id, epoch: 0, terms: {}, states: [stateOf(id)] })
   const late = stateOf(id, { fields: { hp: 3 }, stamps: { ...stamps, fields: [0, 900] } })
@@ -60,6 +60,10 @@ it("a creator's late request for a row adds its values to a seized entity, and r
     values: [[id, { fields: { hp: 3 } }]],
   })
   expect(worldOf(seize, duty({ op: 'left', node: BOB, saidGoodbye: true }), create).rows).toEqual([])
+  const gift = act(ANN, 2, { op: 'release', id, epoch: 0, to: { node: ANN_AGAIN } })
+  expect(worldOf(create, gift, duty({ op: 'left', node: ANN_AGAIN, saidGoodbye: true }), seize).rows).toEqual(
+    [],
+  )
 })
 
 it("a deposed arbiter's unconfirmed claim does not overrule that of a player who has left", async () => {

@@ -93,6 +93,9 @@ export function merge(
   if (missing) lost.unshift({ what: 'unknown', key: '', playerId: missing[0] })
   for (const [node, receipt] of loser.receipts) addReceipt(tables, node, receipt)
 
+  // A save leaves out the events that are past, and a member that is asleep has yet to fire them.
+  for (const [id, event] of copyStands && copy.isSave ? loser.schedule : [])
+    if (!tables.schedule.get(id)) tables.schedule.set(id, event)
   keepReturned(tables, winner, loser, members)
 
   const isOneWorld = winner.head.id === loser.head.id
@@ -141,8 +144,10 @@ function keepReturned(tables: Tables, winner: Known, loser: WorldData, members: 
 
 /** A player who found nothing kept for it in a stand-in has made anew what the world was keeping. */
 function markStandIns({ rows, values }: Tables, world: WorldData): void {
-  const nameOf = (id: string, { player, keepForMs }: Row): string | undefined =>
-    player && keepForMs !== undefined ? JSON.stringify([player, values.get(id)?.kind]) : undefined
+  const nameOf = (id: string, { player, keepForMs, persistent }: Row): string | undefined =>
+    player && keepForMs !== undefined && !persistent
+      ? JSON.stringify([player, values.get(id)?.kind])
+      : undefined
   const kept = new Map(world.rows.map(([id, row]) => [nameOf(id, row), id]))
   const known = new Map(world.rows)
   for (const [id, row] of rows.list()) {

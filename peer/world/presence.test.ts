@@ -127,3 +127,18 @@ it('a rider comes back where its car ended while it was away', async () => {
   await sim.advance(3000)
   for (const room of [again, bob]) expect(on(room, rider).position.x).toBeCloseTo(50, 1)
 })
+
+it('a wait starts again with a return that was too short for the log', async () => {
+  const { sim, open, ann, bob } = await startPlayers()
+  const [{ id }] = bob.owned.values()
+  bob.leave()
+  await sim.advance(15_000)
+  sim.sleep(ann, 1500)
+  const brief = open('bob')
+  await sim.advance(500)
+  brief.leave()
+  await sim.advance(15_000)
+  const again = open('bob')
+  await sim.advance(2000)
+  expect([...again.owned.keys()]).toEqual([id])
+})

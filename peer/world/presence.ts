@@ -1,6 +1,7 @@
 // Who has left and who is back. The arbiter puts that in the log, so that every node acts on it at the same entry.
+import type { PlayerId } from '../../protocol/players.js'
 import { RecentMap } from '../../protocol/recent-map.js'
-import { MAX_MEMBERS, type NodeId } from '../../protocol/signaling.js'
+import { MAX_MEMBERS, type NodeId, type View } from '../../protocol/signaling.js'
 import type { Row } from '../../protocol/world.js'
 import type { Entity, EntityId } from '../api/entity.js'
 import { Deadlines } from '../deadlines.js'
@@ -21,6 +22,9 @@ export class Presence {
   private readonly waits = new Deadlines<EntityId>()
   /** By node: when it was last heard before the server was asked about it. */
   private readonly suspected = new RecentMap<NodeId, number>(MAX_MEMBERS)
+  /** By player: the local time at which it was last in the room. */
+  private readonly seenAtMs = new RecentMap<PlayerId, number>(2 * MAX_MEMBERS)
+  private here: PlayerId[] = []
   private reclaims: ((entities: Entity[]) => void)[] = []
   /** The kinds of which `reclaimed` last gave any. Undefined until it has answered. */
   private reclaimedKinds: Set<string> | undefined
@@ -64,16 +68,25 @@ export class Presence {
   onTaken(id: EntityId): void {
     const { tables, entities, mesh } = this.world
     const entity = entities.all.get(id)
-    if (!entity || tables.rows.get(id)?.by !== 'return' || this.reclaimedKinds?.has(entity.kind) !== false)
-      return
+    const { by, persistent } = tables.rows.get(id) ?? {}
+    if (!entity || by !== 'return' || persistent || this.reclaimedKinds?.has(entity.kind) !== false) return
     const hasSuccessor = [...entities.all.values()].some(
       (other) =>
         other.owned &&
+        other !== entity &&
         other.keepForMs !== undefined &&
         other.kind === entity.kind &&
         other.id.startsWith(`${mesh.id}.`),
     )
     if (hasSuccessor) entities.despawn(entity)
+  }
+
+  onView({ members, silent }: View): void {
+    const { mesh } = this.world
+    for (const player of this.here) this.seenAtMs.set(player, mesh.localNow())
+    this.here = members
+      .filter((node) => !silent?.includes(node) && !mesh.players.isSpectator(node))
+      .map((node) => mesh.players.playerOf(node))
   }
 
   duty(roomMs: number, order: Order): number {
@@ -85,7 +98,13 @@ export class Presence {
     for (const [node] of tables.present.list()) if (ledger.isGone(node)) leave(node)
 
     const localMs = mesh.localNow()
-    const ids = this.waits.takeDue(localMs)
+    // A player may have come and gone again before the log had its return.
+    const ids = this.waits.takeDue(localMs).filter((id) => {
+      const { player = '', keepForMs = 0 } = tables.rows.get(id) ?? {}
+      const untilMs = (this.seenAtMs.get(player) ?? -Infinity) + keepForMs
+      if (untilMs > localMs) this.waits.set(id, untilMs)
+      return untilMs <= localMs
+    })
     for (const [node, rows] of this.away) {
       const all = [...rows.values()]
       const player = all.find(({ away }) => away === 'parked')?.player

@@ -120,7 +120,7 @@ export function createTables(world?: WorldData): Tables {
     backlog: new Table(true),
     rows: new Table(),
     values: new Table(),
-    seized: new Table(),
+    gone: new Table(),
     present: new Table(),
     absent: new Table(),
     journal: new Table(true),

@@ -6,7 +6,7 @@ import { TICK_MS } from '../../protocol/acts.js'
 import type { EntityState } from '../../protocol/entity-state.js'
 import type { Entry, LedgerMessage } from '../../protocol/ledger.js'
 import type { Pdu } from '../../protocol/pdu.js'
-import type { NodeId } from '../../protocol/signaling.js'
+import type { NodeId, View } from '../../protocol/signaling.js'
 import {
   type Act,
   type Copy,
@@ -163,6 +163,10 @@ export class World implements WorldContext, Machine, EntityWorld {
     replace(this.tables, world, world.head.id === before.head.id)
     this.onReplaced(before)
     this.copies.onSaveMet(hasStood)
+  }
+
+  onView(view: View): void {
+    this.presence.onView(view)
   }
 
   onAnotherRoom(): void {
@@ -371,7 +375,7 @@ export class World implements WorldContext, Machine, EntityWorld {
       if (operation.op === 'drop' && !isChosen) this.entities.lifecycle.end(operation.id, true)
     }
     // Its row has come and gone.
-    for (const [id] of isOther ? [] : tables.seized.list())
+    for (const [id] of isOther ? [] : tables.gone.list())
       if (!this.rowOf(id) && this.entities.all.has(id)) this.entities.lifecycle.end(id, false)
     this.copies.onReplaced(before.head.id, isChosen)
     this.showOwnForecast()

@@ -17,6 +17,11 @@ export function hasRow(room: Room, id: EntityId): boolean {
   return CORES.get(room)?.world.rowOf(id) !== undefined
 }
 
+/** Whether its wait is over, and only a spectator was left to say so. */
+export function isOrphaned(room: Room, id: EntityId): boolean {
+  return CORES.get(room)?.world.rowOf(id)?.away === 'orphaned'
+}
+
 export function hasState(room: Room, name: string): boolean {
   return CORES.get(room)?.world.tables.states.get(name) !== undefined
 }

@@ -68,7 +68,7 @@ export async function playSeed(seed: number): Promise<Outcome> {
   const steps = new StepChecker(run)
   const advance = async (ms: number): Promise<void> => {
     await sim.advance(ms)
-    steps.check()
+    steps.check(sim.now)
   }
   const faults = new Faults(sim, run, workload, dice, isLarge ? LARGE_ROOM : SMALL_ROOM, note)
   const playerFaults = new PlayerFaults(sim, run, faults, dice, note)

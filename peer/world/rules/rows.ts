@@ -13,7 +13,7 @@ import { NO_TARGET, settleHits } from './hits.js'
 export const MAX_ROWS = 100_000
 /** How many nodes that went with no goodbye can still wake to their dormant entities. */
 const MAX_ABSENT = 64
-const MAX_SEIZED = 1024
+const MAX_GONE = 256
 
 export function create(
   tables: Tables,
@@ -23,7 +23,7 @@ export function create(
   const created = new Set<string>()
   let result: Result = true
   for (const { id, epoch, ...terms } of rows) {
-    if (tables.rows.get(id) || tables.seized.get(id)) continue
+    if (tables.rows.get(id) || tables.gone.get(id)) continue
     if (tables.rows.size >= MAX_ROWS) result = FULL
     else {
       created.add(id)
@@ -63,14 +63,12 @@ export function release(tables: Tables, { from, atMs }: Act, operation: Operatio
 export function seize(tables: Tables, { from, player, atMs }: Act, operation: OperationOf<'seize'>): Result {
   const { id, epoch, lock, terms, states } = operation
   const owner = creatorOf(id)
-  const known = tables.rows.get(id)
   const row: Row | undefined =
-    known ?? (terms && owner && !tables.seized.get(id) ? { ...terms, owner, epoch: 0 } : undefined)
+    tables.rows.get(id) ??
+    (terms && owner && !tables.gone.get(id) ? { ...terms, owner, epoch: 0 } : undefined)
   // The compare-and-swap: of the requests that saw one epoch, only the first finds it.
   if (row?.epoch !== epoch || row.lock || row.untransferable || row.away) return false
-  if (tables.rows.size >= MAX_ROWS && !known) return FULL
-  if (!known) tables.seized.set(id, true)
-  tables.seized.trim(MAX_SEIZED)
+  if (tables.rows.size >= MAX_ROWS && !tables.rows.get(id)) return FULL
   setRow(tables, id, { ...passed(row, { node: from, player }, 'seizure', atMs), lock })
   write(tables, atMs, states)
   return true
@@ -165,12 +163,14 @@ function refuseHitsOnTheGone(tables: Tables, leaver: string | undefined): void {
 
 /** A scene object's row stays, or the next node to declare it would bring it back. */
 function end(tables: Tables, id: string, mark = 0): void {
-  const { rows, values } = tables
+  const { rows, values, gone } = tables
   settleHits(tables, ({ targetId, number }) => (targetId === id ? number <= mark || NO_TARGET : undefined))
   const row = rows.get(id)
   values.delete(id)
   if (row && isSceneObject(id)) rows.set(id, { owner: row.owner, epoch: row.epoch, away: 'ended' })
   else rows.delete(id)
+  if (row?.by && !isSceneObject(id)) gone.set(id, true)
+  gone.trim(MAX_GONE)
 }
 
 function passed(row: Row, { node, player }: Someone, by: Row['by'], atMs: number): Row {

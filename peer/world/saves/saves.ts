@@ -249,6 +249,7 @@ export class Saves {
         backlog: latestWithin(world.backlog, SAVED_BACKLOG_LENGTH + 2 * longestState),
         verdicts: [],
         spent: [],
+        gone: [],
       },
     }
     const text = JSON.stringify(content)

@@ -1,5 +1,5 @@
 import type { EntityId } from '../../../peer/api/entity.js'
-import { epochOf, finalOf, hasRow } from '../inside.js'
+import { epochOf, finalOf, hasRow, isOrphaned } from '../inside.js'
 import type { Player, Run } from '../run.js'
 
 /** The invariants that hold at every moment, and not only once the room has healed. */
@@ -11,12 +11,15 @@ export class StepChecker {
 
   constructor(private readonly run: Run) {}
 
-  check(): void {
+  check(nowMs: number): void {
     for (const player of this.run.survivors) {
       this.checkRows(player)
       this.checkOrder(player)
       for (const id of player.room.owned.keys()) this.checkWriter(player, id)
-      for (const [id, { holders }] of this.run.entities) if (hasRow(player.room, id)) holders.add(player)
+      for (const [id, story] of this.run.entities) {
+        if (hasRow(player.room, id)) story.holders.add(player)
+        if (isOrphaned(player.room, id)) story.ended ??= { by: player, atMs: nowMs }
+      }
     }
   }
 
