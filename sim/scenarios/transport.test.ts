@@ -110,6 +110,17 @@ describe('more motion than a link carries', () => {
     expect(a.peers.get(slow.id).stats().limit).toBeUndefined()
   })
 
+  it('is seldom what jitter is taken for', () => {
+    const { sim, rooms } = stage(2, { link: 'bad' })
+    for (const room of rooms) for (let index = 0; index < 10; index++) drive(sim, room, racing(1.7 * index))
+    let limitedS = 0
+    for (let second = 0; second < 60; second++) {
+      sim.run(1000)
+      if (rooms[0].peers.get(rooms[1].id).stats().limit) limitedS++
+    }
+    expect(limitedS).toBeLessThan(15)
+  })
+
   it('is not what a path that has only grown longer means', () => {
     const { sim, rooms } = stage(2, { link: 'clean' })
     for (let index = 0; index < 30; index++) drive(sim, rooms[0], racing(index))

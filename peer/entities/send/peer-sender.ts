@@ -26,6 +26,9 @@ import { coarsen } from './wait.js'
 const MAX_BACKLOG_BYTES = 8 * 1024
 /** Any other is `high`. A key state has copies of its own, in front of every PDU. */
 const URGENCY: Partial<Record<EntityMessage['type'], Urgency>> = {
+  announce: 'normal',
+  despawn: 'normal',
+  handover: 'normal',
   fields: 'normal',
   interest: 'normal',
   key: 'low',
@@ -456,9 +459,15 @@ export class PeerSender {
       this.peerId,
       Topic.entities,
       encodeEntityMessage(message, pdu),
-      message.type === 'fields' && message.channels ? 'high' : URGENCY[message.type],
+      isAwaited(message) ? 'high' : URGENCY[message.type],
     )
   }
+}
+
+/** A shot, or a stepped channel such as an animation's start, is over too soon to wait for the next packet. */
+function isAwaited(message: EntityMessage): boolean {
+  if (message.type === 'announce') return message.lifeMs !== undefined
+  return message.type === 'fields' && message.channels !== undefined
 }
 
 function fits(writer: BitWriter, pdu: Pdu): boolean {

@@ -144,7 +144,9 @@ export class Pacer {
     const wasBuffering = this.buffering.untilMs > round.first.sentAtMs
     const windowMs = wasBuffering ? this.base.rttMs : 0
     const queuedAboveMs = this.base.rttMs + TARGET_QUEUE_MS + 1.5 * this.jitterMs + windowMs
-    const isQueued = rttMs > queuedAboveMs
+    // The shortest of a few round trips often lies that high by jitter alone, so a first sign of a queue must be clearer.
+    const doubtMs = this.queue || this.wasHolding ? 0 : (4 * this.jitterMs) / round.samples
+    const isQueued = rttMs > queuedAboveMs + doubtMs
     if (isQueued && (deliveredPerS > LEAST_BYTES_PER_S || this.wasHolding || this.queue)) {
       // Only a link that was busy for the whole round has shown its capacity.
       const isGrowing = lastRttMs - round.firstRttMs > this.jitterMs + (localMs - round.first.arrivedMs) / 20
