@@ -32,6 +32,18 @@ test('a table of claims shrinks to under a tenth', () => {
   expect(compress(bytes).length).toBeLessThan(bytes.length / 10)
 })
 
+test('one short announcement of a new owner shrinks by half', () => {
+  const taken = { id: 'wv1zi10hdjfp.12', epoch: 6098, stamps: { fields: [0.5, 0], motion: [0.5, 0] } }
+  const bytes = new TextEncoder().encode(JSON.stringify({ taken, entering: true }))
+  expect(compress(bytes).length).toBeLessThan(bytes.length / 2)
+})
+
+test('noise grows by one byte, and nothing expands past the limit given', () => {
+  const [noise] = fc.sample(fc.uint8Array({ minLength: 500, maxLength: 500 }), { seed: 1, unbiased: true })
+  expect(compress(noise).length).toBe(501)
+  expect(() => expand(compress(new Uint8Array(1001)), 1000)).toThrow(MalformedError)
+})
+
 test('damaged bytes expand, or are refused as malformed', () => {
   const good = compress(new TextEncoder().encode('a rose is a rose, '.repeat(40)))
   let refused = 0

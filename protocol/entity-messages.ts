@@ -1,7 +1,8 @@
 import * as z from 'zod/mini'
 import { BitReader, BitWriter } from './bits.js'
+import { compress, expand } from './compress.js'
 import { entityIdSchema, fieldsSchema, parentIdSchema, stampsSchema, traits } from './entity-state.js'
-import { MAX_PINNED_PARENTS } from './limits.js'
+import { MAX_PINNED_PARENTS, MAX_STREAM_MESSAGE_BYTES } from './limits.js'
 import { MalformedError } from './malformed.js'
 import { type Pdu, readPdu, writePdu } from './pdu.js'
 import { channelNamesSchema, channelStepSchema } from './pdu-channels.js'
@@ -105,14 +106,15 @@ export const DEFAULT_KIND = 'entity'
 const TYPE_ORDER = 3
 const TYPES = entityMessageSchema.def.options.map(({ shape }) => shape.type.def.values[0])
 
-/** What most messages have, in a few bits. Then the rest as JSON text, and the PDU if there is one. */
+/** What most messages have, in a few bits. Then the rest as compressed JSON, and the PDU if there is one. */
 export function encodeEntityMessage(message: EntityMessage, pdu?: Pdu): Uint8Array {
   const writer = new BitWriter()
   const { type, slot, atMs, ...rest }: EntityMessage & { slot?: number; atMs?: number } = message
   writer.count(TYPES.indexOf(type), TYPE_ORDER)
   writer.count(slot === undefined ? 0 : slot + 1)
   writer.count(atMs === undefined ? 0 : Math.max(0, Math.round(atMs)) + 1, TIME_ORDER)
-  writer.block(encodeText(JSON.stringify(rest)))
+  const text = JSON.stringify(rest)
+  writer.block(text === '{}' ? new Uint8Array() : compress(encodeText(text)))
   if (pdu) {
     const baseMs = Math.max(0, pdu.timeMs)
     writer.count(baseMs, TIME_ORDER)
@@ -128,7 +130,8 @@ export function decodeEntityMessage(bytes: unknown): { message: EntityMessage; p
   const [slot, atMs] = [reader.count(), reader.count(TIME_ORDER)].map((count) =>
     count ? count - 1 : undefined,
   )
-  const rest = decodeJson(reader.block()) as object
+  const block = reader.block()
+  const rest = block.length > 0 ? (decodeJson(expand(block, MAX_STREAM_MESSAGE_BYTES)) as object) : {}
   const parsed = entityMessageSchema.safeParse({ ...rest, type, slot, atMs })
   if (!parsed.success) throw new MalformedError('an entity message does not fit its schema')
   const pdu = reader.bitsLeft > 0 ? readPdu(reader, reader.count(TIME_ORDER)) : undefined
