@@ -93,8 +93,9 @@ export interface MeshPort {
    * They arrive once, unless `onOpen` or `onClose` comes first. Does nothing if the peer is not open.
    *
    * A message arrives after all earlier ones of its own topic, of the entities, of the ledger and of the user, with
-   * two exceptions. The ledger never waits for the user. And while over `LARGE_MESSAGE_BYTES` of the ledger's or the
-   * user's are on their way, as when a snapshot is, other topics overtake them. No topic ever overtakes itself.
+   * three exceptions. The ledger never waits for the user, nor news of bodies for any of them. And while over
+   * `LARGE_MESSAGE_BYTES` of the ledger's or the user's are on their way, as when a snapshot is, other topics overtake
+   * them. No topic ever overtakes itself.
    *
    * A topic with a backlog of a few packets travels as bulk, on what motion and small messages leave of the link.
    */

@@ -33,6 +33,12 @@ describe.each([
     expect(seen.speed).toBeGreaterThan(3)
   })
 
+  test('stays within a few metres for them on a bad link', async () => {
+    const seen = await match(game, 'bad', 30)
+    expect(seen.apartM).toBeLessThan(3)
+    expect(seen.speed).toBeGreaterThan(3)
+  })
+
   test('is stopped by a block at the last moment', async () => {
     expect(await lastMomentBlock(game, { delayMs: 150, jitterMs: 50 }, 1)).toEqual({
       isShown: true,

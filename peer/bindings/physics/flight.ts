@@ -19,6 +19,7 @@ import { placeBody, type RigidBodyLike, readPose } from './body.js'
 import { Easing } from './easing.js'
 import type { Body } from './engine.js'
 import type { GhostWorld, Obstacle } from './ghost-world.js'
+import { type Avatar, Guess } from './guess.js'
 import { NewsLine, type NewsListener } from './news-line.js'
 import { type Moment, PAST_MS, Past } from './past.js'
 import { Trajectory } from './trajectory.js'
@@ -34,8 +35,6 @@ const OWNER_PATIENCE_MS = 1100
 const GIVE_UP_MS = 5000
 /** If this node skips steps for longer, the body has flown on meanwhile. */
 const HITCH_MS = 50
-/** After a wrong guess, the body passes through other nodes' avatars for this long. */
-const GUESS_AGAIN_MS = 200
 /** A difference in velocity counts as the error that it makes in this time. */
 const LOOK_AHEAD_S = 0.1
 /** Two runs of the same step differ by less. */
@@ -62,10 +61,12 @@ export interface Surroundings {
   isSimulated(): boolean
   /** Whether an avatar of this node, or of another, has just met it. */
   meetsAvatar(isMine: boolean): boolean
+  otherAvatars(): readonly Avatar[]
   ownAvatars(): readonly { body: RigidBodyLike; radius: number; past: Past | undefined }[]
 }
 
 const expected = createPose()
+const shown = createPose()
 const actual = createPose()
 const drawn = createPose()
 
@@ -92,9 +93,7 @@ export class Flight implements NewsListener {
   private fastMs = 0
   private misses = 0
   private settlingMs = 0
-  /** Set while the body has left its trajectory, because it met another node's avatar here. */
-  private guessUntilMs: number | undefined
-  private guessedMs = Number.NEGATIVE_INFINITY
+  private readonly guess: Guess
   private readonly metre: number
 
   constructor(
@@ -106,6 +105,7 @@ export class Flight implements NewsListener {
     this.metre = entity.room.unitsPerMetre
     this.roomMs = entity.room.now()
     this.easing = new Easing(this.metre)
+    this.guess = new Guess(around.ghosts, body, radius)
     this.line = NewsLine.of(entity.room)
     this.stopListening = this.line.listen(entity.id, this)
   }
@@ -181,8 +181,9 @@ export class Flight implements NewsListener {
       if (trajectory.step(this.obstaclesFor(trajectory))) {
         block = { pose: copyPose(createPose(), trajectory.end), roomMs: trajectory.endMs }
       }
-      if (trajectory.endMs <= roomMs)
-        this.past?.add(trajectory.endMs, trajectory.end, block ? undefined : news)
+      if (trajectory.endMs > roomMs) continue
+      this.past?.add(trajectory.endMs, trajectory.end, block ? undefined : news)
+      this.guess.path.add(trajectory.endMs, trajectory.end, news)
     }
     if (block) {
       this.past?.erase((moment) => moment.roomMs > news.timeMs && moment.news !== news)
@@ -214,8 +215,10 @@ export class Flight implements NewsListener {
   afterStep(pose: Pose, isPushed: boolean): void {
     this.roomMs = this.stepEndMs
     this.misses *= Math.exp((-this.dtS * 1000) / MISS_MEMORY_MS)
-    if (this.isOn) this.fly(pose)
+    if (this.isOn && this.trajectory) this.fly(pose, this.trajectory)
     else this.lookForTakeOff(pose, isPushed)
+    if (this.isOn && this.trajectory)
+      this.guess.path.add(this.roomMs, this.trajectory.poseAt(this.roomMs, expected), this.news)
     if (this.past) this.remember(this.past, pose)
     if (this.easing.isOver) return
     this.easing.step(this.dtS)
@@ -230,43 +233,36 @@ export class Flight implements NewsListener {
   }
 
   private remember(past: Past, pose: Readonly<Pose>): void {
-    const isGuess = this.isOn && this.guessUntilMs !== undefined
+    const isGuess = this.isOn && this.guess.isOn
     past.add(this.roomMs, isGuess ? expected : pose, this.news)
     const neededMs = Math.min(this.line.slowestMs + SETTLING_MARGIN_MS, PAST_MS - SETTLING_MARGIN_MS)
     this.settlingMs = Math.max(neededMs, this.settlingMs - SETTLING_DECAY_MS_PER_S * this.dtS)
   }
 
-  private fly(pose: Pose): void {
-    const { around, entity, roomMs } = this
-    const error = this.errorOf(pose)
+  private fly(pose: Pose, trajectory: Trajectory): void {
+    const { around, entity, guess, roomMs } = this
+    const avatars = entity.transferable ? around.otherAvatars() : []
+    const error = this.errorOf(pose, guess.poseAt(avatars, roomMs, trajectory.poseAt(roomMs, shown)))
     const hasMet = (isMine: boolean): boolean => error > SAME_M * this.metre && around.meetsAvatar(isMine)
+    // A follower is no guide to a blow, so only a slow body may be pushed by one.
+    const isStruck = (): boolean => entity.transferable && this.isFast(shown, SLOW_M_PER_S) && hasMet(false)
     if (this.mayTouch && hasMet(true)) {
       const isSameTouch = this.leads && roomMs - (this.news?.touchMs ?? 0) < LOOK_AHEAD_S * 1000
       const isNews = !isSameTouch || error > entity.settings.threshold
       if (isNews) this.send(pose, roomMs, entity.room.playerId)
-    } else if (this.guessUntilMs !== undefined) {
-      if (roomMs >= this.guessUntilMs) this.takeBackGuess(pose)
-    } else if (entity.transferable && this.isFast(expected, SLOW_M_PER_S) && hasMet(false)) {
-      // Only an avatar's owner knows whether it struck the body. Until it says, this node shows its own guess.
-      if (roomMs > this.guessedMs + GUESS_AGAIN_MS) this.guessUntilMs = roomMs + this.line.slowestMs / 2
-      else placeBody(this.body, copyPose(pose, expected))
-    } else if (!this.leads) {
-      placeBody(this.body, copyPose(pose, expected))
+    } else if (guess.revise(trajectory.launch, avatars, roomMs - this.line.slowestMs / 2)) {
+      this.moveTo(guess.poseAt(avatars, roomMs, trajectory.poseAt(roomMs, pose)))
+    } else if (!this.leads || guess.isOn || isStruck()) {
+      placeBody(this.body, copyPose(pose, shown))
     } else if (error > entity.settings.threshold) {
       this.misses += 1
       this.send(pose, roomMs)
     }
     if (!this.leads || this.isFast(pose, SLOW_M_PER_S)) this.fastMs = roomMs
-    if (!this.leads || this.guessUntilMs !== undefined) return
+    if (!this.leads || guess.isOn) return
     const isAtRest = roomMs - this.fastMs > SLOW_FOR_MS * (entity.isMine ? 1 : 2)
     if (isAtRest || this.misses > MOST_MISSES_IN_FLIGHT) this.send(undefined, roomMs)
     else if (roomMs - (this.news?.timeMs ?? 0) > REPEAT_MS) this.send(pose, roomMs)
-  }
-
-  private takeBackGuess(pose: Pose): void {
-    this.guessUntilMs = undefined
-    this.guessedMs = this.roomMs
-    this.moveTo(copyPose(pose, expected))
   }
 
   private lookForTakeOff(pose: Pose, isPushed: boolean): void {
@@ -280,7 +276,10 @@ export class Flight implements NewsListener {
       this.canFly()
     if (!mayFly) {
       this.trajectory = undefined
-    } else if (!this.trajectory || this.errorOf(pose) > entity.settings.threshold) {
+    } else if (
+      !this.trajectory ||
+      this.errorOf(pose, this.trajectory.poseAt(roomMs, expected)) > entity.settings.threshold
+    ) {
       if (this.trajectory) this.misses += 1
       const launch = this.launchFrom(pose)
       if (launch) this.follow(launch, roomMs)
@@ -335,7 +334,7 @@ export class Flight implements NewsListener {
   }
 
   private follow(launch: Launch, roomMs: number): Trajectory {
-    this.guessUntilMs = undefined
+    this.guess.forget()
     this.trajectory = new Trajectory(this.around.ghosts, this.body, launch, roomMs)
     return this.trajectory
   }
@@ -359,14 +358,13 @@ export class Flight implements NewsListener {
     })
   }
 
-  /** How far the body's surface is from the trajectory's, or soon will be. Leaves the trajectory's pose in `expected`. */
-  private errorOf(pose: Readonly<Pose>): number {
-    this.trajectory?.poseAt(this.roomMs, expected)
+  /** How far the body's surface is from where it was predicted, or soon will be. */
+  private errorOf(pose: Readonly<Pose>, predicted: Readonly<Pose>): number {
     const angle =
-      angleBetween(pose.orientation, expected.orientation) +
-      LOOK_AHEAD_S * distance(pose.angularVelocity, expected.angularVelocity)
+      angleBetween(pose.orientation, predicted.orientation) +
+      LOOK_AHEAD_S * distance(pose.angularVelocity, predicted.angularVelocity)
     const gap =
-      distance(pose.position, expected.position) + LOOK_AHEAD_S * distance(pose.velocity, expected.velocity)
+      distance(pose.position, predicted.position) + LOOK_AHEAD_S * distance(pose.velocity, predicted.velocity)
     return gap + this.radius * angle
   }
 

@@ -10,6 +10,12 @@ export interface Contender {
   readonly isThrown: boolean
 }
 
+/**
+ * A push takes bodies up to this many contacts away. What lies beyond yields slowly enough for its owner to simulate,
+ * and a body is drawn worst while it changes hands.
+ */
+const PUSH_REACH = 2
+
 type Neighbours<Body> = (body: Body) => readonly Body[]
 
 /** The bodies that `nodeId` should ask for, among all that touch `seeds` directly or through others. */
@@ -35,22 +41,26 @@ export function bodiesToTake<Body extends Contender>(
 
 function ownersOf<Body extends Contender>(pile: Body[], touching: Neighbours<Body>): Map<Body, string> {
   const driven = pile.filter((body) => body.isDriven)
-  if (driven.length > 0) return spreadFrom(driven, touching)
+  if (driven.length > 0) return spreadFrom(driven, touching, PUSH_REACH)
   const thrown = pile.filter((body) => body.isThrown)
-  if (thrown.length > 0) return spreadFrom(thrown, touching)
+  if (thrown.length > 0) return spreadFrom(thrown, touching, PUSH_REACH)
   // Bodies that lean on each other come to rest only if one node simulates them all. Nodes may disagree on
   // what touches, and so on who has most of a pile, but not on whose id is lowest.
   const loose = pile.filter((body) => !body.isAvatar)
   const [lowestId] = loose.map((body) => body.ownerId).sort()
   const firstOwned = loose.filter((body) => body.ownerId === lowestId)
-  return spreadFrom(firstOwned, touching)
+  return spreadFrom(firstOwned, touching, Infinity)
 }
 
 /** Gives each body to the owner of the source that is the fewest contacts away. In a tie it stays. */
-function spreadFrom<Body extends Contender>(sources: Body[], touching: Neighbours<Body>): Map<Body, string> {
+function spreadFrom<Body extends Contender>(
+  sources: Body[],
+  touching: Neighbours<Body>,
+  reach: number,
+): Map<Body, string> {
   const owners = new Map<Body, string>()
   let front = new Map(sources.map((source) => [source, source.ownerId]))
-  while (front.size > 0) {
+  for (let contacts = 0; front.size > 0 && contacts <= reach; contacts++) {
     for (const [body, ownerId] of front) owners.set(body, ownerId)
     const next = new Map<Body, string>()
     for (const [body, ownerId] of front) {

@@ -27,6 +27,10 @@ export class Past {
     return this.moments.findLast((moment) => moment.roomMs <= roomMs)
   }
 
+  since(roomMs: number): Moment[] {
+    return this.moments.slice(this.moments.findLastIndex((moment) => moment.roomMs < roomMs) + 1)
+  }
+
   erase(isWrong: (moment: Moment) => boolean): void {
     this.moments = this.moments.filter((moment) => !isWrong(moment))
   }

@@ -57,6 +57,19 @@ describe('ownership', () => {
     expect(owners).toEqual([yard.b.room.id])
   })
 
+  test('passes for the near end of a long row, and the whole row moves', async () => {
+    const yard = await Yard.open()
+    const names = [0, 1, 2, 3, 4, 5].map((index) => `crate ${index}`)
+    names.forEach((name, index) => void yard.spawn(yard.a, name, onFloor(1.01 * index)))
+    const pusher = yard.spawn(yard.b, 'pusher', onFloor(-3), AVATAR)
+    await yard.run(3)
+    await yard.run(2, () => drive(pusher.body, 3, 0))
+    const crates = names.map((name) => yard.find(yard.b, name))
+    expect(crates.map(({ entity }) => entity.isMine)).toEqual([true, true, false, false, false, false])
+    for (const [index, { body }] of crates.entries())
+      expect(body.translation().x).toBeCloseTo(pusher.body.translation().x + index + 1, 0)
+  })
+
   test('passes to the node whose thrown ball strikes', async () => {
     const { yard, owners } = await crateBetweenAvatars()
     const ball = yard.spawn(yard.b, 'ball', onFloor(0, 5), { ball: true })

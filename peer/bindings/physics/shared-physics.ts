@@ -3,11 +3,12 @@ import { ReckonError } from '../../api/error.js'
 import type { AnyEntity } from '../../api/world.js'
 import { distance } from '../../motion/vector.js'
 import { checkBodyAndEntity, type RigidBodyLike, TOUCH_M, touchingHandles, type WorldLike } from './body.js'
+import { BodyShare } from './body-share.js'
 import { areWithin } from './engine.js'
 import { FOLLOW_CHECKS } from './follower.js'
 import { GhostWorld } from './ghost-world.js'
 import { bodiesToTake } from './handover.js'
-import { BodyShare, type SharedBody, type ShareOptions } from './shared-body.js'
+import type { SharedBody, ShareOptions } from './shared-body.js'
 import { checkStep, StepClock } from './step-clock.js'
 
 /** A Rapier world whose bodies can be shared with a room. */
@@ -48,6 +49,7 @@ export function sharePhysics(world: WorldLike): SharedPhysics {
       ghosts,
       ownAvatars: () =>
         avatarsOf(true).map(({ body, radius, flight }) => ({ body, radius, past: flight.past })),
+      otherAvatars: () => avatarsOf(false),
       isClear: () => touching(shared).every(({ isAvatar }) => isAvatar) && flightCount() < MAX_FLIGHTS,
       meetsAvatar: (isMine: boolean) => avatarsOf(isMine).some((avatar) => meets(shared, avatar)),
     }

@@ -24,7 +24,7 @@ export class Trajectory {
   constructor(
     private readonly ghosts: GhostWorld,
     private readonly body: RigidBodyLike,
-    private readonly launch: Launch,
+    readonly launch: Launch,
     public endMs: number,
   ) {
     copyPose(this.end, launch)

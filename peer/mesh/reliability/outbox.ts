@@ -245,7 +245,8 @@ export class Outbox {
 
   /** The order that `MeshPort.send` promises. */
   private mustFollow(topic: number, other: number): boolean {
-    if (other === topic || (other === Topic.user && topic === Topic.ledger)) return false
+    if (other === topic || topic === Topic.bodies) return false
+    if (other === Topic.user && topic === Topic.ledger) return false
     if (other === Topic.entities || (other === Topic.user && topic === Topic.goodbye)) return true
     return (this.streams.get(other)?.queuedBytes ?? 0) <= LARGE_MESSAGE_BYTES
   }
