@@ -42,7 +42,7 @@ test('a rider is recorded in the world, and replayed for what it sent', () => {
   expect(rides).toMatchObject([{ start: 1 }])
   expect(timesMs.length).toBeGreaterThan(1650)
   for (let index = 1; index < timesMs.length; index++) {
-    const { x, z } = places.get(Math.round(timesMs[index]))
+    const { x, z } = places.get(Math.floor(timesMs[index])) ?? places.get(Math.ceil(timesMs[index]))
     expect(Math.hypot(positions[3 * index] - x, positions[3 * index + 2] - z)).toBeLessThan(0.001)
   }
   const total = (pdus) => Object.values<number>(pdus).reduce((sum, count) => sum + count)

@@ -37,6 +37,8 @@ const MOVING_FOR_MS = 1000
 /** The pacer needs an answer this often, once a link carries enough to fill a queue. */
 const SAMPLE_BYTES = 4000
 const SAMPLE_INTERVAL_MS = 250
+/** A flow that takes longer to come to that fills none. */
+const SAMPLE_MEMORY_MS = 5000
 /** With bulk, or on a link that has had a queue this recently, it needs several each round trip. */
 const LIMITED_FOR_MS = 5000
 const BUSY_SAMPLE_BYTES = 1000
@@ -286,7 +288,8 @@ export class Session {
     this.pacer.sent(wireBytes, content.wasPaced ?? false, localMs)
     this.ackDueMs = Infinity
     this.isAckUrgent = false
-    if (wantsAck) this.unsampled = { bytes: 0, sinceMs: localMs }
+    if (wantsAck || localMs - this.unsampled.sinceMs > SAMPLE_MEMORY_MS)
+      this.unsampled = { bytes: 0, sinceMs: localMs }
     else if (hasPdus || load.bytes > 0) this.unsampled.bytes += wireBytes
     if (isPing) this.pinger.pinged(localMs)
     if (withBulk) this.motionBytesSinceBulk = 0
