@@ -218,7 +218,7 @@ class RoomHandle implements Omit<Room, keyof SharedWorld> {
   request: Room['request'] = (to, type, data, options = {}) =>
     this.#core.typedMessages.request(to, type, data, options) as never
 
-  reclaimed: Room['reclaimed'] = () => this.#core.world.presence.reclaimed() as never
+  reclaimed: Room['reclaimed'] = () => this.#core.world.returns.reclaimed() as never
 
   save: Room['save'] = (options = {}) => this.#core.world.saves.save(options)
 

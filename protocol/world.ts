@@ -61,7 +61,14 @@ export const objectSchema = z.object({
 })
 export type ObjectRecord = z.infer<typeof objectSchema>
 
-const scheduledSchema = z.object({ ...scheduled, ...author, orderedAtMs: z.number(), number: count })
+const scheduledSchema = z.object({
+  ...scheduled,
+  ...author,
+  orderedAtMs: z.number(),
+  number: count,
+  /** Of an event from a world that gave way: the later of its two times, on that world's clock. */
+  formerMs: z.optional(z.number()),
+})
 export type ScheduledRecord = z.infer<typeof scheduledSchema>
 
 const stateSchema = z.object({
@@ -125,7 +132,7 @@ const headSchema = z.object({
   youngUntilMs: z.optional(z.number()),
   /** When it last took in another world. The nodes of that one have been in it since then. */
   mergedAtMs: z.optional(z.number()),
-  /** Changes whenever the world is replaced, and with it the numbers of its transactions. */
+  /** The room time at which the world was last replaced, and with it the numbers of its transactions. */
   branch: count,
   upsets: z.array(upsetSchema),
   /** Acts from before this time are taken to have run if their node has no receipt, since old receipts are dropped. */

@@ -102,6 +102,7 @@ export class Lifecycle {
     const entity = this.receiver.living(id)
     const step = transition(entity?.life, row, this.mesh.id)
     if (step === 'end' || !row) {
+      this.lose(entity)
       this.end(id, false)
       return
     }
@@ -181,6 +182,12 @@ export class Lifecycle {
     this.parked.delete(entity)
     if (entity.owned) this.sender.remove(entity.owned)
     this.receiver.remove(entity, 'despawn')
+  }
+
+  /** The user did not despawn it, and so is told even if it was this node's from the start. */
+  lose(entity: EntityRecord | undefined): void {
+    if (entity?.owned) entity.wasReplica = true
+    this.remove(entity)
   }
 
   /** No owner holds a parked entity against this node's radius, so it does so itself. */

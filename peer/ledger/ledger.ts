@@ -172,6 +172,7 @@ export class Ledger implements Service, ReplicationHost {
   }
 
   onClockStep(): void {
+    this.machine.onClockStep()
     this.wake()
   }
 

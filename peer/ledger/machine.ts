@@ -33,6 +33,7 @@ export interface Machine {
   copyFor(world: WorldData): Copy | undefined
   install(world: WorldData, hasStood: boolean): void
   onView(view: View): void
+  onClockStep(): void
   /** The room was founded twice, and this node is now in the other. */
   onAnotherRoom(): void
   onMessage(peerId: NodeId, message: LedgerMessage): void

@@ -124,8 +124,7 @@ export class Copies {
     if (standing === 'contained' || standing === 'other') return { stands: false }
     const stands = standing === 'copy'
     const room = { world: this.snapshot(true, true), timeMs }
-    if (stands) mesh.catchUpWith(copy.timeMs)
-    const nowMs = mesh.roomNow()
+    const nowMs = stands || copy.world.head.id === room.world.head.id ? Math.max(timeMs, copy.timeMs) : timeMs
     const tick = Math.max(ledger.lastTick, Math.ceil(nowMs / TICK_MS))
     const world = merge(room, copy, stands, { nowMs, tick, members: mesh.view?.members ?? [] })
     return { operation: { op: 'load', world, timeMs: nowMs }, stands }

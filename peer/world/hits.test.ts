@@ -136,3 +136,20 @@ it.each([
     expect(heard.map(({ length }) => length)).toEqual(Array(3).fill(Number(confirmed)))
   },
 )
+
+it('a waiting avatar can be hit under an arbiter that joined after its player left', async () => {
+  const { sim, rooms } = await startRoom(2)
+  const [first, shooter] = rooms
+  const join = () => sim.join({ playerKey: 'the secret key of the victim' })
+  const victim = join()
+  const { id } = victim.spawn({ position: ORIGIN, preset: 'character', keepForMs: 60_000 })
+  await sim.advance(2000)
+  victim.leave()
+  await sim.advance(2000)
+  const arbiter = sim.join({ preferArbiter: true })
+  first.leave()
+  await until(sim, () => shooter.arbiterId === arbiter.id)
+  const verdict = shooter.hit(shooter.replicas.get(id))
+  join().on('hit', () => {})
+  expect(await settle(sim, verdict)).toEqual({ confirmed: true })
+})

@@ -198,6 +198,7 @@ export class Hits {
     const root = this.world.entities.all.get(id)?.root()
     if (!root) return delayMs
     if (root.attachment?.parent) return 0
+    if (root.life.is === 'parked') return 0
     return root.handle.delayMs + (root.frozen ? Math.max(0, this.world.mesh.roomNow() - root.frozenAtMs) : 0)
   }
 

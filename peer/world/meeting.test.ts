@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest'
 import { createSimulation } from '../../sim/index.js'
 import { collect, ORIGIN, settle, startRoom, until } from '../ledger/testing/rooms.js'
-import { merge } from './meeting.js'
+import { merge, standingOf } from './meeting.js'
 import { run } from './rules/run.js'
 import { createTables, listTables } from './tables.js'
 import { upsetsOf } from './upsets.js'
@@ -124,4 +124,10 @@ it('a node that sleeps while its stand-in gives way still fires what was schedul
   await sim.advance(100_000)
   expect(sleeper.worldId).toBe(holder.worldId)
   expect(fired.map(({ length }) => length)).toEqual([1, 1])
+})
+
+it('a copy that is only further along in time resets nobody', () => {
+  const room = { world: worldOf(act(ANN, 1, { op: 'claim', key: 'prize' })), timeMs: 2000 }
+  expect(standingOf(room, { world: worldOf(), timeMs: 60_000 })).toBe('room')
+  expect(standingOf(room, { world: worldOf(), timeMs: 2000 })).toBe('contained')
 })

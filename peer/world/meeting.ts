@@ -11,6 +11,7 @@ import { continues, isLoad, withAliases, withUpset } from './rules/identity.js'
 import { addReceipt, countUnshared, hasRun, receiptsOf } from './rules/receipts.js'
 import { setRow } from './rules/rows.js'
 import { run } from './rules/run.js'
+import { lastMomentOf } from './rules/schedule.js'
 import { MAX_STATES, transactionOf } from './rules/states.js'
 import { createTables, listTables, type Tables } from './tables.js'
 
@@ -36,7 +37,9 @@ export function standingOf(room: Side, copy: Side): Standing {
   if (ours.id === theirs.id) {
     // A side that has gone further than its journal reaches could not be replayed.
     if (ofRoom.isReplayable !== ofCopy.isReplayable) return ofRoom.isReplayable ? 'copy' : 'room'
-    return isAhead || (ofCopy.wentOn && !ofRoom.wentOn) ? 'copy' : roomStands
+    if (ofRoom.wentOn === ofCopy.wentOn ? isAhead : ofCopy.wentOn) return 'copy'
+    // One that is only ahead in time may still have newer values of entities.
+    return isAhead ? 'room' : roomStands
   }
   if (continues(ours, theirs.id)) return roomStands
   if (continues(theirs, ours.id)) return 'copy'
@@ -79,9 +82,7 @@ export function merge(
   for (const act of acts) {
     // Its requester may have yet to hear that it was refused.
     const refusal = receipts.get(act.from)?.refused.find(([serial]) => serial === act.serial)?.[1]
-    // A node that joins this world only now is still owed a scheduled event.
-    const atMs = act.operation.op === 'schedule' ? Math.ceil(nowMs) : act.atMs
-    if (run(tables, { ...act, atMs, tick }, refusal) !== true) lost.push(...lossOf(act))
+    if (run(tables, { ...act, tick }, refusal) !== true) lost.push(...lossOf(act))
   }
   for (const [name, { text, ran }] of added)
     tables.states.set(name, {
@@ -109,6 +110,11 @@ export function merge(
     if (away !== 'ended' && !tables.values.get(id)) tables.rows.delete(id)
 
   if (!isOneWorld) markStandIns(tables, winner)
+  // The loser's nodes join this world only now, and one that is asleep is still owed the events of its own.
+  for (const [id, former] of isOneWorld ? [] : (copyStands ? room : copy).world.schedule) {
+    const event = tables.schedule.get(id)
+    if (event) tables.schedule.set(id, { ...event, formerMs: lastMomentOf(former) })
+  }
   tables.head = withAliases(
     {
       ...tables.head,

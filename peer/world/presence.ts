@@ -3,7 +3,7 @@ import type { PlayerId } from '../../protocol/players.js'
 import { RecentMap } from '../../protocol/recent-map.js'
 import { MAX_MEMBERS, type NodeId, type View } from '../../protocol/signaling.js'
 import type { Row } from '../../protocol/world.js'
-import type { Entity, EntityId } from '../api/entity.js'
+import type { EntityId } from '../api/entity.js'
 import { Deadlines } from '../deadlines.js'
 import type { Order } from '../ledger/machine.js'
 import type { WorldContext } from './context.js'
@@ -25,20 +25,11 @@ export class Presence {
   /** By player: the local time at which it was last in the room. */
   private readonly seenAtMs = new RecentMap<PlayerId, number>(2 * MAX_MEMBERS)
   private here: PlayerId[] = []
-  private reclaims: ((entities: Entity[]) => void)[] = []
-  /** The kinds of which `reclaimed` last gave any. Undefined until it has answered. */
-  private reclaimedKinds: Set<string> | undefined
 
   constructor(
     private readonly world: WorldContext,
     private readonly claimExpiries: Deadlines<string>,
   ) {}
-
-  reclaimed(): Promise<Entity[]> {
-    const { ledger, mesh } = this.world
-    if (mesh.isSpectator || mesh.players.playerOf(mesh.id) === mesh.id) return Promise.resolve([])
-    return ledger.request({}, { op: 'pass' }, (_, resolve) => this.reclaims.push(resolve))
-  }
 
   /** `atMs` is the room time as of which the row was written. */
   show(id: EntityId, atMs: number): void {
@@ -59,26 +50,6 @@ export class Presence {
     if (!row?.away || row.away === 'ended') return
     this.ownerOf.set(id, row.owner)
     this.away.set(row.owner, (this.away.get(row.owner) ?? new Map()).set(id, row))
-  }
-
-  /**
-   * A player that was told that nothing waited for it, as in a stand-in, has made a new avatar. If the old one then comes
-   * back with its world, the program would have two and know of one.
-   */
-  onTaken(id: EntityId): void {
-    const { tables, entities, mesh } = this.world
-    const entity = entities.all.get(id)
-    const { by, persistent } = tables.rows.get(id) ?? {}
-    if (!entity || by !== 'return' || persistent || this.reclaimedKinds?.has(entity.kind) !== false) return
-    const hasSuccessor = [...entities.all.values()].some(
-      (other) =>
-        other.owned &&
-        other !== entity &&
-        other.keepForMs !== undefined &&
-        other.kind === entity.kind &&
-        other.id.startsWith(`${mesh.id}.`),
-    )
-    if (hasSuccessor) entities.despawn(entity)
   }
 
   onView({ members, silent }: View): void {
@@ -125,7 +96,6 @@ export class Presence {
   }
 
   poll(roomMs: number): number {
-    if (this.reclaims.length > 0) this.answerReclaims()
     const { mesh, tables, ledger } = this.world
     const { arbiter = '' } = mesh.view ?? {}
     const watched =
@@ -142,19 +112,5 @@ export class Presence {
       }
     }
     return roomMs + nextMs - localMs
-  }
-
-  private answerReclaims(): void {
-    const { mesh, tables, entities } = this.world
-    const player = mesh.players.playerOf(mesh.id)
-    const rows = tables.rows.list().filter(([, row]) => row.player === player && row.keepForMs !== undefined)
-    const isOnItsWay = ([id, { owner, away, by }]: [EntityId, Row]): boolean =>
-      owner === mesh.id
-        ? by === 'return' && !entities.all.get(id)?.owned && !entities.isOver(id)
-        : away !== 'dormant'
-    if (rows.some(isOnItsWay)) return
-    const returned = rows.flatMap(([id, { by }]) => (by === 'return' && entities.owned.get(id)) || [])
-    this.reclaimedKinds = new Set(returned.map(({ kind }) => kind))
-    for (const resolve of this.reclaims.splice(0)) resolve([...returned])
   }
 }

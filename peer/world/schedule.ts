@@ -1,13 +1,18 @@
 import { copyJson } from '../../protocol/json.js'
 import type { ScheduleOptions } from '../api/world.js'
 import { Deadlines } from '../deadlines.js'
+import { PASS } from '../ledger/log/requests.js'
 import { checkKey, checkLater, checkMs, checkOptions, copyData } from './arguments.js'
 import { answer, checkIsPlayer, type WorldContext } from './context.js'
+import { lastMomentOf } from './rules/schedule.js'
 
 /** Scheduled events: agreed once, then fired by each node's own clock. */
 export class Schedule {
   private readonly unfired = new Deadlines<string>()
   private readonly fired = new Set<string>()
+  private isHeld = false
+  /** When this node joined the world that it was in before, on that world's clock. */
+  formerJoinedAtMs = Infinity
 
   constructor(private readonly world: WorldContext) {}
 
@@ -35,8 +40,19 @@ export class Schedule {
     const event = this.world.tables.schedule.get(id)
     if (!event) this.fired.delete(id)
     const isOwed =
-      event && !this.fired.has(id) && Math.max(event.atMs, event.orderedAtMs) >= this.world.joinedAtMs
+      event &&
+      !this.fired.has(id) &&
+      (lastMomentOf(event) >= this.world.joinedAtMs || (event.formerMs ?? -Infinity) >= this.formerJoinedAtMs)
     this.unfired.set(id, isOwed ? event.atMs : Infinity)
+  }
+
+  /** The clock may have stepped for an entry that is still on its way, and that moves the events by as much. */
+  holdUntilCaughtUp(): void {
+    if (this.isHeld || this.unfired.nextMs === Infinity) return
+    this.isHeld = true
+    this.world.ledger.submit(PASS, () => {
+      this.isHeld = false
+    })
   }
 
   /** The host has gone back to a save, whose events are still to come. */
@@ -45,6 +61,7 @@ export class Schedule {
   }
 
   poll(roomMs: number): number {
+    if (this.isHeld) return Infinity
     const { tables, events } = this.world
     const due = this.unfired.takeDue(roomMs).flatMap((id) => {
       this.fired.add(id)

@@ -34,6 +34,7 @@ import { type Known, unshared } from './meeting.js'
 import { Objects } from './objects.js'
 import { Ownership } from './ownership.js'
 import { Presence } from './presence.js'
+import { Returns } from './returns.js'
 import { Rows } from './rows.js'
 import { continues, isLoad, replace } from './rules/identity.js'
 import { hasRun, resultOf } from './rules/receipts.js'
@@ -73,6 +74,7 @@ export class World implements WorldContext, Machine, EntityWorld {
   readonly states: SharedStates
   readonly hits: Hits
   readonly presence: Presence = new Presence(this, this.claims.expiries)
+  readonly returns: Returns = new Returns(this)
   readonly copies: Copies
   readonly saves: Saves
   private readonly rows: Rows = new Rows(this)
@@ -136,7 +138,9 @@ export class World implements WorldContext, Machine, EntityWorld {
       !refusal &&
       (operation.op === 'load' || operation.op === 'lost' || (operation.op === 'found' && !tables.head.id))
     const before = isWhole ? this.beforeReplacing() : undefined
-    if (operation.op === 'load' && !refusal) mesh.catchUpWith(operation.timeMs)
+    // The clock steps with the times in the tables, and by as much on every node.
+    if (operation.op === 'load' && !refusal && mesh.roomNow() < operation.timeMs)
+      mesh.catchUpWith(operation.timeMs + (mesh.synced ? Math.max(0, mesh.roomNow() - entry.atMs) : 0))
     const { transactions } = tables.head
     const result = run(tables, entry, refusal)
     this.forecast.delete(entry)
@@ -167,6 +171,10 @@ export class World implements WorldContext, Machine, EntityWorld {
 
   onView(view: View): void {
     this.presence.onView(view)
+  }
+
+  onClockStep(): void {
+    this.schedule.holdUntilCaughtUp()
   }
 
   onAnotherRoom(): void {
@@ -217,6 +225,7 @@ export class World implements WorldContext, Machine, EntityWorld {
       this.hits,
       this.ownership,
       this.rows,
+      this.returns,
       this.presence,
       this.saves,
     ]
@@ -280,12 +289,13 @@ export class World implements WorldContext, Machine, EntityWorld {
   }
 
   onLasting(id: EntityId): void {
+    this.returns.onSpawned(id)
     this.rows.create(id)
   }
 
   onTaken(id: EntityId): void {
     this.hits.onTaken(id)
-    this.presence.onTaken(id)
+    this.returns.onTaken(id)
     this.ownership.onChange(id)
   }
 
@@ -348,9 +358,13 @@ export class World implements WorldContext, Machine, EntityWorld {
     const upsets = upsetsOf(before, after, save?.world, ledger.hasJoined)
     const isChosen = upsets.some(isLoad)
     const isOther = hadWorld && !continues(head, before.head.id)
-    if (!hadWorld) this.joinedAtMs = roomMs - (mesh.localNow() - this.startedAtMs)
+    // The room's clock may have stepped for this node's own save, and its own has yet to follow.
+    if (!hadWorld) this.joinedAtMs = Math.max(roomMs, head.branch) - (mesh.localNow() - this.startedAtMs)
     else if (isChosen || isOther) this.joinedAtMs = asOfMs ?? roomMs
-    else if (head.id !== before.head.id) this.joinedAtMs = head.mergedAtMs ?? roomMs
+    else if (head.id !== before.head.id) {
+      this.schedule.formerJoinedAtMs = this.joinedAtMs
+      this.joinedAtMs = head.mergedAtMs ?? roomMs
+    }
     if (upsets.length > 0)
       events.emit('reset', { reason: upsets[0]?.reason ?? '', lost: upsets.flatMap(({ lost }) => lost) })
 
@@ -381,26 +395,17 @@ export class World implements WorldContext, Machine, EntityWorld {
     this.showOwnForecast()
   }
 
-  /**
-   * What is this node's only for as long as it stays, and its avatar unless the new world has one for its player,
-   * come along into that world. So do the scene objects that it has declared.
-   */
+  /** What is this node's only for as long as it stays or is kept for it, and its scene objects, come along into that world. */
   private leaveWorld(isUnrelated: boolean): void {
-    const { tables, entities, mesh } = this
+    const { tables, entities } = this
     entities.lifecycle.onAnotherWorld(isUnrelated)
-    const player = mesh.players.playerOf(mesh.id)
-    const hasAvatar = tables.rows
-      .list()
-      .some(([, row]) => row.keepForMs !== undefined && row.player === player)
     for (const id of tables.rows.changedKeys()) {
       const entity = entities.all.get(id)
       if (tables.rows.get(id) || !isUnrelated) continue
       tables.rows.forgetChange(id)
       this.presence.show(id, 0)
-      const comesAlong =
-        entity?.owned && (isSceneObject(id) || !(entity.outlivesWait || (entity.persistent && hasAvatar)))
-      if (comesAlong) this.rows.create(id)
-      else entities.lifecycle.remove(entity)
+      if (entity?.owned && (isSceneObject(id) || !entity.outlivesWait)) this.rows.create(id)
+      else entities.lifecycle.lose(entity)
     }
   }
 

@@ -33,7 +33,7 @@ export function lost(tables: Tables, { node }: OperationOf<'lost'>): true {
   return true
 }
 
-export function load(tables: Tables, act: Act, { world, isChosen }: OperationOf<'load'>): true {
+export function load(tables: Tables, act: Act, { world, timeMs, isChosen }: OperationOf<'load'>): true {
   const old = tables.head
   const receipts = tables.receipts.list()
   // Each entity starts an epoch that outranks whatever was set in either world.
@@ -56,7 +56,7 @@ export function load(tables: Tables, act: Act, { world, isChosen }: OperationOf<
   // What ran here before is not replayed when a sleeper or an older save brings it again.
   for (const [node, receipt] of receipts) addReceipt(tables, node, receipt)
   const { head } = tables
-  tables.head = { ...head, branch: after(old.branch, act.atMs), lastHit: Math.max(old.lastHit, head.lastHit) }
+  tables.head = { ...head, branch: after(old.branch, timeMs), lastHit: Math.max(old.lastHit, head.lastHit) }
   if (isChosen) {
     const upset = { id: idOf(act), reason: 'the host has loaded a save', lost: [] }
     tables.head = withUpset({ ...tables.head, upsets: old.upsets, youngUntilMs: undefined }, upset)

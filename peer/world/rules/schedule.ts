@@ -19,3 +19,8 @@ export function schedule(tables: Tables, act: Act, { op: _, ...event }: Operatio
   table.set(idOf(act), { ...event, from, player, orderedAtMs, number })
   return true
 }
+
+/** A node that joins later than this does not fire it. */
+export function lastMomentOf({ atMs, orderedAtMs }: { atMs: number; orderedAtMs: number }): number {
+  return Math.max(atMs, orderedAtMs)
+}

@@ -198,3 +198,53 @@ test('room time goes on from a save, however early that was made', async () => {
   expect(save.timeMs).toBeLessThan(250)
   expect(Math.round(createSimulation().join({ restore: save }).now())).toBe(save.timeMs)
 })
+
+/** A save of a room that was played for a minute by Ann, whose hero has 500 gold. */
+async function saveWithHero() {
+  const sim = createSimulation()
+  const ann = sim.join({ playerKey: KEY })
+  ann.spawn({ kind: 'hero', position: at(7), keepForMs: 30_000, fields: { gold: 500 } })
+  await sim.advance(60_000)
+  return settle(sim, ann.save())
+}
+
+test.each(['a friend brings', 'the host loads'])(
+  'a new hero takes on the values of the one in a save that %s',
+  async (how) => {
+    const save = await saveWithHero()
+    const sim = createSimulation({ link: TYPICAL, seed: 2 })
+    const [ann, bob] = [sim.join({ playerKey: KEY }), sim.join()]
+    expect(await settle(sim, ann.reclaimed())).toEqual([])
+    const hero = ann.spawn({ kind: 'hero', position: ORIGIN, keepForMs: 30_000, fields: { gold: 0 } })
+    const crate = ann.spawn({ position: ORIGIN, persistent: true })
+    const despawned = collect(ann, 'despawn')
+    await sim.advance(3000)
+    const isLoad = how === 'the host loads'
+    if (isLoad) ann.load(save)
+    else sim.join({ restore: save })
+    await sim.advance(5000)
+    const heroes = [...bob.replicas.values()].filter(({ kind }) => kind === 'hero')
+    expect(heroes).toMatchObject([{ id: hero.id, fields: { gold: 500 }, position: at(isLoad ? 7 : 0) }])
+    expect(despawned.includes(crate)).toBe(isLoad)
+  },
+)
+
+test('a save that steps the clock fires no event early, and no past one again', async () => {
+  const restore = await saveWithHero()
+  const sim = createSimulation({ link: TYPICAL, seed: 2 })
+  const heard = []
+  const join = (name, options) => {
+    const room = sim.join(options)
+    room.on('scheduled', ({ type }) => heard.push(`${name} ${type} ${Math.round(sim.now / 5000) * 5}`))
+    return room
+  }
+  const first = join('first')
+  first.schedule({ type: 'start', atMs: 0 })
+  first.schedule({ type: 'end', atMs: 30_000 })
+  await sim.advance(5000)
+  join('friend')
+  await sim.advance(5000)
+  join('bringer', { restore })
+  await sim.advance(30_000)
+  expect(heard.sort()).toEqual(['bringer end 30', 'first end 30', 'first start 0', 'friend end 30'])
+})
