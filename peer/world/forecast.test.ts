@@ -173,3 +173,32 @@ it('a burst costs a few calls of the reducer for each transaction, and one may c
   expect([tally.value, tally.predicted]).toEqual(Array(2).fill({ count: 500 }))
   expect(calls).toBeLessThan(3 * 500)
 })
+
+it.each(['typical', 'bad'])('a contested act never flickers on a %s link', async (link) => {
+  const { sim, rooms } = await startRoom(4, { link })
+  const lists = rooms.map((room) => room.share('list', [], append))
+  await settle(sim, rooms[0].addObject('note', { data: {} }))
+  await sim.advance(2000)
+  for (let round = 0; round < 24; round++) {
+    const key = `key-${round}`
+    const rivals = [round % 4, (round + 1 + (round % 3)) % 4]
+    /** Who has the coin and whose object stands, on every screen; and on the rivals' own, whose edit. */
+    const views = rooms.flatMap((room, index) => [
+      () => lists[index].predicted[round],
+      () => room.objects.get(key)?.data,
+      ...(rivals.includes(index) ? [() => room.objects.get('note').data[key]] : []),
+    ])
+    const seen = views.map(() => [])
+    for (let frame = 0; frame < 200; frame++) {
+      for (const [turn, index] of rivals.entries()) {
+        if (frame !== turn * (round % 2)) continue
+        rooms[index].claim(key, { transact: { type: 'coin', data: index } })
+        rooms[index].addObject(key, { data: index })
+        rooms[index].patchObject('note', { [key]: index })
+      }
+      for (const [at, view] of views.entries()) if (seen[at].at(-1) !== view()) seen[at].push(view())
+      await sim.advance(16)
+    }
+    expect(seen.filter((values) => values.length > 2 || values.includes(undefined))).toEqual([])
+  }
+})

@@ -18,6 +18,7 @@ interface Expected {
   act: Act
   /** Its place in the log, or `Infinity`. */
   index: number
+  /** `Infinity` for this node's own. */
   readonly seenAtMs: number
 }
 
@@ -28,9 +29,23 @@ export function topicsOf(operation: Operation): string[] {
   return [(operation.op === 'claim' || operation.op === 'free' ? 'c' : 'o') + operation.key]
 }
 
+/**
+ * Whether an act that is known goes before a new one that the arbiter has yet to order. Mostly the one asked for first does.
+ * But that is only a guess, and a guess must not overturn what is on the screen: the log might turn it back.
+ */
+function staysBefore(known: Expected, added: Expected, topic: string): boolean {
+  if (known.index < Infinity || known.act.from === added.act.from) return true
+  const { op } = added.act.operation
+  if (topic !== TRANSACTIONS && op === known.act.operation.op && (op === 'claim' || op === 'add')) return true
+  // Of two changes to an object the last shows, so this node's own stays last.
+  if (topic.startsWith('o') && op !== 'add' && (known.seenAtMs === Infinity || added.seenAtMs === Infinity))
+    return added.seenAtMs === Infinity || known.act.operation.op === 'add'
+  return known.act.askedMs <= added.act.askedMs
+}
+
 export class Forecast {
   private readonly byId = new Map<string, Expected>()
-  /** In the order of the log, and then of the times at which they were asked for. */
+  /** In the order of the log, and then as `staysBefore` guesses. */
   private readonly byTopic = new Map<string, Expected[]>()
   private changed = new Set<string>()
 
@@ -49,10 +64,7 @@ export class Forecast {
       const list = this.byTopic.get(topic) ?? []
       const place =
         index === Infinity
-          ? list.findLastIndex(
-              (other) =>
-                other.index < index || other.act.askedMs <= act.askedMs || other.act.from === act.from,
-            ) + 1
+          ? list.findLastIndex((other) => staysBefore(other, expected, topic)) + 1
           : list.findIndex((other) => other.index > index)
       list.splice(place < 0 ? list.length : place, 0, expected)
       this.byTopic.set(topic, list)
