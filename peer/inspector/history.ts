@@ -1,6 +1,6 @@
 import type { NodeId } from '../../protocol/signaling.js'
 import type { TelemetryRow } from '../api/recording.js'
-import { estimateWireBytes } from '../mesh/transport/meter.js'
+import { wireBytesPerPeer } from './packet-cost.js'
 
 export const HISTORY_S = 60
 export const FIXED_RATE_HZ = 20
@@ -110,18 +110,15 @@ export class History {
 function ratesOf(row: TelemetryRow, relayedShare: number): Rates {
   const perS = 1000 / Math.max(row.durationMs, 1)
   const pdus = Object.values(row.sentPdus).reduce((sum, count) => sum + count, 0)
+  // As in the benchmark's baseline.
+  const snapshotBytes = 3 + 13 * row.entityCount
   return {
     bytesPerS: Math.max(row.sentWireBytes - row.sentTelemetryBytes, 0) * perS,
     telemetryBytesPerS: row.sentTelemetryBytes * perS,
-    fixedRateBytesPerS: FIXED_RATE_HZ * snapshotWireBytes(row.entityCount, relayedShare) * row.peerCount,
+    fixedRateBytesPerS:
+      FIXED_RATE_HZ * wireBytesPerPeer(snapshotBytes, row.peerCount, relayedShare) * row.peerCount,
     pdusPerS: (pdus * perS) / Math.max(row.peerCount, 1),
     errorM: row.meanErrorM,
     threshold: row.threshold,
   }
-}
-
-/** The benchmark's baseline: 13 bytes an entity and 3 more, and the overhead of the links that they would take. */
-function snapshotWireBytes(entityCount: number, relayedShare: number): number {
-  const payload = 3 + 13 * entityCount
-  return relayedShare * estimateWireBytes(payload, true) + (1 - relayedShare) * estimateWireBytes(payload)
 }

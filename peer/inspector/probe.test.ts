@@ -102,6 +102,15 @@ test('a fixed rate is charged the relay’s overhead on a relayed link', () => {
   expect(relayed).toBeGreaterThan(1.25 * direct)
 })
 
+test('a fixed rate is charged what such packets really cost where relayed peers share a frame', () => {
+  const { sim, rooms } = stage(6, { link: { webRtc: false } })
+  const { history } = probeOf(rooms[0])
+  rooms[0].onStep(() => rooms[0].send(new Uint8Array(1), { reliable: false }), 20)
+  sim.run(20_000)
+  const { fixedRateBytesPerS, bytesPerS } = history.recent(rooms[0].id)
+  expect(Math.abs(fixedRateBytesPerS / bytesPerS - 1)).toBeLessThan(0.2)
+})
+
 test('a budget is said to be out of reach only while the meter is over it', () => {
   const { sim, rooms } = stage(2, {}, { budgetBytesPerS: 1000 })
   const { advisor, history } = probeOf(rooms[0])

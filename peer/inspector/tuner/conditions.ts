@@ -78,6 +78,7 @@ export function conditionsOf(probe: Probe, chosen: Chosen, recording?: Recording
     nodes: chosen.nodes ?? Math.max(peers.length + 1, 2),
     link: chosen.link ?? presentLink,
     presentLink,
+    presentPeers: peers.length,
     relayedShare,
     hasSpares: chosen.link ? chosen.link !== 'clean' && relayedShare < 1 : traffic.log.hasSpares,
     unitsPerMetre: room.unitsPerMetre,

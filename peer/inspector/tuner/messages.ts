@@ -11,6 +11,7 @@ export interface Conditions {
   link: ReplayOptions['link']
   /** The link that an anchor is taken to have been measured on, where `link` may be another. */
   presentLink: ReplayOptions['link']
+  presentPeers: number
   relayedShare: number
   /** Whether urgent messages are sent twice. */
   hasSpares: boolean

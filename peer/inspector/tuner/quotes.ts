@@ -1,8 +1,9 @@
-import type { Trace } from '../../../sim/traces/trace.js'
+import type { Trace, TraceAnchor } from '../../../sim/traces/trace.js'
 import { type MessageLoop, TAUGHT_S, withSpares } from '../../../sim/tuning/backdrop.js'
 import { Replayer, type ReplayResult, replayAnchor } from '../../../sim/tuning/replay.js'
 import { settledShare } from '../../../sim/tuning/traffic.js'
 import { estimateWireBytes } from '../../mesh/transport/meter.js'
+import { wireBytesPerPeer } from '../packet-cost.js'
 import { followingAngle } from '../shared-settings.js'
 import type { Conditions, Curve, Point } from './messages.js'
 
@@ -33,7 +34,7 @@ export class Quotes {
       taughtS: recorded?.taughtS ?? TAUGHT_S,
       loop: sent && withSpares(sent, ({ hadSpares }) => hadSpares),
     }
-    const replayed = this.bytesOf(replayAnchor(trace, anchor, presentLink, backdrop), anchor.spanS)
+    const replayed = this.bytesOf(replayAnchor(trace, anchor, presentLink, backdrop), anchor)
     // Where the messages are not known, they are what the replay lacks, and no threshold changes them.
     if (!loop) this.otherBytesPerS = Math.max(anchor.bytesPerS - replayed, 0)
     this.scale = anchor.bytesPerS / (replayed + this.otherBytesPerS)
@@ -59,16 +60,17 @@ export class Quotes {
   }
 
   /** To one peer, over links like this node's. */
-  private bytesOf(result: ReplayResult, spanS?: [number, number]): number {
+  private bytesOf(result: ReplayResult, anchor?: TraceAnchor): number {
     const { wireBytesPerS, chromiumBytesPerS, packetsPerS } = result
     const { relayedShare, isMeasured } = this.conditions
+    const relayCost = this.relayCost(packetsPerS, anchor && this.conditions.presentPeers)
     const browsersOwn = isMeasured ? (1 - relayedShare) * (chromiumBytesPerS - wireBytesPerS) : 0
-    return settledShare(result, spanS) * (wireBytesPerS + this.relayCost(packetsPerS)) + browsersOwn
+    return settledShare(result, anchor?.spanS) * (wireBytesPerS + relayCost) + browsersOwn
   }
 
   /** A replay counts packets as on a data channel. */
-  private relayCost(packetsPerS: number): number {
-    return this.conditions.relayedShare * packetsPerS * (estimateWireBytes(0, true) - estimateWireBytes(0))
+  private relayCost(packetsPerS: number, peers = this.conditions.nodes - 1): number {
+    return packetsPerS * (wireBytesPerPeer(0, peers, this.conditions.relayedShare) - estimateWireBytes(0))
   }
 
   private angleFor(threshold: number): { angleThreshold?: number } {
