@@ -324,6 +324,20 @@ describe('the tutorial, on the installed tarball', () => {
     await page.mouse.click(box.x + (x * box.width) / 600, box.y + (y * box.height) / 400)
   }
 
+  /** Notes the number of coins and the score whenever a frame has others than the last. */
+  function watchFrames(page: Page) {
+    return page.evaluateHandle(() => {
+      const drawn: string[] = []
+      requestAnimationFrame(function look() {
+        const coins = document.querySelectorAll('[fill=gold]:not([style*=none])').length
+        const text = `${coins} ${document.querySelector('output').textContent}`
+        if (text !== drawn.at(-1)) drawn.push(text)
+        requestAnimationFrame(look)
+      })
+      return drawn
+    })
+  }
+
   beforeAll(() => {
     cwd = join(project, 'coins')
     for (const [name, code] of Object.entries(tutorialFiles())) write(`coins/${name}`, code)
@@ -346,10 +360,17 @@ describe('the tutorial, on the installed tarball', () => {
     const { pages, errors } = await openWindows(server.url)
     await Promise.all(pages.map((page) => page.waitForSelector('[fill=tomato]')))
 
+    const frames = await Promise.all(pages.map(watchFrames))
     await Promise.all(pages.map((page) => runTo(page, 60, 80)))
     await expect
       .poll(async () => (await scoresOf(pages)).sort())
       .toEqual(['You 0, rival 1.', 'You 1, rival 0.'])
+    // The point shows in the frame in which the coin goes, and may pass to the rival, but never back.
+    for (const drawn of await Promise.all(frames.map((handle) => handle.jsonValue()))) {
+      expect(new Set(drawn).size).toBe(drawn.length)
+      for (const text of drawn)
+        expect(text).toMatch(/^(5 You 0, rival 0|4 You 1, rival 0|4 You 0, rival 1)\.$/)
+    }
     const [leader, other] = (await scoresOf(pages))[0] === 'You 1, rival 0.' ? pages : pages.toReversed()
 
     await leader.reload()

@@ -9,13 +9,15 @@ const FIRE_WORDS: Record<Item | 'bolt', string> = {
 }
 
 /** Who is flying, and the keys. */
-export function keyHelp({ pilot, game }: DemoNode): HTMLElement {
+export function keyHelp({ room, pilot, game }: DemoNode): HTMLElement {
   const who = element('strong')
   const fire = element('span')
-  refreshWhileVisible(() => {
+  function refresh(): void {
     setText(who, pilot.hands.steering ? 'You are flying' : 'Autopilot is flying')
     setText(fire, FIRE_WORDS[game.item ?? 'bolt'])
-  }, 200)
+  }
+  room.on('predicted', refresh)
+  refreshWhileVisible(refresh, 200)
 
   const key = (name: string): HTMLElement => element('kbd', {}, name)
   return element(

@@ -16,7 +16,7 @@ export function scoreboard({ room, roster, game }: DemoNode): HTMLElement {
     delay,
   )
 
-  refreshWhileVisible(() => {
+  function refresh(): void {
     const rows = game.standings.map(({ playerId, points }) =>
       element(
         'li',
@@ -29,6 +29,8 @@ export function scoreboard({ room, roster, game }: DemoNode): HTMLElement {
     list.replaceChildren(...rows)
     setText(arbiter, roster.nameOf(roster.playerOf(room.arbiterId)))
     setText(delay, formatMs(room.ledger.delayMs))
-  }, 400)
+  }
+  room.on('predicted', refresh)
+  refreshWhileVisible(refresh, 400)
   return element('div', { class: 'overlay scoreboard' }, list, ledger)
 }

@@ -18,9 +18,8 @@ export class Roster {
   ) {
     // A craft that has come through a reload keeps its colour, and its claim to it.
     ownCraft.setFields({ colour: 0, joinedMs: Math.round(room.now()), ...ownCraft.fields, name })
-    room.on('spawn', (replica) => this.notice(replica))
-    room.on('fields', (replica) => this.notice(replica))
-    room.on('despawn', (replica) => this.replicas.delete(replica))
+    for (const type of ['spawn', 'enter', 'fields'] as const) room.on(type, (replica) => this.notice(replica))
+    for (const type of ['despawn', 'exit'] as const) room.on(type, (replica) => this.replicas.delete(replica))
   }
 
   /** This node's first. */

@@ -12,7 +12,7 @@ export function createScoreboard(yard: Yard): HTMLElement {
   const remark = element('span', { role: 'status' })
 
   function remarkNow(): string {
-    const { last } = match.score.value
+    const { last } = match.score.predicted
     if (!last || room.now() > last.timeMs + CHEER_MS)
       return yard.attacks > 0 ? 'You shoot right →' : '← You shoot left'
     const scorer = [...room.peers.values()].find(({ playerId }) => playerId === last.by)
@@ -22,12 +22,14 @@ export function createScoreboard(yard: Yard): HTMLElement {
     return yard.attacksOf(scorer?.id ?? room.id) === last.end ? `Goal by ${name}!` : `Own goal by ${name}`
   }
 
-  refreshWhileVisible(() => {
+  function refresh(): void {
     // Each side's score is what is in the other's net.
-    const { west, east } = match.score.value
+    const { west, east } = match.score.predicted
     score.textContent = `${east} : ${west}`
     if (remark.textContent !== remarkNow()) remark.textContent = remarkNow()
-  }, REFRESH_MS)
+  }
+  room.on('predicted', refresh)
+  refreshWhileVisible(refresh, REFRESH_MS)
   const line = element('div', {}, swatch(GOAL_COLOURS.west), score, swatch(GOAL_COLOURS.east))
   return element('div', { class: 'overlay scoreboard' }, line, remark)
 }

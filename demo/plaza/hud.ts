@@ -39,7 +39,6 @@ export function statusLine(plaza: Plaza): HTMLElement {
 
 function adviceFor({ isOnAutopilot, character, world }: Plaza): string {
   if (isOnAutopilot) return 'Move to take over.'
-  if (character.isAsking) return 'Asking the room…'
   if (character.isDriving) return world.others.length > 0 ? 'Stop, and others can get in.' : 'Steer to drive.'
   if (character.seat) return world.cart.hasDriver ? 'Another node drives.' : 'Nobody is driving.'
   const { cart } = world

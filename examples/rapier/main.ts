@@ -47,17 +47,21 @@ const starts = [bearing, bearing + 0.3, bearing + 0.6].map((angle) => {
 })
 
 // Other nodes' crates are real bodies too, pushed toward where their owners say they are.
-room.on('spawn', (replica) => {
+function show(replica: Entity): void {
   const crate = createCrate(replica.position, 'skyblue')
   crates.set(replica, { ...crate, follower: followWithForces(crate.body, replica) })
-})
-room.on('despawn', (replica) => {
+}
+function hide(replica: Entity): void {
   const crate = crates.get(replica)
   if (!crate) return
   crates.delete(replica)
   world.removeRigidBody(crate.body)
   crate.mesh.removeFromParent()
-})
+}
+room.on('spawn', show)
+room.on('enter', show)
+room.on('exit', hide)
+room.on('despawn', hide)
 
 // `predicted` counts a gem from the frame of the touch, and takes it back if another window was first.
 const gems = room.share<Record<string, number>>('gems', {}, (all, { playerId }) => ({
@@ -107,6 +111,7 @@ drawFrames(() => {
   // The gem vanishes at a touch, before the ledger has said whose it is.
   gem.visible = !room.isTaken('gem')
   score.value = `Your gems: ${gems.predicted[room.playerId] ?? 0}`
-  if (!holder) showStatus(`${crates.size} crates, and the gem is free.`)
+  if (gem.visible) showStatus(`${crates.size} crates, and the gem is free.`)
+  else if (!holder) showStatus('A crate touched the gem…')
   else showStatus(holder === room.id ? 'You got the gem.' : 'Another window got the gem.')
 })

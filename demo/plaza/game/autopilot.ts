@@ -16,6 +16,7 @@ export class Autopilot {
   /** The errand that has waited longest is first. */
   private queue: readonly ErrandName[]
   private current: { readonly name: ErrandName; readonly steps: Errand; ageS: number } | undefined
+  private hasLostWheel = false
   private sinceRideS = Number.POSITIVE_INFINITY
 
   constructor(
@@ -48,8 +49,9 @@ export class Autopilot {
     const next = current.steps.next()
     if (!next.done && current.ageS < GIVE_UP_AFTER_S) return next.value
 
-    // One that lost the wheel to another player keeps its turn.
-    const isDone = current.name !== 'ride' && !(current.name === 'drive' && this.isCartTaken)
+    // One that lost the wheel to another player keeps its turn, and takes it without a rest.
+    if (current.name === 'drive') this.hasLostWheel = this.isCartTaken
+    const isDone = current.name !== 'ride' && !(current.name === 'drive' && this.hasLostWheel)
     if (isDone) this.queue = [...this.queue.filter((name) => name !== current.name), current.name]
     this.current = undefined
     return {}
@@ -63,7 +65,7 @@ export class Autopilot {
   private choose(): ErrandName {
     if (this.character.isDriving) return 'drive'
     if (this.character.seat || this.wantsRide()) return 'ride'
-    const canDrive = !this.isCartTaken && this.sinceRideS > BETWEEN_RIDES_S / 2
+    const canDrive = !this.isCartTaken && (this.hasLostWheel || this.sinceRideS > BETWEEN_RIDES_S / 2)
     return this.queue.find((name) => name !== 'drive' || canDrive) ?? 'climb'
   }
 

@@ -6,7 +6,7 @@ import { DRIVERS_SEAT, SEATS } from './cart.js'
 import type { Crate } from './crate.js'
 import { FOOT_RADIUS_M, Gait } from './gait.js'
 import { facing, headingOf, NOWHERE } from './heading.js'
-import { Hop } from './hop.js'
+import { HOP_S, Hop } from './hop.js'
 import { floorUnder } from './solids.js'
 import { CHARACTER_KIND, type World } from './world.js'
 
@@ -16,10 +16,7 @@ export type Clip = 'foot' | 'air' | 'drive' | 'ride'
 export type Gesture = 'none' | 'carry' | 'throw' | 'wave'
 
 const SETTINGS = { preset: 'character', channelThresholds: { look: 0.15 }, angleThreshold: 0.15 } as const
-const ON_THE_HEAD: Vec3 = { x: 0, y: 1.42, z: 0 }
 const THROW_M_PER_S = 6
-/** The ledger's answer takes a moment. Whoever has gone this far by then no longer wants the thing. */
-const GIVE_UP_M = 5
 const NOTICE_M = 6
 const MOST_LOOK = 1.2
 
@@ -28,8 +25,8 @@ export class Character {
   readonly entity: Entity
   readonly gait: Gait
   seat: { readonly index: number; readonly hop: Hop } | undefined
-  load: { readonly crate: Crate; readonly hop: Hop } | undefined
-  /** True while the ledger decides whether it gets a seat or a crate. */
+  load: { readonly crate: Crate; liftingS: number } | undefined
+  /** It takes a seat or a crate at once. This is true until the room has said whether it may keep it. */
   isAsking = false
   private gesture: { readonly name: Gesture; leftS: number } | undefined
   private look = 0
@@ -50,7 +47,7 @@ export class Character {
         ...SETTINGS,
         position,
         orientation: facing(this.gait.heading),
-        channels: { clip: 'foot', gesture: 'none', look: 0 },
+        channels: { clip: 'foot', gesture: 'none', load: '', look: 0 },
         keepForMs: keepTimeIn(room),
       })
     if (kept) this.resume()
@@ -65,42 +62,33 @@ export class Character {
     // A node that was away for long may find that the room has given its seat or its crate to another.
     const hasLostCart = entity.parent !== world.cart.entity || (this.isDriving && !world.cart.entity.isMine)
     if ((jump || hasLostCart) && !this.isAsking) this.getOut()
-    if (this.load && !(this.load.crate.entity.isMine && this.load.crate.isCarried)) this.throw()
+    const hasLostCrate = this.load && !(this.load.crate.entity.isMine && this.load.crate.isCarried)
+    if (hasLostCrate && !this.isAsking) this.throw()
 
     // It stands still to lift a crate, which a turn would otherwise whirl round it.
-    const isLifting = this.load && !this.load.hop.hasArrived
+    const isLifting = this.load && this.load.liftingS > 0
     if (this.seat) this.seat.hop.step(dtS)
     else this.walk(isLifting ? NOWHERE : direction, jump, dtS)
-    this.load?.hop.step(dtS)
+    if (this.load) this.load.liftingS -= dtS
     this.animate(dtS)
   }
 
   getIn(index: number): void {
-    const { cart } = this.world
-    this.ask(cart.reserve(index), cart.entity, (isNear) => {
-      if (isNear) this.sit(index)
-      else cart.vacate(index)
-    })
+    this.sit(index)
+    this.ask(this.world.cart.reserve(index), (isGranted) => isGranted || this.leapOut())
   }
 
   getOut(): void {
-    const { entity, gait, seat } = this
-    if (!seat) return
-    this.seat = undefined
-    entity.setFields({ seat: null })
-    this.world.cart.vacate(seat.index)
-    const side = Math.sign(entity.localPosition.x)
-    entity.detach()
-    Object.assign(gait.position, entity.position)
-    gait.heading = headingOf(entity.orientation)
-    const outward = along(gait.heading - (side * Math.PI) / 2, 5)
-    gait.leap({ x: entity.velocity.x + outward.x, y: 6, z: entity.velocity.z + outward.z })
+    if (!this.seat) return
+    this.world.cart.vacate(this.seat.index)
+    this.leapOut()
   }
 
   pickUp(crate: Crate): void {
-    this.ask(crate.reserve(), crate.entity, (isNear) => {
-      if (isNear) this.load = { crate, hop: new Hop(crate.entity, this.entity, ON_THE_HEAD) }
-      else crate.letGo()
+    this.load = { crate, liftingS: HOP_S }
+    this.ask(crate.reserve(), (isGranted) => {
+      if (isGranted && crate.entity.isMine) crate.putOn(this.entity)
+      else this.load = undefined
     })
   }
 
@@ -114,6 +102,18 @@ export class Character {
 
   wave(): void {
     this.gesture = { name: 'wave', leftS: 1.4 }
+  }
+
+  private leapOut(): void {
+    const { entity, gait } = this
+    this.seat = undefined
+    entity.setFields({ seat: null })
+    const side = Math.sign(entity.localPosition.x)
+    entity.detach()
+    Object.assign(gait.position, entity.position)
+    gait.heading = headingOf(entity.orientation)
+    const outward = along(gait.heading - (side * Math.PI) / 2, 5)
+    gait.leap({ x: entity.velocity.x + outward.x, y: 6, z: entity.velocity.z + outward.z })
   }
 
   private sit(index: number): void {
@@ -132,15 +132,15 @@ export class Character {
     const { seat } = entity.fields
     if (typeof seat !== 'number') return
     this.sit(seat)
-    this.ask(world.cart.reserve(seat), world.cart.entity, () => {})
+    this.ask(world.cart.reserve(seat), () => {})
   }
 
-  private ask(request: Promise<boolean>, thing: Entity, onGranted: (isNear: boolean) => void): void {
+  private ask(request: Promise<boolean>, onAnswer: (isGranted: boolean) => void): void {
     this.isAsking = true
     inBackground(
       request.then((isGranted) => {
         this.isAsking = false
-        if (isGranted) onGranted(thing.present && distance(thing.position, this.entity.position) < GIVE_UP_M)
+        onAnswer(isGranted)
       }),
     )
   }
@@ -164,7 +164,7 @@ export class Character {
     if (this.gesture && this.gesture.leftS <= 0) this.gesture = undefined
     const gesture: Gesture = this.load ? 'carry' : (this.gesture?.name ?? 'none')
     this.look += (this.wantedLook() - this.look) * easing(6, dtS)
-    this.entity.setChannels({ clip: this.clip(), gesture, look: this.look })
+    this.entity.setChannels({ clip: this.clip(), gesture, load: this.load?.crate.key ?? '', look: this.look })
   }
 
   private clip(): Clip {

@@ -2,12 +2,15 @@ import type { Entity, Room, Vec3 } from 'reckon-mesh'
 import { along, flatDistance, headingTo } from '../../flight/geometry.js'
 import { inBackground } from '../../game/background.js'
 import type { Cart } from './cart.js'
+import { facing } from './heading.js'
 import { GARDEN, GRAVITY } from './layout.js'
 import type { Lift } from './lift.js'
 import { deflect, floorUnder, isInside, pushOut, type Round, type Solid } from './solids.js'
 
 export const CRATE_KIND = 'crate'
 export const CRATE_SIZE_M = 0.7
+/** In its carrier's frame. */
+export const ON_THE_HEAD: Vec3 = { x: 0, y: 1.42, z: 0 }
 const RADIUS_M = 0.42
 const BOUNCE = 0.35
 const FRICTION = 18
@@ -16,13 +19,15 @@ const GOES_HOME_AFTER_S = 25
 /** A crate, simulated by whichever node last held it. Its position is the middle of its base. */
 export class Crate {
   readonly entity: Entity
+  /** The character that it is drawn on: the one that it is attached to, or until then the first seen to reach for it. */
+  carrier: Entity | undefined
   private strandedS = 0
   /** While it rides, its speed away from the deck. The entity's velocity has the lift's own in it. */
   private climb = 0
 
   constructor(
     private readonly room: Room,
-    key: string,
+    readonly key: string,
     private readonly home: Vec3,
     private readonly lift: Lift,
   ) {
@@ -39,9 +44,17 @@ export class Crate {
     return this.entity.parent !== undefined && !this.lift.carries(this.entity)
   }
 
+  findCarrier(characters: readonly Entity[]): void {
+    const reaching = characters.filter(({ channels, frozen }) => channels.load === this.key && !frozen)
+    this.carrier =
+      characters.find((character) => character === this.entity.parent) ??
+      reaching.find((character) => character === this.carrier) ??
+      reaching[0]
+  }
+
   get isFree(): boolean {
     const { entity } = this
-    return entity.present && !this.isCarried && !this.room.isLocked(entity) && this.speed < 1
+    return entity.present && !this.isCarried && !this.carrier && !this.room.isLocked(entity) && this.speed < 1
   }
 
   /** On the ground, where anyone can walk up to it. */
@@ -53,7 +66,9 @@ export class Crate {
   /** Undefined while it is carried or flying. */
   get solid(): Round | undefined {
     const { x, y, z } = this.lift.startOf(this.entity)
-    return this.isCarried || this.speed > 1 ? undefined : { x, z, radius: RADIUS_M, top: y + CRATE_SIZE_M }
+    return this.isCarried || this.carrier || this.speed > 1
+      ? undefined
+      : { x, z, radius: RADIUS_M, top: y + CRATE_SIZE_M }
   }
 
   private get speed(): number {
@@ -70,6 +85,12 @@ export class Crate {
   /** Of nodes that reach for it at once, one is told true. */
   reserve(): Promise<boolean> {
     return this.room.requestOwnership(this.entity, { lock: true })
+  }
+
+  /** The scene has drawn it on its way up already. */
+  putOn(character: Entity): void {
+    this.entity.attach(character)
+    this.entity.teleport({ position: ON_THE_HEAD, orientation: facing(0) })
   }
 
   letGo(velocity?: Vec3): void {

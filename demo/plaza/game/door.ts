@@ -1,6 +1,6 @@
 import type { Room } from 'reckon-mesh'
 import { Fixture } from './fixture.js'
-import { facing } from './heading.js'
+import { facing, headingOf } from './heading.js'
 import { DOORWAY } from './layout.js'
 import { centreOf } from './solids.js'
 
@@ -16,8 +16,7 @@ export class Door extends Fixture {
 
   /** Whether there is room to pass. */
   get isOpen(): boolean {
-    const animation = this.object?.animation
-    return animation !== undefined && (animation.name === 'open') === animation.progress > 0.5
+    return this.object !== undefined && headingOf(this.object.orientation) > OPEN_ANGLE / 2
   }
 
   open(): void {

@@ -2,12 +2,12 @@ import type { Entity, Parent, Vec3 } from 'reckon-mesh'
 import { distance } from '../../flight/geometry.js'
 import { facing, headingOf } from './heading.js'
 
-const HOP_S = 0.35
+export const HOP_S = 0.35
 const HOP_HEIGHT_M = 0.5
 /** What comes back from a reload is in its place already. */
 const THERE_M = 0.01
 
-/** Attaches an entity, and takes it in a short arc to its place on the parent: into a seat, or onto a head. */
+/** Attaches an entity, and takes it in a short arc to its place on the parent. */
 export class Hop {
   private readonly from: Vec3
   private readonly fromHeading: number

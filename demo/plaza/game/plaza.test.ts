@@ -145,7 +145,7 @@ test('a crate stays on the head through a reload, and can then be thrown', async
   carrier.room.leave()
   await sim.advance(1000)
   const back = await join(VISITORS[0])
-  await until('the crate to be held again', () => back.character.load)
+  await until('the crate to be held again', () => back.character.load && !back.character.isAsking)
   back.hands.press('fire')
   await until('every crate to lie free', () => watcher.world.crates.every(({ isFree }) => isFree))
   expect(errors).toEqual([])
@@ -171,7 +171,20 @@ test('of two who reach for a crate one gets it, and it drops when that one leave
   }
   await sim.advance(1000)
   for (const { hands } of plazas) hands.press('fire')
-  await sim.advance(2000)
+  const carriers = plazas.map(() => [])
+  for (let frame = 0; frame < 100; frame++) {
+    await sim.advance(20)
+    for (const [index, { world }] of plazas.entries()) {
+      const id = world.crates[0].carrier?.id ?? 'nobody'
+      if (carriers[index].at(-1) !== id) carriers[index].push(id)
+    }
+  }
+  // Each has it from the first step, and once it has left a head it does not come back.
+  const winner = plazas.find(({ character }) => character.load).character.entity.id
+  for (const [index, seen] of carriers.entries()) {
+    expect([seen[0], seen.at(-1)]).toEqual([plazas[index].character.entity.id, winner])
+    expect(new Set(seen).size).toBe(seen.length)
+  }
   expect(plazas.filter(({ character }) => character.load)).toHaveLength(1)
 
   const other = plazas.find(({ character }) => !character.load)

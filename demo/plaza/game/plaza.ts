@@ -80,6 +80,7 @@ export class Plaza {
     world.step(character.isDriving ? direction : NOWHERE, dtS)
     character.step(direction, jump, dtS)
     keepColourApart(character.entity, world.others)
+    for (const crate of world.crates) crate.findCarrier([character.entity, ...world.others])
   }
 
   private command(dtS: number): Command {

@@ -7,11 +7,12 @@ import { colourOf } from '../game/colours.js'
 import type { Plaza } from '../game/plaza.js'
 import { Bird } from './bird.js'
 import { BirdAnimation } from './bird-animation.js'
+import { CrateModel } from './crate-model.js'
 import { lightByDay } from './daylight.js'
 import { FollowCamera } from './follow-camera.js'
 import { createGround } from './ground.js'
 import { PALETTE } from './model.js'
-import { CartModel, createCrate, createDoor, createLift } from './props.js'
+import { CartModel, createDoor, createLift } from './props.js'
 import { createScenery } from './scenery.js'
 import { Spray } from './spray.js'
 import { hearBirds } from './voices.js'
@@ -28,7 +29,7 @@ export function showPlaza(container: HTMLElement, plaza: Plaza, voice: Voice): v
   if (!stage) return
   const { room, world, character } = plaza
   const birds = new Map<Entity, BirdAnimation>()
-  const crates = new Map(world.crates.map(({ entity }) => [entity, createCrate()]))
+  const crates = new Map(world.crates.map((crate) => [crate, new CrateModel()]))
   const [cart, lift, door, spray] = [new CartModel(), createLift(), createDoor(), new Spray()]
   const marker = createMarker()
   const camera = new FollowCamera(stage.camera)
@@ -47,11 +48,14 @@ export function showPlaza(container: HTMLElement, plaza: Plaza, voice: Voice): v
     place(door, world.door.object, sinceStepS)
     place(cart, world.cart.entity, sinceStepS)
     cart.update(world.cart.entity, dtS)
-    for (const [entity, crate] of crates) place(crate, entity, sinceStepS)
     matchBirds(birds, [character.entity, ...world.others], stage.scene)
     for (const [entity, animation] of birds) {
       place(animation.bird, entity, sinceStepS)
       animation.update(entity, dtS)
+    }
+    for (const [{ entity, carrier }, model] of crates) {
+      place(model, entity, sinceStepS)
+      model.update(entity, carrier, carrier && birds.get(carrier)?.bird, dtS)
     }
     spray.update(room.toRoomTime(timeMs))
     markAction(marker, plaza)
