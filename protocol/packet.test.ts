@@ -96,6 +96,7 @@ describe('round trips', () => {
           generation: nat(1e6),
           sentAtMs: nat(1e12),
           timeline: maybe(nat(2e12)),
+          shiftedToMs: nat(1e10),
         }),
       ),
       note: maybe(fc.uint8Array({ maxLength: 8 })),
@@ -124,7 +125,7 @@ describe('round trips', () => {
 
   it('leave room for a whole piece behind the longest header, so that any can be sent again', () => {
     const ack = { sequence: 1, heldMs: 60_000, earlier: new Array(255).fill(false) }
-    const hello = { generation: 1000, sentAtMs: 1e10, timeline: 2e12 }
+    const hello = { generation: 1000, sentAtMs: 1e10, timeline: 2e12, shiftedToMs: 1e10 }
     const room = roomAfter(startPacket({ ...BARE, ack, hello, note: new Uint8Array(8) }))
     expect(room).toBeGreaterThanOrEqual(MAX_PIECE_BYTES + MAX_PIECE_HEADER_BYTES)
   })

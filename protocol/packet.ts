@@ -37,6 +37,8 @@ export interface Hello {
   sentAtMs: number
   /** The incarnation whose room time the sender keeps; undefined while it does not know the time. */
   timeline: number | undefined
+  /** Where its clock's last step ended, if the whole room takes that step; otherwise 0. */
+  shiftedToMs: number
 }
 
 /** The start of a packet. Pieces follow, and PDUs fill the rest. Wrapping numbers are read as their low bits. */
@@ -165,11 +167,12 @@ function writeHello(writer: BitWriter, hello: Hello): void {
   writer.count(hello.sentAtMs, TIME_ORDER)
   writer.flag(hello.timeline !== undefined)
   if (hello.timeline !== undefined) writer.count(hello.timeline, INCARNATION_ORDER)
+  writer.count(hello.shiftedToMs)
 }
 
 function readHello(reader: BitReader): Hello {
   const generation = reader.count()
   const sentAtMs = reader.count(TIME_ORDER)
   const timeline = reader.flag() ? reader.count(INCARNATION_ORDER) : undefined
-  return { generation, sentAtMs, timeline }
+  return { generation, sentAtMs, timeline, shiftedToMs: reader.count() }
 }

@@ -95,7 +95,7 @@ export interface EntityWorld {
 /** What the room gives all of its entities. */
 export interface EntityContext {
   readonly mesh: MeshPort
-  readonly clock: { toRoom(localMs: number): number }
+  readonly clock: { toRoom(localMs: number): number; shiftOf(roomMs: number): number }
   readonly events: Pick<
     EventQueue<MeshEvents & RecordingEvents>,
     'emit' | 'has' | 'call' | 'deliver' | 'after' | 'warnOnce' | 'later'

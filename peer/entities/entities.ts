@@ -285,8 +285,9 @@ export class Entities implements Service, EntitySet {
     this.receiver.close(peerId, heardAtMs)
   }
 
-  onClockStep(): void {
-    this.sender.clockStepped()
+  onClockStep(shiftMs: number): void {
+    this.sender.clockStepped(shiftMs)
+    this.receiver.clockStepped(shiftMs)
   }
 
   onLeave(): void {

@@ -8,6 +8,7 @@ import type { MotionSample, MotionSettings, Pose, Preset } from '../api/motion.j
 import { toLocal, toWorld } from '../motion/frames.js'
 import { copyPose, createPose, stop } from '../motion/pose.js'
 import { predict } from '../motion/shadow.js'
+import { shiftPdu } from '../motion/shift.js'
 import { addScaled } from '../motion/vector.js'
 import { Attachment, type Frame, Slide } from './attachment.js'
 import { ChannelValues } from './channels.js'
@@ -25,6 +26,8 @@ import { PLACE_KEY, withWritten } from './stamps.js'
 
 /** An own entity's pose is at most about this old, if it is moved at all. */
 const LONGEST_STEP_MS = 50
+/** A PDU from further ahead is on a clock that has stepped before this node's. */
+const MAX_LEAD_MS = 300
 const PLACE_ONLY = { '': true }
 const NOBODYS: Life = { is: 'replica', owner: '', epoch: 0 }
 
@@ -315,8 +318,27 @@ export class EntityRecord implements EntityData, Frame {
     return this.owned
   }
 
+  /** A PDU as it is drawn. Nodes do not step their clocks at quite the same moment, and PDUs are on their way meanwhile. */
+  onOwnClock(pdu: Pdu): Pdu {
+    const { clock, mesh } = this.set.context
+    const ageMs = Math.round(mesh.roomNow() - pdu.timeMs)
+    const shiftMs = clock.shiftOf(pdu.timeMs)
+    return shiftPdu(pdu, shiftMs - ageMs > MAX_LEAD_MS ? ageMs : shiftMs)
+  }
+
+  /** To be called when the room clock has stepped. After a shift, what is drawn goes on as if it had not. */
+  shift(roomMs: number): void {
+    const { playback } = this
+    const shiftMs = playback && this.set.context.clock.shiftOf(playback.pdu.timeMs)
+    if (!shiftMs) return
+    playback.shift(shiftMs, roomMs)
+    this.channelPlayback?.shift(shiftMs)
+    this.frozenAtMs += shiftMs
+  }
+
   /** Starts drawing from PDUs: from its present pose if `blend`, else right where the PDU puts it. */
-  play(pdu: Pdu, blend: boolean): void {
+  play(sent: Pdu, blend: boolean): void {
+    const pdu = this.onOwnClock(sent)
     const roomMs = this.set.context.mesh.roomNow()
     const isFirst = this.pdu === undefined
     this.earlierTeleports = this.teleports + (blend || isFirst ? 0 : 1)
@@ -353,7 +375,8 @@ export class EntityRecord implements EntityData, Frame {
   }
 
   /** On a replica: starts to draw the PDUs of a new frame, from where it is in the world. */
-  playFrame([first, ...later]: readonly Pdu[]): void {
+  playFrame(pdus: readonly Pdu[]): void {
+    const [first, ...later] = pdus.map((pdu) => this.onOwnClock(pdu))
     if (!first) return
     const roomMs = this.set.context.mesh.roomNow()
     const from = this.present ? this.worldPoseAt(roomMs, createPose(), true) : undefined

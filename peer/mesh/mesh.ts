@@ -151,8 +151,8 @@ export class Mesh extends PeerPort implements MeshPort {
     return this.clock.toRoom(this.platform.now())
   }
 
-  catchUpWith(roomMs: number): void {
-    this.clockSync.inherit(roomMs, this.localNow(), this.links.byId.size === 0)
+  catchUpWith(roomMs: number, isShift = true): void {
+    this.clockSync.inherit(roomMs, this.localNow(), this.links.byId.size === 0, isShift)
   }
 
   tellServer(message: ClientMessage): void {
@@ -302,7 +302,8 @@ export class Mesh extends PeerPort implements MeshPort {
     const { from, roomMs } = message
     const bytes = message.type === 'goodbye' ? fromBase64(message.text) : this.goodbyeParts.add(message)
     if (!bytes) return
-    this.catchUpWith(roomMs)
+    // If a peer of this node's is far ahead, this node has slept.
+    this.catchUpWith(roomMs, !this.links.byId.has(from))
     this.services.tell((service) => service.onGoodbye?.(from, bytes, roomMs))
   }
 
@@ -318,7 +319,7 @@ export class Mesh extends PeerPort implements MeshPort {
 
   private clockStepped(stepMs: number): void {
     for (const link of this.links.byId.values()) link.session.clockStepped(stepMs)
-    this.services.tell((service) => service.onClockStep?.())
+    this.services.tell((service) => service.onClockStep?.(this.clock.shiftMs))
     this.options.events.synced()
     this.links.wakeAll()
     this.wake()

@@ -129,8 +129,8 @@ export interface Service {
   onView?(view: View): void
   /** After every view, and when profiles or kicks come without one. */
   onPlayers?(): void
-  /** Room time jumped: on joining, on waking, or into another incarnation. */
-  onClockStep?(): void
+  /** Room time jumped: on joining, on waking, into another incarnation, or by a shift, which is then not 0. */
+  onClockStep?(shiftMs: number): void
   /** Asked while messages can still be sent. A server that does not relay is not to see game state. */
   goodbye?(serverRelays: boolean): Envelope | undefined
   /** For a node that is the arbiter, or is about to be. Not yet validated, as for `onMessage`. */

@@ -12,6 +12,7 @@ import { toWorld } from '../motion/frames.js'
 import { createPose } from '../motion/pose.js'
 import { rotate } from '../motion/quaternion.js'
 import { predict } from '../motion/shadow.js'
+import { shiftPdu } from '../motion/shift.js'
 import { addScaled, createVector, distance, dot, subtract } from '../motion/vector.js'
 import type { WorldContext } from './context.js'
 
@@ -106,6 +107,15 @@ export class History {
     return { pose: known.poseAt(roomMs, createPose()), parentId }
   }
 
+  /** To be called when the room clock has stepped. */
+  shift(clock: { shiftOf(roomMs: number): number }): void {
+    for (const [id, path] of this.paths)
+      this.paths.set(
+        id,
+        path.map((pdu) => shiftPdu(pdu, clock.shiftOf(pdu.timeMs))),
+      )
+  }
+
   forget(id: EntityId): void {
     this.paths.delete(id)
   }
@@ -126,7 +136,10 @@ export class Judge {
    * Returns the reason to refuse the hit, if there is one. The shooter drew the target `drawDelayMs` in the
    * past, and its own projectile in the present.
    */
-  judge(hit: Hit, roomMs: number, drawDelayMs: number): string | undefined {
+  judge(reported: Hit, roomMs: number, drawDelayMs: number): string | undefined {
+    // The room clock may have shifted while the report was on its way.
+    const shiftMs = this.world.entities.context.clock.shiftOf(reported.atMs + drawDelayMs)
+    const hit = { ...reported, atMs: reported.atMs + shiftMs }
     const objection = this.findObjection(hit, roomMs, drawDelayMs)
     if (!this.rule) return objection
     try {

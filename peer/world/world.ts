@@ -174,6 +174,7 @@ export class World implements WorldContext, Machine, EntityWorld {
   }
 
   onClockStep(): void {
+    this.history.shift(this.entities.context.clock)
     this.schedule.holdUntilCaughtUp()
   }
 

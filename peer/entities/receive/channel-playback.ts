@@ -14,7 +14,7 @@ const MISSED_STEP_MS = 250
 
 /** What one PDU says of all the numeric channels, in the order of their names. */
 interface Moment {
-  readonly timeMs: number
+  timeMs: number
   readonly teleports: number
   numbers: readonly (ChannelState | undefined)[]
 }
@@ -74,6 +74,13 @@ export class ChannelPlayback {
 
   step(changes: ChannelStep, atMs: number, shownMs: number): void {
     if (this.steps.push({ changes, dueMs: Math.max(atMs, shownMs) }) > MAX_WAITING_STEPS) this.takeStep()
+  }
+
+  shift(shiftMs: number): void {
+    for (const moment of this.moments) moment.timeMs += shiftMs
+    for (const step of this.steps) step.dueMs += shiftMs
+    this.offsetMs += shiftMs
+    this.newestMs += shiftMs
   }
 
   update(shownMs: number): void {

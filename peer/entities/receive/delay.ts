@@ -17,9 +17,10 @@ const PROMPT_SLEW_RATE = 0.8
 
 /** How far in the past a replica is drawn. It changes by slewing, so drawn time never jumps and never runs backwards. */
 export class Delay {
+  /** The room time at which the slew began. */
+  sinceMs: number
   private fromMs: number
   private targetMs: number
-  private sinceMs = -Infinity
   private rate = PROMPT_SLEW_RATE
 
   /** `initialMs` is for an entity that is already on screen. */

@@ -8,6 +8,7 @@ import { FixFilter } from '../../motion/estimation/fix-filter.js'
 import { copyPose, createMotionState, createPose, stop } from '../../motion/pose.js'
 import { angleBetween, conjugate, createQuaternion, multiply } from '../../motion/quaternion.js'
 import { predict } from '../../motion/shadow.js'
+import { shifted, shiftPdu } from '../../motion/shift.js'
 import { boundedBlendMs, SMOOTHERS } from '../../motion/smoothers.js'
 import { add, clampLength, distance, equals, isZero, scale, sum, ZERO } from '../../motion/vector.js'
 import { PRESETS, type SettingsInForce } from '../settings.js'
@@ -103,6 +104,19 @@ export class DelayedPlayback implements Playback {
       this.path.dropFrom(pdu.timeMs)
       this.path.add(pdu)
     })
+  }
+
+  shift(shiftMs: number, roomMs: number): void {
+    const drawn = this.correctedPose(this.shownAt(roomMs - shiftMs), createPose())
+    this.pdu = shiftPdu(this.pdu, shiftMs)
+    this.fixes = undefined
+    this.path.shift(shiftMs)
+    this.delay.sinceMs += shiftMs
+    for (const key of this.keys) {
+      key.pdu = shifted(key.pdu, shiftMs)
+      key.dueMs += shiftMs
+    }
+    this.correct(drawn, this.shownAt(roomMs))
   }
 
   update(roomMs: number): void {

@@ -3,6 +3,7 @@ import { type Pdu, TELEPORT_RANGE } from '../../../protocol/pdu.js'
 import type { Pose } from '../../api/motion.js'
 import { copyPose, createPose } from '../../motion/pose.js'
 import { predict } from '../../motion/shadow.js'
+import { shifted, shiftPdu } from '../../motion/shift.js'
 import { createKnot, fitRates, interpolate, type Knot, ratesBetween } from '../../motion/spline.js'
 
 /** Enough for the longest explicit delay at three knots a frame. Beyond it the oldest are forgotten. */
@@ -56,6 +57,14 @@ export class KnownPath {
 
   dropBefore(roomMs: number): void {
     this.knots.splice(0, this.indexAt(roomMs))
+  }
+
+  shift(shiftMs: number): void {
+    this.knots = this.knots.map((knot) => ({
+      ...shifted(knot, shiftMs),
+      follows: knot.follows && shiftPdu(knot.follows, shiftMs),
+      leadIn: knot.leadIn && shifted(knot.leadIn, shiftMs),
+    }))
   }
 
   teleportsAt(roomMs: number): number {

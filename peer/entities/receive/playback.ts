@@ -19,6 +19,8 @@ export interface Playback {
   receive(pdu: Pdu, roomMs: number, batchFrameMs?: number): boolean
   /** Takes a PDU whatever its time: from a new owner, or over a new link. */
   restart(pdu: Pdu, roomMs: number): void
+  /** The room clock has shifted, and now reads `roomMs`. The motion goes on. */
+  shift(shiftMs: number, roomMs: number): void
   /** Writes `drawn`. */
   update(roomMs: number): void
   /** What `update` would draw, given no further PDU. */

@@ -3,6 +3,7 @@ import type { DrawSettings, Pose } from '../../api/motion.js'
 import { Blend } from '../../motion/blend.js'
 import { copyPose, createPose, stop } from '../../motion/pose.js'
 import { predict } from '../../motion/shadow.js'
+import { shiftPdu } from '../../motion/shift.js'
 import type { CurvePlanner } from '../../motion/smoothers.js'
 import { boundedBlendMs, SMOOTHERS, type SmootherSettings } from '../../motion/smoothers.js'
 import { distance, dot, scale, sum } from '../../motion/vector.js'
@@ -158,12 +159,16 @@ export class PredictedPlayback implements Playback {
     this.resume(this.drawn, roomMs)
   }
 
-  restart(pdu: Pdu, roomMs: number): void {
-    this.poseAt(roomMs, scratch)
+  restart(pdu: Pdu, roomMs: number, drawnMs = roomMs): void {
+    this.poseAt(drawnMs, scratch)
     this.pdu = pdu
     this.keysAfterMs = pdu.timeMs
     this.keyTimes = []
     if (!this.frozen) this.resume(scratch, roomMs)
+  }
+
+  shift(shiftMs: number, roomMs: number): void {
+    this.restart(shiftPdu(this.pdu, shiftMs), roomMs, roomMs - shiftMs)
   }
 
   /** Whether frames need nothing but the blend. */

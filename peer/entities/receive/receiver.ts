@@ -82,6 +82,18 @@ export class Receiver {
     }
   }
 
+  clockStepped(shiftMs: number): void {
+    const roomMs = this.context.mesh.roomNow()
+    this.timeline.shift(shiftMs)
+    for (const entity of this.set.all.values()) {
+      entity.shift(roomMs)
+      // A PDU that came ahead of this clock now has its true time.
+      const { source } = entity
+      if (source?.entity === entity && source.pdu.timeMs > (entity.pdu?.timeMs ?? Infinity))
+        this.announcementEvents.moved(entity, source.pdu, source)
+    }
+  }
+
   /** Follows the announcement of the entity's rightful owner, if that has arrived. */
   bind(id: EntityId): void {
     const announcement = this.peers.get(ownershipOf(this.context, id).ownerId)?.byId.get(id)
@@ -177,7 +189,8 @@ export class Receiver {
       if (rightful.ownerId === ownerId && rightful.epoch === epoch && !isWaiting && !this.set.isOver(id))
         this.follow(announcement)
     },
-    moved: (entity, pdu, { channelNames }) => {
+    moved: (entity, sent, { channelNames }) => {
+      const pdu = entity.onOwnClock(sent)
       const { nextFrame, playback, present } = entity
       const roomMs = this.context.mesh.roomNow()
       if (pdu.channels) entity.playChannels().receive(pdu, channelNames, roomMs - entity.delayAt(roomMs))
@@ -231,7 +244,7 @@ export class Receiver {
     } else if (held?.nextFrame || entity.parentId !== announcement.pdu.parentId) {
       this.openFrame(entity, announcement.pdu)
     } else {
-      held?.playback?.restart(announcement.pdu, this.context.mesh.roomNow())
+      held?.playback?.restart(entity.onOwnClock(announcement.pdu), this.context.mesh.roomNow())
     }
     // An owner that crashed may have shown this node channels that its successor never heard of.
     const names = [...announcement.channelNames, ...Object.keys(announcement.stepped)]
@@ -263,7 +276,9 @@ export class Receiver {
   private takeChannels(entity: EntityRecord, { pdu, channelNames }: Announcement, isNewOwner: boolean): void {
     const roomMs = this.context.mesh.roomNow()
     if (pdu.channels)
-      entity.playChannels().receive(pdu, channelNames, roomMs - entity.delayAt(roomMs), isNewOwner)
+      entity
+        .playChannels()
+        .receive(entity.onOwnClock(pdu), channelNames, roomMs - entity.delayAt(roomMs), isNewOwner)
   }
 
   private takePreset(entity: EntityRecord, { preset }: Announcement): void {
@@ -294,7 +309,7 @@ export class Receiver {
 
   private reportPdu(entity: EntityRecord, pdu: Pdu): void {
     const { events } = this.context
-    this.context.world().onPdu(entity.id, pdu)
+    this.context.world().onPdu(entity.id, entity.onOwnClock(pdu))
     if (entity.present && events.has('pdu')) {
       events.emit('pdu', { entity: entity.handle, position: entity.placeOf(pdu), cause: undefined })
     }

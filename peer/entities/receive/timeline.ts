@@ -109,6 +109,10 @@ export class Timeline {
     this.advance(entity, Infinity)
   }
 
+  shift(shiftMs: number): void {
+    for (const changes of this.changes.values()) for (const change of changes) change.atMs += shiftMs
+  }
+
   /** Applies what is due, and returns the room time at which something next may be. */
   poll(roomMs: number): number {
     for (const entity of this.deadlines.takeDue(roomMs)) this.advance(entity, roomMs)

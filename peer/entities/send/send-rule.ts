@@ -5,6 +5,7 @@ import type { MotionSample, PduCause, Pose } from '../../api/motion.js'
 import { createPose } from '../../motion/pose.js'
 import { angleBetween } from '../../motion/quaternion.js'
 import { predict } from '../../motion/shadow.js'
+import { shiftPdu } from '../../motion/shift.js'
 import { addScaled, distance, isZero } from '../../motion/vector.js'
 import { errorShare, PRESETS, type SettingsInForce } from '../settings.js'
 import {
@@ -243,8 +244,10 @@ export class SendRule {
     if (PRESETS[this.settings.preset].sendsPath !== (this.trail !== undefined)) this.forced ??= 'heartbeat'
   }
 
-  /** Room time has jumped, so the PDUs so far mean nothing. */
-  clockStepped(): void {
+  /** Room time has jumped, so peers need a new PDU. What coasts goes on from the last. */
+  clockStepped(shiftMs: number): void {
+    this.last = shiftPdu(this.last, shiftMs)
+    this.shadow.follow(this.last)
     this.floorMs = -Infinity
     this.trail = undefined
     this.forced ??= 'heartbeat'

@@ -83,9 +83,9 @@ export class Sender implements Watcher {
     this.reviewSoon()
   }
 
-  clockStepped(): void {
+  clockStepped(shiftMs: number): void {
     for (const owned of this.entities) {
-      owned.rule.clockStepped()
+      owned.rule.clockStepped(shiftMs)
       owned.touch()
     }
   }

@@ -9,14 +9,14 @@ const HANDOVER_SAMPLES = 12
 /** A joiner that the arbiter does not answer asks any peer, and at last goes on with what it has. */
 const ASK_ANYONE_AFTER_MS = 1500
 const GIVE_UP_AFTER_MS = 4000
-/** A clock that is further behind than this has been asleep. */
-const STEP_ABOVE_MS = 250
+/** A clock that is further behind than this has been asleep, or has yet to shift. */
+export const STEP_ABOVE_MS = 250
 const SAMPLES_TO_CONFIRM_STEP = 3
 const SLEW_INTERVAL_MS = 500
 
 /**
- * Keeps the room clock on the arbiter's. A clock only ever falls behind by much, when its machine sleeps,
- * so any node that finds a peer far ahead steps forward. That covers a sleeping arbiter too.
+ * Keeps the room clock on the arbiter's. A clock only ever falls behind by much, when its machine sleeps or the room
+ * shifts, so any node that finds a peer far ahead steps forward. That covers a sleeping arbiter too.
  */
 export class ClockSync {
   /** The incarnation whose room time this node keeps; undefined until it knows that time. */
@@ -65,10 +65,11 @@ export class ClockSync {
     return isBursting && peerId === this.sourceId && this.estimator.sampleCount < BURST_SAMPLES
   }
 
-  observe(peerId: NodeId, peerTimeline: number | undefined, sample: OffsetBounds): void {
+  /** `isShift`: if that peer is far ahead, it is not because this node has slept. */
+  observe(peerId: NodeId, peerTimeline: number | undefined, sample: OffsetBounds, isShift: boolean): void {
     if (peerTimeline === undefined || peerTimeline !== this.incarnation) return
     if (this.timeline === undefined) this.learnTime(peerId, sample)
-    else if (!this.catchUp(peerId, sample) && peerId === this.sourceId) this.refine(sample)
+    else if (!this.catchUp(peerId, sample, isShift) && peerId === this.sourceId) this.refine(sample)
   }
 
   /** A packet from well in the future hints that this node slept; round trips will tell. */
@@ -77,11 +78,11 @@ export class ClockSync {
   }
 
   /** The time of a save or a leaver. Peers would not follow a small step, so only a node that has none takes one. */
-  inherit(roomMs: number, localMs: number, isAlone: boolean): void {
+  inherit(roomMs: number, localMs: number, isAlone: boolean, isShift: boolean): void {
     const offsetMs = roomMs - localMs
     if (this.timeline === undefined) this.joinOffsetMs = Math.max(this.joinOffsetMs, offsetMs)
     else if (offsetMs - this.clock.offsetAt(localMs) > (isAlone ? 0 : STEP_ABOVE_MS))
-      this.stepTo(offsetMs, localMs)
+      this.stepForward(offsetMs, localMs, isShift)
   }
 
   forget(peerId: NodeId): void {
@@ -114,7 +115,7 @@ export class ClockSync {
   }
 
   /** Returns whether the sample shows this clock to be far behind. */
-  private catchUp(peerId: NodeId, sample: OffsetBounds): boolean {
+  private catchUp(peerId: NodeId, sample: OffsetBounds, isShift: boolean): boolean {
     const { localMs } = sample
     if (sample.lowerMs - this.clock.offsetAt(localMs) <= STEP_ABOVE_MS) {
       this.forget(peerId)
@@ -127,10 +128,8 @@ export class ClockSync {
 
     const { estimator } = this.ahead
     estimator.add(sample)
-    if (estimator.sampleCount >= SAMPLES_TO_CONFIRM_STEP) {
-      this.startBurst(localMs)
-      this.stepTo(estimator.estimate(localMs), localMs)
-    }
+    if (estimator.sampleCount >= SAMPLES_TO_CONFIRM_STEP)
+      this.stepForward(estimator.estimate(localMs), localMs, isShift)
     return true
   }
 
@@ -159,8 +158,14 @@ export class ClockSync {
     this.estimator = new OffsetEstimator()
   }
 
-  private stepTo(offsetMs: number, localMs: number): void {
+  /** The samples so far would pull the clock back. */
+  private stepForward(offsetMs: number, localMs: number, isShift: boolean): void {
+    this.startBurst(localMs)
+    this.stepTo(offsetMs, localMs, isShift)
+  }
+
+  private stepTo(offsetMs: number, localMs: number, isShift = false): void {
     this.timeline = this.incarnation
-    this.onStep(this.clock.step(offsetMs, localMs))
+    this.onStep(this.clock.step(offsetMs, localMs, isShift))
   }
 }

@@ -2,9 +2,17 @@
 const MIN_SLEW_MS = 500
 const MAX_SLEW_RATE = 0.05
 const INVERSION_ROUNDS = 8
+/** The nodes of a room shift their clocks within this long of each other. */
+const SHIFT_SPREAD_MS = 2000
 
-/** Maps local time to room time. Corrections bend it gently; only `step` makes it jump. */
+/**
+ * Maps local time to room time. Corrections bend it gently; only `step` makes it jump. A step either makes up for time
+ * that this node has missed, or is a shift: the room takes on a later time, as that of a save, and none has passed.
+ */
 export class RoomClock {
+  /** The size of the last step in whole milliseconds, and where it ended, if it was a shift. Otherwise 0. */
+  shiftMs = 0
+  shiftedToMs = 0
   private offsetMs: number
   private slewStartMs = 0
   private slewDurationMs = MIN_SLEW_MS
@@ -41,11 +49,20 @@ export class RoomClock {
     this.slewDurationMs = Math.max(MIN_SLEW_MS, Math.abs(this.slewMs) / MAX_SLEW_RATE)
   }
 
+  /** What must be added to a time, which a node may have read before the last shift. */
+  shiftOf(roomMs: number): number {
+    const { shiftMs, shiftedToMs } = this
+    return roomMs < shiftedToMs - Math.max(shiftMs / 2, shiftMs - SHIFT_SPREAD_MS) ? shiftMs : 0
+  }
+
   /** Returns the size of the jump. */
-  step(targetOffsetMs: number, localMs: number): number {
+  step(targetOffsetMs: number, localMs: number, isShift: boolean): number {
     const beforeMs = this.toRoom(localMs)
     this.offsetMs = Math.max(targetOffsetMs, -localMs)
     this.slewMs = 0
-    return this.toRoom(localMs) - beforeMs
+    const afterMs = this.toRoom(localMs)
+    this.shiftMs = isShift ? Math.round(afterMs - beforeMs) : 0
+    this.shiftedToMs = isShift ? Math.round(afterMs) : 0
+    return afterMs - beforeMs
   }
 }

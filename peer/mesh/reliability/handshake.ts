@@ -26,6 +26,7 @@ export class Handshake {
       generation,
       sentAtMs,
       timeline: this.context.clockSync.timeline,
+      shiftedToMs: this.context.clock.shiftedToMs,
     }
   }
 

@@ -9,6 +9,7 @@ import {
   unwrap,
 } from '../../../protocol/packet.js'
 import type { NodeId } from '../../../protocol/signaling.js'
+import { STEP_ABOVE_MS } from '../clock/clock-sync.js'
 import type { LinkContext, StateChannel } from '../link-context.js'
 import { Topic } from '../service.js'
 import type { PathSelector } from '../transport/path-selector.js'
@@ -92,6 +93,10 @@ export class Session {
   private path: PathSelector['path']
   private ackDueMs = Infinity
   private isAckUrgent = false
+  /** The two clocks have been seen to agree. */
+  private hasAgreed = false
+  /** The first packet that left after this node's clock stepped. */
+  private steppedAtSequence = 0
   private unsampled = { bytes: 0, sinceMs: 0 }
   private motionBytesSinceBulk = 0
   private promptAllowedMs = -Infinity
@@ -130,6 +135,7 @@ export class Session {
 
   clockStepped(stepMs: number): void {
     this.arrivals.clockStepped(stepMs)
+    this.steppedAtSequence = this.departures.nextSequence
     this.sayHello()
   }
 
@@ -361,11 +367,15 @@ export class Session {
       this.answeredAtMs = localMs
       if (echoed.isNewest) this.pacer.echoed(echoed)
       // Without a hello, only the low bits of the time are sent, and those need a clock that is nearly right.
-      // They also need a packet that is not so old that those bits have come round since.
-      if (packet.hello || (handshake.isOpen && localMs - echoed.sentAtMs < TIME_RANGE_MS / 4)) {
+      // They also need a packet that is not so old that those bits have come round since, and a peer that has
+      // seen this clock since its last step: if the two were far apart, that would have said hello.
+      const isRecent =
+        echoed.sequence >= this.steppedAtSequence && localMs - echoed.sentAtMs < TIME_RANGE_MS / 4
+      if (packet.hello || (handshake.isOpen && isRecent)) {
         const upperMs = sentAtMs - packet.ack.heldMs - echoed.sentAtMs
-        const timeline = (packet.hello ?? handshake.peer)?.timeline
-        clockSync.observe(peerId, timeline, { localMs, lowerMs: sentAtMs - localMs, upperMs })
+        const { timeline, shiftedToMs = 0 } = packet.hello ?? handshake.peer ?? {}
+        const isShift = !this.hasAgreed || shiftedToMs > clock.toRoom(localMs)
+        clockSync.observe(peerId, timeline, { localMs, lowerMs: sentAtMs - localMs, upperMs }, isShift)
       }
     }
     if (arrival.isNewest) this.departures.heardFromPeer(localMs)
@@ -378,10 +388,16 @@ export class Session {
     if (handshake.tryOpen(leadMs) || (hasPieces && handshake.openOnMessage())) this.onOpen()
     if (handshake.isOpen) clockSync.noticeTime(peerId, leadMs)
 
-    if (handshake.isOpen) this.incoming.add(arrival.sequence, sentAtMs, roomMs)
+    // Until the peer has heard of a shift, the low bits of its time say nothing.
+    const isUnsure = !packet.hello && handshake.isPending && clock.shiftMs > 0
+    const isTimely = !isUnsure && leadMs > -MAX_PACKET_AGE_MS && leadMs < MAX_PACKET_LEAD_MS
+    const agrees = isTimely && leadMs < STEP_ABOVE_MS && clock.shiftOf(sentAtMs) === 0
+    if (handshake.isOpen) {
+      this.hasAgreed ||= agrees
+      this.incoming.add(arrival.sequence, sentAtMs, roomMs, agrees)
+    }
     if (packet.note && arrival.isNewest) this.channel?.readNote(packet.note)
     const hasPdus = hasMorePdus(packet.pdus)
-    const isTimely = leadMs > -MAX_PACKET_AGE_MS && leadMs < MAX_PACKET_LEAD_MS
     if (handshake.isOpen) for (const piece of packet.pieces) this.inbox.accept(piece)
     const keptPdus = !hasPdus || (isTimely && this.channel?.read(packet.pdus, sentAtMs))
     if (keptPdus && (handshake.isOpen || !hasPieces)) this.arrivals.take(arrival.sequence, roomMs)

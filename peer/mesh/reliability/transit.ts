@@ -26,13 +26,14 @@ export class TransitEstimator {
       : { slowestMs: Math.max(0, this.meanMs + DEVIATIONS * this.deviationMs), loss: this.loss }
   }
 
-  add(sequence: number, sentAtMs: number, arrivedAtMs: number): void {
+  /** A packet that is not timed, since the two clocks disagree, still counts as not lost. */
+  add(sequence: number, sentAtMs: number, arrivedAtMs: number, isTimed: boolean): void {
     const tookMs = arrivedAtMs - sentAtMs
     // Packets that come all at once were queued, most likely while this node was not running.
     const wasQueued =
       arrivedAtMs - this.lastArrivalMs < BURST_MS && tookMs > (this.transit?.slowestMs ?? Infinity)
     this.lastArrivalMs = arrivedAtMs
-    if (wasQueued) {
+    if (wasQueued || !isTimed) {
       this.newest = Math.max(sequence, this.newest ?? sequence)
       return
     }
