@@ -16,8 +16,6 @@ export interface WorldContext {
   readonly forecast: Forecast
   readonly entities: Entities
   readonly events: EventQueue<RoomEvents>
-  /** The room time since which this node has been in this world. What was over before then is no event for it. */
-  readonly joinedAtMs: number
 }
 
 /** Answers a request with what `read` makes of its result: at once, or with `onTick` when its tick has come. */

@@ -131,3 +131,16 @@ it('a copy that is only further along in time resets nobody', () => {
   expect(standingOf(room, { world: worldOf(), timeMs: 60_000 })).toBe('room')
   expect(standingOf(room, { world: worldOf(), timeMs: 2000 })).toBe('contained')
 })
+
+it('a save that stands by one open request puts no timer of the live room back', () => {
+  const bell = act(BOB, 1, { op: 'schedule', type: 'bell', atMs: 30_000 })
+  const room = { world: worldOf(bell), timeMs: 9000 }
+  const save = {
+    world: worldOf(bell, act(ANN, 1, { op: 'claim', key: 'prize' })),
+    timeMs: 2000,
+    isSave: true,
+  }
+  expect(standingOf(room, save)).toBe('copy')
+  const { schedule } = merge(room, save, true, { nowMs: 9000, tick: 90, members: [BOB] })
+  expect(schedule).toMatchObject([[expect.any(String), { atMs: 30_000 }]])
+})

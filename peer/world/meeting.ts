@@ -65,10 +65,11 @@ export function merge(
   copyStands: boolean,
   { nowMs, tick, members }: Moment,
 ): WorldData {
-  const [winner, loser] = (copyStands ? [copy, room] : [room, copy]).map((side) => asOf(side, nowMs)) as [
-    WorldData,
-    WorldData,
-  ]
+  const [ours, theirs] = [room.world.head, copy.world.head]
+  // One that only missed the last moments of this very room has its times right as they are.
+  const isOnTime = copyStands && ours.id === theirs.id && ours.branch === theirs.branch
+  const winner = isOnTime ? copy.world : asOf(copyStands ? copy : room, nowMs)
+  const loser = asOf(copyStands ? room : copy, nowMs)
   const tables = createTables(winner)
   const { acts, count } = unshared(loser, winner)
   // A state that only the loser has keeps its distance from the last transaction.

@@ -11,8 +11,8 @@ export class Schedule {
   private readonly unfired = new Deadlines<string>()
   private readonly fired = new Set<string>()
   private isHeld = false
-  /** When this node joined the world that it was in before, on that world's clock. */
-  formerJoinedAtMs = Infinity
+  private joinedAtMs = Infinity
+  private formerJoinedAtMs = Infinity
 
   constructor(private readonly world: WorldContext) {}
 
@@ -36,13 +36,19 @@ export class Schedule {
     )
   }
 
+  /** What was over before this node joined is no event for it. The second is of a world that gave way, and on its clock. */
+  join(joinedAtMs: number, formerJoinedAtMs: number): void {
+    this.joinedAtMs = joinedAtMs
+    this.formerJoinedAtMs = formerJoinedAtMs
+  }
+
   show(id: string): void {
     const event = this.world.tables.schedule.get(id)
     if (!event) this.fired.delete(id)
     const isOwed =
       event &&
       !this.fired.has(id) &&
-      (lastMomentOf(event) >= this.world.joinedAtMs || (event.formerMs ?? -Infinity) >= this.formerJoinedAtMs)
+      (lastMomentOf(event) >= this.joinedAtMs || (event.formerMs ?? -Infinity) >= this.formerJoinedAtMs)
     this.unfired.set(id, isOwed ? event.atMs : Infinity)
   }
 

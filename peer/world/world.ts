@@ -2,27 +2,19 @@
  * The world on this node. Final entries change its tables by the rules in `rules/`, and each part then shows the user
  * what has changed in its own. A snapshot, a save and a meeting of two copies change the tables too, and are shown the same way.
  */
-import { TICK_MS } from '../../protocol/acts.js'
 import type { EntityState } from '../../protocol/entity-state.js'
 import type { Entry, LedgerMessage } from '../../protocol/ledger.js'
 import type { Pdu } from '../../protocol/pdu.js'
 import type { NodeId, View } from '../../protocol/signaling.js'
-import {
-  type Act,
-  type Copy,
-  idOf,
-  type Operation,
-  type Result,
-  type Row,
-  type WorldData,
-} from '../../protocol/world.js'
+import type { Act, Copy, Operation, Result, Row, WorldData } from '../../protocol/world.js'
 import type { EntityId } from '../api/entity.js'
 import type { RoomOptions } from '../api/options.js'
 import type { Frame } from '../entities/attachment.js'
-import { creatorOf, type EntityWorld, isSceneObject } from '../entities/context.js'
+import { creatorOf, type EntityWorld } from '../entities/context.js'
 import { Ledger } from '../ledger/ledger.js'
 import type { Machine, Order, Visitor } from '../ledger/machine.js'
 import type { Envelope, MeshPort } from '../mesh/service.js'
+import { Arrival } from './arrival.js'
 import { Claims } from './claims.js'
 import type { WorldContext } from './context.js'
 import { Copies } from './copies.js'
@@ -30,13 +22,12 @@ import { Forecast, topicsOf } from './forecast.js'
 import { openGoodbye, sealGoodbye } from './goodbye.js'
 import { Hits } from './hits.js'
 import { History, Judge } from './judge.js'
-import { type Known, unshared } from './meeting.js'
 import { Objects } from './objects.js'
 import { Ownership } from './ownership.js'
 import { Presence } from './presence.js'
 import { Returns } from './returns.js'
 import { Rows } from './rows.js'
-import { continues, isLoad, replace } from './rules/identity.js'
+import { replace } from './rules/identity.js'
 import { hasRun, resultOf } from './rules/receipts.js'
 import { run } from './rules/run.js'
 import { transactionOf } from './rules/states.js'
@@ -45,7 +36,6 @@ import { Schedule } from './schedule.js'
 import { SharedStates } from './shared-states.js'
 import { createTables, type Tables } from './tables.js'
 import { Transactions } from './transactions.js'
-import { upsetsOf } from './upsets.js'
 
 const DEFAULT_HIT_RADIUS_M = 2
 const SWEEP_MS = 1000
@@ -77,11 +67,10 @@ export class World implements WorldContext, Machine, EntityWorld {
   readonly returns: Returns = new Returns(this)
   readonly copies: Copies
   readonly saves: Saves
-  private readonly rows: Rows = new Rows(this)
+  readonly rows: Rows = new Rows(this)
   readonly ownership: Ownership = new Ownership(this, this.rows)
-  joinedAtMs = Infinity
+  private readonly arrival: Arrival
   private readonly history = new History((key) => this.objects.frameOf(key))
-  private readonly startedAtMs: number
   private nextSweepMs = 0
 
   constructor(private readonly host: WorldHost) {
@@ -90,7 +79,7 @@ export class World implements WorldContext, Machine, EntityWorld {
     this.mesh = mesh
     this.entities = host.entities
     this.events = host.events
-    this.startedAtMs = mesh.localNow()
+    this.arrival = new Arrival(this)
     this.ledger = new Ledger(mesh, this, options.preferArbiter ?? false, ticksBehind)
     this.transactions = new Transactions(this, options.transactions)
     this.states = new SharedStates(this, this.transactions, this.claims)
@@ -137,7 +126,7 @@ export class World implements WorldContext, Machine, EntityWorld {
     const isWhole =
       !refusal &&
       (operation.op === 'load' || operation.op === 'lost' || (operation.op === 'found' && !tables.head.id))
-    const before = isWhole ? this.beforeReplacing() : undefined
+    const before = isWhole ? this.arrival.begin() : undefined
     // The clock steps with the times in the tables, and by as much on every node.
     if (operation.op === 'load' && !refusal && mesh.roomNow() < operation.timeMs)
       mesh.catchUpWith(operation.timeMs + (mesh.synced ? Math.max(0, mesh.roomNow() - entry.atMs) : 0))
@@ -145,7 +134,7 @@ export class World implements WorldContext, Machine, EntityWorld {
     const result = run(tables, entry, refusal)
     this.forecast.delete(entry)
     if (before) {
-      this.onReplaced(before, operation.op === 'load' ? operation.timeMs : undefined)
+      this.arrival.finish(before, operation.op === 'load' ? operation.timeMs : undefined)
       return
     }
     const transaction = tables.head.transactions > transactions && transactionOf(entry)
@@ -163,9 +152,9 @@ export class World implements WorldContext, Machine, EntityWorld {
   }
 
   install(world: WorldData, hasStood: boolean): void {
-    const before = this.beforeReplacing()
+    const before = this.arrival.begin()
     replace(this.tables, world, world.head.id === before.head.id)
-    this.onReplaced(before)
+    this.arrival.finish(before)
     this.copies.onSaveMet(hasStood)
   }
 
@@ -179,7 +168,7 @@ export class World implements WorldContext, Machine, EntityWorld {
   }
 
   onAnotherRoom(): void {
-    this.beforeReplacing()
+    this.arrival.begin()
     this.copies.onAnotherRoom()
   }
 
@@ -322,7 +311,7 @@ export class World implements WorldContext, Machine, EntityWorld {
   }
 
   /** `atMs` is the room time as of which the tables were written. Objects come first, since entities may ride on them. */
-  private show(atMs: number, isNews = true): void {
+  show(atMs: number, isNews = true): void {
     const { tables, entities } = this
     for (const key of tables.objects.takeChanged()) this.objects.show(key)
     for (const key of tables.claims.takeChanged()) this.claims.show(key)
@@ -339,80 +328,6 @@ export class World implements WorldContext, Machine, EntityWorld {
     for (const id of tables.values.takeChanged())
       if (!isNews || !reconciled.has(id) || this.rowOf(id)?.by) entities.lifecycle.takeValues(id)
     for (const id of tables.hits.takeChanged()) this.hits.show(id, isNews)
-    this.showForecast()
-  }
-
-  private beforeReplacing(): Known {
-    // What is final here happens first, as its ticks may mean nothing afterwards.
-    while (this.ledger.ticks.runNext(Infinity));
-    return this.copies.known()
-  }
-
-  /** Tells the user what it has missed of the new world, and whether any of what it was told no longer holds. */
-  private onReplaced(before: Known, asOfMs?: number): void {
-    const { tables, mesh, events, ledger } = this
-    const { head } = tables
-    const roomMs = mesh.roomNow()
-    const hadWorld = before.head.id !== ''
-    const after = this.copies.known()
-    const { save } = this.copies
-    const upsets = upsetsOf(before, after, save?.world, ledger.hasJoined)
-    const isChosen = upsets.some(isLoad)
-    const isOther = hadWorld && !continues(head, before.head.id)
-    // The room's clock may have stepped for this node's own save, and its own has yet to follow.
-    if (!hadWorld) this.joinedAtMs = Math.max(roomMs, head.branch) - (mesh.localNow() - this.startedAtMs)
-    else if (isChosen || isOther) this.joinedAtMs = asOfMs ?? roomMs
-    else if (head.id !== before.head.id) {
-      this.schedule.formerJoinedAtMs = this.joinedAtMs
-      this.joinedAtMs = head.mergedAtMs ?? roomMs
-    }
-    if (upsets.length > 0)
-      events.emit('reset', { reason: upsets[0]?.reason ?? '', lost: upsets.flatMap(({ lost }) => lost) })
-
-    const missed = unshared(after, before)
-    const skippedEntries = missed.count - missed.acts.length
-    if (hadWorld && skippedEntries > 0 && head.id === before.head.id && !isChosen)
-      events.emit('resync', { skippedEntries })
-    if (isChosen) this.schedule.forgetFired()
-    if (hadWorld && (isChosen || head.id !== before.head.id)) this.leaveWorld(isChosen || isOther)
-    this.forecast.sweep(mesh.localNow(), ({ from, serial }) => hasRun(tables, { from, serial }))
-    this.states.restart()
-    this.show(roomMs, hadWorld)
-    const toldBefore = new Set(
-      save?.world.journal.flatMap(([id, { tick }]) => (tick * TICK_MS <= save.timeMs ? id : [])),
-    )
-    for (const act of missed.acts) {
-      const isNews = (act.tick + 1) * TICK_MS > this.joinedAtMs && !toldBefore.has(idOf(act))
-      const transaction = isNews && transactionOf(act)
-      if (transaction) this.transactions.runOnTick(transaction, () => {})
-      ledger.lastTick = Math.max(ledger.lastTick, Math.min(act.tick, Math.ceil(roomMs / TICK_MS) + 30))
-      const { operation } = act
-      if (operation.op === 'drop' && !isChosen) this.entities.lifecycle.end(operation.id, true)
-    }
-    // Its row has come and gone.
-    for (const [id] of isOther ? [] : tables.gone.list())
-      if (!this.rowOf(id) && this.entities.all.has(id)) this.entities.lifecycle.end(id, false)
-    this.copies.onReplaced(before.head.id, isChosen)
-    this.showOwnForecast()
-  }
-
-  /** What is this node's only for as long as it stays or is kept for it, and its scene objects, come along into that world. */
-  private leaveWorld(isUnrelated: boolean): void {
-    const { tables, entities } = this
-    entities.lifecycle.onAnotherWorld(isUnrelated)
-    for (const id of tables.rows.changedKeys()) {
-      const entity = entities.all.get(id)
-      if (tables.rows.get(id) || !isUnrelated) continue
-      tables.rows.forgetChange(id)
-      this.presence.show(id, 0)
-      if (entity?.owned && (isSceneObject(id) || !entity.outlivesWait)) this.rows.create(id)
-      else entities.lifecycle.lose(entity)
-    }
-  }
-
-  /** Objects are not predicted until there is a world. */
-  private showOwnForecast(): void {
-    this.forecast.touchAll()
     this.showForecast()
   }
 }
