@@ -29,6 +29,7 @@ export class Route {
     link: SimulatedLink,
     private readonly random: () => number,
     private readonly uplink: Bottleneck | undefined,
+    private readonly extraRandom: () => number,
   ) {
     this.model = new LinkModel(link, random)
   }
@@ -36,6 +37,11 @@ export class Route {
   /** How long a transport's own acknowledgement takes to come back. */
   get returnMs(): number {
     return this.model.link.delayMs
+  }
+
+  /** Whether a packet that the transport adds is lost: an acknowledgement, or a fragment. */
+  losesExtra(): boolean {
+    return this.extraRandom() < this.model.link.loss
   }
 
   /** When a packet that is sent now arrives. */
@@ -97,7 +103,8 @@ export class Network {
     let route = this.routes.get(key)
     if (!route) {
       const random = createRandom(`${this.seed}:${key}`)
-      route = new Route(this.agenda, this.defaultLink, random, this.uplinks.get(from))
+      const extraRandom = createRandom(`${this.seed}:${key}:extra`)
+      route = new Route(this.agenda, this.defaultLink, random, this.uplinks.get(from), extraRandom)
       this.routes.set(key, route)
     }
     return route

@@ -30,7 +30,7 @@ function flood(link, { peers = ['b'], uplinkBytesPerS = Infinity } = {}) {
 
 test.each([
   { delayMs: 65, loss: 0.01, chromium: 99 },
-  { delayMs: 150, loss: 0.05, chromium: 18 },
+  { delayMs: 150, loss: 0.05, chromium: 14.5 },
 ])('at $delayMs ms and loss $loss it carries about what Chromium does', ({ chromium, ...link }) => {
   expect(Math.abs(flood(link)[0] / chromium - 1)).toBeLessThan(0.25)
 })

@@ -10,6 +10,8 @@ const CHUNK_HEADER_BYTES = 16
 const FIRST_WINDOW = 10 * MTU
 /** After a loss that later packets revealed. A timeout leaves one MTU. */
 const LEAST_WINDOW = 4 * MTU
+/** Chromium fills a window smaller than this to the byte, with the first part of a message. */
+const LEAST_UNSPLIT_WINDOW = 6 * MTU
 const FAST_RETRANSMIT_PACKETS = 3
 const MIN_TIMEOUT_MS = 400
 const MAX_TIMEOUT_MS = 3000
@@ -37,6 +39,8 @@ export class SctpSender {
   private readonly sacks: (Chunk & { atMs: number; roundTripMs: number })[] = []
   private holes: Hole[] = []
   private sentChunks = 0
+  /** Bytes that arrived, and whose SACK did not. */
+  private unanswered = 0
   private outstanding = 0
   private window = FIRST_WINDOW
   private slowStartUntil = Infinity
@@ -47,6 +51,8 @@ export class SctpSender {
   private roundTripMs = 0
   private timerFromMs = 0
   private timeouts = 0
+  /** Whether the first part of the next message has left. That is of no use until the rest follows. */
+  private isSplit = false
   private isWakeSet = false
 
   constructor(
@@ -67,7 +73,9 @@ export class SctpSender {
     const backedOffMs = Math.max(MIN_TIMEOUT_MS, this.roundTripMs + TIMEOUT_MARGIN_MS) * 2 ** this.timeouts
     const timeoutMs = Math.min(MAX_TIMEOUT_MS, backedOffMs)
     if (this.timerFromMs + timeoutMs < this.stuckUntilMs) return this.timerFromMs + timeoutMs
-    return this.holes.length > 0 ? Math.max(this.timerFromMs, this.stuckUntilMs) + timeoutMs : Infinity
+    return this.holes.length > 0 || this.unanswered > 0
+      ? Math.max(this.timerFromMs, this.stuckUntilMs) + timeoutMs
+      : Infinity
   }
 
   private get nextEventMs(): number {
@@ -83,11 +91,12 @@ export class SctpSender {
 
   private drain(): void {
     const { agenda, waiting } = this
-    // Chromium fills the window to the byte with part of a message, which is of no use until the rest follows.
     while (waiting[0] && this.outstanding + waiting[0].length <= this.window && this.ends.isSending()) {
       this.transmit(waiting[0])
       waiting.shift()
     }
+    this.isSplit ||=
+      waiting.length > 0 && this.outstanding < this.window && this.window < LEAST_UNSPLIT_WINDOW
     if (waiting.length === 0 || this.bufferedBytes - this.waitingBytes > BUFFERED_STEP_BYTES)
       this.bufferedBytes = this.waitingBytes
     if (waiting.length === 0 || this.isWakeSet || !this.ends.isSending()) return
@@ -106,7 +115,9 @@ export class SctpSender {
     this.outstanding += bytes
     this.waitingBytes -= payload.length
     ends.sent(payload)
-    const arrivalMs = route.cross(estimateWireBytes(payload.length))
+    const crossedMs = route.cross(estimateWireBytes(payload.length))
+    const arrivalMs = this.isSplit && route.losesExtra() ? Infinity : crossedMs
+    this.isSplit = false
     this.tally.count(payload.length, arrivalMs < Infinity)
     if (arrivalMs === Infinity) {
       this.holes.push({ order, bytes, overtakenBy: 0 })
@@ -122,6 +133,13 @@ export class SctpSender {
     const sack = this.sacks.shift()
     if (!sack) return
     const wasFull = this.waiting.length > 0 || this.outstanding + MTU >= this.window
+    // With room in the window, a lost SACK holds nothing up.
+    if (wasFull && this.route.losesExtra()) {
+      this.unanswered += sack.bytes
+      return
+    }
+    sack.bytes += this.unanswered
+    this.unanswered = 0
     this.outstanding -= sack.bytes
     this.roundTripMs = sack.roundTripMs
     this.timeouts = 0
@@ -139,7 +157,9 @@ export class SctpSender {
     this.outstanding -= hole.bytes
     if (this.stuckUntilMs <= this.timeoutAtMs)
       this.timerFromMs = Math.max(this.timerFromMs, this.stuckUntilMs)
-    this.stuckUntilMs = sack.atMs + this.roundTripMs
+    // The FORWARD-TSN, or its answer.
+    const isLost = this.waiting.length > 0 && (this.route.losesExtra() || this.route.losesExtra())
+    this.stuckUntilMs = sack.atMs + (isLost ? 2 : 1) * this.roundTripMs
     if (sack.atMs < this.recoveryUntilMs) return true
     this.recoveryUntilMs = sack.atMs + this.roundTripMs
     this.shrink()
@@ -163,7 +183,7 @@ export class SctpSender {
     this.timerFromMs = this.timeoutAtMs
     this.timeouts += 1
     this.stuckUntilMs = 0
-    this.outstanding = 0
+    this.outstanding = this.unanswered = 0
     this.holes = []
     this.sacks.length = 0
     this.shrink()

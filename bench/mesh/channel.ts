@@ -18,7 +18,7 @@ import { createSimulation } from '../../sim/index.js'
 import { resolveLink } from '../../sim/link-model.js'
 import { Network } from '../../sim/network.js'
 import { SctpSender } from '../../sim/sctp.js'
-import { table, whole } from '../page.js'
+import { short, table, whole } from '../page.js'
 import { type Arrivals, chatter, type Load, loadChannel, openChannel, swarm, transfer } from './flows.js'
 
 declare const window: TestWindow
@@ -47,7 +47,7 @@ const ROWS: Row[] = [
   { name: 'Library: small messages', load: chatter, pairs: 4, delayMs: 0, loss: 0.03 },
   { name: 'Library: 1 MB messages', load: transfer, pairs: 4, ...TYPICAL },
   { name: 'Library: motion', load: swarm, pairs: 1, delayMs: 0, loss: 0 },
-  { name: 'Library: motion', load: swarm, pairs: 3, ...BAD },
+  { name: 'Library: motion', load: swarm, pairs: 4, ...BAD },
 ]
 
 async function startPair(
@@ -141,7 +141,7 @@ function describe(runs: Arrivals[]): string[] {
   const agesMs = runs.flatMap((run) => run.agesMs).sort((a, b) => a - b)
   const ages = [0.5, 0.95, 0.99].map((share) => whole(agesMs[Math.floor(agesMs.length * share)] ?? 0))
   const bytesPerS = runs.reduce((sum, run) => sum + run.bytes, 0) / runs.length / SECONDS
-  return [agesMs.length > 0 ? ages.join(' / ') : '', bytesPerS > 1000 ? whole(bytesPerS / 1000) : '']
+  return [agesMs.length > 0 ? ages.join(' / ') : '', bytesPerS > 1000 ? short(bytesPerS / 1000) : '']
 }
 
 const lines: string[][] = []
