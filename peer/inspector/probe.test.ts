@@ -99,7 +99,8 @@ test('a fixed rate is charged the relay’s overhead on a relayed link', () => {
     sim.run(20_000)
     return history.recent(rooms[0].id).fixedRateBytesPerS
   })
-  expect(relayed).toBeGreaterThan(1.25 * direct)
+  // Twenty packets a second, with 122 bytes of headers each in place of 117.
+  expect(relayed - direct).toBeCloseTo(20 * (122 - 117))
 })
 
 test('a fixed rate is charged what such packets really cost where relayed peers share a frame', () => {
