@@ -7,6 +7,7 @@ import type { AnyEntity } from '../../api/world.js'
 import { toLocal } from '../../motion/frames.js'
 import { copyPose, createPose, stop } from '../../motion/pose.js'
 import { add, copy, createVector, length, ZERO } from '../../motion/vector.js'
+import { Absence } from './absence.js'
 import { placeBody, type RigidBodyLike, readPose, rewind } from './body.js'
 import { radiusOf } from './engine.js'
 import { Flight, type Surroundings } from './flight.js'
@@ -38,6 +39,7 @@ export class BodyShare implements SharedBody, Contender {
   private readonly drawn = createPose()
   private readonly follower: Follower
   private readonly tenure: Tenure
+  private readonly absence: Absence
   private readonly snaps: boolean
   private timeMs: number
   private movedAtMs = Number.NEGATIVE_INFINITY
@@ -61,6 +63,7 @@ export class BodyShare implements SharedBody, Contender {
     this.snaps = correction === 'snapping'
     this.follower = this.snaps ? followBySnapping(body, entity) : followWithForces(body, entity, options)
     this.tenure = new Tenure(entity)
+    this.absence = new Absence(body, entity)
     this.timeMs = entity.room.localTime()
     this.teleports = entity.teleports
     this.radius = radiusOf(body, entity.room.unitsPerMetre)
@@ -147,9 +150,13 @@ export class BodyShare implements SharedBody, Contender {
     this.timeMs = timeMs
     if (this.hand && !this.isInHand) this.drop()
     this.matchPresence()
-    const { entity, flight, tenure } = this
+    const { entity, flight, tenure, absence } = this
     const { wasMine } = tenure
     tenure.watch(timeMs)
+    if (!this.isAvatar && !this.snaps) absence.watch(timeMs, flight.isOn)
+    // A body that snaps has gone wherever the prediction did, and an adopted entity starts where its owner left it.
+    else if (this.snaps && entity.isMine && !wasMine && !tenure.hasJustAsked)
+      placeBody(this.body, entity.poseAt(timeMs))
     if (flight.isOn && entity.isMine) {
       if (wasMine && entity.teleports !== this.teleports) flight.touch('')
       // The game asked for it, or its last owner has left.
@@ -157,9 +164,9 @@ export class BodyShare implements SharedBody, Contender {
     }
     const wasFlying = flight.isOn
     flight.beforeStep(dtS, entity.room.toRoomTime(timeMs))
-    if (wasFlying && !flight.isOn && !this.isLocal)
+    if (wasFlying && !flight.isOn && !this.isLocal && !absence.isOn)
       flight.landAt(rewind(scratch, entity.poseAt(timeMs, scratch), dtS))
-    if (this.isLocal || flight.isOn || tenure.isUnheard) this.follower.release()
+    if (this.isLocal || flight.isOn || tenure.isUnheard || absence.isOn) this.follower.release()
     else this.follower.step(dtS, timeMs)
     flight.catchUp()
     if (this.isInHand) placeBody(this.body, rewind(scratch, this.entity.poseAt(timeMs, scratch), dtS))
