@@ -26,11 +26,12 @@ describe('thresholds', () => {
       const { sim, rooms } = stage(count, { seed })
       for (const room of rooms) for (let index = 0; index < 8; index++) drive(sim, room, weaving(index))
       sim.run(4000)
-      const before = rooms[1].stats().sentWireBytes
+      const sentBytes = () => mean(rooms.map((room) => room.stats().sentWireBytes))
+      const before = sentBytes()
       sim.run(10_000)
-      return (rooms[1].stats().sentWireBytes - before) / (count - 1)
+      return (sentBytes() - before) / (count - 1)
     }
-    // One run's bytes vary by a tenth with which packets happen to be shared.
+    // One node's bytes vary by a fifth with which packets happen to be shared.
     const [two = 0, five = 0] = [2, 5].map((count) =>
       mean([1, 2, 3, 4].map((seed) => bytesPerLink(count, seed))),
     )
