@@ -70,8 +70,9 @@ export function signatureOf({ room, settings, relayedShare }: Probe, chosen: Cho
 
 /** `recording` is given if it was made in this panel. */
 export function conditionsOf(probe: Probe, chosen: Chosen, recording?: Recording): Conditions {
-  const { room, settings, traffic, relayedShare } = probe
+  const { room, settings, traffic, history, relayedShare } = probe
   const peers = [...room.peers.values()]
+  const perPeer = (bytesPerS: number): number => (peers.length > 0 ? bytesPerS / peers.length : 0)
   const presentLink = measureLink(probe) ?? 'typical'
   return {
     readOptions: chosen.readOptions,
@@ -87,7 +88,8 @@ export function conditionsOf(probe: Probe, chosen: Chosen, recording?: Recording
     isMeasured: peers.every((peer) => peer.link === 'relayed' || peer.stats().wireBytesMeasured),
     recorded: recording && backdropOf(probe, recording),
     recent: traffic.log.recent(RECENT_S),
-    unreplayedBytesPerS: peers.length > 0 ? unreplayedBytesPerS(probe) / peers.length : 0,
+    otherMotionBytesPerS: perPeer(otherMotionBytesPerS(probe)),
+    telemetryBytesPerS: perPeer(history.recent(room.id)?.telemetryBytesPerS ?? 0),
   }
 }
 
@@ -100,12 +102,11 @@ function backdropOf({ room, traffic, openedMs }: Probe, recording: Recording): B
   return { taughtS, loop: traffic.log.loopOf(anchor.spanS, startMs / 1000) }
 }
 
-function unreplayedBytesPerS({ room, settings, traffic, history }: Probe): number {
-  const otherMotion = traffic.rates(RECENT_S).reduce((sum, [use, rate]) => {
+function otherMotionBytesPerS({ settings, traffic }: Probe): number {
+  return traffic.rates(RECENT_S).reduce((sum, [use, rate]) => {
     const kind = kindOfUse(use)
     return kind === undefined || settings.governs(kind) ? sum : sum + rate
   }, 0)
-  return otherMotion - (history.recent(room.id)?.telemetryBytesPerS ?? 0)
 }
 
 /** The mean of this node's links. Undefined while it has none. */

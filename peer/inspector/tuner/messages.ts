@@ -26,8 +26,10 @@ export interface Conditions {
   recorded: Backdrop | undefined
   /** What this node has sent besides motion of late. It stands in where a file has no anchor. */
   recent: MessageLoop | undefined
-  /** To each peer: the motion of kinds that the threshold is not for, less the telemetry, which no figure counts. */
-  unreplayedBytesPerS: number
+  /** To each peer, for the kinds that the threshold is not for. */
+  otherMotionBytesPerS: number
+  /** To each peer. It is among the messages, but no figure counts it. */
+  telemetryBytesPerS: number
 }
 
 /** What the panel asks of its Worker: the curve of a file, and then any number of targets on it. */

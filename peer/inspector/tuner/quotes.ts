@@ -16,6 +16,7 @@ export class Quotes {
   private readonly loop: MessageLoop | undefined
   /** What each peer is sent beyond a replay's bytes. */
   private readonly otherBytesPerS: number
+  private readonly telemetryBytesPerS: number
   private readonly scale: number = 1
 
   constructor(
@@ -28,7 +29,8 @@ export class Quotes {
     const loop = sent && withSpares(sent, () => conditions.hasSpares)
     this.loop = loop
     this.replayer = new Replayer(trace, { ...settings, link, unitsPerMetre }, { taughtS: TAUGHT_S, loop })
-    this.otherBytesPerS = loop ? conditions.unreplayedBytesPerS : 0
+    this.otherBytesPerS = loop ? conditions.otherMotionBytesPerS : 0
+    this.telemetryBytesPerS = loop ? conditions.telemetryBytesPerS : 0
     if (!anchor) return
     const backdrop = {
       taughtS: recorded?.taughtS ?? TAUGHT_S,
@@ -37,13 +39,14 @@ export class Quotes {
     const replayed = this.bytesOf(replayAnchor(trace, anchor, presentLink, backdrop), anchor)
     // Where the messages are not known, they are what the replay lacks, and no threshold changes them.
     if (!loop) this.otherBytesPerS = Math.max(anchor.bytesPerS - replayed, 0)
-    this.scale = anchor.bytesPerS / (replayed + this.otherBytesPerS)
+    this.scale = (anchor.bytesPerS + this.telemetryBytesPerS) / (replayed + this.otherBytesPerS)
   }
 
   at(metres: number): Point {
     const threshold = this.replayer.inUnits(metres)
     const { result } = this.replayer.run({ threshold, ...this.angleFor(threshold) })
-    const wireBytesPerS = this.toAll(this.scale * (this.bytesOf(result) + this.otherBytesPerS))
+    const withTelemetry = this.scale * (this.bytesOf(result) + this.otherBytesPerS)
+    const wireBytesPerS = this.toAll(Math.max(withTelemetry - this.telemetryBytesPerS, 0))
     return { threshold, wireBytesPerS, meanErrorM: result.meanErrorM }
   }
 
@@ -51,7 +54,7 @@ export class Quotes {
   fixedRate(): Curve['fixedRate'] {
     const { messages = [], periodS = 1 } = this.loop ?? {}
     const messageBytesPerS = messages.reduce((sum, { bytes }) => sum + bytes, 0) / periodS
-    const besides = messageBytesPerS + Math.max(this.otherBytesPerS, 0)
+    const besides = messageBytesPerS + this.otherBytesPerS
     return this.replayer.curve([]).fixedRate.map(({ snapshotsPerS, wireBytesPerS, meanErrorM }) => ({
       snapshotsPerS,
       meanErrorM,

@@ -7,6 +7,8 @@ import type { Answer, Curve } from './messages.js'
 /** A mean of fewer seconds is mostly chance. */
 const LEAST_MEASURED_S = 3
 const NOTABLE_SPREAD = 0.1
+/** Fewer seconds cannot even show how much they vary. */
+const LEAST_ANCHOR_S = 10
 
 /** A quote that was applied, and since when the room has been as it is. */
 export interface Applied {
@@ -32,7 +34,9 @@ export function describeAnchor({ anchor, hasMessages }: Curve): string {
       spreadBytesPerS > NOTABLE_SPREAD * bytesPerS
         ? ` It came in bursts, so they may be off by ${formatByteRate(spreadBytesPerS)} a peer: record for longer to narrow that.`
         : ''
-    return `The bytes start from what was really sent: ${formatByteRate(bytesPerS)} to each peer, over ${seconds} s.${doubt}`
+    const warning =
+      seconds < LEAST_ANCHOR_S ? ' That is too short to trust: record for half a minute.' : doubt
+    return `The bytes start from what was really sent: ${formatByteRate(bytesPerS)} to each peer, over ${seconds} s.${warning}`
   }
   return hasMessages
     ? 'The bytes include what this node has lately sent besides motion.'
