@@ -69,6 +69,7 @@ export class Comparison {
   /** An inspector sends packets of its own, so it gets a pair to itself, whose settings the others copy. */
   private readonly inspected = new Pair('cubic')
   readonly owner: Room = this.inspected.owner
+  readonly peer: Room = this.inspected.room
 
   async advanceOneFrame(): Promise<void> {
     this.timeS += FRAME_MS / 1000

@@ -79,6 +79,8 @@ async function main(): Promise<void> {
   const [introduction = '', controls = '', notes = ''] = sidebarCards()
   byId('sidebar').append(introduction, controls)
   addInspector(comparison.owner).after(notes)
+  // Without one, the panel would say that its peer does not follow, which reads as if the lanes did not.
+  addInspector(comparison.peer).hidden = true
   byId('lanes').append(...lanes.map((lane) => lane.element))
   for (let frame = 0; frame < WARM_UP_FRAMES; frame++) await comparison.advanceOneFrame()
 

@@ -1,7 +1,9 @@
+import type { RoomOptions } from 'reckon-mesh'
 import { byId, element, refreshWhileVisible, setText, swatch } from '../common/dom.js'
 import { mountHeader } from '../common/header.js'
 import { joinDemoRoom } from '../common/join.js'
 import { addInspector } from '../common/sidebar.js'
+import { visitor } from '../common/visitor.js'
 import { listenToKeyboard } from '../flight/keyboard.js'
 import { touchControls } from '../flight/touch.js'
 import { legend } from '../hud/legend.js'
@@ -42,9 +44,18 @@ function paneTitle(node: DemoNode): HTMLElement {
   return title
 }
 
-async function addNode(pane: HTMLElement): Promise<DemoNode> {
-  const name = randomName()
-  const node = startNode(await joinDemoRoom('four', grid, { name }), name)
+/** The first is the tab's own player, and keeps the world. All four come back as themselves after a reload. */
+function playerAt(index: number): RoomOptions & { name: string } {
+  const own = visitor()
+  const playerKey = `${own.playerKey}-${index}`
+  return index === 0 ? own : { name: randomName(playerKey), playerKey }
+}
+
+async function addNode(pane: HTMLElement, index: number): Promise<DemoNode> {
+  const player = playerAt(index)
+  const room = await joinDemoRoom('four', grid, player)
+  await room.reclaimed()
+  const node = startNode(room, player.name)
   const colourOf = (nodeId: string): string => node.roster.colourOf(node.roster.playerOf(nodeId))
   inspectors.set(node, addInspector(node.room, { angleFollows: true, colourOf }))
   pane.append(paneTitle(node))
@@ -61,8 +72,8 @@ async function main(): Promise<void> {
   listenToKeyboard(() => steered?.pilot.hands)
   const panes = Array.from({ length: NODE_COUNT }, () => element('div', { class: 'stage' }))
   grid.append(...panes, legend(layers, false))
-  for (const pane of panes) {
-    const node = await addNode(pane)
+  for (const [index, pane] of panes.entries()) {
+    const node = await addNode(pane, index)
     steer(steered ?? node)
   }
 }
