@@ -118,7 +118,8 @@ test('the four-node view is four nodes with direct links, each with its own pict
 })
 
 test('the comparison shows that cubic is smoother than snap, and that a tighter threshold cuts the error', async () => {
-  const page = await openDemo(browser, server, 'compare/', { joins: false })
+  // Its simulation runs only as fast as frames are drawn, and software WebGL slows those of any page.
+  const page = await openDemo(await launchChromium(), server, 'compare/', { joins: false })
   async function figuresOf(name) {
     const text = await textOf(page, `.lane[aria-label="${name}"] .figures`)
     const [, error, unit, smoothness] = text.match(/([\d.]+) (mm|cm|m)\s+Smoothness\s+(\d+)%/)

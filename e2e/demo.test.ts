@@ -32,6 +32,18 @@ function sendingRates(pages) {
   return Promise.all(pages.map((page) => page.evaluate(measure)))
 }
 
+/** Presses Space, and watches from inside the page, since a jump can be over between two looks from here. */
+async function jump(page) {
+  await page.evaluate(() => {
+    const craft = [...window.room.owned.values()].find(({ kind }) => kind === 'craft')
+    window.room.onStep(() => {
+      window.hasJumped ||= craft.position.y > 0.7
+    })
+  })
+  await page.keyboard.press('Space')
+  await until('a take-off', () => page.evaluate(() => window.hasJumped))
+}
+
 /** The game's own traffic comes in bursts, so the scene gets a shaking thing that only a tight threshold pays for. */
 function addShaker() {
   const { room } = window
@@ -120,9 +132,8 @@ test('the keys take over from the autopilot, which returns when they rest', asyn
     })
   await page.keyboard.down('ArrowLeft')
   await until('the craft to reach the west wall', async () => (await craft()).x < -20)
-  expect(await textOf(page, '.keys')).toContain('You are flying')
-  await page.keyboard.press('Space')
-  await until('a take-off', async () => (await craft()).y > 0.7)
+  await expect.poll(() => textOf(page, '.keys')).toContain('You are flying')
+  await jump(page)
   await page.keyboard.up('ArrowLeft')
   await expect.poll(() => textOf(page, '.keys')).toContain('Autopilot is flying')
   await until('the autopilot to get going', async () => (await craft()).speed > 4)
@@ -133,9 +144,7 @@ test('after a click on the panel the keys are the game’s, and a recording is n
   await openCards(page)
   await page.click('>>> .record')
   await expect.poll(() => textOf(page, '.record + .hint')).toMatch(/^[1-9].* so far/)
-  await page.keyboard.press('Space')
-  const height = () => page.evaluate(() => [...window.room.owned.values()][0].position.y)
-  await until('a take-off', async () => (await height()) > 0.7)
+  await jump(page)
   expect(await textOf(page, '.record')).toBe('Stop')
 
   await page.focus('>>> select[aria-label="Smoother"]')
@@ -145,7 +154,9 @@ test('after a click on the panel the keys are the game’s, and a recording is n
   expect(await page.evaluate(() => window.room.settings.smoother)).toBe('cubic')
   await page.keyboard.press('Home')
   expect(await page.evaluate(() => window.room.settings.smoother)).toBe('snap')
-  expect(await page.$eval('>>> input[aria-label="Blend time"]', (input) => input.disabled)).toBe(true)
+  await expect
+    .poll(() => page.$eval('>>> input[aria-label="Blend time"]', (input) => input.disabled))
+    .toBe(true)
 
   await pressButton(page, 'Stop')
   await pressButton(page, 'Record')
@@ -199,8 +210,9 @@ test('a link that is not direct says so, and why', async () => {
   })
   await page.reload()
   await untilLinked([direct, page], 'relayed')
-  const reason = await page.evaluate(() => [...window.room.peers.values()][0].linkReason)
-  await expect.poll(() => textOf(page, '.nodes')).toContain(reason)
+  // The reason changes as the attempts to connect go on.
+  const reason = () => page.evaluate(() => [...window.room.peers.values()][0].linkReason)
+  await until('the reason', async () => (await textOf(page, '.nodes')).includes(await reason()))
   expect(await textOf(page, '.nodes')).toContain('relayed')
 })
 

@@ -206,8 +206,11 @@ describe('a page with one line for the inspector', () => {
   const page =
     '<link rel="icon" href="data:,"><style>* { color: red !important; font-size: 40px; display: inline }</style>'
 
+  /** With software WebGL, painting the panel delays the game's steps, and steps that come together share a packet. */
   async function openTwo(url: string) {
-    const pages = [await openTab(browser, `${url}#Ada`), await openTab(browser, `${url}#Bo`)]
+    const plain = await launchChromium()
+    onTestFinished(() => plain.close())
+    const pages = [await openTab(plain, `${url}#Ada`), await openTab(plain, `${url}#Bo`)]
     const errors = pages.map(collectErrors)
     await pages[1].setViewport({ width: 800, height: 900 })
     await untilLinked(pages, 'direct')
