@@ -69,7 +69,7 @@ test('600 joins and leaves return connections, timers and memory to where they b
   expect({ peers: after.peers, replicas: after.replicas }).toEqual({ peers: 0, replicas: 0 })
   expect(after.uncollected).toBe(0)
   expect(after.heapBytes - before.heapBytes).toBeLessThan(4_000_000)
-})
+}, 240_000)
 
 test('`reckon bots` fills a room with moving nodes, records them, and ends at Ctrl-C', async () => {
   const path = join(temporaryFolder(), 'bots.json')

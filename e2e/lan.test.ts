@@ -53,7 +53,7 @@ describe.runIf(process.platform === 'linux')('on a LAN, with the browser as a us
       const { sent, received, kernel } = await read()
       return Math.max(Math.abs(sent / kernel - 1), Math.abs(received / kernel - 1))
     }
-    await expect.poll(worstError, { timeout: 3000 }).toBeLessThan(0.1)
+    await expect.poll(worstError).toBeLessThan(0.1)
   })
 
   test('with UDP blocked two tabs play over the relay, and go direct once it is let through', async () => {

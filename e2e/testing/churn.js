@@ -11,6 +11,8 @@ const AT_ONCE = 50
 const WARM_UP = 500
 /** Longer than a closed connection lingers. */
 const SETTLE_MS = 1000
+/** Longer than a peer that said no goodbye is waited for. A leak outlasts them all. */
+const MAX_LOOKS = 30
 /** Long enough for three dials. */
 const LINK_TIMEOUT_MS = 40_000
 const position = { x: 0, y: 0, z: 0 }
@@ -46,6 +48,16 @@ async function churn(visits) {
       for (let done = 0; done < visits / AT_ONCE; done++) await visit(host, `${index}`)
     }),
   )
+  // On a busy machine the last visits take a while to end, so wait until nothing changes.
+  for (let looks = 1, last; ; looks++) {
+    const held = await look()
+    const counts = JSON.stringify({ ...held, heapBytes: 0 })
+    if ((counts === last && held.uncollected === 0) || looks === MAX_LOOKS) return held
+    last = counts
+  }
+}
+
+async function look() {
   await sleep(SETTLE_MS)
   globalThis.gc()
   await sleep(0)

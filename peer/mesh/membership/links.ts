@@ -34,7 +34,7 @@ export class Links {
   /** A poll touches only the links that were woken, and those whose own deadline has come. */
   private readonly awake = new Set<Link>()
   private readonly deadlines = new Deadlines<Link>()
-  /** Those of leavers that may not have heard that their goodbye came, oldest first. */
+  /** Those of leavers that may not have heard that their goodbye came. */
   private readonly lingering = new Set<Link>()
   private members = new Set<NodeId>()
   /** The generation of each departed node's last session. */
@@ -162,15 +162,18 @@ export class Links {
     return total
   }
 
-  /** Returns when the next one is due. */
+  /** A leaver that has heard closes its end. Returns when the next one is due. */
   private closeLingering(localMs: number): number {
+    let nextMs = Infinity
     for (const link of this.lingering) {
-      const { lingersUntilMs = 0 } = link
-      if (localMs < lingersUntilMs) return lingersUntilMs
-      link.close()
-      this.lingering.delete(link)
+      const { lingersUntilMs = 0, selector } = link
+      if (localMs < lingersUntilMs && selector.openConnection) nextMs = Math.min(nextMs, lingersUntilMs)
+      else {
+        link.close()
+        this.lingering.delete(link)
+      }
     }
-    return Infinity
+    return nextMs
   }
 
   private add(id: NodeId): void {
