@@ -147,3 +147,19 @@ test.each([
   const { url } = await testServer()
   await expect(joinRoom({ url, token })).rejects.toMatchObject({ message })
 })
+
+test('a persistent entity outlasts a page that unmounts with its room', async () => {
+  const { url } = await testServer()
+  const heir = await joinRoom({ url })
+  onTestFinished(() => heir.leave())
+  const Farm = () => {
+    useEntity(useRoom({ url }).room, { position, persistent: true })
+    return null
+  }
+  const App = ({ plays = true }) => plays && h(Farm)
+  const { render } = page()
+  render(App)
+  await eventually(() => heir.replicas.size).toBe(1)
+  render(App, { plays: false })
+  await eventually(() => heir.owned.size).toBe(1)
+})

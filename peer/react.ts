@@ -160,7 +160,7 @@ export function useEntity<K extends Kinds, Kind extends keyof K & string = keyof
 ): EntityOf<K, Kind> | undefined {
   const [entity, setEntity] = useState<Entity>()
   const latest = useLatest(options as SpawnOptions)
-  /** A kept entity that the effect has just let go of. If the effect runs again at once, it takes it back. */
+  /** A kept or persistent entity that the effect has just let go of. If the effect runs again at once, it takes it back. */
   const released = useRef<Entity | undefined>(undefined)
   useEffect(() => {
     const own = room as Room | undefined
@@ -192,10 +192,10 @@ export function useEntity<K extends Kinds, Kind extends keyof K & string = keyof
       setEntity(undefined)
       const last = held
       if (!last) return
-      if (keepForMs === undefined) return last.despawn()
+      if (!last.persistent && keepForMs === undefined) return last.despawn()
       HELD.delete(last)
       released.current = last
-      // By then it is known whether the room is being left too, in which case the entity must wait for its player.
+      // By then it is known whether the room is being left too, in which case the entity must outlast this node.
       queueMicrotask(() => {
         released.current = undefined
         if (!HELD.has(last) && last.isMine && isOpen(own)) last.despawn()

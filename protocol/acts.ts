@@ -114,7 +114,8 @@ export const OPERATIONS = [
   /** Values that links may not have delivered, with no change of owner. */
   z.object({ op: z.literal('write'), states }),
   /** An owner despawned it, after the hits up to `mark`. That stands whoever owns it by now, and any player may say so. */
-  z.object({ op: z.literal('drop'), id, mark: z.optional(counter) }),
+  /** One that `isReplaced` goes on under another id. That is no despawn, and another copy of the world may keep it. */
+  z.object({ op: z.literal('drop'), id, mark: z.optional(counter), isReplaced: flag }),
 
   z.object({ op: z.literal('hit'), ...hit }),
   /** The target's owner has handled the hits up to `mark`, and these are its values since. */

@@ -9,6 +9,7 @@ import type { WorldContext } from './context.js'
 import type { Copies } from './copies.js'
 import { type Known, unshared } from './meeting.js'
 import type { Presence } from './presence.js'
+import type { Returns } from './returns.js'
 import type { Rows } from './rows.js'
 import { continues, isLoad } from './rules/identity.js'
 import { hasRun } from './rules/receipts.js'
@@ -24,6 +25,7 @@ const MAX_TICKS_AHEAD = 30
 interface Parts extends WorldContext {
   readonly copies: Copies
   readonly presence: Presence
+  readonly returns: Returns
   readonly rows: Rows
   readonly schedule: Schedule
   readonly states: SharedStates
@@ -84,14 +86,17 @@ export class Arrival {
 
   /** What is this node's only for as long as it stays or is kept for it, and its scene objects. */
   private bringAlong(): void {
-    const { tables, entities, presence, rows } = this.world
+    const { tables, entities, presence, rows, returns } = this.world
+    rows.forgetDespawns()
     for (const id of tables.rows.changedKeys()) {
       if (tables.rows.get(id)) continue
       const entity = entities.all.get(id)
       tables.rows.forgetChange(id)
       presence.show(id, 0)
-      if (entity?.owned && (isSceneObject(id) || !entity.outlivesWait)) rows.create(id)
-      else entities.lifecycle.lose(entity)
+      if (entity?.owned && (isSceneObject(id) || !entity.outlivesWait)) {
+        rows.create(id)
+        returns.onBroughtAlong(entity)
+      } else entities.lifecycle.lose(entity)
     }
   }
 
@@ -115,7 +120,7 @@ export class Arrival {
   private endEntities(missed: readonly Act[]): void {
     const { tables, entities } = this.world
     for (const { operation } of missed)
-      if (operation.op === 'drop') entities.lifecycle.end(operation.id, true)
+      if (operation.op === 'drop' && !operation.isReplaced) entities.lifecycle.end(operation.id, true)
     for (const [id] of tables.gone.list())
       if (!tables.rows.get(id) && entities.all.has(id)) entities.lifecycle.end(id, false)
   }

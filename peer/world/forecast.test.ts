@@ -202,3 +202,18 @@ it.each(['typical', 'bad'])('a contested act never flickers on a %s link', async
     expect(seen.filter((values) => values.length > 2 || values.includes(undefined))).toEqual([])
   }
 })
+
+it.each([0, 250, 500, 750])(
+  "a leaver's last transaction stays predicted until it is final, %i ms on",
+  async (afterMs) => {
+    const { sim, rooms } = await start(7)
+    const leaver = rooms.findLast(({ ledger }) => !ledger.voting)
+    const others = rooms.filter((room) => room !== leaver).map((room) => collect(room, 'predicted'))
+    await sim.advance(afterMs)
+    leaver.transact('add', 'a').catch(() => {})
+    await sim.advance(20)
+    leaver.leave()
+    await sim.advance(3000)
+    for (const events of others) expect(events.map(({ value }) => value)).toEqual([['a']])
+  },
+)

@@ -36,6 +36,7 @@ it('two branches that ran the same requests upset a node only if the order or a 
 it.each([true, false])('a player keeps what it got back on one branch; said goodbye: %s', (saidGoodbye) => {
   const id = `${ANN}.0`
   const shared = [
+    act(ANN_AGAIN, 1, { op: 'pass' }),
     act(ANN, 1, { op: 'create', rows: [{ id, epoch: 0, keepForMs: 500 }], states: [stateOf(id)] }),
     duty({ op: 'left', node: ANN, saidGoodbye }),
   ]

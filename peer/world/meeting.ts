@@ -98,6 +98,7 @@ export function merge(
   // A save leaves out the events that are past, and a member that is asleep has yet to fire them.
   for (const [id, event] of copyStands && copy.isSave ? loser.schedule : [])
     if (!tables.schedule.get(id)) tables.schedule.set(id, event)
+  keepReturned(tables, loser, winner, members)
   keepReturned(tables, winner, loser, members)
 
   const isOneWorld = winner.head.id === loser.head.id
@@ -136,16 +137,23 @@ export function merge(
   return listTables(tables)
 }
 
-/** A player that got its entity back on one branch keeps it, though on the other the wait for that player ran out. */
-function keepReturned(tables: Tables, winner: Known, loser: WorldData, members: readonly NodeId[]): void {
-  const handled = new Set(
-    unshared(winner, loser).acts.map(({ operation }) => 'id' in operation && operation.id),
-  )
-  for (const [id, row] of loser.rows) {
-    const standing = tables.rows.get(id)
-    const isOver = !standing || standing.away === 'dormant'
-    if (isOver && row.by === 'return' && members.includes(row.owner) && !handled.has(id))
-      setRow(tables, id, row)
+/** A player that got its entity back on one side keeps it, though on the other its wait ran out, or it was replaced. */
+function keepReturned(tables: Tables, side: WorldData, other: Known, members: readonly NodeId[]): void {
+  const idOfUse = ({ operation }: Act): string | false =>
+    'id' in operation && !(operation.op === 'drop' && operation.isReplaced) && operation.id
+  const used = new Set(unshared(other, side).acts.map(idOfUse))
+  const knows = ({ receipts }: Known, node: NodeId): boolean => receipts.some(([each]) => each === node)
+  const values = new Map(side.values)
+  for (const [id, row] of side.rows) {
+    const { owner } = tables.rows.get(id) ?? {}
+    const state = tables.values.get(id) ?? values.get(id)
+    if (row.by !== 'return' || !state || used.has(id) || owner === row.owner) continue
+    // A node that has slept for long is no member, and may still be its player's latest.
+    const isLatest =
+      members.includes(row.owner) || (!knows(other, row.owner) && (!owner || knows(side, owner)))
+    if (!isLatest) continue
+    setRow(tables, id, row)
+    tables.values.set(id, state)
   }
 }
 

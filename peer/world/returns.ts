@@ -1,11 +1,13 @@
 // What comes back to this node's player: in answer to `reclaimed`, or later, with a world that this one gives way to.
 import type { Row } from '../../protocol/world.js'
 import type { Entity, EntityId } from '../api/entity.js'
-import { creatorOf } from '../entities/context.js'
 import type { EntityRecord } from '../entities/entity.js'
+import { mergeStates, restamped } from '../entities/stamps.js'
 import { ownState, putLate } from '../entities/values.js'
 import { PASS } from '../ledger/log/requests.js'
+import { copyPose, createPose } from '../motion/pose.js'
 import type { WorldContext } from './context.js'
+import type { Rows } from './rows.js'
 import { isLoad } from './rules/identity.js'
 
 /** The kept entities that a player starts with are spawned within this time of each other. */
@@ -13,15 +15,20 @@ const STARTING_MS = 1000
 
 export class Returns {
   private callers: ((entities: Entity[]) => void)[] = []
-  /** What `reclaimed` has given the program. Undefined until it has answered. */
-  private given: WeakSet<Entity> | undefined
-  /** Those, and what the program spawned in place of the ones that it was not given. */
-  private readonly starters = new Set<EntityId>()
+  private hasAnswered = false
+  /** The kept entities that the program has spawned, or has been given by `reclaimed`. */
+  private readonly known = new WeakSet<EntityRecord>()
+  /** Those that its player started with, each with its epoch then. They may stand for one in a world that has yet to come. */
+  private readonly starters = new Map<EntityId, number>()
+  private startedAtMs: number | undefined
   /** Each takes the place of one entity at most, on one branch of the world. */
   private readonly succeededOn = new WeakMap<EntityRecord, number>()
-  private startedAtMs: number | undefined
+  private unknown: EntityRecord[] = []
 
-  constructor(private readonly world: WorldContext) {}
+  constructor(
+    private readonly world: WorldContext,
+    private readonly rows: Rows,
+  ) {}
 
   reclaimed(): Promise<Entity[]> {
     const { ledger, mesh } = this.world
@@ -29,37 +36,70 @@ export class Returns {
     return ledger.request({}, PASS, (_, resolve) => this.callers.push(resolve))
   }
 
-  onSpawned(id: EntityId): void {
+  /** The program has a handle of this entity. */
+  onKnown(id: EntityId): void {
     const { entities, mesh } = this.world
     const entity = entities.all.get(id)
-    if (!this.given || entity?.keepForMs === undefined) return
+    if (entity?.keepForMs === undefined) return
+    this.known.add(entity)
+    if (!this.hasAnswered) return
     this.startedAtMs ??= mesh.localNow()
-    if (mesh.localNow() - this.startedAtMs < STARTING_MS) this.starters.add(id)
+    if (mesh.localNow() - this.startedAtMs < STARTING_MS) this.starters.set(id, entity.epoch)
+  }
+
+  onBroughtAlong({ id, keepForMs }: EntityRecord): void {
+    if (keepForMs !== undefined) this.starters.set(id, Infinity)
+  }
+
+  onTaken(id: EntityId): void {
+    const { tables, entities } = this.world
+    const entity = entities.all.get(id)
+    const { by = 'return', keepForMs, persistent } = tables.rows.get(id) ?? {}
+    if (entity && by === 'return' && keepForMs !== undefined && !persistent && !this.known.has(entity))
+      this.unknown.push(entity)
   }
 
   /**
    * A player that was told that nothing waited for it has made a new avatar. If the old one then comes back, the program
-   * would have two and know of one. So the one that it knows takes on the other's values.
+   * would have two and know of one. So the one that it knows takes on the other's values and children.
    */
-  onTaken(id: EntityId): void {
-    const { tables, entities, mesh } = this.world
-    const entity = entities.all.get(id)
-    if (!entity || tables.rows.get(id)?.by !== 'return' || entity.outlivesWait) return
-    if (this.given?.has(entity.handle) || creatorOf(id) === mesh.id) return
-    const { branch } = tables.head
-    const successor = [...this.starters]
-      .map((other) => entities.all.get(other))
-      .find((other) => other?.owned && other.kind === entity.kind && this.succeededOn.get(other) !== branch)
-    if (!successor) return
-    this.succeededOn.set(successor, branch)
-    // It stays where it is played, unless the host has put the whole room back.
-    putLate(successor, { ...ownState(entity), mark: successor.mark }, tables.head.upsets.some(isLoad))
-    entities.despawn(entity)
+  replace(): void {
+    const { tables, entities, ledger } = this.world
+    for (const old of this.unknown.splice(0)) {
+      const successor = old.owned && this.successorOf(old)
+      if (!successor) continue
+      this.succeededOn.set(successor, tables.head.branch)
+      // If the old one had once replaced this very entity, what has been set on this since is the newer.
+      const sinceEpoch = (tables.gone.get(successor.id) && this.starters.get(successor.id)) || Infinity
+      const state = mergeStates(restamped(ownState(old), sinceEpoch - 1), ownState(successor))
+      // It stays where it is played, unless the host has put the whole room back.
+      putLate(successor, { ...state, mark: successor.mark }, tables.head.upsets.some(isLoad))
+      for (const child of [...entities.tree.attached.keys()]) {
+        if (child.parentId !== old.id || !child.owned || child === successor) continue
+        const seat = copyPose(createPose(), child.localPose)
+        child.reparent(successor.id)
+        child.owned.teleport(seat, undefined)
+      }
+      this.rows.write([ownState(successor)])
+      ledger.submit({ op: 'drop', id: old.id, isReplaced: true })
+      entities.lifecycle.end(old.id, false)
+    }
   }
 
   poll(): number {
+    this.replace()
     if (this.callers.length > 0) this.answer()
     return Infinity
+  }
+
+  private successorOf({ id, kind }: EntityRecord): EntityRecord | undefined {
+    const { tables, entities } = this.world
+    for (const starter of this.starters.keys()) {
+      const other = entities.all.get(starter)
+      const isFree = other?.owned && this.succeededOn.get(other) !== tables.head.branch
+      if (isFree && other.kind === kind && starter !== id) return other
+    }
+    return undefined
   }
 
   private answer(): void {
@@ -72,11 +112,8 @@ export class Returns {
         : away !== 'dormant'
     if (rows.some(isOnItsWay)) return
     const returned = rows.flatMap(([id, { by }]) => (by === 'return' && entities.owned.get(id)) || [])
-    this.given ??= new WeakSet()
-    for (const entity of returned) {
-      this.given.add(entity)
-      this.onSpawned(entity.id)
-    }
+    this.hasAnswered = true
+    for (const { id } of returned) this.onKnown(id)
     for (const resolve of this.callers.splice(0)) resolve([...returned])
   }
 }

@@ -68,6 +68,11 @@ export class Rows {
     ledger.wake()
   }
 
+  /** What was despawned in the last world may be back in this one. */
+  forgetDespawns(): void {
+    this.unlogged.clear()
+  }
+
   /** For a leaver, whose links resend nothing once it has gone. */
   sayAll(): void {
     const { all, lifecycle } = this.world.entities

@@ -64,14 +64,15 @@ export class World implements WorldContext, Machine, EntityWorld {
   readonly states: SharedStates
   readonly hits: Hits
   readonly presence: Presence = new Presence(this, this.claims.expiries)
-  readonly returns: Returns = new Returns(this)
+  readonly rows: Rows = new Rows(this)
+  readonly returns: Returns = new Returns(this, this.rows)
   readonly copies: Copies
   readonly saves: Saves
-  readonly rows: Rows = new Rows(this)
   readonly ownership: Ownership = new Ownership(this, this.rows)
   private readonly arrival: Arrival
   private readonly history = new History((key) => this.objects.frameOf(key))
   private nextSweepMs = 0
+  private goneAtSweep = new Set<NodeId>()
 
   constructor(private readonly host: WorldHost) {
     const { mesh, options } = host
@@ -140,7 +141,8 @@ export class World implements WorldContext, Machine, EntityWorld {
     const transaction = tables.head.transactions > transactions && transactionOf(entry)
     if (transaction) this.transactions.runOnTick(transaction, this.states.expect(transaction))
     this.show(entry.atMs)
-    if (operation.op === 'drop' && result === true) this.entities.lifecycle.end(operation.id, true)
+    if (operation.op === 'drop' && result === true)
+      this.entities.lifecycle.end(operation.id, !operation.isReplaced)
   }
 
   snapshot(): WorldData {
@@ -203,10 +205,14 @@ export class World implements WorldContext, Machine, EntityWorld {
     this.copies.poll(roomMs)
     if (forecast.size > 0 && mesh.localNow() >= this.nextSweepMs) {
       this.nextSweepMs = mesh.localNow() + SWEEP_MS
-      forecast.sweep(
-        mesh.localNow(),
-        ({ from }) => ledger.isGone(from) && !this.presence.saidGoodbye.has(from),
-      )
+      // A leaver's requests are still on their way in its goodbye, and get until the next sweep.
+      const before = this.goneAtSweep
+      this.goneAtSweep = new Set()
+      forecast.sweep(mesh.localNow(), ({ from }) => {
+        if (!ledger.isGone(from) || this.presence.saidGoodbye.has(from)) return false
+        this.goneAtSweep.add(from)
+        return before.has(from)
+      })
     }
     this.showForecast()
     const parts = [
@@ -279,7 +285,7 @@ export class World implements WorldContext, Machine, EntityWorld {
   }
 
   onLasting(id: EntityId): void {
-    this.returns.onSpawned(id)
+    this.returns.onKnown(id)
     this.rows.create(id)
   }
 
@@ -327,6 +333,7 @@ export class World implements WorldContext, Machine, EntityWorld {
     const reconciled = new Set(ids)
     for (const id of tables.values.takeChanged())
       if (!isNews || !reconciled.has(id) || this.rowOf(id)?.by) entities.lifecycle.takeValues(id)
+    this.returns.replace()
     for (const id of tables.hits.takeChanged()) this.hits.show(id, isNews)
     this.showForecast()
   }

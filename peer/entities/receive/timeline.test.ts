@@ -166,3 +166,18 @@ describe.each([{ preset: 'character' }, { preset: 'feed' }, { drawDelayMs: 4000 
     })
   },
 )
+
+test('a message finds a delayed replica that was despawned just after it', () => {
+  const { owner, viewer, entity, play } = createScene(
+    { position: vec(), fields: { hp: 1 } },
+    { preset: 'character' },
+  )
+  const found = []
+  viewer.on('message', ({ data }) => found.push(viewer.replicas.get(data)?.fields))
+  play(2, () => {})
+  entity.setFields({ hp: 0 })
+  owner.send(entity.id)
+  entity.despawn()
+  play(1, () => {})
+  expect([found, viewer.replicas.size]).toEqual([[{ hp: 0 }], 0])
+})

@@ -35,12 +35,16 @@ class Line implements Delayed {
     return MAX_MESSAGE_WAIT_MS
   }
 
-  moveUp(): void {
+  /** Returns whether that delivered a message. */
+  moveUp(): boolean {
+    let hasDelivered = false
     for (const turn of this.turns) {
-      if (turn.awaited) return
+      if (turn.awaited) break
       this.turns.delete(turn)
       turn.deliver?.()
+      hasDelivered ||= turn.deliver !== undefined
     }
+    return hasDelivered
   }
 }
 
@@ -50,6 +54,8 @@ export class Timeline {
   private readonly deadlines = new Deadlines<Delayed>()
   private readonly lines = new Map<NodeId, Line>()
   private waitingBytes = 0
+  /** Until the next poll: a message is in the queue of events, and its listener must find the entities as they are. */
+  private isPaused = false
 
   constructor(private readonly mesh: { roomNow(): number; wake(): void }) {}
 
@@ -80,7 +86,7 @@ export class Timeline {
     const applyInTurn = (): void => {
       apply()
       turn.awaited = undefined
-      line.moveUp()
+      if (line.moveUp()) this.isPaused = true
     }
     this.add(entity, atMs, applyInTurn, bytes)
   }
@@ -115,6 +121,7 @@ export class Timeline {
 
   /** Applies what is due, and returns the room time at which something next may be. */
   poll(roomMs: number): number {
+    this.isPaused = false
     for (const entity of this.deadlines.takeDue(roomMs)) this.advance(entity, roomMs)
     return this.deadlines.nextMs
   }
@@ -133,7 +140,7 @@ export class Timeline {
       // Its deadline still stands, for the rest.
       if (until && !until.awaited) return
       const dueMs = roomMs === Infinity ? -Infinity : change.atMs + entity.delayAt(roomMs)
-      if (dueMs > roomMs) {
+      if (dueMs > roomMs || (this.isPaused && dueMs > -Infinity && entity.delayAt(roomMs) > 0)) {
         this.deadlines.set(entity, Math.min(dueMs, roomMs + RECHECK_MS))
         return
       }

@@ -93,7 +93,9 @@ export function write({ rows, values }: Tables, atMs: number, states: readonly E
   return true
 }
 
-export function drop(tables: Tables, { id, mark = 0 }: OperationOf<'drop'>): true {
+export function drop(tables: Tables, { id, mark = 0, isReplaced }: OperationOf<'drop'>): true {
+  for (const [other, row] of isReplaced ? tables.rows.list() : [])
+    if (row.standsFor === id) tables.rows.set(other, { ...row, standsFor: undefined })
   end(tables, id, mark)
   return true
 }

@@ -248,3 +248,21 @@ test('a save that steps the clock fires no event early, and no past one again', 
   await sim.advance(30_000)
   expect(heard.sort()).toEqual(['bringer end 30', 'first end 30', 'first start 0', 'friend end 30'])
 })
+
+test('of two saves of version 1 the later stands, with what was done meanwhile', async () => {
+  const earlier = JSON.parse(FIXTURE)
+  const later = {
+    ...earlier,
+    timeMs: earlier.timeMs + 20_000,
+    states: [{ name: 'count', value: 10 }],
+    entities: earlier.entities.map((entity) => ({ ...entity, fields: { hp: 2 } })),
+  }
+  const sim = createSimulation({ link: TYPICAL })
+  const first = sim.join({ restore: earlier })
+  const count = first.share('count', 0, (count) => count + 1)
+  await settle(sim, first.transact('add'))
+  sim.join({ restore: later })
+  await sim.advance(3000)
+  expect(count.value).toBe(11)
+  expect(new Set([...first.owned.values()].map(({ fields }) => fields.hp))).toEqual(new Set([2]))
+})

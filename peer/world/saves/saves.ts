@@ -249,7 +249,6 @@ export class Saves {
         backlog: latestWithin(world.backlog, SAVED_BACKLOG_LENGTH + 2 * longestState),
         verdicts: [],
         spent: [],
-        gone: [],
       },
     }
     const text = JSON.stringify(content)

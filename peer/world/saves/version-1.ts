@@ -1,6 +1,6 @@
 // Saves of version 1, which release 0.2.0 wrote. They have no id and no receipts, and all count as one world.
 import * as z from 'zod/mini'
-import { key } from '../../../protocol/acts.js'
+import { key, TICK_MS } from '../../../protocol/acts.js'
 import { fieldsSchema } from '../../../protocol/entity-state.js'
 import { isJson, type Json } from '../../../protocol/json.js'
 import { channelValuesSchema } from '../../../protocol/pdu-channels.js'
@@ -10,7 +10,7 @@ import { type SavedRoomContent, savedTimeSchema as time } from '../../../protoco
 import { nodeIdSchema } from '../../../protocol/signaling.js'
 import { objectSchema } from '../../../protocol/world.js'
 import { OBJECT_PREFIX } from '../../entities/attachment.js'
-import { allStamped } from '../../entities/stamps.js'
+import { allStamped, knownAt } from '../../entities/stamps.js'
 import { createTables, listTables } from '../tables.js'
 
 const WORLD_ID = 'version-1'
@@ -62,6 +62,9 @@ export function fromVersion1(saved: z.infer<typeof version1Schema>): SavedRoomCo
   const tables = createTables()
   tables.head = { ...tables.head, id: WORLD_ID, events: saved.scheduled.length }
   const world = listTables(tables)
+  // As if an act had run on every tick, so that a later save contains an earlier one.
+  world.receipts.push([NOBODY, { ran: [[1, 1 + Math.floor(timeMs / TICK_MS)]], refused: [], atMs: timeMs }])
+  const stamps = knownAt(allStamped(0), 0, timeMs, timeMs)
   for (const { name, value } of saved.states)
     world.states.push([name, { text: JSON.stringify(value), ran: 0 }])
   for (const { key, nodeId, playerId, untilMs } of saved.claims)
@@ -110,10 +113,7 @@ export function fromVersion1(saved: z.infer<typeof version1Schema>): SavedRoomCo
       ...(isScaled && { 'scale.x': scale.x, 'scale.y': scale.y, 'scale.z': scale.z }),
     }
     const place = { ...pose, parent: parentId, atMs: timeMs }
-    world.values.push([
-      id,
-      { id, kind, preset, ...terms, fields, channels: all, place, stamps: allStamped(0) },
-    ])
+    world.values.push([id, { id, kind, preset, ...terms, fields, channels: all, place, stamps }])
   }
   for (const id of saved.despawned) world.rows.push([id, { owner: NOBODY, epoch: 0, away: 'ended' }])
   return { format: 'reckon-mesh-room', version: 2, worldId: WORLD_ID, timeMs, unitsPerMetre, world }

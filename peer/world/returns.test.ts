@@ -1,0 +1,82 @@
+import { expect, it } from 'vitest'
+import { createSimulation } from '../../sim/index.js'
+import { ORIGIN, settle } from '../ledger/testing/rooms.js'
+
+const HERO = { kind: 'hero', position: ORIGIN, keepForMs: 30_000, fields: { gold: 0 } }
+const goldOf = (room) => [...room.owned.values()].map(({ fields }) => fields.gold)
+
+/** Players follow the manual's recipe for an avatar. All but Bob have a storage. */
+function startFarm() {
+  const sim = createSimulation({ link: 'typical' })
+  const items = new Map()
+  async function play(name) {
+    const storage = { getItem: () => items.get(name), setItem: (_, text) => items.set(name, text) }
+    const room = sim.join({
+      playerKey: `the secret key of ${name}`,
+      storage: name === 'Bob' ? undefined : storage,
+    })
+    const [kept] = await settle(sim, room.reclaimed())
+    const hero = kept ?? room.spawn(HERO)
+    await sim.advance(3000)
+    return { room, hero }
+  }
+  async function endDay(...players) {
+    await sim.advance(6000)
+    for (const { room } of players) room.leave()
+    sim.run(900_000)
+  }
+  return { sim, play, endDay }
+}
+
+it('a player who comes first and reloads keeps its handle, its gold and what it carried', async () => {
+  const { play, endDay } = startFarm()
+  const [ada, bob] = [await play('Ada'), await play('Bob')]
+  bob.hero.setFields({ gold: 500 })
+  bob.room.spawn({ kind: 'sword', parent: bob.hero, position: { x: 1, y: 0, z: 0 }, keepForMs: 30_000 })
+  await endDay(ada, bob)
+  const first = await play('Bob')
+  await play('Cy')
+  first.room.leave()
+  const { room, hero } = await play('Bob')
+  await play('Ada')
+  const [sword, ...others] = [...room.owned.values()].filter((entity) => entity !== hero)
+  expect([room.owned.has(hero.id), hero.fields.gold, others]).toEqual([true, 500, []])
+  expect([sword.parent === hero, sword.position.x]).toEqual([true, 1])
+})
+
+it.each([
+  [undefined, 200],
+  [900, 900],
+])(
+  'an older save and then a newer one leave a player its latest gold; it earns %s between',
+  async (earned, latest) => {
+    const { play, endDay } = startFarm()
+    const firstDay = [await play('Ada'), await play('Cy'), await play('Bob')]
+    firstDay[2].hero.setFields({ gold: 100 })
+    await endDay(...firstDay)
+    const secondDay = [await play('Bob'), await play('Ada')]
+    secondDay[0].hero.setFields({ gold: 200 })
+    await endDay(...secondDay)
+    await play('Cy')
+    const { room, hero } = await play('Bob')
+    if (earned) hero.setFields({ gold: earned })
+    await play('Ada')
+    expect([goldOf(room), hero.fields.gold]).toEqual([[latest], latest])
+  },
+)
+
+it('a load brings back what was just despawned, and gives a respawned hero its old values', async () => {
+  const { sim, play } = startFarm()
+  const [{ room, hero }, bob] = [await play('Ada'), await play('Bob')]
+  hero.setFields({ gold: 5 })
+  const enemy = room.spawn({ kind: 'enemy', position: ORIGIN, persistent: true })
+  const save = await settle(sim, room.save())
+  enemy.despawn()
+  hero.despawn()
+  const again = room.spawn(HERO)
+  await sim.advance(2000)
+  await settle(sim, room.load(save))
+  await sim.advance(10_000)
+  expect([...bob.room.replicas.keys()].sort()).toEqual([enemy.id, again.id])
+  expect(again.fields).toEqual({ gold: 5 })
+})
