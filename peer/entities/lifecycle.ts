@@ -173,6 +173,8 @@ export class Lifecycle {
       if (!isSceneObject(entity.id)) continue
       entity.source = entity.written = undefined
       entity.stamps = allStamped(0)
+      // The two worlds may have given it the same epoch, and this node's tenure in the last is none in this.
+      if (entity.owned && this.world.rowOf(entity.id)) entity.life = { ...entity.life, epoch: -1 }
     }
   }
 

@@ -7,6 +7,7 @@ import {
   type Upset,
   type WorldData,
 } from '../../../protocol/world.js'
+import { isSceneObject } from '../../entities/context.js'
 import { latestEpoch, mergeStates, restamped } from '../../entities/stamps.js'
 import { loadTables, type Tables } from '../tables.js'
 import { addReceipt } from './receipts.js'
@@ -45,12 +46,12 @@ export function load(tables: Tables, act: Act, { world, timeMs, isChosen }: Oper
     act.atMs,
   )
   const rows: WorldData['rows'] = world.rows.map(([id, row]) => [id, { ...row, epoch }])
-  // A stand-in may have had a scene object of the same id, and what was set on that says nothing of this one.
-  const isAnother = (id: string): boolean => isChosen ?? (old.id !== world.head.id && id.startsWith('@'))
   const values: WorldData['values'] = world.values.map(([id, state]) => [
     id,
-    isAnother(id) ? restamped(state, epoch) : state,
+    isChosen ? restamped(state, epoch) : state,
   ])
+  // A stand-in may have had a scene object of the same id, and what was set on that says nothing of this one.
+  for (const [id] of old.id === world.head.id ? [] : values) if (isSceneObject(id)) tables.values.delete(id)
   replace(tables, { ...world, rows, values }, !isChosen)
 
   // What ran here before is not replayed when a sleeper or an older save brings it again.

@@ -266,3 +266,26 @@ test('of two saves of version 1 the later stands, with what was done meanwhile',
   expect(count.value).toBe(11)
   expect(new Set([...first.owned.values()].map(({ fields }) => fields.hp))).toEqual(new Set([2]))
 })
+
+test("a later save puts a scene object forward, after an earlier one and a friend's stand-in", async () => {
+  const past = createSimulation()
+  const player = past.join()
+  const door = player.declare('door', { position: ORIGIN })
+  const saves = []
+  for (const x of [1, 2]) {
+    await past.advance(20_000)
+    door.setFields({ x })
+    door.teleport({ position: at(x) })
+    saves.push(await settle(past, player.save()))
+  }
+  const sim = createSimulation({ link: TYPICAL, seed: 2 })
+  const own = sim.join().declare('door', { position: ORIGIN })
+  await sim.advance(30_000)
+  own.setFields({ x: 9 })
+  own.teleport({ position: at(9) })
+  for (const [index, restore] of saves.entries()) {
+    sim.join({ restore })
+    await sim.advance(3000)
+    expect([own.fields.x, own.position.x]).toEqual([index + 1, index + 1])
+  }
+})
