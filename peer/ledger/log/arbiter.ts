@@ -263,10 +263,10 @@ export class Arbiter {
     )
   }
 
-  /** The server makes room for a node that is to be the arbiter. */
+  /** The server makes room for a node that is to be the arbiter. One that has just restarted changes no arbiter yet. */
   private hasSeatFor(node: NodeId): boolean {
     const isToLead = this.followers.get(node)?.prefersArbiter === true && !this.host.prefersArbiter
-    return isToLead || this.counted().length + 1 < MAX_VOTERS
+    return (isToLead && this.view.restoredFrom === undefined) || this.counted().length + 1 < MAX_VOTERS
   }
 
   /** An acknowledgement from another epoch says nothing: its sender may have followed someone else since. */
