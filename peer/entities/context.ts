@@ -43,6 +43,7 @@ export interface EntityData extends Identity, Ownership {
   readonly settings: SettingsInForce
   ownSettings: EntitySettings | undefined
   /** As last moved, or as last drawn: in its parent's frame, if it has one. */
+  readonly isPoseHeld: boolean
   readonly localPose: Pose
   readonly parentId: string | undefined
   /** Undefined until it has any channel, or is asked for them. */

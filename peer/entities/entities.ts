@@ -253,14 +253,14 @@ export class Entities implements Service, EntitySet {
     const receiver = this.receiver.open(peerId)
     this.channels.set(peerId, {
       get isDue() {
-        return sender.isDue
+        return sender.packets.isDue
       },
       get wantsPromptAck() {
-        return sender.wantsPromptAck || sender.repair.wantsAck
+        return sender.packets.wantsPromptAck || sender.packets.repair.wantsAck
       },
-      write: (writer, sequence, sentAtMs) => sender.write(writer, sequence, sentAtMs),
+      write: (writer, sequence, sentAtMs) => sender.packets.write(writer, sequence, sentAtMs),
       loosen: (looseness) => sender.loosen(looseness),
-      settle: (sequence, delivered) => sender.repair.settle(sequence, delivered),
+      settle: (sequence, delivered) => sender.packets.repair.settle(sequence, delivered),
       read: (reader, sentAtMs) => receiver.readPdus(reader, sentAtMs),
       takeNote: (localMs) => sender.ownViewpoint.takeNote(this.context.roomSettings.visibility, localMs),
       readNote: (note) => sender.peerViewpoint.receiveNote(note),

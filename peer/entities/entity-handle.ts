@@ -61,12 +61,14 @@ export class EntityHandle implements Entity {
   get #pose(): Pose {
     const record = this.#record
     // This runs for every entity in every frame, so the usual case comes first.
+    record.isPoseHeld = true
     if (record.set.hasFrames && !record.attachment) return record.pose
     return record.present ? record.worldPose() : record.pose
   }
 
   get #localPose(): Pose {
     if (this.present) this.#record.drawIfUndrawn()
+    this.#record.isPoseHeld = true
     return this.#record.attachment?.parent ? this.#record.localPose : this.#pose
   }
 

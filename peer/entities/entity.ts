@@ -70,6 +70,17 @@ export interface EntitySet {
 
 /** One entity on this node. Its motion comes from an `OwnedEntity` while it is mine, and a `Playback` while not. */
 export class EntityRecord implements EntityData, Frame {
+  // What every move reads comes first, so that it shares a line of the processor's cache.
+  owned: OwnedEntity | undefined
+  present = false
+  wasMine = false
+  /** The user has read its pose, and may hold the vectors. So every move must write them. */
+  isPoseHeld = false
+  /** On an owner that took it over: how recent its values were, and the keys that have been set since. */
+  stamps: Stamps | undefined
+  written: Set<string> | undefined
+  /** On an owner: whether anything has been set since its values last went into the log. */
+  isDirty = false
   readonly id: EntityId
   readonly kind: string
   readonly persistent: boolean
@@ -82,8 +93,7 @@ export class EntityRecord implements EntityData, Frame {
   shownSettings: Required<MotionSettings> | undefined
   /** The preset that its owner named, or its last owner. */
   ownersPreset: Preset | undefined
-  /** In the world. Users hold its vectors, so they are written and never replaced. */
-  readonly pose = createPose()
+  private readonly lastPose = createPose()
   attachment: Attachment | undefined
   /** The parent that users were last told of. */
   shownParent: Frame | undefined
@@ -99,20 +109,12 @@ export class EntityRecord implements EntityData, Frame {
   shownOwnerId: NodeId | undefined
   /** The last announcement that it followed. */
   source: AnnouncementOf<EntityRecord> | undefined
-  /** On an owner that took it over: how recent its values were, and the keys that have been set since. */
-  stamps: Stamps | undefined
-  written: Set<string> | undefined
-  /** On an owner: whether anything has been set since its values last went into the log. */
-  isDirty = false
   mark = 0
   endsAtMs: number | undefined
-  present = false
   frozen = false
   frozenAtMs = 0
   /** Whether the user was told of it, and so must be told when it goes. */
   wasReplica = false
-  wasMine = false
-  owned: OwnedEntity | undefined
   playback: Playback | undefined
   private earlierTeleports = 0
   isConstraining = false
@@ -150,8 +152,15 @@ export class EntityRecord implements EntityData, Frame {
     return (this.owned ?? this.playback)?.pdu
   }
 
+  /** In the world. Users hold its vectors, so they are written and never replaced. */
+  get pose(): Pose {
+    this.owned?.glance.writePose()
+    return this.lastPose
+  }
+
   get localPose(): Pose {
-    return this.attachment?.local ?? this.pose
+    this.owned?.glance.writePose()
+    return this.attachment?.local ?? this.lastPose
   }
 
   get parentId(): string | undefined {

@@ -2,7 +2,7 @@
 // boxes each of its numbers on its own, and so does a call that passes one.
 //
 // The code that draws takes these names as local constants. V8 folds those, and reloads an import at every use.
-import type { Vec3 } from '../../protocol/geometry.js'
+import type { Quat, Vec3 } from '../../protocol/geometry.js'
 
 /** Where each part of a packed state starts. */
 export const TIME = 0
@@ -36,6 +36,17 @@ export function store(numbers: Float64Array, index: number, vector: Readonly<Vec
   numbers[index] = vector.x
   numbers[index + 1] = vector.y
   numbers[index + 2] = vector.z
+}
+
+export function loadQuaternion(out: Quat, numbers: Float64Array, index: number): Quat {
+  load(out, numbers, index)
+  out.w = numbers[index + 3] as number
+  return out
+}
+
+export function storeQuaternion(numbers: Float64Array, index: number, quaternion: Readonly<Quat>): void {
+  store(numbers, index, quaternion)
+  numbers[index + 3] = quaternion.w
 }
 
 /** Allocates numbers from shared blocks. Those of successive entities then lie side by side in memory. */

@@ -12,12 +12,14 @@ const {
   createPool,
   GOOD_FOR,
   load,
+  loadQuaternion,
   ORIENTATION,
   PATH,
   POSITION,
   SPIN,
   STATE_SIZE,
   store,
+  storeQuaternion,
   TIME,
   VELOCITY,
 } = packed
@@ -39,8 +41,7 @@ export function packState(out: Float64Array, state: Readonly<MotionState>): void
   store(out, VELOCITY, state.velocity)
   store(out, ACCELERATION, state.acceleration)
   store(out, SPIN, rotates ? state.angularVelocity : ZERO)
-  store(out, ORIENTATION, state.orientation)
-  out[ORIENTATION + 3] = state.orientation.w
+  storeQuaternion(out, ORIENTATION, state.orientation)
   out[PATH] = PATHS.indexOf(path)
   out[GOOD_FOR] = (state.goodForMs ?? Infinity) / 1000
 }
@@ -67,8 +68,7 @@ export function predictOrientation(
   out: Pose,
 ): void {
   const { orientation, angularVelocity } = out
-  load(orientation, state, base + ORIENTATION)
-  orientation.w = at(state, base + ORIENTATION + 3)
+  loadQuaternion(orientation, state, base + ORIENTATION)
   if (isZero(load(angularVelocity, state, base + SPIN))) return
   rotation.x = angularVelocity.x * time.seconds
   rotation.y = angularVelocity.y * time.seconds

@@ -1,21 +1,16 @@
 // The threshold test for a node that owns a crowd. Taking a sample in full reads so much of an entity's memory that with
-// a thousand entities the processor mostly waits for that. All that the test alone needs lies here, side by side.
+// a thousand entities the processor mostly waits for that. All that the test alone needs lies in one flat array, with
+// successive entities side by side. Even the pose, whose every number V8 keeps apart, is written only when it is read.
 import type { MoveOptions } from '../../api/entity.js'
 import type { Pose } from '../../api/motion.js'
 import * as packed from '../../motion/packed.js'
 import { createPose } from '../../motion/pose.js'
-import {
-  angleBetween,
-  copyQuaternion,
-  createQuaternion,
-  normalize,
-  rotationBetween,
-} from '../../motion/quaternion.js'
+import { angleBetween, createQuaternion, normalize, rotationBetween } from '../../motion/quaternion.js'
 import { Shadow } from '../../motion/shadow.js'
-import { copy, createVector, distance, equals, scale } from '../../motion/vector.js'
+import { createVector, distance, equals, scale } from '../../motion/vector.js'
 import type { SettingsInForce } from '../settings.js'
 
-const { at, createPool, load, STATE_SIZE, store } = packed
+const { at, createPool, load, loadQuaternion, STATE_SIZE, store, storeQuaternion } = packed
 
 /** A sample passes at a glance if its error is within this share of the thresholds. */
 const GLANCE_SHARE = 0.85
@@ -29,8 +24,10 @@ const LEVER = MOST_RAD + 1
 const TIME = LEVER + 1
 const ERROR = TIME + 1
 const POSITION = ERROR + 1
-const ORIENTATION = POSITION + 3
-const SIZE = ORIENTATION + 4
+const VELOCITY = POSITION + 3
+const ORIENTATION = VELOCITY + 3
+const SPIN = ORIENTATION + 4
+const SIZE = SPIN + 3
 
 const allocate = createPool(SIZE)
 const shadow = createPose()
@@ -40,9 +37,10 @@ const scratch = createVector()
 
 /** An entity's shadow, which can also take a sample that is well within the threshold. */
 export class Glance extends Shadow {
-  /** The pose is from a sample that was only glanced at. */
+  /** The last sample was only glanced at. */
   isAhead = false
   isOriented = false
+  private isPoseBehind = false
 
   constructor(private readonly pose: Pose) {
     super(allocate())
@@ -71,17 +69,16 @@ export class Glance extends Shadow {
     numbers[LEVER] = settings.lever
     numbers[TIME] = localMs
     store(numbers, POSITION, pose.position)
-    store(numbers, ORIENTATION, pose.orientation)
-    numbers[ORIENTATION + 3] = pose.orientation.w
+    storeQuaternion(numbers, ORIENTATION, pose.orientation)
   }
 
   close(): void {
     this.numbers[UNTIL] = -Infinity
   }
 
-  /** Writes the sample to the pose and returns true, if the threshold test is all that it needs and it passes. */
+  /** Keeps the sample and returns true, if the threshold test is all that it needs and it passes. */
   take(sample: MoveOptions, localMs: number, clock: { toRoom(localMs: number): number }): boolean {
-    const { numbers, pose, isOriented } = this
+    const { numbers, isOriented } = this
     const { position, velocity, orientation, angularVelocity } = sample
     if (!this.isOpenAt(localMs) || localMs <= at(numbers, TIME) || !velocity) return false
     if (sample.key || sample.acceleration || (isOriented ? !orientation : orientation || angularVelocity))
@@ -94,23 +91,28 @@ export class Glance extends Shadow {
     if (equals(position, load(scratch, numbers, POSITION))) return false
 
     if (orientation) {
-      load(last, numbers, ORIENTATION)
-      last.w = at(numbers, ORIENTATION + 3)
+      loadQuaternion(last, numbers, ORIENTATION)
       const perS = 1000 / (localMs - at(numbers, TIME))
-      copy(
-        pose.angularVelocity,
-        angularVelocity ?? scale(scratch, rotationBetween(scratch, last, facing), perS),
-      )
-      copyQuaternion(pose.orientation, facing)
-      store(numbers, ORIENTATION, facing)
-      numbers[ORIENTATION + 3] = facing.w
+      store(numbers, SPIN, angularVelocity ?? scale(scratch, rotationBetween(scratch, last, facing), perS))
+      storeQuaternion(numbers, ORIENTATION, facing)
     }
-    copy(pose.position, position)
-    copy(pose.velocity, velocity)
     store(numbers, POSITION, position)
+    store(numbers, VELOCITY, velocity)
     numbers[TIME] = localMs
     numbers[ERROR] = errorM
-    this.isAhead = true
+    this.isAhead = this.isPoseBehind = true
     return true
+  }
+
+  /** Brings the pose up to the last sample. */
+  writePose(): void {
+    if (!this.isPoseBehind) return
+    this.isPoseBehind = false
+    const { numbers, pose } = this
+    load(pose.position, numbers, POSITION)
+    load(pose.velocity, numbers, VELOCITY)
+    if (!this.isOriented) return
+    loadQuaternion(pose.orientation, numbers, ORIENTATION)
+    load(pose.angularVelocity, numbers, SPIN)
   }
 }

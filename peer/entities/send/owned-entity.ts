@@ -12,6 +12,8 @@ import type { ChannelValue } from '../channels.js'
 import type { EntityContext, EntityData } from '../context.js'
 import { changedFields, type FieldState, isSame } from '../fields.js'
 import { type ChannelNews, ChannelRule } from './channel-rule.js'
+import type { Glance } from './glance.js'
+import { canWait, causeFor, isTooDistantToRide } from './peer-rule.js'
 import { SendRule } from './send-rule.js'
 import type { EarlyResend, PduSource, PeerState, Subscription } from './subscription.js'
 import { TimeScale } from './time-scale.js'
@@ -39,10 +41,13 @@ export interface Watcher {
 export class OwnedEntity implements PduSource {
   /** Each frame of reference has a rule of its own, since motion in one says nothing of motion in the next. */
   rule: SendRule
-  private channels: ChannelRule | undefined
-  private earlierTeleports = 0
+  // What every move reads comes first, so that it shares a line of the processor's cache.
+  glance: Glance
   /** It has not been moved since it was attached or detached. */
   private isInNewFrame = false
+  private timeScale: TimeScale | undefined
+  private channels: ChannelRule | undefined
+  private earlierTeleports = 0
   private readonly subscriptions: Subscription[] = []
   /** The fields as peers have them. */
   sentFields: Fields
@@ -54,7 +59,6 @@ export class OwnedEntity implements PduSource {
   private hasNewFields = false
   /** When numbers that stayed within their thresholds are sent after all. */
   private exactFieldsDueMs = Infinity
-  private timeScale: TimeScale | undefined
   /** The room time of the last change of fields. */
   fieldsAtMs = 0
   private publishedAtMs = 0
@@ -74,6 +78,7 @@ export class OwnedEntity implements PduSource {
     const channels = entity.channelValues?.all() ?? {}
     if (Object.keys(channels).length > 0) this.observeChannels(channels, localMs, true)
     this.rule = this.createRule(first, localMs, previous, 0)
+    this.glance = this.rule.shadow
     this.sentFields = entity.fields.values
     this.sentPreset = entity.settings.namedPreset
   }
@@ -133,6 +138,7 @@ export class OwnedEntity implements PduSource {
     const localMs = this.timeOf(first)
     this.earlierTeleports += teleports
     this.rule = this.createRule(first, localMs, pdu, (pdu.frame ?? 0) + 1)
+    this.glance = this.rule.shadow
     this.isInNewFrame = true
     for (const subscription of this.subscriptions) subscription.sender.openFrame(subscription)
     this.touch()
@@ -198,10 +204,11 @@ export class OwnedEntity implements PduSource {
   }
 
   private observe(sample: MoveOptions, localMs: number, frameMs: number): void {
-    const { context, rule } = this
+    const { context, glance, rule } = this
     const isExact = sample.timeMs !== undefined || context.stepTime() !== undefined
-    if (isExact && rule.shadow.take(sample, localMs, context.clock)) {
-      this.watcher.sampled(rule.shadow.errorM)
+    if (isExact && glance.take(sample, localMs, context.clock)) {
+      if (this.entity.isPoseHeld) glance.writePose()
+      this.watcher.sampled(glance.errorM)
       this.reportMove(sample, localMs, false)
       return
     }
@@ -294,18 +301,20 @@ export class OwnedEntity implements PduSource {
   }
 
   canWait(peer: PeerState, cause: PduCause): boolean {
-    return this.rule.canWait(peer, cause)
+    return canWait(this.rule, peer, cause)
   }
 
   causeFor(peer: PeerState, roomMs: number): PduCause | undefined {
-    return this.rule.causeFor(peer, roomMs)
+    return causeFor(this.rule, peer, roomMs)
   }
 
   pduFor(peer: PeerState, isDue: boolean): Pdu {
-    if (!isDue && this.rule.isTooDistantToRide(peer)) return peer.held
+    if (!isDue && isTooDistantToRide(this.rule, peer)) return peer.held
     // A path goes to every near peer, so the many far ones must not set its pace.
     if (peer.looseness > 1 && this.pdu.path) return this.pdu
-    if (this.rule.worthPiggybacking(this.context.mesh.localNow())) this.issue('piggyback')
+    if (!this.rule.worthPiggybacking(this.context.mesh.localNow())) return this.pdu
+    this.issue('piggyback')
+    this.watcher.checked(this)
     return this.pdu
   }
 

@@ -1,26 +1,21 @@
-import type { BitWriter } from '../../../protocol/bits.js'
 import {
   DEFAULT_KIND,
   type EntityMessage,
   encodeEntityMessage,
   type Interest,
 } from '../../../protocol/entity-messages.js'
-import { MAX_PACKET_BYTES } from '../../../protocol/limits.js'
-import { type Pdu, sectionBits } from '../../../protocol/pdu.js'
-import { PduBatchWriter } from '../../../protocol/pdu-batch.js'
+import type { Pdu } from '../../../protocol/pdu.js'
 import type { ChannelStep } from '../../../protocol/pdu-channels.js'
 import type { NodeId } from '../../../protocol/signaling.js'
 import type { Fields } from '../../api/entity.js'
 import type { PduCause } from '../../api/motion.js'
 import type { TrafficStats } from '../../api/stats.js'
 import { Topic, type Urgency } from '../../mesh/service.js'
-import { estimateWireBytes } from '../../mesh/transport/meter.js'
 import type { EntityContext } from '../context.js'
 import type { FieldChanges } from '../fields.js'
-import { Repair } from './repair.js'
+import { PduQueue, type QueueOwner } from './pdu-queue.js'
 import type { PduSource, Subscription } from './subscription.js'
 import { byInterest, type Need, needOf, ViewpointReceiver, ViewpointSender } from './visibility.js'
-import { coarsen } from './wait.js'
 
 /** With this much unsent, announcements and fields wait their turn, and are then sent as they are by then. */
 const MAX_BACKLOG_BYTES = 8 * 1024
@@ -35,24 +30,20 @@ const URGENCY: Partial<Record<EntityMessage['type'], Urgency>> = {
 }
 /** Smaller changes of the link's looseness are not worth a pass over every entity. */
 const LOOSENESS_STEP = 1.1
-/** No PDU is started past this, which leaves room for the longest one and its slot. */
-const FULL_BITS = (MAX_PACKET_BYTES - 110) * 8
-/** The most key states of one entity in a packet. */
-const MAX_KEYS_PER_PACKET = 16
-const FIRST_CAPACITY = 60
-/** With this many due in a usual packet, the headers are well spent already, and no others are looked for. */
-const MAX_DUE_FOR_RIDERS = 8
+
+interface Owner extends QueueOwner {
+  /** Called when `flush` may have something new to do. */
+  hasWork(sender: PeerSender): void
+}
 
 /**
- * Everything that one peer is told about this node's entities. That they exist, their fields and their end go
- * reliably. Their motion goes in state packets, for which nothing is queued but which entities are due, so a slow
- * peer and a repair both get the newest state.
+ * Which of this node's entities one peer has, and what it is told of them reliably: that they exist, their fields and
+ * their end. Their motion goes in `packets`.
  */
 export class PeerSender {
   readonly ownViewpoint = new ViewpointSender((message) => this.send(message))
   readonly peerViewpoint = new ViewpointReceiver()
-  readonly repair = new Repair((subscription, isLost) => this.sendAgain(subscription, isLost))
-  wantsPromptAck = false
+  readonly packets: PduQueue
   /** Nothing is announced until the peer has said what it wants. */
   private phase: 'waiting' | 'catching-up' | 'live' = 'waiting'
   private readonly counts: TrafficStats
@@ -63,36 +54,16 @@ export class PeerSender {
   private readonly unsentSteps = new Map<Subscription, { step: ChannelStep; pdu: Pdu }>()
   private readonly unsentFields = new Map<Subscription, FieldChanges>()
   private readonly unsentMarks = new WeakSet<Subscription>()
-  /** Longest waiting first. */
-  private due: Subscription[] = []
-  /** There is a newer PDU than the peer holds, but it can do without for now. */
-  private readonly behind = new Set<Subscription>()
-  /** About how many PDUs fit a packet, going by the last ones. */
-  private capacity = FIRST_CAPACITY
-  private usualDue = 0
   /** What the link's capacity adds to every entity's looseness. */
   private looseness = 1
 
   constructor(
     readonly peerId: NodeId,
     private readonly context: EntityContext,
-    private readonly owner: {
-      /** Called when `flush` or `review` may have something new to do. */
-      hasWork(sender: PeerSender): void
-      /** A packet has left that looser thresholds might have saved. */
-      sentForError(wireBytes: number): void
-    },
+    private readonly owner: Owner,
   ) {
     this.counts = context.countsOf(peerId)
-  }
-
-  get isDue(): boolean {
-    return this.due.length > 0
-  }
-
-  /** Whether `review` may find something due. */
-  get isBehind(): boolean {
-    return this.behind.size > 0 || this.repair.hasResends
+    this.packets = new PduQueue(peerId, context, this.subscriptions, owner)
   }
 
   setInterest(interest: Interest | undefined, sources: Iterable<PduSource>): void {
@@ -134,9 +105,9 @@ export class PeerSender {
     this.subscriptions.delete(source)
     const { slot } = subscription
     // A peer that draws in the past has yet to draw the end, so it needs the last PDU, and no repair will follow.
-    const lastPdu = type !== 'exit' && this.mayLackNewest(subscription) ? source.pdu : undefined
-    this.markSentReliably(subscription)
-    this.repair.keys.delete(subscription)
+    const lastPdu = type !== 'exit' && this.packets.mayLackNewest(subscription) ? source.pdu : undefined
+    this.packets.markSentReliably(subscription)
+    this.packets.repair.keys.delete(subscription)
     source.unsubscribe(subscription)
     const atMs = Math.round(this.context.clock.toRoom(this.context.frameTime()))
     this.send(type === 'despawn' ? { type, slot, atMs } : { type, slot }, lastPdu)
@@ -148,11 +119,10 @@ export class PeerSender {
 
   /** The entity has a new PDU. */
   offer(subscription: Subscription, pdu: Pdu, cause: PduCause): void {
-    if (subscription.source.canWait(subscription, cause)) this.behind.add(subscription)
-    else this.markDue(subscription, cause)
+    this.packets.offer(subscription, cause)
     if (!pdu.key || subscription.hidden) return
     // Among the PDUs it is quicker, and as a message it is sure.
-    this.repair.addKey(subscription, pdu)
+    this.packets.repair.addKey(subscription, pdu)
     this.send({ type: 'key', slot: subscription.slot }, pdu)
   }
 
@@ -172,7 +142,7 @@ export class PeerSender {
     this.flush(true)
     for (const subscription of this.subscriptions.values()) {
       const { slot, source, shadow } = subscription
-      if (source.entity.persistent && (shadow !== source.pdu || this.mayLackNewest(subscription)))
+      if (source.entity.persistent && (shadow !== source.pdu || this.packets.mayLackNewest(subscription)))
         this.send({ type: 'key', slot }, source.pdu)
     }
   }
@@ -202,7 +172,7 @@ export class PeerSender {
   /** A peer that draws in the past has yet to draw the end of the frame, and no repair of that will follow. */
   closeFrame(subscription: Subscription): void {
     const { slot, source } = subscription
-    if (this.mayLackNewest(subscription)) this.send({ type: 'key', slot }, source.pdu)
+    if (this.packets.mayLackNewest(subscription)) this.send({ type: 'key', slot }, source.pdu)
   }
 
   openFrame(subscription: Subscription): void {
@@ -210,18 +180,9 @@ export class PeerSender {
     // The parent may have been spawned in this same frame.
     if (this.phase === 'live') this.flush(true)
     this.send({ type: 'frame', slot, parent: source.pdu.parentId }, source.pdu)
-    this.markSentReliably(subscription)
-    this.repair.keys.delete(subscription)
+    this.packets.markSentReliably(subscription)
+    this.packets.repair.keys.delete(subscription)
     this.counts.sentPdus.key += 1
-  }
-
-  /** Finds what has become due with no new PDU: early resends, and entities of which the peer holds an older one. */
-  review(roomMs: number): void {
-    this.repair.resendDue(roomMs)
-    for (const subscription of this.behind) {
-      const cause = subscription.source.causeFor(subscription, roomMs)
-      if (cause) this.markDue(subscription, cause)
-    }
   }
 
   /** Sends the reliable messages that wait, as far as the link has room unless forced. Returns whether that was all. */
@@ -242,122 +203,6 @@ export class PeerSender {
       this.sendFields(subscription)
     }
     return true
-  }
-
-  /** Fills a state packet with PDUs. Returns whether there were any. */
-  write(writer: BitWriter, sequence: number, sentAtMs: number): boolean {
-    this.repair.startPacket()
-    const chosen = this.choose()
-    // A packet that messages have half filled says nothing of how many PDUs fit one.
-    const isRoomy = writer.bitCount < FULL_BITS / 2
-    const carried: Subscription[] = []
-    const batch = new PduBatchWriter(writer, sentAtMs)
-    const { tap, players } = this.context.mesh
-    // A spectator acknowledges late, so it would be sent nearly everything twice.
-    const resendsEarly = !players.isSpectator(this.peerId)
-    let isForError = false
-    for (const subscription of chosen.sort((a, b) => a.slot - b.slot)) {
-      const { pdu, entity } = subscription.source
-      const shadow = coarsen(pdu, entity.settings, subscription.looseness)
-      if (!fits(writer, this.repair.keys.get(subscription)?.pdus[0] ?? pdu)) break
-      const { bitCount } = writer
-      if (this.repair.keys.size === 0 || this.writeKeys(subscription, batch, writer, sequence)) {
-        batch.add(subscription.slot, shadow)
-      }
-      const { cause = 'piggyback' } = subscription
-      this.counts.sentPdus[cause] += 1
-      isForError ||= cause === 'position' || cause === 'orientation' || cause === 'repair'
-      tap?.wrotePdu(entity.kind, cause === 'repair', writer.bitCount - bitCount)
-      // A PDU that waited for this peer's packet has only now begun to wait for an acknowledgement.
-      const sinceMs = subscription.held === pdu ? pdu.timeMs : sentAtMs
-      this.markSent(subscription, sequence, shadow, sentAtMs)
-      if (resendsEarly) this.repair.planResend(subscription, sinceMs, sentAtMs)
-      carried.push(subscription)
-    }
-    if (isForError) this.owner.sentForError(estimateWireBytes(writer.bitCount / 8))
-    this.dropSent()
-    if (carried.length < chosen.length) this.capacity = isRoomy ? Math.max(carried.length, 1) : this.capacity
-    else if (chosen.length === this.capacity && writer.bitCount < FULL_BITS)
-      this.capacity += 1 + (this.capacity >> 4)
-    if (carried.length > 0) this.repair.sent(sequence, carried)
-    if (this.isBehind) this.owner.hasWork(this)
-    return carried.length > 0
-  }
-
-  /** Those that have waited longest, and if they are few, any that are worth taking along. */
-  private choose(): Subscription[] {
-    const chosen = this.due.slice(0, this.capacity)
-    for (const subscription of chosen) subscription.source.pduFor(subscription, true)
-    this.usualDue += (chosen.length - this.usualDue) / 8
-    if (this.usualDue > MAX_DUE_FOR_RIDERS) return chosen
-    for (const subscription of this.subscriptions.values()) {
-      if (chosen.length >= this.capacity) break
-      if (!subscription.cause && subscription.source.pduFor(subscription, false) !== subscription.held)
-        chosen.push(subscription)
-    }
-    return chosen
-  }
-
-  /** Returns whether the newest PDU is left to write: it was not among them, and they all fitted with room for it. */
-  private writeKeys(
-    subscription: Subscription,
-    batch: PduBatchWriter,
-    writer: BitWriter,
-    sequence: number,
-  ): boolean {
-    const keys = this.repair.keys.get(subscription)
-    if (!keys) return true
-    for (const [index, key] of keys.pdus.slice(0, MAX_KEYS_PER_PACKET).entries()) {
-      batch.add(subscription.slot, key)
-      keys.carried.set(sequence, key.timeMs)
-      keys.isHoldingBack = key !== subscription.source.pdu
-      if (!keys.isHoldingBack || !fits(writer, keys.pdus[index + 1] ?? subscription.source.pdu)) return false
-    }
-    keys.isHoldingBack = keys.pdus.length > MAX_KEYS_PER_PACKET
-    return !keys.isHoldingBack
-  }
-
-  private mayLackNewest({ source, held, sequence }: Subscription): boolean {
-    return held !== source.pdu || this.repair.isInFlight(sequence)
-  }
-
-  private sendAgain(subscription: Subscription, isLost: boolean): void {
-    this.markDue(subscription, subscription.cause ?? 'repair')
-    if (isLost) this.wantsPromptAck = true
-  }
-
-  private markDue(subscription: Subscription, cause: PduCause): void {
-    if (this.due.length === 0) this.context.mesh.wakeLink(this.peerId)
-    if (!subscription.isListedDue) this.due.push(subscription)
-    subscription.isListedDue = true
-    subscription.cause = cause
-    if (this.behind.size > 0) this.behind.delete(subscription)
-    subscription.resendMs = 0
-    // No PDU is likely to follow these soon and make up for their loss.
-    if (cause === 'key' || cause === 'rest' || cause === 'teleport') this.wantsPromptAck = true
-  }
-
-  private markSent(subscription: Subscription, sequence: number, shadow: Pdu, roomMs: number): void {
-    subscription.isListedDue = false
-    subscription.cause = undefined
-    subscription.held = subscription.source.pdu
-    subscription.shadow = shadow
-    subscription.sentMs = roomMs
-    subscription.crossedMs = Infinity
-    subscription.sequence = sequence
-    subscription.resendMs = 0
-    if (this.behind.size > 0) this.behind.delete(subscription)
-  }
-
-  private markSentReliably(subscription: Subscription): void {
-    const { isListedDue } = subscription
-    this.markSent(subscription, -1, subscription.source.pdu, this.context.mesh.roomNow())
-    if (isListedDue) this.dropSent()
-  }
-
-  private dropSent(): void {
-    this.due = this.due.filter(({ isListedDue }) => isListedDue)
-    if (this.due.length === 0) this.wantsPromptAck = false
   }
 
   private needOf({ entity }: PduSource, isShown: boolean): Need {
@@ -422,7 +267,7 @@ export class PeerSender {
     }
     this.sendFields(subscription)
     this.send({ type: 'show', slot }, source.pdu)
-    this.markSentReliably(subscription)
+    this.packets.markSentReliably(subscription)
     this.counts.sentPdus.spawn += 1
   }
 
@@ -468,8 +313,4 @@ export class PeerSender {
 function isAwaited(message: EntityMessage): boolean {
   if (message.type === 'announce') return message.lifeMs !== undefined
   return message.type === 'fields' && message.channels !== undefined
-}
-
-function fits(writer: BitWriter, pdu: Pdu): boolean {
-  return writer.bitCount + sectionBits(pdu) < FULL_BITS
 }

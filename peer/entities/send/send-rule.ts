@@ -19,11 +19,10 @@ import {
 } from './build-pdu.js'
 import type { ChannelRule } from './channel-rule.js'
 import { Glance } from './glance.js'
+import { PathRule } from './path-rule.js'
 import { earlyResendOf } from './repair.js'
 import { SampleTracker } from './sample-tracker.js'
-import type { EarlyResend, PeerState } from './subscription.js'
-import { Trail } from './trail.js'
-import { farWaitMs, nearWaitMs } from './wait.js'
+import type { EarlyResend } from './subscription.js'
 
 /** An entity that has been still this long is put right, however small the error against its threshold. */
 const SETTLE_AFTER_MS = 600
@@ -32,12 +31,6 @@ const PIGGYBACK_SHARE = 0.35
 const ANGLE_PIGGYBACK_SHARE = 0.5
 /** In steady motion the error is only rounding, which a new PDU would not mend. */
 const STEADY_PIGGYBACK_SHARE = 0.75
-/** A distant peer's PDU rides along once its error is past this share of what that peer allows. */
-const RIDE_SHARE = 0.25
-/** A distant peer is sent a PDU at rest once that has stood for this long. No later one would bring the last word. */
-const LAST_WORD_MS = 300
-/** What a peer only holds, in case it must inherit it, is brought up to date at each multiple of this in room time. */
-const HELD_REFRESH_MS = 1000
 /** About how long until the next packet, when packets are frequent. */
 const COMING_S = 0.1
 /** A coasting entity that is moved less often than this coasts from each move to the next. */
@@ -50,17 +43,6 @@ const LEARNING_GLANCE_MS = 125
 const FIXED_GLANCE_MS = 220
 /** With this many, the learner does not earn the time that its extra samples take. */
 const MULTITUDE = 2048
-
-/** A PDU's path may miss a sample by this share of the thresholds, and starts this long before the error did. */
-const PATH_SHARE = 1 / 3
-const PATH_LEAD_MS = 60
-/** A wait ends with a sample, if one comes within this long of its end. Receivers allow that much. */
-const SAMPLE_GRACE_MS = 4
-/** A pointer that had no event for this long stood still, until a frame before the next. */
-const POINTER_PAUSE_MS = 50
-/** A character that is moved less often than this is moved by events, and has stopped between them. */
-const LONGEST_STEP_MS = 100
-const FRAME_MS = 1000 / 60
 
 /** What an entity's PDUs hold besides its own motion. */
 export interface PduExtras {
@@ -83,9 +65,8 @@ function causeOf(
 }
 
 /**
- * Decides, for one owned entity, when a PDU is needed and by whom. It runs the prediction that peers run, the
- * shadow, and a PDU is due when that is a threshold away from the true pose. Most peers hold the newest PDU, and
- * so share the shadow. For one that holds an older PDU, the same rule is applied to that.
+ * Decides, for one owned entity, when a PDU is needed. It runs the prediction that peers run, the
+ * shadow, and a PDU is due when that is a threshold away from the true pose.
  */
 export class SendRule {
   /** How many times it has jumped rather than moved. */
@@ -109,21 +90,16 @@ export class SendRule {
   /** A sample has come since the last PDU. */
   private unsent = false
   private coasting = false
-  /** The samples since the last PDU, for a preset that sends its path. */
-  private trail: Trail | undefined
-  /** Set from the local time at which a threshold was crossed, while the PDU waits for more of the path. */
-  private crossed: { cause: PduCause; localMs: number } | undefined
-  /** How many peers have it in full detail, and how long its PDUs therefore wait. */
+  /** For a preset that sends its path. */
+  private path: PathRule | undefined
+  /** How many peers have it in full detail. */
   viewers = 0
-  private waitMs = 0
-  /** How old the last sample was when it came. */
-  private sampleAgeMs = 0
   private isInCrowd = false
   private glanceMs = LEARNING_GLANCE_MS
 
   /** On a hand-over, `previous` is the last owner's PDU, and `pose` has the vector objects to keep. */
   constructor(
-    private readonly settings: Readonly<SettingsInForce>,
+    readonly settings: Readonly<SettingsInForce>,
     private readonly clock: { toRoom(localMs: number): number },
     private readonly coast: boolean,
     first: MotionSample,
@@ -149,9 +125,13 @@ export class SendRule {
 
   /** How far the last sample is from what peers are told of it. Past the threshold, a path tells them, and not the shadow. */
   get toldErrorM(): number {
-    return this.trail && (this.crossed || this.errorM > this.settings.threshold)
-      ? this.trail.missM
-      : this.errorM
+    const { path } = this
+    return path && (path.crossed || this.errorM > this.settings.threshold) ? path.trail.missM : this.errorM
+  }
+
+  /** How long a PDU waits for more of the path. */
+  get waitMs(): number {
+    return this.path?.waitMs ?? 0
   }
 
   /** The local time of the pose. */
@@ -162,26 +142,24 @@ export class SendRule {
   /** The local time at which `due` may change without a move. */
   get nextCheckMs(): number {
     if (this.forced) return -Infinity
-    const dueMs = Math.min(this.renewalMs, this.waitsUntilMs, this.extras.channels?.restDueMs ?? Infinity)
+    const dueMs = Math.min(
+      this.renewalMs,
+      this.path?.waitsUntilMs ?? Infinity,
+      this.extras.channels?.restDueMs ?? Infinity,
+    )
     return this.coasting || this.samples.resting ? dueMs : Math.min(dueMs, this.samples.abandonedAtMs)
   }
 
   /** Whether peers have yet to be told of some of the path. */
   get hasUnsentPath(): boolean {
-    return this.trail !== undefined && this.unsent
+    return this.path !== undefined && this.unsent
   }
 
   /** When a PDU is due however small the error. One that runs out is replaced before a peer would draw that. */
   private get renewalMs(): number {
     const { heartbeatMs } = this.settings
     const { goodForMs = Infinity } = this.last
-    return this.issuedMs + Math.min(heartbeatMs, this.trail ? goodForMs + this.waitMs : goodForMs / 2)
-  }
-
-  private get waitsUntilMs(): number {
-    return this.crossed
-      ? this.crossed.localMs + this.waitMs + SAMPLE_GRACE_MS * Math.sign(this.waitMs)
-      : Infinity
+    return this.issuedMs + Math.min(heartbeatMs, this.path ? goodForMs + this.waitMs : goodForMs / 2)
   }
 
   private get coastsBetweenMoves(): boolean {
@@ -190,15 +168,14 @@ export class SendRule {
 
   /** `localMs` is when the sample was true. `clockMs` is given when that is only a guess; see `SampleTracker`. */
   observe(sample: MoveOptions, localMs: number, clockMs: number | undefined, callMs: number): void {
+    this.shadow.writePose()
     // A sudden change is judged against the sample just before it.
     if (this.shadow.isOpenAt(localMs)) this.catchUp()
     this.shadow.isAhead = false
-    const hasPaused =
-      this.samples.resting ||
-      (this.settings.preset === 'pointer' && localMs - this.samples.timeMs > POINTER_PAUSE_MS)
+    const hasPaused = this.path?.hasPaused(localMs) ?? false
     const outcome = this.samples.observe(sample, localMs, clockMs, callMs)
     const mayGlance =
-      this.isInCrowd && !this.trail && outcome === 'move' && this.samples.isTimeExact && !this.coast
+      this.isInCrowd && !this.path && outcome === 'move' && this.samples.isTimeExact && !this.coast
     if (mayGlance) this.shadow.open(localMs, this.glanceMs, this.settings, this.samples.estimator.oriented)
     else this.shadow.close()
     if (outcome === 'jump') this.noteTeleport()
@@ -206,7 +183,7 @@ export class SendRule {
       this.coasting = false
       this.unsent = true
       this.measure()
-      if (this.trail) this.extendTrail(this.trail, hasPaused, callMs)
+      this.path?.extend(this.clock.toRoom(this.samples.timeMs), hasPaused, callMs)
     }
     if (this.coastsBetweenMoves) {
       // What it did between two such samples says nothing of what it does next.
@@ -219,6 +196,7 @@ export class SendRule {
   }
 
   teleport(sample: MotionSample, localMs: number, callMs = localMs): void {
+    this.shadow.writePose()
     this.shadow.isAhead = false
     this.shadow.close()
     this.samples.place(sample, localMs, callMs)
@@ -241,7 +219,7 @@ export class SendRule {
   settingsChanged(): void {
     this.catchUp()
     this.shadow.close()
-    if (PRESETS[this.settings.preset].sendsPath !== (this.trail !== undefined)) this.forced ??= 'heartbeat'
+    if (PRESETS[this.settings.preset].sendsPath !== (this.path !== undefined)) this.forced ??= 'heartbeat'
   }
 
   /** Room time has jumped, so peers need a new PDU. What coasts goes on from the last. */
@@ -249,14 +227,14 @@ export class SendRule {
     this.last = shiftPdu(this.last, shiftMs)
     this.shadow.follow(this.last)
     this.floorMs = -Infinity
-    this.trail = undefined
+    this.path = undefined
     this.forced ??= 'heartbeat'
   }
 
   /** Why a PDU must be issued now, if one must. */
   due(nowLocalMs: number): PduCause | undefined {
     this.catchUp()
-    const { settings, samples } = this
+    const { settings, samples, path } = this
     if (this.forced) return this.forced
     const isAbandoned = nowLocalMs >= samples.abandonedAtMs && !samples.resting
     if (isAbandoned || this.coastsBetweenMoves) this.abandon(nowLocalMs)
@@ -264,48 +242,12 @@ export class SendRule {
     const { channels } = this.extras
     if (channels && nowLocalMs >= channels.restDueMs) return 'rest'
     const cause = channels && channels.error > 1 ? 'position' : causeOf(settings, this.errorM, this.errorRad)
-    if (cause && !this.trail) return cause
-    if (cause) this.crossed ??= { cause, localMs: nowLocalMs }
-    const { crossed, waitsUntilMs } = this
-    const hasLastSample = samples.timeMs + this.sampleAgeMs >= waitsUntilMs - 2 * SAMPLE_GRACE_MS
-    if (crossed && (hasLastSample || nowLocalMs >= waitsUntilMs)) return crossed.cause
-    if (
-      !this.crossed &&
-      this.isStill() &&
-      (this.errorM + settings.lever * this.errorRad > SETTLED_M * settings.metre ||
-        this.errorRad > SETTLED_RAD)
-    )
-      return 'rest'
+    const dueCause = path ? path.due(cause, nowLocalMs) : cause
+    if (dueCause) return dueCause
+    const isUnsettled =
+      this.errorM + settings.lever * this.errorRad > SETTLED_M * settings.metre || this.errorRad > SETTLED_RAD
+    if (!path?.crossed && isUnsettled && this.isStill()) return 'rest'
     return nowLocalMs >= this.renewalMs ? 'heartbeat' : undefined
-  }
-
-  /** Whether a peer can do without the PDU just issued, until `causeFor` says otherwise. */
-  canWait({ looseness }: PeerState, cause: PduCause): boolean {
-    if (looseness === Infinity) return true
-    // A path or a resting entity's last word would be missed, since no later PDU brings them.
-    if (looseness === 1) return cause === 'piggyback' && !this.last.path && !isZero(this.last.velocity)
-    return cause !== 'key' && cause !== 'teleport'
-  }
-
-  /** Why a peer that holds an older PDU needs the newest by now, if it does. */
-  causeFor(peer: PeerState, roomMs: number): PduCause | undefined {
-    const { last, settings } = this
-    const { shadow: held, looseness } = peer
-    if (looseness === Infinity)
-      return Math.floor(roomMs / HELD_REFRESH_MS) > Math.floor(peer.sentMs / HELD_REFRESH_MS)
-        ? 'heartbeat'
-        : undefined
-    if (peer.crossedMs === Infinity && this.errorOf(held) > looseness) peer.crossedMs = roomMs
-    const waitMs = last.path && looseness > 1 ? this.waitMs + farWaitMs(settings, looseness) : 0
-    if (roomMs >= peer.crossedMs + waitMs) return 'position'
-    if (isZero(last.velocity) && roomMs - last.timeMs >= LAST_WORD_MS) return 'rest'
-    return roomMs - held.timeMs >= settings.heartbeatMs ? 'heartbeat' : undefined
-  }
-
-  /** Whether a peer is so distant that even a place in a packet that is leaving anyway would be wasted. */
-  isTooDistantToRide({ held, shadow: reckoned, looseness }: PeerState): boolean {
-    if (looseness === 1) return false
-    return held === this.last || looseness === Infinity || this.errorOf(reckoned) <= RIDE_SHARE * looseness
   }
 
   /** A packet's headers cost several PDUs, so an entity that would soon need a packet joins one that is leaving. */
@@ -315,8 +257,8 @@ export class SendRule {
     const channelError = this.extras.channels?.error ?? 0
     if (!this.unsent && channelError === 0) return false
     // A path goes to every peer, so one peer's pings must not set the pace for all.
-    if (this.trail && nowLocalMs - this.issuedMs < this.waitMs / 2) return false
-    if (this.crossed || this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
+    if (this.path && nowLocalMs - this.issuedMs < this.waitMs / 2) return false
+    if (this.path?.crossed || this.errorRad > ANGLE_PIGGYBACK_SHARE * angleThreshold) return true
     if (channelError > ANGLE_PIGGYBACK_SHARE) return true
     if (!this.unsent || this.comingErrorM <= PIGGYBACK_SHARE * threshold) return false
     return this.comingErrorM > STEADY_PIGGYBACK_SHARE * threshold || !this.samples.estimator.isSteady()
@@ -327,7 +269,7 @@ export class SendRule {
     this.catchUp()
     const { settings, samples } = this
     if (
-      this.trail &&
+      this.path &&
       cause === 'heartbeat' &&
       !(this.forced || this.unsent || samples.resting || this.coasting)
     ) {
@@ -352,7 +294,7 @@ export class SendRule {
       channels: this.extras.channels?.take(samples.timeMs, nowLocalMs),
     }
     const previous: Pdu | undefined = this.last
-    for (const axis of this.trail?.stillAxes() ?? []) state.velocity[axis] = state.acceleration[axis] = 0
+    for (const axis of this.path?.trail.stillAxes() ?? []) state.velocity[axis] = state.acceleration[axis] = 0
     carry(state, timeMs)
     if (!this.coast) state.goodForMs = goodForMs(state, settings, samples.estimator.sinceShockS)
     this.last = createPdu(state, precisionFor(settings, exact, lifetimeS), marks, this.takePath(state))
@@ -369,13 +311,13 @@ export class SendRule {
       )
     this.unsent = false
     this.issuedMs = nowLocalMs
-    this.forced = this.crossed = undefined
+    this.forced = undefined
     this.measure()
     return this.last
   }
 
   /** The error that an older PDU has by now, in thresholds. */
-  private errorOf(pdu: Pdu): number {
+  errorOf(pdu: Pdu): number {
     this.catchUp()
     const { pose, settings } = this
     if (pdu.teleports !== (this.earlierTeleports + this.teleports) % TELEPORT_RANGE) return Infinity
@@ -387,35 +329,18 @@ export class SendRule {
     )
   }
 
-  private extendTrail(trail: Trail, hasPaused: boolean, callMs: number): void {
-    const { timeMs, intervalMs } = this.samples
-    const roomMs = this.clock.toRoom(timeMs)
-    this.sampleAgeMs = Math.max(callMs - timeMs, 0)
-    if (hasPaused) trail.stay(roomMs - (this.settings.preset === 'feed' ? intervalMs : FRAME_MS))
-    trail.add(roomMs, this.pose, this.waitMs + PATH_LEAD_MS)
-  }
-
   private takePath(state: MotionState): PduPath | undefined {
-    const { preset, threshold, angleThreshold } = this.settings
-    const { sendsPath, holdMs } = PRESETS[preset]
-    // What coasts has gone by its prediction, and not by a spline through its few samples.
-    if (!sendsPath || !this.trail || this.coastsBetweenMoves || this.coasting)
-      this.trail = sendsPath ? new Trail() : undefined
-    if (!this.trail) return undefined
-    const { endsInJump } = this.trail
-    const tolerance = { distance: threshold * PATH_SHARE, angle: angleThreshold * PATH_SHARE }
-    const points = this.trail.take(state, state.predictor !== 'hold', tolerance)
-    // An error shows only at the next sample. A pointer's come a frame apart, or else it is not moving.
-    const { intervalMs, patienceMs } = this.samples
-    const stepMs = preset === 'pointer' ? 0 : Math.min(intervalMs, LONGEST_STEP_MS)
-    const nextSampleMs = preset === 'feed' ? (intervalMs > 0 ? patienceMs : holdMs) : stepMs || FRAME_MS
-    this.waitMs = nearWaitMs(this.settings, this.viewers, stepMs)
-    return { points, endsInJump, holdMs: this.sampleAgeMs + this.waitMs + nextSampleMs }
+    const { settings, samples } = this
+    this.path = PRESETS[settings.preset].sendsPath
+      ? (this.path ?? new PathRule(settings, samples))
+      : undefined
+    return this.path?.take(state, this.viewers, this.coastsBetweenMoves || this.coasting)
   }
 
   /** Takes in full the last sample that was only glanced at. */
   private catchUp(): void {
     if (!this.shadow.isAhead) return
+    this.shadow.writePose()
     this.shadow.isAhead = false
     const { position, velocity } = this.pose
     this.samples.observe(
@@ -456,7 +381,7 @@ export class SendRule {
     // Teleports between two PDUs count as one, so that the counter cannot come full circle unseen.
     if (this.last.teleports === (this.earlierTeleports + this.teleports) % TELEPORT_RANGE) this.teleports += 1
     this.forced ??= 'teleport'
-    if (this.trail) this.trail.endsInJump = true
+    if (this.path) this.path.trail.endsInJump = true
   }
 
   private abandon(nowLocalMs: number): void {
@@ -469,8 +394,7 @@ export class SendRule {
       return
     }
     this.samples.rest()
-    // Without this the spline would spread the last step over the whole pause.
-    this.trail?.stay(this.clock.toRoom(this.samples.timeMs) + FRAME_MS)
+    this.path?.stop(this.clock.toRoom(this.samples.timeMs))
     this.samples.timeMs = nowLocalMs
     this.measure()
     if (!isZero(this.last.velocity) || !isZero(this.last.angularVelocity) || !isZero(this.last.acceleration))

@@ -20,7 +20,11 @@ export class Sender implements Watcher {
   errorSamples = 0
   /** The wire bytes of the packets that a threshold caused. */
   thresholdBytes = 0
-  private readonly entities = new Set<OwnedEntity>()
+  /**
+   * With a time before which each needs no check, so that finding those that are overdue reads no other's memory.
+   * The times are whole, which V8 keeps in the table itself. They change too often for a heap.
+   */
+  private readonly entities = new Map<OwnedEntity, number>()
   private readonly coasting = new Set<OwnedEntity>()
   private hasMoved = false
   private frame = { timeMs: -Infinity, clockMs: 0 }
@@ -28,7 +32,7 @@ export class Sender implements Watcher {
   /** No entity needs a check before this, unless it is touched. */
   private nextCheckMs = Infinity
   private nextReviewMs = -Infinity
-  private needsReview = false
+  needsReview = false
   /** Those that are looked at after every move. The rest have packets only as often as there are reviews. */
   private readonly nearPeers = new Set<PeerSender>()
   private checkedViewpoint: Vec3 | undefined
@@ -40,7 +44,7 @@ export class Sender implements Watcher {
   /** The entity is announced at the next flush, with its state as it is by then. */
   add(entity: EntityData, first: MotionSample, previous: Pdu | undefined, coast: boolean): OwnedEntity {
     const owned = new OwnedEntity(entity, first, previous, coast, this.context, this)
-    this.entities.add(owned)
+    this.entities.set(owned, 0)
     if (coast) this.coasting.add(owned)
     owned.touch()
     for (const peer of this.peers.values()) peer.consider(owned, entity.epoch > 0)
@@ -74,7 +78,7 @@ export class Sender implements Watcher {
   }
 
   setInterest(peerId: NodeId, interest: Interest | undefined): void {
-    this.peers.get(peerId)?.setInterest(interest, this.entities)
+    this.peers.get(peerId)?.setInterest(interest, this.entities.keys())
   }
 
   setPins(peerId: NodeId, ids: string[]): void {
@@ -84,7 +88,7 @@ export class Sender implements Watcher {
   }
 
   clockStepped(shiftMs: number): void {
-    for (const owned of this.entities) {
+    for (const owned of this.entities.keys()) {
       owned.rule.clockStepped(shiftMs)
       owned.touch()
     }
@@ -114,7 +118,7 @@ export class Sender implements Watcher {
     this.hasMoved = this.toCheck.length > 0
     for (const peer of this.busyPeers) {
       if (peer.flush()) this.busyPeers.delete(peer)
-      this.needsReview ||= peer.isBehind || peer.peerViewpoint.interest !== undefined
+      this.needsReview ||= peer.packets.isBehind || peer.peerViewpoint.interest !== undefined
     }
     return Math.min(this.nextCheckMs, this.needsReview ? this.nextReviewMs : Infinity)
   }
@@ -140,10 +144,10 @@ export class Sender implements Watcher {
       const hasRadius = peer.peerViewpoint.interest !== undefined && this.entities.size > 0
       if (hasRadius && checksRadii) {
         this.advanceCoasting(localMs)
-        for (const owned of this.entities) peer.consider(owned, true)
+        for (const owned of this.entities.keys()) peer.consider(owned, true)
       }
-      if (peer.isBehind) peer.review(roomMs)
-      this.needsReview ||= hasRadius || peer.isBehind
+      if (peer.packets.isBehind) peer.packets.review(roomMs)
+      this.needsReview ||= hasRadius || peer.packets.isBehind
     }
   }
 
@@ -161,10 +165,6 @@ export class Sender implements Watcher {
     this.busyPeers.add(peer)
   }
 
-  sentForError(wireBytes: number): void {
-    this.thresholdBytes += wireBytes
-  }
-
   touched(owned: OwnedEntity): void {
     this.toCheck.push(owned)
     this.hasMoved = true
@@ -172,7 +172,9 @@ export class Sender implements Watcher {
   }
 
   checked(owned: OwnedEntity): void {
-    this.nextCheckMs = Math.min(this.nextCheckMs, owned.nextCheckMs)
+    const { nextCheckMs, isEnded } = owned
+    if (!isEnded) this.entities.set(owned, Math.floor(nextCheckMs))
+    this.nextCheckMs = Math.min(this.nextCheckMs, nextCheckMs)
   }
 
   sampled(errorM: number): void {
@@ -199,9 +201,10 @@ export class Sender implements Watcher {
 
   private checkOverdue(localMs: number): void {
     this.nextCheckMs = Infinity
-    for (const owned of this.entities) {
-      if (owned.nextCheckMs <= localMs) owned.check(localMs)
-      else this.nextCheckMs = Math.min(this.nextCheckMs, owned.nextCheckMs)
-    }
+    this.entities.forEach((checkMs, owned) => {
+      if (checkMs > localMs) this.nextCheckMs = Math.min(this.nextCheckMs, checkMs)
+      else if (owned.nextCheckMs <= localMs) owned.check(localMs)
+      else this.checked(owned)
+    })
   }
 }
