@@ -8,14 +8,10 @@ import { encodeText } from './text.js'
  * owner says, since a pile of bodies makes dozens at once. Changing it changes the protocol.
  */
 const PRELUDE = encodeText(
-  '{"type":"deny"{"type":"ask","id":"{"taken":{"id":"","epoch":,"stamps":{"fields":[0.5,0],"motion":[0.5,0]}},' +
-    '"kind":"","persistent":true,"entering":true},"channels":{",{"node":"","player":""},true,[{"id":"",' +
-    '"settings":{"radius":0.,"fields":{"name":"},"place":{"atMs":,"position":{"x":,"y":0.,"z":-0.},' +
-    '"orientation":{"x":-0.000,"w":0.99},"velocity":{"x":0.00},"angularVelocity":{"x":-0.00}},"stamps":{"keys":{"p":[',
+  '{"type":"ask","id":"{"taken":{"id":"","epoch":,"stamps":{"fields":[0.5,0],"motion":[0.5,0]}},"entering":true}' +
+    '"settings":{"radius":0.,"fields":{"place":{"atMs":,"position":{"x":,"y":0.,"z":-0.},"orientation":{"x":-0.00' +
+    '},"velocity":{"x":0.00},"angularVelocity":{"x":',
 )
-/** Most of what does not repeat is numbers, so these take five bits and any other byte nine. */
-const NUMERALS = encodeText('0123456789.-,":}')
-const NUMERAL_BITS = 4
 /** Anything shorter would gain too little. */
 const LEAST_BYTES = 48
 /** Several times what full tables come to. */
@@ -47,12 +43,7 @@ function pack(message: Uint8Array): Uint8Array {
   let written = PRELUDE.length
   const writeLiterals = (end: number): void => {
     writer.count(end - written)
-    for (const byte of bytes.subarray(written, end)) {
-      const numeral = NUMERALS.indexOf(byte)
-      writer.flag(numeral >= 0)
-      if (numeral >= 0) writer.bits(numeral, NUMERAL_BITS)
-      else writer.bits(byte, 8)
-    }
+    while (written < end) writer.bits(bytes[written++] as number, 8)
   }
   for (let at = 1; at <= length - LEAST_MATCH; at++) {
     const hash = Math.imul(view.getInt32(at), 0x9e3779b1) >>> (32 - hashBits)
@@ -78,8 +69,7 @@ export function expand(bytes: Uint8Array, maxBytes = MAX_BYTES): Uint8Array {
   if (length > maxBytes) throw new MalformedError(`a message expands to ${length} bytes`)
   const out = afterPrelude(length)
   for (let at = PRELUDE.length; ; ) {
-    for (let left = reader.count(); left > 0; left--)
-      out[at++] = reader.flag() ? (NUMERALS[reader.bits(NUMERAL_BITS)] as number) : reader.bits(8)
+    for (let left = reader.count(); left > 0; left--) out[at++] = reader.bits(8)
     if (at === out.length) return out.subarray(PRELUDE.length)
     const end = at + reader.count(LENGTH_ORDER) + LEAST_MATCH
     const distance = reader.count(DISTANCE_ORDER) + 1

@@ -113,8 +113,7 @@ export function encodeEntityMessage(message: EntityMessage, pdu?: Pdu): Uint8Arr
   writer.count(TYPES.indexOf(type), TYPE_ORDER)
   writer.count(slot === undefined ? 0 : slot + 1)
   writer.count(atMs === undefined ? 0 : Math.max(0, Math.round(atMs)) + 1, TIME_ORDER)
-  const text = JSON.stringify(rest)
-  writer.block(text === '{}' ? new Uint8Array() : compress(encodeText(text)))
+  writer.block(compress(encodeText(JSON.stringify(rest))))
   if (pdu) {
     const baseMs = Math.max(0, pdu.timeMs)
     writer.count(baseMs, TIME_ORDER)
@@ -130,8 +129,7 @@ export function decodeEntityMessage(bytes: unknown): { message: EntityMessage; p
   const [slot, atMs] = [reader.count(), reader.count(TIME_ORDER)].map((count) =>
     count ? count - 1 : undefined,
   )
-  const block = reader.block()
-  const rest = block.length > 0 ? (decodeJson(expand(block, MAX_STREAM_MESSAGE_BYTES)) as object) : {}
+  const rest = decodeJson(expand(reader.block(), MAX_STREAM_MESSAGE_BYTES)) as object
   const parsed = entityMessageSchema.safeParse({ ...rest, type, slot, atMs })
   if (!parsed.success) throw new MalformedError('an entity message does not fit its schema')
   const pdu = reader.bitsLeft > 0 ? readPdu(reader, reader.count(TIME_ORDER)) : undefined
