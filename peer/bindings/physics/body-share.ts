@@ -181,7 +181,8 @@ export class BodyShare implements SharedBody, Contender {
     if (length(velocity) > THROWN_M_PER_S * entity.room.unitsPerMetre) this.thrownAtMs = timeMs
     flight.afterStep(readPose(pose, body), isPushed)
     if (flight.wantsOwnership) this.takeOver()
-    if (this.isCarried || (this.snaps && !this.isLocal)) entity.poseAt(timeMs, this.drawn)
+    if (this.isCarried || (this.snaps && !this.isLocal && !this.tenure.isUnheard))
+      entity.poseAt(timeMs, this.drawn)
     else flight.easing.apply(this.drawn, pose)
     if (length(pose.velocity) > AVATAR_MOVING_M_PER_S * entity.room.unitsPerMetre) this.movedAtMs = timeMs
 
