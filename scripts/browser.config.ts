@@ -34,10 +34,16 @@ function importDirectly(code: string): string {
   return copies ? code.replace(copies, '').replace('import * as packed from', `import ${names} from`) : code
 }
 
+/** A page only counts what a peer sent that it cannot decode, so nobody could read why. Node's build keeps the reasons. */
+function dropReasons(code: string): string {
+  return code.replace(/(?<=new MalformedError\()('[^'\n]*'|`[^`\n]*`)(?=\))/g, '')
+}
+
 /** What a bundler for the web gets, by the `browser` conditions in package.json: the same modules, made smaller. */
 export default defineConfig({
   plugins: [
     trim(SOCKET_IO, ZOD),
+    { name: 'reasons', transform: dropReasons },
     { name: 'inline', transform: importDirectly, renderChunk: inlineFunctions },
   ],
   build: {
