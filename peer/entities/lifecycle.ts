@@ -345,7 +345,7 @@ export class Lifecycle {
       if (entity.present) this.set.context.events.emit('owner', entity.handle)
     }
     this.latestReports.set(entity, report)
-    if (life.is !== 'replica' || before.is !== 'replica' || before.owner === '') {
+    if (!entity.present || life.is !== 'replica' || before.is !== 'replica' || before.owner === '') {
       report()
       return
     }

@@ -98,6 +98,10 @@ export class Mesh extends PeerPort implements MeshPort {
     return this.players.isSpectator(this.id)
   }
 
+  get mayBeBehind(): boolean {
+    return this.clockSync.mayBeBehind
+  }
+
   get synced(): boolean {
     return this.clockSync.timeline !== undefined
   }

@@ -67,6 +67,8 @@ export interface MeshPort {
   readonly tap: Tap | undefined
   /** Whether room time is known yet. */
   readonly synced: boolean
+  /** A packet has come from the future, as after a sleep in which this node's clock stood still. */
+  readonly mayBeBehind: boolean
   /** Whether the signaling socket is up, without which views cannot change. */
   readonly hasServer: boolean
   /** For timeouts. */

@@ -28,8 +28,6 @@ const LISTENER_WAIT_MS = 5000
 const LISTENER_POLL_MS = 50
 /** A hit is refused once its target's owner is missed, which takes longer than this. */
 const FRESH_MS = 2500
-/** A hit from further ahead was made while this node's clock stood still. */
-const CLOCK_ERROR_MS = 250
 /** More than wait at once, and have verdicts on record. */
 const MAX_REMEMBERED = 32_768
 
@@ -249,8 +247,8 @@ export class Hits {
   private isStillOpen({ number }: HitRecord): boolean {
     const { mesh, ledger, tables } = this.world
     if (this.checkedThrough === undefined) return false
-    const ageMs = mesh.roomNow() - number
-    if (number <= this.checkedThrough || (ageMs > -CLOCK_ERROR_MS && ageMs < FRESH_MS)) return true
+    if (number <= this.checkedThrough || (!mesh.mayBeBehind && mesh.roomNow() - number < FRESH_MS))
+      return true
     this.checkedThrough = undefined
     ledger.submit(PASS, () => {
       this.checkedThrough = tables.head.lastHit

@@ -1,8 +1,9 @@
 // What comes back to this node's player: in answer to `reclaimed`, or later, with a world that this one gives way to.
+import type { EntityState } from '../../protocol/entity-state.js'
 import type { Row } from '../../protocol/world.js'
 import type { Entity, EntityId } from '../api/entity.js'
 import type { EntityRecord } from '../entities/entity.js'
-import { mergeStates, restamped } from '../entities/stamps.js'
+import { allStamped, mergeStates, PLACE_KEY, withWritten } from '../entities/stamps.js'
 import { ownState, putLate } from '../entities/values.js'
 import { PASS } from '../ledger/log/requests.js'
 import { copyPose, createPose } from '../motion/pose.js'
@@ -69,11 +70,7 @@ export class Returns {
       const successor = old.owned && this.successorOf(old)
       if (!successor) continue
       this.succeededOn.set(successor, tables.head.branch)
-      // If the old one had once replaced this very entity, what has been set on this since is the newer.
-      const sinceEpoch = (tables.gone.get(successor.id) && this.starters.get(successor.id)) || Infinity
-      const state = mergeStates(restamped(ownState(old), sinceEpoch - 1), ownState(successor))
-      // It stays where it is played, unless the host has put the whole room back.
-      putLate(successor, { ...state, mark: successor.mark }, tables.head.upsets.some(isLoad))
+      this.takeOn(successor, ownState(old))
       for (const child of [...entities.tree.attached.keys()]) {
         if (child.parentId !== old.id || !child.owned || child === successor) continue
         const seat = copyPose(createPose(), child.localPose)
@@ -90,6 +87,24 @@ export class Returns {
     this.replace()
     if (this.callers.length > 0) this.answer()
     return Infinity
+  }
+
+  /** It keeps its place, and the keys that the old one lacks, unless the host has put the whole room back. */
+  private takeOn(successor: EntityRecord, old: EntityState): void {
+    const { gone, head } = this.world.tables
+    const isPutBack = head.upsets.some(isLoad)
+    const keys = [
+      ...Object.keys(old.fields ?? {}).map((name) => `f${name}`),
+      ...Object.keys(old.channels ?? {}).map((name) => `c${name}`),
+    ]
+    // If the old one had once replaced this very entity, what has been set on this since is the newer.
+    const epoch = ((gone.get(successor.id) && this.starters.get(successor.id)) || Infinity) - 1
+    const stamps = withWritten(allStamped(-1), keys, epoch)
+    const state = isPutBack ? old : mergeStates({ ...old, stamps }, ownState(successor))
+    successor.wrote('f', { ...successor.fields.values, ...state.fields })
+    successor.wrote('c', state.channels ?? {})
+    if (isPutBack) successor.wrote(PLACE_KEY)
+    putLate(successor, { ...state, mark: successor.mark }, isPutBack)
   }
 
   private successorOf({ id, kind }: EntityRecord): EntityRecord | undefined {

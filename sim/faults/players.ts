@@ -10,6 +10,8 @@ import type { Player, Run } from './run.js'
 const SOCKET_TRIP_MS = 200
 /** A node that wakes hears of a spawn and of its owner's leaving in one instant, and a timer is never early. */
 const FRAME_MS = 17
+const HIT_TRIP_MS = 400
+const MISSED_AFTER_MS = 5000
 const ORIGIN = { x: 0, y: 0, z: 0 }
 const AUTOSAVE_KEY = 'autosave'
 
@@ -132,7 +134,9 @@ function listen(sim: Simulation, run: Run, player: Player): void {
     target.setFields({ [`hit ${data}`]: Number(target.fields[`hit ${data}`] ?? 0) + 1 })
     const hit = run.hits.get(Number(data))
     hit?.holders.add(player)
-    if (hit?.isConfirmed === false && !run.mayHaveForked)
+    // One that falls asleep with its clock stopped, just as the hit arrives, cannot know how late it is.
+    const ageMs = room.now() - (hit?.madeAtMs ?? 0)
+    if (hit?.isConfirmed === false && !run.mayHaveForked && (ageMs < -HIT_TRIP_MS || ageMs > MISSED_AFTER_MS))
       run.errors.push(`${name} handled hit ${data} after its shooter was refused`)
   })
   room.on('error', ({ message, detail, code }) => {

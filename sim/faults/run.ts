@@ -70,6 +70,8 @@ export interface EntityStory extends Fact {
 
 export interface HitStory extends Fact {
   readonly targetId: EntityId
+  /** Room time. */
+  readonly madeAtMs: number
   /** Undefined until the shooter has a verdict. */
   isConfirmed?: boolean
 }

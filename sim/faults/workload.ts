@@ -316,7 +316,7 @@ export class Workload {
   private damage(player: Player): void {
     const target = this.pickEntity(player)
     if (!target) return
-    const hit: HitStory = { targetId: target.id, holders: new Set() }
+    const hit: HitStory = { targetId: target.id, madeAtMs: player.room.now(), holders: new Set() }
     this.run.hits.set(++this.counter, hit)
     this.track(player, 'a verdict', player.room.hit(target, { data: this.counter }), ({ confirmed }) => {
       hit.isConfirmed = confirmed

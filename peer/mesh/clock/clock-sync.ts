@@ -37,6 +37,10 @@ export class ClockSync {
     private readonly onStep: (stepMs: number) => void,
   ) {}
 
+  get mayBeBehind(): boolean {
+    return this.ahead !== undefined
+  }
+
   /** `hasNoSource`: this node will have no link until another joins. */
   followView(view: View, selfId: NodeId, localMs: number, hasNoSource = false): void {
     if (view.incarnation !== this.incarnation) {
