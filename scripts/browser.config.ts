@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { minify } from 'terser'
 import { defineConfig } from 'vite'
+import { toArrows } from './to-arrows.js'
 import { SOCKET_IO } from './trim/socket-io.js'
 import { trim } from './trim/trim.js'
 import { ZOD } from './trim/zod.js'
@@ -15,7 +16,7 @@ const entries = Object.values<Record<string, string>>(exports).flatMap(({ browse
 )
 
 /** Vite's minifier inlines no function, so an app's build cannot do this. Names and lines stay, for stack traces. */
-async function inlineFunctions(code: string): Promise<string | undefined> {
+async function inlineFunctions(code: string): Promise<string> {
   const format = {
     beautify: true,
     indent_level: 1,
@@ -23,9 +24,8 @@ async function inlineFunctions(code: string): Promise<string | undefined> {
     comments: /__NO_SIDE_EFFECTS__/,
   }
   const compress = { passes: 2, keep_fargs: false, sequences: false, join_vars: false }
-  return (
-    await minify(code, { module: true, ecma: 2020, mangle: false, keep_classnames: true, compress, format })
-  ).code
+  const options = { module: true, ecma: 2020 as const, mangle: false, keep_classnames: true }
+  return (await minify(code, { ...options, compress, format })).code ?? code
 }
 
 /** Some modules copy imports into constants, for speed in Node. Once joined, the imports themselves can be inlined. */
@@ -44,7 +44,11 @@ export default defineConfig({
   plugins: [
     trim(SOCKET_IO, ZOD),
     { name: 'reasons', transform: dropReasons },
-    { name: 'inline', transform: importDirectly, renderChunk: inlineFunctions },
+    {
+      name: 'inline',
+      transform: importDirectly,
+      renderChunk: async (code) => toArrows(await inlineFunctions(code)),
+    },
   ],
   build: {
     lib: { entry: Object.fromEntries(entries), formats: ['es'] },

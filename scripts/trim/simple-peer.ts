@@ -20,6 +20,12 @@ export const SIMPLE_PEER: Rules = {
     [/opts\.initiator\s+\? opts\.channelName.*\s+: null/, '"state"'],
     ["(opts.wrtc && typeof opts.wrtc === 'object')\n      ? opts.wrtc\n      : getBrowserRTC()", 'opts.wrtc'],
     ['this.trickle', 'true'],
+    ['opts.channelConfig || Peer.channelConfig', 'opts.channelConfig'],
+    // There is one offer and one answer: no track is added through simple-peer, so nothing is negotiated again.
+    [/data\.(renegotiate|transceiverRequest)|this\._(isNegotiating|batchedNegotiation)/, 'false'],
+    ['this._firstNegotiation', 'true'],
+    // Of an error's code we only ask whether it is about the connection.
+    [/'ERR_(?!\w*CONNECTION)\w+'/, 'undefined'],
     ['this.channelNegotiated', 'true'],
     [/this\.(offer|answer)Options/, 'undefined'],
     [/Object\.assign\(\{\}, Peer\.config, opts\.config\)/, 'opts.config'],
@@ -27,7 +33,9 @@ export const SIMPLE_PEER: Rules = {
   dead: [
     ...methods(`bufferSize connected address send addStream addTrack replaceTrack removeTrack removeStream getStats _read _write
       _onFinish _onInterval _debug _maybeReady _onChannelBufferedAmountLow _onChannelMessage _onChannelOpen _onTrack
-      _startIceCompleteTimeout`),
+      _startIceCompleteTimeout addTransceiver _requestMissingTransceivers _onSignalingStateChange`),
+    /this\.(_isNegotiating|_(first|batched|queued)Negotiation|_pc\.onsignalingstatechange) =|const iceGatheringState =/,
+    /if \(!this\.initiator\) this\._requestMissing|this\.emit\('signal', \{ \/\/ request initiator|this\.channelName = this/,
     /const (debug|getBrowserRTC|randombytes|queueMicrotask|\{ Buffer \}) = require/,
     /Peer\.(WEBRTC_SUPPORT|config|channelConfig) =/,
     /opts = Object\.assign/,
@@ -43,8 +51,8 @@ export const SIMPLE_PEER: Rules = {
     /if \((typeof data === 'string'|typeof this\._channel\.bufferedAmountLowThreshold|iceConnectionState === 'connected')/,
     /if \(!event\.candidate && !this\._iceComplete\)|if \(event\.candidate\) \{/,
   ],
-  internal: `destroyed destroying _wrtc _pendingCandidates _isNegotiating _firstNegotiation _batchedNegotiation
-    _queuedNegotiation _closingInterval _onIceStateChange _onConnectionStateChange _onSignalingStateChange _onIceCandidate
-    _setupData _needsNegotiation _addIceCandidate negotiate _destroy _createOffer _createAnswer _requestMissingTransceivers
+  internal: `destroyed destroying _wrtc _pendingCandidates
+    _closingInterval _onIceStateChange _onConnectionStateChange _onIceCandidate
+    _setupData _needsNegotiation _addIceCandidate negotiate _destroy _createOffer _createAnswer
     _onChannelClose channelName`,
 }

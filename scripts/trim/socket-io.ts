@@ -21,6 +21,18 @@ export const SOCKET_IO: Rules = {
       const { protocol, hostname, port } = new URL(uri)
       return { protocol: protocol.slice(0, -1), host: hostname.replace(/[[\\]]/g, ''), port }
     }`,
+    // As it is, but in today's JavaScript, and with only the ways in which it is called.
+    'component-emitter/lib/esm/index.js': `export class Emitter {
+      _callbacks = Object.create(null)
+      on(name, listener) { (this._callbacks[name] ??= []).push(listener); return this }
+      once(name, listener) { const once = () => { this.off(name, once); listener() }; this.on(name, once) }
+      off(name, listener) {
+        if (name) this._callbacks[name] = this._callbacks[name]?.filter((each) => listener && each !== listener)
+        else this._callbacks = Object.create(null)
+      }
+      removeAllListeners(name) { this.off(name) }
+      emitReserved(name, ...values) { for (const listener of [...(this._callbacks[name] ?? [])]) listener(...values) }
+    }`,
     'esm/contrib/backo2.js': 'export function Backoff() {}',
     'esm/contrib/base64-arraybuffer.js': 'export function decode() {}',
     'esm/contrib/parseqs.js': `export const encode = (query) => String(new URLSearchParams(query))
@@ -60,11 +72,20 @@ export const SOCKET_IO: Rules = {
     [/this\.transports\.length === 0|null != (packet|obj)\.id|obj\.nsp && "\/" !== obj\.nsp/, 'false'],
     [/RESERVED_EVENTS\.hasOwnProperty\(ev\)|typeof opts === "function"/, 'false'],
     ['packet.data && packet.data.sid', 'true'],
+    [/Object\.freeze\(\{\s+connect: 1[\s\S]*/, 'undefined'],
     ['this._getWritablePackets()', 'this.writeBuffer'],
     ['this.opts.transportOptions[name]', 'undefined'],
     [/opts\.transports\s+\? \[\.\.\.opts\.transports\][\s\S]*/, 'opts.transports'],
     [/isReactNative\s+\? \{\}[\s\S]*/, 'undefined'],
     ['opts.parser || parser', 'opts.parser'],
+    ['super.emit.apply(this, args)', 'this.emitReserved(...args)'],
+    [/typeof location !== "undefined"|null == opts\.timeout/, 'false'],
+    [
+      /null != opts\.secure|this\.(opts\.addTrailingSlash|(io\.)?_autoConnect)|false !== this\._timeout/,
+      'true',
+    ],
+    [/this\.(replacer|opts\.(reviver|query))/, 'undefined'],
+    ['this._timeout', 'this.opts.timeout'],
   ],
   dead: [
     ...methods(`emitWithAck _registerAckCallback _addToQueue _drainQueue _clearAcks ack onack onAny prependAny offAny listenersAny
@@ -77,7 +98,10 @@ export const SOCKET_IO: Rules = {
     /Socket\.(priorWebsocketSuccess|protocol) =/,
     /(const|let) (withNative\w+|isReactNative|NATIVE_\w+|waitForUpgrade|cleanupAndClose) =/,
     /this\.emitReserved\("(heartbeat|handshake|packetCreate|pong|ping|message|flush)"/,
-    /Emitter\.prototype\.(listeners|hasListeners) =|if \(obj\) return mixin/,
+    /this\.(flags|replacer|_autoConnect) =|this\.timeout\(|opts\.path = opts|if \(fn\)\s+this\.once\("flush"/,
+    /(send\((\.\.\.args|msg, options, fn)\)|timeout\(\w+\)|connect\(fn\)|get name\(\)) \{/,
+    /(close|disconnect)\(\) \{\s+return this\.(disconnect|_close)\(\)/,
+    /(addTrailingSlash|reviver):|path: "\/engine/,
     /(agent|withCredentials|upgrade|timestampParam|rememberUpgrade|rejectUnauthorized|perMessageDeflate|transportOptions|closeOnBeforeunload):/,
   ],
   internal: `emitReserved _callbacks writeBuffer setTimeoutFn clearTimeoutFn _onClose reconstructor subs nsps _readyState
@@ -86,5 +110,6 @@ export const SOCKET_IO: Rules = {
     onOpen onClose onError onData onPacket doOpen doClose doWrite createUri createSocket addEventListeners _hostname _port _query
     encodeAsString encodeAsBinary decodeString tryParse isPayloadValid takeBinaryData finishedReconstruction reconPack attachments
     maxAttachments maxPayloadElements maxBinaryDepth receiveBuffer sendBuffer subEvents _sendConnectPacket onpacket onevent
-    emitEvent onconnect emitBuffered ondisconnect ondata ondecoded onping cleanup _packet _close _autoConnect _timeout`,
+    emitEvent onconnect emitBuffered ondisconnect ondata ondecoded onping cleanup _packet _close
+    removeAllListeners encoder decoder`,
 }

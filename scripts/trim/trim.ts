@@ -23,7 +23,7 @@ type Node = { type: string; start: number; end: number; [child: string]: unknown
 type Edit = { start: number; end: number; text: string }
 
 const REMOVABLE = /Statement$|^VariableDeclaration$|^MethodDefinition$|^Property$/
-const EXPRESSION = /Expression$|^Identifier$/
+const EXPRESSION = /Expression$|^Identifier$|^Literal$/
 
 /** The build fails if a rule finds nothing, as it may after an upgrade. */
 export function trim(...packages: Rules[]): Plugin {
@@ -57,7 +57,7 @@ export function applyRules(
   for (const [ending, module] of Object.entries(rules.modules ?? {})) {
     if (!path.endsWith(ending)) continue
     onUse(ending)
-    return module
+    return shorten(module, shortNames(rules.internal))
   }
   const edits: Edit[] = []
 
