@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { minify } from 'terser'
 import { defineConfig } from 'vite'
+import { inlineMethods } from './inline-methods.js'
 import { toArrows } from './to-arrows.js'
 import { SOCKET_IO } from './trim/socket-io.js'
 import { trim } from './trim/trim.js'
@@ -23,7 +24,7 @@ async function inlineFunctions(code: string): Promise<string> {
     preserve_annotations: true,
     comments: /__NO_SIDE_EFFECTS__/,
   }
-  const compress = { passes: 2, keep_fargs: false, sequences: false, join_vars: false }
+  const compress = { passes: 2, unsafe_arrows: true, keep_fargs: false, sequences: false, join_vars: false }
   const options = { module: true, ecma: 2020 as const, mangle: false, keep_classnames: true }
   return (await minify(code, { ...options, compress, format })).code ?? code
 }
@@ -43,6 +44,7 @@ function dropReasons(code: string): string {
 export default defineConfig({
   plugins: [
     trim(SOCKET_IO, ZOD),
+    { name: 'methods', transform: inlineMethods },
     { name: 'reasons', transform: dropReasons },
     {
       name: 'inline',

@@ -2,6 +2,8 @@
 // than names that differ.
 import { parseSync, Visitor } from 'vite'
 
+/** Follows the name of a private method, for inline-methods.ts. */
+export const PRIVATE_MARK = ' /* private */'
 const NAMING_A_PROPERTY = [
   'MemberExpression',
   'Property',
@@ -20,9 +22,9 @@ export function shortenMembers(code, source, letters, names = new Map()) {
   const edits = classesOf('module.js', code).flatMap((each) => {
     const { own, others } = namesIn(each, code)
     const isHidden = (name) => privates.get(each.id.name)?.has(name) && !others.has(name)
-    const taken = [...own.keys()].filter((name) => !isHidden(name)).map((name) => names.get(name))
+    const taken = [...own.keys()].filter((name) => !isHidden(name)).map((name) => names.get(name) ?? name)
     const free = letters.filter((letter) => !taken.includes(letter))
-    const hidden = [...own].filter(([name]) => isHidden(name)).sort(([, a], [, b]) => b.length - a.length)
+    const hidden = [...own].filter(([name]) => isHidden(name))
     // A class with too few letters left keeps the names that it has been given.
     const renamed =
       hidden.length <= free.length ? hidden : hidden.filter(([name]) => names.get(name)?.length !== 1)
@@ -30,7 +32,11 @@ export function shortenMembers(code, source, letters, names = new Map()) {
     const left = free.filter((letter) => !kept.includes(letter))
     return renamed
       .slice(0, left.length)
-      .flatMap(([, places], index) => places.map(({ name, node }) => renaming(name, node, left[index])))
+      .flatMap(([, places], index) =>
+        places.map(({ name, node }) =>
+          renaming(name, node, left[index] + (node.kind === 'method' ? PRIVATE_MARK : '')),
+        ),
+      )
   })
   return applyEdits(code, edits)
 }
@@ -66,7 +72,7 @@ export function shareLetters(names, classes, letters) {
   const shared = new Map()
   for (const name of names) {
     const neighbours = classes.filter((members) => members.includes(name)).flat()
-    const taken = neighbours.map((neighbour) => shared.get(neighbour))
+    const taken = neighbours.map((neighbour) => shared.get(neighbour) ?? neighbour)
     const letter = neighbours.length > 0 && letters.find((each) => !taken.includes(each))
     if (letter) shared.set(name, letter)
   }

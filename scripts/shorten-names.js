@@ -21,7 +21,8 @@ const CORE = /^peer\/(?!api\/|bindings\/|inspector\/|recording\/|runtime\/|voice
 /** What an app that imports `joinRoom` gets. */
 const IN_A_PAGE = /^(protocol|peer)\/(?!bindings\/|inspector\/|voice\/)/
 const PLATFORM_TYPES = 'node_modules/@microsoft/api-extractor/node_modules/typescript/lib'
-const LETTERS = [...'etnrisoacludhpfmgvybxwkzjqETNRISOACLUDHPFMGVYBXWKZJQ_$']
+/** In the order in which a minifier names variables. Without x, y, z and w, by which we know a vector. */
+const LETTERS = [...'etnriaoscludfpmhgvbkjqETNRISOACLUDHPFMGVYBXWKZJQ_$']
 
 /** Renames the core's private properties in dist/. Files, classes, functions and comments stay, for stack traces. */
 function shortenNames() {
@@ -38,11 +39,11 @@ function shortenNames() {
     .filter((name) => /^lib\.(es|dom).*\.d\.ts$/.test(name))
     .flatMap((name) => read(`${PLATFORM_TYPES}/${name}`).match(/[\w$]+(?=\??[:(<])/g) ?? [])
 
-  const { names, letters } = shortNamesFor(sources, platformNames)
+  const names = shortNamesFor(sources, platformNames)
   for (const { path, code } of sources) {
     const built = `dist/${path.replace(/ts$/, 'js')}`
     if (!IN_A_PAGE.test(path) || !existsSync(join(ROOT, built))) continue
-    const short = shortenMembers(read(built), code, letters, CORE.test(path) ? names : new Map())
+    const short = shortenMembers(read(built), code, LETTERS, CORE.test(path) ? names : new Map())
     writeFileSync(join(ROOT, built), shorten(short, CORE.test(path) ? names : new Map()))
   }
 }
@@ -51,7 +52,6 @@ function shortenNames() {
  * The short name of each property that is private to the core. A name stays if it is in `kept`, or is used outside the
  * core, or is a string or an export, or is in a file that imports a package: a schema's keys are stored and sent.
  * A name that only classes have gets one letter, which it shares with members of other classes.
- * `letters` are the names of one letter that no source uses.
  */
 export function shortNamesFor(sources, kept) {
   const stays = new Set()
@@ -76,7 +76,6 @@ export function shortNamesFor(sources, kept) {
     }).visit(program)
   }
   const isFree = (name) => !stays.has(name) && !uses.has(name)
-  const letters = LETTERS.filter(isFree)
   for (const name of kept) stays.add(name)
   const pairs = LETTERS.flatMap((first) => LETTERS.map((second) => first + second)).filter(isFree)
   const commonestFirst = [...uses.keys()]
@@ -85,10 +84,10 @@ export function shortNamesFor(sources, kept) {
   const names = shareLetters(
     commonestFirst.filter((name) => !elsewhere.has(name)),
     classes,
-    letters,
+    LETTERS,
   )
   for (const name of commonestFirst) if (!names.has(name) && pairs.length > 0) names.set(name, pairs.shift())
-  return { names, letters }
+  return names
 }
 
 /** A module with its properties renamed, and without the bare fields that their constructor sets anyway. */

@@ -3,7 +3,7 @@ import { shortenMembers } from './shorten-members.js'
 import { shorten, shortNamesFor } from './shorten-names.js'
 
 const core = (code: string) => ({ path: 'peer/mesh/a.ts', code })
-const renamed = (...sources) => [...shortNamesFor(sources, ['push']).names.keys()]
+const renamed = (...sources) => [...shortNamesFor(sources, ['push']).keys()]
 
 test('a name that only the core uses is shortened', () => {
   expect(renamed(core('queue.waiting.push(1)'))).toEqual(['waiting'])
@@ -25,8 +25,9 @@ test.each([
 })
 
 test('a short name is none that is in use', () => {
-  const { names, letters } = shortNamesFor([core('point.e + point.ee + point.waiting')], ['et'])
-  expect([names.get('waiting'), letters[0]]).toEqual(['en', 't'])
+  expect(shortNamesFor([core('point.ee + point.waiting')], ['et']).get('waiting')).toBe('en')
+  expect(shortNamesFor([core('class One { e; waiting }')], []).get('waiting')).toBe('t')
+  expect(members('class One { a = 1; private size = 2 }')).toBe('class One { a = 1; b = 2 }')
 })
 
 test('a shortened module does what it did, and keeps its comments', () => {
@@ -39,7 +40,7 @@ test('a shortened module does what it did, and keeps its comments', () => {
     const queue = new Queue(3), item = 7
     queue.offer({ item }); queue?.offer({ item: 8, times: 5 })
     Object.values(queue)`
-  const short = shorten(code, shortNamesFor([core(code)], ['push', 'length', 'values', 'constructor']).names)
+  const short = shorten(code, shortNamesFor([core(code)], ['push', 'length', 'values', 'constructor']))
   expect(short).not.toMatch(/waiting|offer|unset/)
   expect(short).toContain('// Höchstens — so viele.')
   // biome-ignore lint/security/noGlobalEval: the code is the test's own
@@ -48,13 +49,13 @@ test('a shortened module does what it did, and keeps its comments', () => {
 
 const members = (source: string) => shortenMembers(source.replaceAll('private ', ''), source, ['a', 'b'])
 
-test('private members get letters, the commonest first, and each class the same ones', () => {
+test('private members get letters, in their order, and each class the same ones', () => {
   const source = `class One { private few = 1; private many = 2; open() { const { many } = this; return { few: this.few + this.many + many } } }
     export class Two { private run() { return () => this.run } }`
   expect(
     members(source),
-  ).toBe(`class One { b = 1; a = 2; open() { const { a: many } = this; return { few: this.b + this.a + many } } }
-    export class Two { a() { return () => this.a } }`)
+  ).toBe(`class One { a = 1; b = 2; open() { const { b: many } = this; return { few: this.a + this.b + many } } }
+    export class Two { a /* private */() { return () => this.a } }`)
 })
 
 test.each([
@@ -78,7 +79,7 @@ test.each([
 test('members of different classes share a letter, and those of one class never do', () => {
   const code =
     'class One { first() {} second() {} } class Two { third() {} second() {} } class Three { fourth() {} }'
-  const { names } = shortNamesFor([core(code)], [])
+  const names = shortNamesFor([core(code)], [])
   expect(Object.fromEntries(names)).toEqual({ second: 'e', first: 't', third: 't', fourth: 'e' })
 })
 
@@ -87,7 +88,7 @@ test.each([
   ['is also in a literal', 'const plain = { first: 1 }'],
   ['is also in a subclass', 'class Two extends Base { first() {} }'],
 ])('a member has a name of its own if it %s', (_, other) => {
-  expect(shortNamesFor([core(`class One { first() {} } ${other}`)], []).names.get('first')).toHaveLength(2)
+  expect(shortNamesFor([core(`class One { first() {} } ${other}`)], []).get('first')).toHaveLength(2)
 })
 
 test('a private member takes no letter that another member of its class is to get', () => {

@@ -57,7 +57,8 @@ export function toArrows(code: string): string {
   return out
 }
 
-function wordsOf(text: string): string[] {
+/** The words that may name a variable. */
+export function wordsOf(text: string): string[] {
   return text.match(/(?<![\w$]|[^.]\.)[\w$]+/g) ?? []
 }
 
