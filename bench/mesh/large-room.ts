@@ -8,6 +8,8 @@ const kB = (bytes: number): string => short(bytes / 1000)
 
 async function figures(): Promise<void> {
   const rows = []
+  // Else the small room's processor time would be mostly the compiler's.
+  await measureCrowd({ count: 16, measuredS: 30 })
   for (const count of [16, 128]) {
     const room = await measureCrowd({ count, measuredS: count > 32 ? 6 : 30 })
     rows.push([
