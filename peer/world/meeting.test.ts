@@ -145,3 +145,17 @@ it('a save that stands by one open request puts no timer of the live room back',
   const { schedule } = merge(room, save, true, { nowMs: 9000, tick: 90, members: [BOB] })
   expect(schedule).toMatchObject([[expect.any(String), { atMs: 30_000 }]])
 })
+
+it('a release that comes after an adoption outranks what others had heard of its owner', () => {
+  const id = `${ANN}.0`
+  const guessed = stateOf(id, { stamps: { ...stamps, motion: [0, 900] } })
+  const tables = createTables(
+    worldOf(
+      act(ANN, 1, { op: 'create', rows: [{ id, epoch: 0, persistent: true }], states: [guessed] }),
+      duty({ op: 'left', node: ANN, heir: { node: BOB } }),
+    ),
+  )
+  const states = [stateOf(id, { channels: { aim: 1 } })]
+  run(tables, act(ANN, 2, { op: 'release', id, epoch: 0, to: { node: ANN_AGAIN }, states }), 'no such player')
+  expect(tables.values.get(id).channels).toMatchObject({ aim: 1 })
+})

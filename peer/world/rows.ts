@@ -78,8 +78,9 @@ export class Rows {
     const { all, lifecycle } = this.world.entities
     // One that is passing stays this node's if the release is refused.
     const unsaid = [...all.values()].filter(
-      ({ life, isDirty, owned, persistent }) =>
-        life.is === 'passing' || (persistent && owned && (isDirty || owned.coast)),
+      ({ id, life, isDirty, owned, persistent }) =>
+        life.is === 'passing' ||
+        (owned && (persistent || this.world.tables.rows.get(id)) && (isDirty || owned.coast)),
     )
     this.write(
       unsaid.flatMap((entity) => {

@@ -45,19 +45,23 @@ export function create(
 }
 
 export function release(tables: Tables, { from, atMs }: Act, operation: OperationOf<'release'>): boolean {
-  const { id, epoch, to, lock, isAsked, states } = operation
+  const { id, epoch, to, lock, isAsked } = operation
   const row = tables.rows.get(id)
-  const isOwner = row?.owner === from && row.epoch === epoch && row.away !== 'ended'
-  if (isOwner && isAsked && row.lock) return false
-  if (isOwner) setRow(tables, id, { ...passed(row, to, 'release', atMs), lock })
-  // If the entity was taken from it meanwhile, what it had set still counts.
-  if (isOwner || row?.owner !== from)
-    write(
-      tables,
-      atMs,
-      states?.map((state) => asLastWord(state, epoch)),
-    )
-  return isOwner
+  if (row?.owner !== from || row.epoch !== epoch || row.away === 'ended' || (isAsked && row.lock))
+    return false
+  setRow(tables, id, { ...passed(row, to, 'release', atMs), lock })
+  return true
+}
+
+/** What its owner had set counts whatever came of a release. It is its last word, unless that owner is to go on. */
+export function writeReleased(
+  tables: Tables,
+  { from, atMs }: Act,
+  { id, epoch, states }: OperationOf<'release'>,
+): void {
+  const row = tables.rows.get(id)
+  const goesOn = row?.owner === from && row.epoch === epoch
+  write(tables, atMs, goesOn ? states : states?.map((state) => asLastWord(state, epoch)))
 }
 
 export function seize(tables: Tables, { from, player, atMs }: Act, operation: OperationOf<'seize'>): Result {

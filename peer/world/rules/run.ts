@@ -6,7 +6,7 @@ import { hit, settleHits } from './hits.js'
 import { found, load, lost } from './identity.js'
 import { nextObject } from './objects.js'
 import { hasRun, noteResult } from './receipts.js'
-import { back, create, drop, endWaits, left, lock, release, seize, write } from './rows.js'
+import { back, create, drop, endWaits, left, lock, release, seize, write, writeReleased } from './rows.js'
 import { schedule } from './schedule.js'
 import { check, doubt, share, transact } from './states.js'
 
@@ -30,8 +30,7 @@ export function run(tables: Tables, act: Act, refusal?: Result): Result | undefi
   if (act.serial === 0) return refusal ?? applyRule(tables, act)
   if (hasRun(tables, { from: act.from, serial: act.serial })) return undefined
   const result = refusal ?? applyRule(tables, act)
-  // Its owner may have left since, and then these are its last values.
-  if (result !== true && act.operation.op === 'release') write(tables, act.atMs, act.operation.states)
+  if (act.operation.op === 'release') writeReleased(tables, act, act.operation)
   noteResult(tables, act, result)
   const { from, player, serial, askedMs, atMs, tick } = act
   const operation = forJournal(act.operation, result)

@@ -34,7 +34,10 @@ function mayHaveRunOut(run: Run, story: EntityStory, all: Player[]): boolean {
   const endedAtMs = ended?.atMs ?? Infinity
   if (all.some(({ isUnwanted }) => isUnwanted)) return true
   // Without the server, neither can a node show that it is in the room, nor the arbiter learn of it.
-  const outages = run.outages.filter(({ node }) => !node || node === ended?.by || all.includes(node))
+  const hasLed = (node: Player): boolean => run.views.some(({ arbiter }) => arbiter === node.room.id)
+  const outages = run.outages.filter(
+    ({ node }) => !node || node === ended?.by || hasLed(node) || all.includes(node),
+  )
   if (outages.some(({ fromMs, untilMs }) => fromMs <= endedAtMs && endedAtMs <= untilMs)) return true
   // The arbiter need not have heard of a return that began and ended within an outage.
   const isUnknown = (node: Player): boolean =>
