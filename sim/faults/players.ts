@@ -34,6 +34,7 @@ export function addPlayer(
         : undefined,
     restore: recipe === 'autosave' ? device?.get(AUTOSAVE_KEY) : undefined,
   }
+  const bringsSave = recipe !== 'neither' && Boolean(device?.size)
   const room = sim.join({
     ...{ name, role, playerKey: key, ...saving },
     preferArbiter: isHeadless,
@@ -44,6 +45,7 @@ export function addPlayer(
   const player: Player = {
     ...{ name, room, key },
     joinedAtMs: sim.now,
+    bringsSave,
     goneAtMs: Infinity,
     dismissedAtMs: Infinity,
     isCutOff: false,

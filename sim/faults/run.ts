@@ -14,6 +14,7 @@ export interface Player {
   /** The nodes of one player share it. A few nodes have none. */
   readonly key: string | undefined
   readonly joinedAtMs: number
+  readonly bringsSave: boolean
   /** When it left, crashed or closed. */
   goneAtMs: number
   /** When its player was first kicked, or joined again. */

@@ -70,9 +70,9 @@ export function* hitsLand(run: Run): Iterable<string> {
 
 /** A reset needs a cause, or it would excuse anything. */
 export function* noNeedlessReset(run: Run): Iterable<string> {
-  // A save has the requests that its node left open, and the room may have granted those keys to others since.
-  const hasLostFromSave = (player: Player): boolean =>
-    player.resets === 1 && run.losses.some(({ playerId }) => playerId === player.room.playerId)
+  // A save has the requests that were open when its node left, and the room may have granted those keys to others since.
+  const hasLostFromSave = ({ bringsSave, resets }: Player): boolean =>
+    bringsSave && resets === 1 && run.losses.length > 0
   for (const { name, resets } of run.players.filter((player) => !hasLostFromSave(player)))
     if (resets > 0 && !run.mayHaveForked)
       yield `${name} was reset, though the room never went on without anybody`
