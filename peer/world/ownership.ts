@@ -93,11 +93,13 @@ export class Ownership {
     return this.world.tables.rows.get(entity.id)?.lock ?? false
   }
 
-  vet(operation: Operation): string | undefined {
+  /** A leaver is still heard for a moment after its goodbye, and the news of its last despawns may never come. */
+  vet(operation: Operation, saidGoodbye: { has(node: NodeId): boolean }): string | undefined {
     const { entities, tables, ledger } = this.world
     if (operation.op === 'seize') {
       const { id } = operation
-      const isOver = entities.isOver(id) || (!tables.rows.get(id) && ledger.isGone(creatorOf(id)))
+      const hasLeft = ledger.isGone(creatorOf(id)) || saidGoodbye.has(creatorOf(id))
+      const isOver = entities.isOver(id) || (!tables.rows.get(id) && hasLeft)
       return isOver ? 'it was despawned' : undefined
     }
     return operation.op === 'release' && !this.isPlaying(operation.to.node) ? 'no such player' : undefined

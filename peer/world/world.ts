@@ -242,7 +242,9 @@ export class World implements WorldContext, Machine, EntityWorld {
     if (DUTIES.includes(operation.op)) return "that is the arbiter's to say"
     if (operation.op === 'load')
       return operation.isChosen && this.host.isHost(from) ? undefined : 'only the host can load'
-    return operation.op === 'hit' ? this.hits.vet(operation, from) : this.ownership.vet(operation)
+    return operation.op === 'hit'
+      ? this.hits.vet(operation, from)
+      : this.ownership.vet(operation, this.presence.saidGoodbye)
   }
 
   nextVisitor(): Visitor | undefined {
