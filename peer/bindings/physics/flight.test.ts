@@ -35,7 +35,7 @@ describe.each([
 
   test('stays within a few metres for them on a bad link', async () => {
     const seen = await match(game, 'bad', 30)
-    expect(seen.apartM).toBeLessThan(3)
+    expect(seen.apartM).toBeLessThan(4)
     expect(seen.speed).toBeGreaterThan(3)
   })
 

@@ -1,4 +1,4 @@
-import type { EntityStory, Player, Run } from '../run.js'
+import type { EntityStory, Outage, Player, Run } from '../run.js'
 
 /** What clocks may differ by, and more than the server's word of a return takes to arrive. */
 const MARGIN_MS = 300
@@ -39,6 +39,10 @@ function mayHaveRunOut(run: Run, story: EntityStory, all: Player[]): boolean {
     ({ node }) => !node || node === ended?.by || hasLed(node) || all.includes(node),
   )
   if (outages.some(({ fromMs, untilMs }) => fromMs <= endedAtMs && endedAtMs <= untilMs)) return true
+  // The entry that ends a wait may become final only after a sleeper has woken.
+  const isSilence = ({ node, fromMs, untilMs }: Outage): boolean =>
+    node !== undefined && all.includes(node) && Math.min(untilMs, endedAtMs) - fromMs > keepForMs
+  if (outages.some(isSilence)) return true
   // The arbiter need not have heard of a return that began and ended within an outage.
   const isUnknown = (node: Player): boolean =>
     node !== story.creator &&
