@@ -174,7 +174,7 @@ export class Run {
   }
 
   /**
-   * The same for what it set on an entity. One that does not outlast its owner is in no copy of the world until it
+   * The same for what it did to an entity. One that does not outlast its owner is in no copy of the world until it
    * changes hands, so its creator hands on nothing of it if that happened on a branch that it never saw.
    */
   stillSpeaksOf(id: EntityId, node: Player): boolean {

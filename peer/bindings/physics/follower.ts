@@ -183,7 +183,7 @@ class BodyFollower implements Follower {
     ) {
       this.pull.forget()
     } else if (!maySleep && this.mustPlace(gapM, resting)) {
-      if (!resting) this.keepAboveGround()
+      if (!resting) this.keepAboveGround(endMs)
       placeBody(body, start)
       this.placements += 1
       this.pull.forget()
@@ -202,10 +202,12 @@ class BodyFollower implements Follower {
   }
 
   /** A stuck body is not placed a little lower, where the ground may be. The pull takes it down if it is not. */
-  private keepAboveGround(): void {
-    const isJump = this.method === 'snapping' || this.teleports !== this.entity.teleports
+  private keepAboveGround(endMs: number): void {
+    if (this.method === 'snapping' || this.teleports !== this.entity.teleports) return
     const dropM = (own.position.y - start.position.y) / this.metre
-    if (!isJump && dropM > 0 && dropM < OVERSHOOT_M) start.position.y = own.position.y
+    // After a longer fall the replica may still be coming back up, to where the last PDU has it.
+    const leastY = dropM > 0 && dropM < OVERSHOOT_M ? own.position.y : this.entity.shadowAt(endMs).position.y
+    start.position.y = Math.max(start.position.y, leastY)
   }
 }
 

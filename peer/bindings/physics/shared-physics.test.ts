@@ -23,6 +23,17 @@ test('two nodes push through a pile of 50 and agree on where it lies', async () 
   expect(outcome.mostHandovers).toBeLessThanOrEqual(6)
 })
 
+test('a crate that lies still for its new owner is followed again by its last', async () => {
+  const yard = await Yard.open()
+  const crate = yard.spawn(yard.a, 'crate', onFloor(0))
+  await yard.run(3)
+  void yard.find(yard.b, 'crate').shared.grab()
+  await yard.run(1)
+  crate.body.setTranslation(onFloor(0.3), true)
+  await yard.run(5)
+  expect(cornerGap(crate.body, yard.find(yard.b, 'crate').body)).toBeLessThan(0.02)
+})
+
 describe('ownership', () => {
   async function crateBetweenAvatars() {
     const yard = await Yard.open()

@@ -2,7 +2,7 @@ import type { Vec3 } from '../../../protocol/geometry.js'
 import { ReckonError } from '../../api/error.js'
 import type { AnyEntity } from '../../api/world.js'
 import { createPose } from '../../motion/pose.js'
-import { distance } from '../../motion/vector.js'
+import { distance, isZero } from '../../motion/vector.js'
 
 /** After a change of owner or a refusal, contact asks for nothing for this long. */
 export const HOLD_MS = 500
@@ -69,7 +69,11 @@ export class Tenure {
     } else if (lastWord) {
       const { position } = entity.shadowAt(room.toLocalTime(lastWord.roomMs), scratch)
       const isHeard = distance(position, lastWord.position) > HEARD_M * room.unitsPerMetre
-      if (isHeard || entity.isMine || entity.parent) this.lastWord = undefined
+      // A new owner whose body lies where it was handed over has nothing new to say.
+      const isAtRest =
+        room.toRoomTime(timeMs) - lastWord.roomMs > MAX_OPTIMISM_MS &&
+        isZero(entity.shadowAt(timeMs, scratch).velocity)
+      if (isHeard || isAtRest || entity.isMine || entity.parent) this.lastWord = undefined
     }
     const isRecent = this.lastWord && room.toRoomTime(timeMs) - this.lastWord.roomMs < MAX_OPTIMISM_MS
     if (isRecent || entity.ownerId !== this.lastOwnerId) this.holdUntilMs = timeMs + HOLD_MS

@@ -12,7 +12,8 @@ export function* noGhost(run: Run): Iterable<string> {
     }
     for (const id of room.owned.keys()) {
       const { despawned } = entities.get(id) ?? {}
-      if (despawned && run.owes(despawned)) yield `${name} owns ${id}, which ${despawned.by.name} despawned`
+      if (despawned && run.stillSpeaksOf(id, despawned.by))
+        yield `${name} owns ${id}, which ${despawned.by.name} despawned`
     }
     for (const id of room.peers.keys()) {
       if (!survivors.some((other) => other.room.id === id)) yield `${name} lists ${id}, which is gone`
