@@ -166,8 +166,9 @@ function listenToEntities(sim: Simulation, run: Run, player: Player): void {
   const { name, room } = player
   room.on('despawn', ({ id }) => {
     const story = run.entities.get(id)
-    // One that has no world yet knows of no wait, and only stops drawing it.
-    if (story && room.worldId && !CORES.get(room)?.mesh.hasLeft) story.ended ??= { by: player, atMs: sim.now }
+    // One that has never had its row knows of no wait, and only stops drawing it.
+    if (story?.holders.has(player) && !CORES.get(room)?.mesh.hasLeft)
+      story.ended ??= { by: player, atMs: sim.now }
   })
   // Events are queued, so `peers` may already lack a peer whose `leave` is yet to be told.
   const leftMs = new Map<string, number>()
@@ -191,10 +192,5 @@ function listenToEntities(sim: Simulation, run: Run, player: Player): void {
       if (fields[writer.name] === value && room.role === 'player') holders.add(player)
     if (isMine && room.playerId !== story.creator.room.playerId) story.ended ??= { by: player, atMs: sim.now }
   }
-  // It was only out of sight, while the ledger was too stalled to give it a row.
-  room.on('spawn', ({ id, isMine }) => {
-    const story = run.entities.get(id)
-    if (!isMine && story?.ended?.by === player) story.ended = undefined
-  })
   for (const event of ['spawn', 'enter', 'owner', 'fields'] as const) room.on(event, see)
 }

@@ -58,7 +58,7 @@ export interface EntityStory extends Fact {
   readonly persistent: boolean
   readonly keepForMs?: number | undefined
   /** The first node that saw it despawn while staying in the room, or that owned it for another player. */
-  ended?: { by: Player; atMs: number } | undefined
+  ended?: { by: Player; atMs: number }
   /** Whether anyone has tried to change its owner, in a way that is allowed. */
   wasContested: boolean
   /** The first owner to despawn it. */
