@@ -80,3 +80,18 @@ it('a load brings back what was just despawned, and gives a respawned hero its o
   expect([...bob.room.replicas.keys()].sort()).toEqual([enemy.id, again.id])
   expect(again.fields).toEqual({ gold: 5 })
 })
+
+it('a pet that only the newer save has joins the one that the older gave back', async () => {
+  const { play, endDay } = startFarm()
+  const pet = (name) => ({ ...HERO, fields: { name } })
+  const firstDay = [await play('Ada'), await play('Cy'), await play('Bob')]
+  firstDay[2].hero.setFields({ name: 'Rex' })
+  await endDay(...firstDay)
+  const secondDay = [await play('Ada'), await play('Bob')]
+  secondDay[1].room.spawn(pet('Tom'))
+  await endDay(...secondDay)
+  await play('Cy')
+  const { room } = await play('Bob')
+  await play('Ada')
+  expect([...room.owned.values()].map(({ fields }) => fields.name).sort()).toEqual(['Rex', 'Tom'])
+})

@@ -109,10 +109,14 @@ export class Returns {
 
   private successorOf({ id, kind }: EntityRecord): EntityRecord | undefined {
     const { tables, entities } = this.world
-    for (const starter of this.starters.keys()) {
+    for (const [starter, epoch] of this.starters) {
       const other = entities.all.get(starter)
       const isFree = other?.owned && this.succeededOn.get(other) !== tables.head.branch
-      if (isFree && other.kind === kind && starter !== id) return other
+      // One that was reclaimed from this very world is a sibling of the old one, as one pet is of another.
+      const row = tables.rows.get(starter)
+      const isSibling =
+        row?.by === 'return' && epoch < Infinity && !row.standsFor && !tables.gone.get(starter)
+      if (isFree && !isSibling && other.kind === kind && starter !== id) return other
     }
     return undefined
   }
