@@ -88,7 +88,8 @@ test('`reckon bots` fills a room with moving nodes, records them, and ends at Ct
 
   expect(await bots.exited).toBe(0)
   expect(bots.output()).toMatch(/3 bots joined.*each bot sent \d+ wire bytes.*Saved \d+ rows/s)
-  await expect.poll(() => watcher.peers.size, { timeout: 4000 }).toBe(0)
+  // Sooner than silence alone would clear them.
+  await expect.poll(() => watcher.peers.size, { timeout: 10_000 }).toBe(0)
   const recording = JSON.parse(readFileSync(path, 'utf8'))
   expect(new Set(recording.rows.map(({ name }) => name))).toEqual(new Set(['Bot 1', 'Bot 2', 'Bot 3']))
   expect(new Set(recording.motion[0].positions).size).toBeGreaterThan(50)

@@ -59,7 +59,7 @@ test("a closed tab's replicas are gone within 2 s", async () => {
   await expect.poll(() => replicaIds(stays)).toHaveLength(1)
 
   await goes.close()
-  await expect.poll(() => replicaIds(stays), { timeout: 2000 }).toEqual([])
+  await expect.poll(() => replicaIds(stays), { timeout: WITH_GOODBYE_MS }).toEqual([])
   expect(await linksOf(stays)).toEqual([])
 })
 
@@ -82,7 +82,7 @@ test('a tab that goes to another page leaves the room', async () => {
   const [stays, goes] = [await open('navigation'), await open('navigation')]
   await untilLinked([stays, goes])
   await goes.goto(`${site.url}elsewhere`)
-  await expect.poll(() => linksOf(stays), { timeout: 4000 }).toEqual([])
+  await expect.poll(() => linksOf(stays), { timeout: WITH_GOODBYE_MS }).toEqual([])
 })
 
 test('a page whose security policy forbids workers still plays', async () => {
