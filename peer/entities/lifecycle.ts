@@ -31,6 +31,7 @@ import {
 } from './values.js'
 
 const MAX_REMEMBERED_ENDS = 16_384
+const MAX_LAST_HEARD = 256
 /** A state that is older than this says where an entity was, and nothing of how it moves. */
 const FRESH_MS = 1500
 /** A new owner goes on from the pose that it drew, if that is within this much travel of the one that it was handed. */
@@ -40,6 +41,8 @@ const RADIUS_CHECK_MS = 250
 export class Lifecycle {
   /** The entities that have ended lately: true if an owner despawned it, and false if its row went for some other reason. */
   private readonly ended = new RecentMap<EntityId, boolean>(MAX_REMEMBERED_ENDS)
+  /** Of entities whose owner went before they had a row. A request that was on its way may still give them one. */
+  private readonly lastHeard = new RecentMap<EntityId, EntityState>(MAX_LAST_HEARD)
   private readonly parked = new Set<EntityRecord>()
   private readonly latestReports = new WeakMap<EntityRecord, () => void>()
   private nextRadiusCheckMs = 0
@@ -67,16 +70,24 @@ export class Lifecycle {
   /** The newest values that this node has. */
   stateOf(id: EntityId): EntityState | undefined {
     const entity = this.set.all.get(id)
-    const logged = this.world.valuesOf(id)
+    const held = this.world.valuesOf(id)
+    const logged = held && mergeStates(this.lastHeard.get(id), held)
     if (entity?.owned) return withOwn(logged, ownState(entity), entity.epoch)
-    if (entity?.source) return mergeStates(logged, heardState(entity, entity.source))
+    // A release says just what its owner had set, where a link only shows what changed under it.
+    const { by, epoch = 0 } = this.world.rowOf(id) ?? {}
+    const isReleased = by === 'release' && entity?.source?.isHandedOver && epoch > entity.source.epoch
+    if (entity?.source && !isReleased) return mergeStates(logged, heardState(entity, entity.source))
     return entity && logged ? standingState(entity, logged) : logged
   }
 
   /** To be called before an entity loses what it has heard or set: the world then holds that for it. */
   keepValues(id: EntityId): EntityState | undefined {
-    const state = this.world.rowOf(id) && this.stateOf(id)
-    if (state) this.world.keepValues(state)
+    const { source } = this.set.all.get(id) ?? {}
+    const hasRow = this.world.rowOf(id) !== undefined
+    const isStranded = source && !this.mesh.hasPeer(source.ownerId) && !this.ended.has(id)
+    const state = hasRow || isStranded ? this.stateOf(id) : undefined
+    if (state && hasRow) this.world.keepValues(state)
+    else if (state) this.lastHeard.set(id, state)
     return state
   }
 
@@ -151,6 +162,7 @@ export class Lifecycle {
   }
 
   end(id: EntityId, isDespawn: boolean): void {
+    this.lastHeard.delete(id)
     this.ended.set(id, isDespawn || (this.ended.get(id) ?? false))
     this.remove(this.set.all.get(id))
   }
@@ -168,6 +180,7 @@ export class Lifecycle {
 
   /** A scene object is not the one that it was. And unless that world has taken this one in, what has ended may be back. */
   onAnotherWorld(isUnrelated: boolean): void {
+    if (isUnrelated) this.lastHeard.clear()
     for (const id of this.ended.keys()) if (isUnrelated || isSceneObject(id)) this.ended.delete(id)
     for (const entity of this.set.all.values()) {
       if (!isSceneObject(entity.id)) continue

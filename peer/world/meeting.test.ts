@@ -159,3 +159,21 @@ it('a release that comes after an adoption outranks what others had heard of its
   run(tables, act(ANN, 2, { op: 'release', id, epoch: 0, to: { node: ANN_AGAIN }, states }), 'no such player')
   expect(tables.values.get(id).channels).toMatchObject({ aim: 1 })
 })
+
+it('a persistent entity whose row comes long after its owner left has the last fields that were heard', async () => {
+  const { sim, rooms } = await startRoom(3)
+  const [owner, heir, sleeper] = rooms
+  sim.stopServer()
+  sim.sleep(sleeper, 40_000)
+  const crate = owner.spawn({ position: ORIGIN, persistent: true })
+  await sim.advance(1000)
+  crate.setFields({ load: 7 })
+  await sim.advance(1000)
+  sim.crash(owner)
+  await sim.advance(50_000)
+  sim.startServer()
+  const adopted = () => [heir, sleeper].map(({ owned }) => owned.get(crate.id)).find(Boolean)
+  await until(sim, adopted)
+  await sim.advance(2000)
+  expect(adopted().fields).toEqual({ load: 7 })
+})

@@ -65,7 +65,7 @@ export class Returns {
    * would have two and know of one. So the one that it knows takes on the other's values and children.
    */
   replace(): void {
-    const { tables, entities, ledger } = this.world
+    const { tables, entities } = this.world
     for (const old of this.unknown.splice(0)) {
       const successor = old.owned && this.successorOf(old)
       if (!successor) continue
@@ -78,8 +78,7 @@ export class Returns {
         child.owned.teleport(seat, undefined)
       }
       this.rows.write([ownState(successor)])
-      ledger.submit({ op: 'drop', id: old.id, isReplaced: true })
-      entities.lifecycle.end(old.id, false)
+      this.drop(old.id)
     }
   }
 
@@ -107,6 +106,11 @@ export class Returns {
     putLate(successor, { ...state, mark: successor.mark }, isPutBack)
   }
 
+  private drop(id: EntityId): void {
+    this.world.ledger.submit({ op: 'drop', id, isReplaced: true })
+    this.world.entities.lifecycle.end(id, false)
+  }
+
   private successorOf({ id, kind }: EntityRecord): EntityRecord | undefined {
     const { tables, entities } = this.world
     for (const [starter, epoch] of this.starters) {
@@ -130,6 +134,11 @@ export class Returns {
         ? by === 'return' && !entities.all.get(id)?.owned && !entities.isOver(id)
         : away !== 'dormant'
     if (rows.some(isOnItsWay)) return
+    // A stand-in's avatar may have come back just ahead of the world's own, and before the program has had either.
+    for (const [id, { standsFor = '' }] of rows) {
+      const entity = entities.all.get(id)
+      if (entity?.owned && !this.known.has(entity) && entities.owned.has(standsFor)) this.drop(id)
+    }
     const returned = rows.flatMap(([id, { by }]) => (by === 'return' && entities.owned.get(id)) || [])
     this.hasAnswered = true
     for (const { id } of returned) this.onKnown(id)
