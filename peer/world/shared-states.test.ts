@@ -63,6 +63,19 @@ describe('shared state', () => {
     expect(new Set(rooms.map((room) => room.ledger.checksum())).size).toBe(1)
   })
 
+  it('is ready on a spectator that disagrees with a player who has left, if no other has the reducer', async () => {
+    const { sim, rooms } = await startRoom(2)
+    rooms[1].share('total', 0, (total, { data }) => total + data + 1)
+    await settle(sim, rooms[1].transact('add', 5))
+    await sim.advance(3000)
+    rooms[1].leave()
+    const spectator = sim.join({ role: 'spectator' })
+    const diverged = collect(spectator, 'diverged')
+    const total = spectator.share('total', 0, sum)
+    await sim.advance(10_000)
+    expect([diverged.length, total.ready, total.value]).toEqual([1, true, 5])
+  })
+
   it('may be changed in place by its reducer, or cloned, and is frozen', async () => {
     const { sim, rooms } = await startRoom(2)
     const pack = (state, { data }) => {

@@ -147,7 +147,8 @@ export class SharedStates {
     for (const share of this.shares.values()) {
       const row = tables.states.get(share.name)
       const { copy, status } = share
-      if (!row || copy.ran === undefined || share.isAsking || mesh.isSpectator || !ledger.hasJoined) continue
+      if (!row || copy.ran === undefined || share.isAsking || !ledger.hasJoined) continue
+      if (mesh.isSpectator && status !== 'diverged') continue
       if (row.isDoubted) share.unchecked ??= { sinceMs: roomMs, ran: Infinity }
       else if (share.unchecked && (row.check?.[0] ?? row.ran) >= Math.min(share.unchecked.ran, copy.ran))
         share.unchecked =
@@ -161,7 +162,9 @@ export class SharedStates {
       const turn = Math.max(0, players.indexOf(mesh.id)) + (status === 'diverged' ? players.length + 2 : 0)
       const dueMs = share.unchecked.sinceMs + (isRenewal ? 0 : CHECK_AFTER_MS) + turn * TURN_MS
       if (roomMs < dueMs) nextMs = Math.min(nextMs, dueMs)
-      else this.check(share, isRenewal)
+      else if (!mesh.isSpectator) this.check(share, isRenewal)
+      // No player has the reducer, so no checkpoint will come.
+      else if (row.isDoubted) share.status = 'ready'
     }
     return nextMs
   }
