@@ -49,7 +49,9 @@ export class PlayerFaults {
     try {
       const again = addPlayer(this.sim, this.run, this.dice, { key, role: room.role })
       this.note(`${again.name} joins as ${again.room.id}, with the key of ${node.name}`)
-      for (const twin of isUnwanted ? [...twins, again] : twins) this.expectDismissal(twin)
+      // Of two tabs that open in one instant, either may stay.
+      const mayGo = isUnwanted || twins.some(({ joinedAtMs }) => joinedAtMs === again.joinedAtMs)
+      for (const twin of mayGo ? [...twins, again] : twins) this.expectDismissal(twin)
     } catch (error) {
       if (!(error instanceof ReckonError && error.detail === 'kicked' && isUnwanted)) throw error
       this.note(`the key of ${node.name} is refused`)

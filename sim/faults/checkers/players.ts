@@ -8,7 +8,7 @@ export function* oneNodePerPlayer({ players, survivors }: Run): Iterable<string>
     const newer = players.slice(players.indexOf(node) + 1).filter(({ key }) => key && key === node.key)
     for (const twin of newer) {
       if (survivors.includes(twin)) yield `${node.name} and ${twin.name} are both nodes of one player`
-      if (twin.dismissal === 'replaced' && twin === newer.at(-1))
+      if (twin.dismissal === 'replaced' && twin === newer.at(-1) && twin.joinedAtMs > node.joinedAtMs)
         yield `${twin.name} gave way to the older ${node.name}`
     }
   }
