@@ -4,7 +4,7 @@ import { entityIdSchema, entityStateSchema, traits } from './entity-state.js'
 import { isJson, type Json } from './json.js'
 import { playerIdSchema } from './players.js'
 import { quaternion, vector } from './pose-schemas.js'
-import { nodeIdSchema } from './signaling.js'
+import { MAX_MEMBERS, nodeIdSchema } from './signaling.js'
 
 /** For keys, types, names and ids. */
 export const MAX_KEY_LENGTH = 256
@@ -30,6 +30,8 @@ export const scheduled = {
   atMs: z.number(),
   source: z.optional(key),
   target: z.optional(key),
+  /** The members that its sender could not hear. It is theirs too, even if that sender's clock had stood still. */
+  unheard: z.optional(z.array(nodeIdSchema).check(z.maxLength(MAX_MEMBERS))),
 }
 export const hit = {
   targetId: entityIdSchema,
@@ -45,6 +47,9 @@ export const terms = {
   keepForMs: traits.keepForMs,
   untransferable: flag,
 }
+
+/** Which of a player's kept entities this is, such as `hero 0`. Two with one slot are one, made in two copies of the world. */
+export const slot = z.optional(key)
 
 const id = entityIdSchema
 const states = z.optional(z.array(entityStateSchema))
@@ -98,7 +103,11 @@ export const OPERATIONS = [
   }),
 
   /** Gives the sender's entities rows, unless they have them. */
-  z.object({ op: z.literal('create'), rows: z.array(z.object({ id, epoch: counter, ...terms })), states }),
+  z.object({
+    op: z.literal('create'),
+    rows: z.array(z.object({ id, epoch: counter, slot, ...terms })),
+    states,
+  }),
   /** From the owner in that epoch. One that `isAsked` for stays where it is while it is locked. */
   z.object({ op: z.literal('release'), id, epoch: counter, to: someone, lock: flag, isAsked: flag, states }),
   /** From a node that the owner did not answer. `terms` are for an entity that has no row yet. */

@@ -14,12 +14,13 @@ import {
   OPERATIONS,
   orientation,
   scheduled,
+  slot,
   stateText,
   terms,
   time,
   transaction,
 } from './acts.js'
-import { entityIdSchema, entityStateSchema } from './entity-state.js'
+import { entityStateSchema } from './entity-state.js'
 import { playerIdSchema } from './players.js'
 import { vector } from './pose-schemas.js'
 import { nodeIdSchema } from './signaling.js'
@@ -99,8 +100,9 @@ const rowSchema = z.object({
    */
   away: z.optional(z.enum(['parked', 'orphaned', 'dormant', 'ended'])),
   untilMs: z.optional(z.number()),
-  /** It was made in a stand-in, in place of this kept entity. A node that comes back for both gets only that one. */
-  standsFor: z.optional(entityIdSchema),
+  slot,
+  /** How many had its slot before it, if any was still there when it was made. */
+  generation: z.optional(count),
 })
 export type Row = z.infer<typeof rowSchema>
 
@@ -120,6 +122,8 @@ const upsetSchema = z.object({
   /** An act of the side that gave way. A node that had run it was on that side. With none, all were. */
   witness: z.optional(z.tuple([nodeIdSchema, counter])),
   lost: z.array(lossSchema),
+  /** The host loaded a save. */
+  isLoad: flag,
 })
 export type Upset = z.infer<typeof upsetSchema>
 

@@ -88,6 +88,8 @@ export class EntityRecord implements EntityData, Frame {
   readonly keepForMs: number | undefined
   readonly transferable: boolean
   life = NOBODYS
+  /** On an owner: which of its player's kept entities it is. */
+  slot: string | undefined
   readonly settings: SettingsInForce
   /** The copy of them that users read, once one has. */
   shownSettings: Required<MotionSettings> | undefined

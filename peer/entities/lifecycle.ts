@@ -41,7 +41,7 @@ const RADIUS_CHECK_MS = 250
 export class Lifecycle {
   /** The entities that have ended lately: true if an owner despawned it, and false if its row went for some other reason. */
   private readonly ended = new RecentMap<EntityId, boolean>(MAX_REMEMBERED_ENDS)
-  /** Of entities whose owner went before they had a row. A request that was on its way may still give them one. */
+  /** Of entities whose owner went or fell silent before they had a row. A request that was on its way may still give them one. */
   private readonly lastHeard = new RecentMap<EntityId, EntityState>(MAX_LAST_HEARD)
   private readonly parked = new Set<EntityRecord>()
   private readonly latestReports = new WeakMap<EntityRecord, () => void>()
@@ -82,9 +82,9 @@ export class Lifecycle {
 
   /** To be called before an entity loses what it has heard or set: the world then holds that for it. */
   keepValues(id: EntityId): EntityState | undefined {
-    const { source } = this.set.all.get(id) ?? {}
+    const { source, frozen } = this.set.all.get(id) ?? {}
     const hasRow = this.world.rowOf(id) !== undefined
-    const isStranded = source && !this.mesh.hasPeer(source.ownerId) && !this.ended.has(id)
+    const isStranded = source && (frozen || !this.mesh.hasPeer(source.ownerId)) && !this.ended.has(id)
     const state = hasRow || isStranded ? this.stateOf(id) : undefined
     if (state && hasRow) this.world.keepValues(state)
     else if (state) this.lastHeard.set(id, state)
@@ -253,7 +253,7 @@ export class Lifecycle {
       set.restored.add(entity.handle)
     set.show(entity, entity.wasReplica ? 'enter' : 'spawn')
     if (entity.owned) this.world.onPdu(id, entity.owned.pdu)
-    this.world.onTaken(entity.id)
+    this.world.onTaken(id)
   }
 
   private takeAgain(id: EntityId): void {

@@ -11,7 +11,7 @@ import { type Known, unshared } from './meeting.js'
 import type { Presence } from './presence.js'
 import type { Returns } from './returns.js'
 import type { Rows } from './rows.js'
-import { continues, isLoad } from './rules/identity.js'
+import { continues } from './rules/identity.js'
 import { hasRun } from './rules/receipts.js'
 import { transactionOf } from './rules/states.js'
 import type { Schedule } from './schedule.js'
@@ -57,7 +57,7 @@ export class Arrival {
     const upsets = upsetsOf(before, after, copies.save?.world, ledger.hasJoined)
     const missed = unshared(after, before)
     const hadWorld = before.head.id !== ''
-    const isChosen = upsets.some(isLoad)
+    const isChosen = upsets.some(({ isLoad }) => isLoad)
     const isUnrelated = hadWorld && (isChosen || !continues(head, before.head.id))
     const isAnother = hadWorld && (isChosen || head.id !== before.head.id)
 

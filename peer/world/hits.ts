@@ -124,9 +124,7 @@ export class Hits {
   }
 
   vet(operation: OperationOf<'hit'>, from: NodeId): string | undefined {
-    const { mesh, tables, ledger } = this.world
-    const { targetId } = operation
-    if (!tables.rows.get(targetId) && ledger.isGone(creatorOf(targetId))) return NO_TARGET
+    const { mesh } = this.world
     const hit = hitOf({ ...operation, from, player: mesh.players.playerOf(from) })
     return this.judge.judge(hit, mesh.roomNow(), operation.drawDelayMs ?? 0)
   }

@@ -4,10 +4,10 @@
  */
 import { TICK_MS } from '../../protocol/acts.js'
 import type { NodeId } from '../../protocol/signaling.js'
-import type { Act, Copy, Row, Upset, WorldData } from '../../protocol/world.js'
+import type { Act, Copy, Upset, WorldData } from '../../protocol/world.js'
 import { isSceneObject } from '../entities/context.js'
 import { mergeStates } from '../entities/stamps.js'
-import { continues, isLoad, withAliases, withUpset } from './rules/identity.js'
+import { continues, withAliases, withUpset } from './rules/identity.js'
 import { addReceipt, countUnshared, hasRun, receiptsOf } from './rules/receipts.js'
 import { setRow } from './rules/rows.js'
 import { run } from './rules/run.js'
@@ -111,7 +111,6 @@ export function merge(
   for (const [id, { away }] of tables.rows.list())
     if (away !== 'ended' && !tables.values.get(id)) tables.rows.delete(id)
 
-  if (!isOneWorld) markStandIns(tables, winner)
   // The loser's nodes join this world only now, and one that is asleep is still owed the events of its own.
   for (const [id, former] of isOneWorld ? [] : (copyStands ? room : copy).world.schedule) {
     const event = tables.schedule.get(id)
@@ -154,20 +153,6 @@ function keepReturned(tables: Tables, side: WorldData, other: Known, members: re
     if (!isLatest) continue
     setRow(tables, id, row)
     tables.values.set(id, state)
-  }
-}
-
-/** A player who found nothing kept for it in a stand-in has made anew what the world was keeping. */
-function markStandIns({ rows, values }: Tables, world: WorldData): void {
-  const nameOf = (id: string, { player, keepForMs, persistent }: Row): string | undefined =>
-    player && keepForMs !== undefined && !persistent
-      ? JSON.stringify([player, values.get(id)?.kind])
-      : undefined
-  const kept = new Map(world.rows.map(([id, row]) => [nameOf(id, row), id]))
-  const known = new Map(world.rows)
-  for (const [id, row] of rows.list()) {
-    const name = known.has(id) ? undefined : nameOf(id, row)
-    if (name && kept.has(name)) rows.set(id, { ...row, standsFor: kept.get(name) })
   }
 }
 
@@ -215,7 +200,7 @@ function loadsOnlyIn(world: Known, other: Known): Upset[] {
   return world.head.upsets.filter((upset) => {
     const [from = '', serial] = upset.id.split('.')
     const isRelated = (): boolean => world.receipts.some(([node]) => theirs.receipts.get(node))
-    return isLoad(upset) && !hasRun(theirs, { from, serial: Number(serial), atMs: 0 }) && isRelated()
+    return upset.isLoad && !hasRun(theirs, { from, serial: Number(serial), atMs: 0 }) && isRelated()
   })
 }
 

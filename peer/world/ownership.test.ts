@@ -173,3 +173,31 @@ it('a gift to a node that cannot be reached holds up no later request', async ()
   await sim.advance(10_000)
   expect([crate.isMine, stranger.owned.has(crate.id)]).toEqual([false, true])
 })
+
+it('a seizure that waits for the server keeps what was heard after it was sent', async () => {
+  const { sim, rooms, crates } = await startWithCrate(3, { fields: { hp: 0 } }, 2)
+  const [a, , owner] = rooms
+  sim.stopServer()
+  sim.setLink(a, owner, { loss: 1 })
+  const asked = a.requestOwnership(crates[0])
+  await sim.advance(6000)
+  crates[2].setFields({ hp: 7 })
+  await sim.advance(500)
+  sim.sleep(owner, 600_000)
+  await sim.advance(12_000)
+  sim.startServer()
+  await settle(sim, asked)
+  await sim.advance(30_000)
+  expect(a.owned.get(crates[0].id).fields).toEqual({ hp: 7 })
+})
+
+it('a leaver hands on what it last set on an entity that was seized unknown to it', async () => {
+  const { sim, rooms, crates } = await startWithCrate(3, { fields: { hp: 0 } }, 2)
+  const [a, b, owner] = rooms
+  for (const room of [a, b]) sim.setLink(room, owner, { loss: 1 })
+  expect(await settle(sim, b.requestOwnership(crates[1]))).toBe(true)
+  crates[2].setFields({ hp: 7 })
+  owner.leave()
+  await sim.advance(2000)
+  expect(crates[1].fields).toEqual({ hp: 7 })
+})

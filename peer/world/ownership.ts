@@ -9,7 +9,7 @@ import type { Operation } from '../../protocol/world.js'
 import { checkBoolean, checkEntity, invalid } from '../api/check.js'
 import type { EntityId } from '../api/entity.js'
 import type { AnyEntity, OwnershipOptions, RequestOptions } from '../api/world.js'
-import { creatorOf, ownershipOf } from '../entities/context.js'
+import { ownershipOf } from '../entities/context.js'
 import { termsOf } from '../entities/values.js'
 import { PASS } from '../ledger/log/requests.js'
 import { checkOptions } from './arguments.js'
@@ -91,18 +91,6 @@ export class Ownership {
   isLocked(entity: AnyEntity): boolean {
     checkEntity('entity', entity)
     return this.world.tables.rows.get(entity.id)?.lock ?? false
-  }
-
-  /** A leaver is still heard for a moment after its goodbye, and the news of its last despawns may never come. */
-  vet(operation: Operation, saidGoodbye: { has(node: NodeId): boolean }): string | undefined {
-    const { entities, tables, ledger } = this.world
-    if (operation.op === 'seize') {
-      const { id } = operation
-      const hasLeft = ledger.isGone(creatorOf(id)) || saidGoodbye.has(creatorOf(id))
-      const isOver = entities.isOver(id) || (!tables.rows.get(id) && hasLeft)
-      return isOver ? 'it was despawned' : undefined
-    }
-    return operation.op === 'release' && !this.isPlaying(operation.to.node) ? 'no such player' : undefined
   }
 
   /** To be called when an entity's row or its life on this node has changed. */
@@ -257,7 +245,7 @@ export class Ownership {
     })
   }
 
-  private isPlaying(node: NodeId): boolean {
+  isPlaying(node: NodeId): boolean {
     return !this.world.ledger.isGone(node) && !this.world.mesh.players.isSpectator(node)
   }
 }

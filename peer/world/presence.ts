@@ -5,6 +5,7 @@ import { MAX_MEMBERS, type NodeId, type View } from '../../protocol/signaling.js
 import type { Row } from '../../protocol/world.js'
 import type { EntityId } from '../api/entity.js'
 import { Deadlines } from '../deadlines.js'
+import { creatorOf } from '../entities/context.js'
 import type { Order } from '../ledger/machine.js'
 import type { WorldContext } from './context.js'
 import { someone } from './ownership.js'
@@ -50,6 +51,12 @@ export class Presence {
     if (!row?.away || row.away === 'ended') return
     this.ownerOf.set(id, row.owner)
     this.away.set(row.owner, (this.away.get(row.owner) ?? new Map()).set(id, row))
+  }
+
+  /** A leaver is still heard for a moment after its goodbye, and the news of its last despawns may never come. */
+  wentWithCreator(id: EntityId): boolean {
+    const { tables, ledger } = this.world
+    return !tables.rows.get(id) && (ledger.isGone(creatorOf(id)) || this.saidGoodbye.has(creatorOf(id)))
   }
 
   onView({ members, silent }: View): void {

@@ -95,3 +95,33 @@ it('a pet that only the newer save has joins the one that the older gave back', 
   await play('Ada')
   expect([...room.owned.values()].map(({ fields }) => fields.name).sort()).toEqual(['Rex', 'Tom'])
 })
+
+it('a hero that has respawned still stands for the one in a save that comes later', async () => {
+  const { sim, play, endDay } = startFarm()
+  const firstDay = [await play('Ada'), await play('Bob')]
+  firstDay[1].hero.setFields({ gold: 500 })
+  await endDay(...firstDay)
+  const { room, hero } = await play('Bob')
+  hero.despawn()
+  const again = room.spawn(HERO)
+  await sim.advance(2000)
+  await play('Ada')
+  expect([goldOf(room), again.fields.gold]).toEqual([[500], 500])
+})
+
+it('a player who was away when the save came gets one hero, and the pets that it bought in both worlds', async () => {
+  const { play, endDay } = startFarm()
+  const buy = ({ room }, name) => room.spawn({ ...HERO, kind: 'pet', fields: { name } })
+  const firstDay = [await play('Ada'), await play('Bob')]
+  firstDay[1].hero.setFields({ gold: 500 })
+  buy(firstDay[1], 'Rex')
+  await endDay(...firstDay)
+  const first = await play('Bob')
+  buy(first, 'Tom')
+  await play('Cy')
+  first.room.leave()
+  await play('Ada')
+  const { room } = await play('Bob')
+  const owned = [...room.owned.values()].map(({ fields }) => fields.name ?? fields.gold)
+  expect(owned.sort()).toEqual([500, 'Rex', 'Tom'])
+})

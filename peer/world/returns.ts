@@ -1,4 +1,8 @@
-// What comes back to this node's player: in answer to `reclaimed`, or later, with a world that this one gives way to.
+/**
+ * What comes back to this node's player: in answer to `reclaimed`, or later, with a world that this one gives way to.
+ * A player that is told that nothing waits for it makes a new avatar, and would have two if the old one then came back.
+ * So each kept entity that a player starts with has a *slot*, and two that have the same are made one.
+ */
 import type { EntityState } from '../../protocol/entity-state.js'
 import type { Row } from '../../protocol/world.js'
 import type { Entity, EntityId } from '../api/entity.js'
@@ -8,28 +12,28 @@ import { ownState, putLate } from '../entities/values.js'
 import { PASS } from '../ledger/log/requests.js'
 import { copyPose, createPose } from '../motion/pose.js'
 import type { WorldContext } from './context.js'
-import type { Rows } from './rows.js'
-import { isLoad } from './rules/identity.js'
 
 /** The kept entities that a player starts with are spawned within this time of each other. */
 const STARTING_MS = 1000
+/** Of each kind. */
+const MAX_SLOTS = 64
 
 export class Returns {
   private callers: ((entities: Entity[]) => void)[] = []
   private hasAnswered = false
-  /** The kept entities that the program has spawned, or has been given by `reclaimed`. */
-  private readonly known = new WeakSet<EntityRecord>()
-  /** Those that its player started with, each with its epoch then. They may stand for one in a world that has yet to come. */
-  private readonly starters = new Map<EntityId, number>()
   private startedAtMs: number | undefined
-  /** Each takes the place of one entity at most, on one branch of the world. */
-  private readonly succeededOn = new WeakMap<EntityRecord, number>()
-  private unknown: EntityRecord[] = []
+  /** The kept entities that the program has spawned, or has been given by `reclaimed`, each with its epoch then. */
+  private readonly known = new WeakMap<EntityRecord, number>()
+  /** By slot: the last entity to have it. */
+  private readonly slots = new Map<string, EntityId>()
+  /**
+   * Each of these may also stand for one of its kind that has no slot, or another: those that this node started with,
+   * and, marked true, those that it brought along when the whole room was put back.
+   */
+  private readonly standIns = new Map<EntityId, boolean>()
+  private arrived: EntityRecord[] = []
 
-  constructor(
-    private readonly world: WorldContext,
-    private readonly rows: Rows,
-  ) {}
+  constructor(private readonly world: WorldContext) {}
 
   reclaimed(): Promise<Entity[]> {
     const { ledger, mesh } = this.world
@@ -37,92 +41,104 @@ export class Returns {
     return ledger.request({}, PASS, (_, resolve) => this.callers.push(resolve))
   }
 
-  /** The program has a handle of this entity. */
-  onKnown(id: EntityId): void {
+  /** One that is spawned later takes the slot of one that has gone, as when a hero respawns, and otherwise has none. */
+  onSpawn(id: EntityId): void {
     const { entities, mesh } = this.world
     const entity = entities.all.get(id)
     if (entity?.keepForMs === undefined) return
-    this.known.add(entity)
-    if (!this.hasAnswered) return
-    this.startedAtMs ??= mesh.localNow()
-    if (mesh.localNow() - this.startedAtMs < STARTING_MS) this.starters.set(id, entity.epoch)
+    this.know(entity)
+    if (!this.hasAnswered || entity.outlivesWait) return
+    const isStarting = mesh.localNow() - (this.startedAtMs ?? 0) < STARTING_MS
+    for (let index = 0; index < MAX_SLOTS; index++) {
+      const slot = slotName(entity.kind, index)
+      const holder = this.slots.get(slot)
+      const { is = 'replica' } = entities.all.get(holder ?? '')?.life ?? {}
+      if (is !== 'replica' || !(holder || isStarting)) continue
+      this.slots.set(slot, id)
+      if (isStarting) this.standIns.set(id, false)
+      entity.slot = slot
+      return
+    }
   }
 
   onBroughtAlong({ id, keepForMs }: EntityRecord): void {
-    if (keepForMs !== undefined) this.starters.set(id, Infinity)
+    if (keepForMs !== undefined) this.standIns.set(id, true)
   }
 
   onTaken(id: EntityId): void {
     const { tables, entities } = this.world
-    const entity = entities.all.get(id)
-    const { by = 'return', keepForMs, persistent } = tables.rows.get(id) ?? {}
-    if (entity && by === 'return' && keepForMs !== undefined && !persistent && !this.known.has(entity))
-      this.unknown.push(entity)
+    const entity = entities.all.get(id) as EntityRecord
+    const { by = 'return', keepForMs, persistent, slot } = tables.rows.get(id) ?? {}
+    entity.slot = slot
+    if (by === 'return' && keepForMs !== undefined && !persistent && !this.known.has(entity))
+      this.arrived.push(entity)
   }
 
-  /**
-   * A player that was told that nothing waited for it has made a new avatar. If the old one then comes back, the program
-   * would have two and know of one. So the one that it knows takes on the other's values and children.
-   */
-  replace(): void {
+  /** Of two with one slot, the one that the program knows goes on, or else the one that was made in place of the other. */
+  settle(): void {
     const { tables, entities } = this.world
-    for (const old of this.unknown.splice(0)) {
-      const successor = old.owned && this.successorOf(old)
-      if (!successor) continue
-      this.succeededOn.set(successor, tables.head.branch)
-      this.takeOn(successor, ownState(old))
-      for (const child of [...entities.tree.attached.keys()]) {
-        if (child.parentId !== old.id || !child.owned || child === successor) continue
-        const seat = copyPose(createPose(), child.localPose)
-        child.reparent(successor.id)
-        child.owned.teleport(seat, undefined)
-      }
-      this.rows.write([ownState(successor)])
-      this.drop(old.id)
+    const rankOf = ({ id }: EntityRecord): number => tables.rows.get(id)?.generation ?? 0
+    const ownedOf = (id = ''): EntityRecord | undefined => entities.all.get(id)?.owned && entities.all.get(id)
+    const unmatched: EntityRecord[] = []
+    for (const entity of this.arrived.splice(0).sort((a, b) => rankOf(b) - rankOf(a))) {
+      const { id, slot, owned } = entity
+      const twin = slot && ownedOf(this.slots.get(slot))
+      if (!owned || twin === entity) continue
+      if (!twin) {
+        if (slot) this.slots.set(slot, id)
+        unmatched.push(entity)
+      } else if (this.known.has(twin) || rankOf(twin) >= rankOf(entity)) this.merge(entity, twin)
+      else this.merge(twin, entity)
+    }
+    for (const entity of unmatched) {
+      const standIn = [...this.standIns.keys()].map(ownedOf).find((other) => other?.kind === entity.kind)
+      if (standIn && entity.owned) this.merge(entity, standIn)
     }
   }
 
   poll(): number {
-    this.replace()
+    this.settle()
     if (this.callers.length > 0) this.answer()
     return Infinity
   }
 
-  /** It keeps its place, and the keys that the old one lacks, unless the host has put the whole room back. */
+  private know(entity: EntityRecord): void {
+    if (!this.known.has(entity)) this.known.set(entity, entity.epoch)
+    if (this.hasAnswered) this.startedAtMs ??= this.world.mesh.localNow()
+  }
+
+  /** The successor takes on the old one's values and children. */
+  private merge(old: EntityRecord, successor: EntityRecord): void {
+    const { entities, ledger } = this.world
+    this.takeOn(successor, ownState(old))
+    for (const child of [...entities.tree.attached.keys()]) {
+      if (child.parentId !== old.id || !child.owned || child === successor) continue
+      const seat = copyPose(createPose(), child.localPose)
+      child.reparent(successor.id)
+      child.owned.teleport(seat, undefined)
+    }
+    if (old.slot) this.slots.set(old.slot, successor.id)
+    ledger.submit({ op: 'write', states: [ownState(successor)] })
+    ledger.submit({ op: 'drop', id: old.id, isReplaced: true })
+    entities.lifecycle.end(old.id, false)
+  }
+
+  /** It keeps its place, and the keys that the old one lacks, unless the whole room was put back. */
   private takeOn(successor: EntityRecord, old: EntityState): void {
-    const { gone, head } = this.world.tables
-    const isPutBack = head.upsets.some(isLoad)
+    const isPutBack = this.standIns.get(successor.id) ?? false
+    this.standIns.delete(successor.id)
     const keys = [
       ...Object.keys(old.fields ?? {}).map((name) => `f${name}`),
       ...Object.keys(old.channels ?? {}).map((name) => `c${name}`),
     ]
     // If the old one had once replaced this very entity, what has been set on this since is the newer.
-    const epoch = ((gone.get(successor.id) && this.starters.get(successor.id)) || Infinity) - 1
+    const epoch = ((this.world.tables.gone.get(successor.id) && this.known.get(successor)) || Infinity) - 1
     const stamps = withWritten(allStamped(-1), keys, epoch)
     const state = isPutBack ? old : mergeStates({ ...old, stamps }, ownState(successor))
     successor.wrote('f', { ...successor.fields.values, ...state.fields })
     successor.wrote('c', state.channels ?? {})
     if (isPutBack) successor.wrote(PLACE_KEY)
     putLate(successor, { ...state, mark: successor.mark }, isPutBack)
-  }
-
-  private drop(id: EntityId): void {
-    this.world.ledger.submit({ op: 'drop', id, isReplaced: true })
-    this.world.entities.lifecycle.end(id, false)
-  }
-
-  private successorOf({ id, kind }: EntityRecord): EntityRecord | undefined {
-    const { tables, entities } = this.world
-    for (const [starter, epoch] of this.starters) {
-      const other = entities.all.get(starter)
-      const isFree = other?.owned && this.succeededOn.get(other) !== tables.head.branch
-      // One that was reclaimed from this very world is a sibling of the old one, as one pet is of another.
-      const row = tables.rows.get(starter)
-      const isSibling =
-        row?.by === 'return' && epoch < Infinity && !row.standsFor && !tables.gone.get(starter)
-      if (isFree && !isSibling && other.kind === kind && starter !== id) return other
-    }
-    return undefined
   }
 
   private answer(): void {
@@ -134,14 +150,15 @@ export class Returns {
         ? by === 'return' && !entities.all.get(id)?.owned && !entities.isOver(id)
         : away !== 'dormant'
     if (rows.some(isOnItsWay)) return
-    // A stand-in's avatar may have come back just ahead of the world's own, and before the program has had either.
-    for (const [id, { standsFor = '' }] of rows) {
-      const entity = entities.all.get(id)
-      if (entity?.owned && !this.known.has(entity) && entities.owned.has(standsFor)) this.drop(id)
-    }
-    const returned = rows.flatMap(([id, { by }]) => (by === 'return' && entities.owned.get(id)) || [])
+    const returned = rows
+      .flatMap(([id, { by }]) => (by === 'return' && entities.all.get(id)) || [])
+      .filter(({ owned }) => owned)
     this.hasAnswered = true
-    for (const { id } of returned) this.onKnown(id)
-    for (const resolve of this.callers.splice(0)) resolve([...returned])
+    for (const entity of returned) this.know(entity)
+    for (const resolve of this.callers.splice(0)) resolve(returned.map(({ handle }) => handle))
   }
+}
+
+export function slotName(kind: string, index: number): string {
+  return `${kind} ${index}`
 }

@@ -36,7 +36,12 @@ export class Rows {
     const describe = () => {
       if (this.batch === batch) this.batch = undefined
       const wanted = batch.filter((each) => !tables.rows.get(each.id) && entities.all.get(each.id) === each)
-      const rows = wanted.map((each) => ({ id: each.id, epoch: each.epoch, ...termsOf(each) }))
+      const rows = wanted.map((each) => ({
+        id: each.id,
+        epoch: each.epoch,
+        slot: each.slot,
+        ...termsOf(each),
+      }))
       return rows.length > 0
         ? { op: 'create' as const, rows, states: wanted.map((each) => this.logged(each)) }
         : PASS
@@ -76,14 +81,16 @@ export class Rows {
   /** For a leaver, whose links resend nothing once it has gone. */
   sayAll(): void {
     const { all, lifecycle } = this.world.entities
+    const isLasting = ({ id, persistent }: EntityRecord): boolean =>
+      persistent || this.world.tables.rows.get(id) !== undefined
     // One that is passing stays this node's if the release is refused.
     const unsaid = [...all.values()].filter(
-      ({ id, life, isDirty, owned, persistent }) =>
-        life.is === 'passing' ||
-        (owned && (persistent || this.world.tables.rows.get(id)) && (isDirty || owned.coast)),
+      ({ life, isDirty, owned }) => life.is === 'passing' || (owned && (isDirty || owned.coast)),
     )
+    // Any of these may have been seized while this node was out of reach.
+    const takeable = unsaid.filter((each) => !isLasting(each) && each.transferable && !each.endsAtMs)
     this.write(
-      unsaid.flatMap((entity) => {
+      [...unsaid.filter(isLasting), ...takeable.slice(0, BATCH_SIZE)].flatMap((entity) => {
         const state = entity.owned ? ownState(entity) : lifecycle.stateOf(entity.id)
         return state ? asLastWord(state, entity.epoch) : []
       }),

@@ -50,3 +50,19 @@ it('a reset repeats no event, and a member that slept through it fires those of 
   await sim.advance(1000)
   expect(fired.map(({ type }) => type).filter((type) => type !== 'lost')).toEqual(['before', 'after'])
 })
+
+it('a sleeper fires an event that was made on a clock which had stood still since before it joined', async () => {
+  const { sim, rooms } = await startRoom(2)
+  const [a, b] = rooms
+  sim.sleep(b, 120_000, { stopsClock: true })
+  await sim.advance(115_000)
+  const c = sim.join()
+  const fired = collect(c, 'scheduled')
+  await sim.advance(2000)
+  sim.sleep(c, 40_000)
+  sim.crash(a)
+  await sim.advance(4000)
+  await settle(sim, b.schedule({ type: 'strike', atMs: b.now() }))
+  await sim.advance(50_000)
+  expect(fired.map(({ type }) => type)).toEqual(['strike'])
+})

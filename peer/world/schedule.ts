@@ -28,10 +28,12 @@ export class Schedule {
     checkKey('type', type)
     checkMs('atMs', atMs)
     checkIsPlayer(this.world, 'schedule')
-    const operation = { op: 'schedule', type, atMs, source, target, data: copyData(options.data) } as const
-    return this.world.ledger.request(
+    const { mesh, ledger } = this.world
+    const data = copyData(options.data)
+    const unheard = mesh.view?.members.filter((node) => node !== mesh.id && !ledger.hears(node))
+    return ledger.request(
       options,
-      operation,
+      { op: 'schedule', type, atMs, source, target, data, unheard: unheard?.length ? unheard : undefined },
       answer(this.world, () => undefined),
     )
   }
@@ -48,7 +50,9 @@ export class Schedule {
     const isOwed =
       event &&
       !this.fired.has(id) &&
-      (lastMomentOf(event) >= this.joinedAtMs || (event.formerMs ?? -Infinity) >= this.formerJoinedAtMs)
+      (lastMomentOf(event) >= this.joinedAtMs ||
+        event.unheard?.includes(this.world.mesh.id) ||
+        (event.formerMs ?? -Infinity) >= this.formerJoinedAtMs)
     this.unfired.set(id, isOwed ? event.atMs : Infinity)
   }
 

@@ -27,6 +27,7 @@ import { Ownership } from './ownership.js'
 import { Presence } from './presence.js'
 import { Returns } from './returns.js'
 import { Rows } from './rows.js'
+import { NO_TARGET } from './rules/hits.js'
 import { replace } from './rules/identity.js'
 import { hasRun, resultOf } from './rules/receipts.js'
 import { run } from './rules/run.js'
@@ -65,7 +66,7 @@ export class World implements WorldContext, Machine, EntityWorld {
   readonly hits: Hits
   readonly presence: Presence = new Presence(this, this.claims.expiries)
   readonly rows: Rows = new Rows(this)
-  readonly returns: Returns = new Returns(this, this.rows)
+  readonly returns: Returns = new Returns(this)
   readonly copies: Copies
   readonly saves: Saves
   readonly ownership: Ownership = new Ownership(this, this.rows)
@@ -191,8 +192,9 @@ export class World implements WorldContext, Machine, EntityWorld {
   goodbye(serverRelays: boolean): Envelope {
     this.rows.sayAll()
     const acts = this.ledger.openActs()
-    this.saves.storeLast(acts)
-    return sealGoodbye(this, acts, this.tables.head.id ? this.copies.snapshot(true) : undefined, serverRelays)
+    const world = this.tables.head.id ? this.copies.snapshot(true) : undefined
+    this.saves.storeLast(acts, world)
+    return sealGoodbye(this, acts, world, serverRelays)
   }
 
   onGoodbye(from: NodeId, bytes: Uint8Array, roomMs: number): void {
@@ -242,9 +244,15 @@ export class World implements WorldContext, Machine, EntityWorld {
     if (DUTIES.includes(operation.op)) return "that is the arbiter's to say"
     if (operation.op === 'load')
       return operation.isChosen && this.host.isHost(from) ? undefined : 'only the host can load'
-    return operation.op === 'hit'
-      ? this.hits.vet(operation, from)
-      : this.ownership.vet(operation, this.presence.saidGoodbye)
+    if (operation.op === 'hit')
+      return this.presence.wentWithCreator(operation.targetId) ? NO_TARGET : this.hits.vet(operation, from)
+    if (operation.op === 'seize')
+      return this.presence.wentWithCreator(operation.id) || this.entities.isOver(operation.id)
+        ? 'it was despawned'
+        : undefined
+    return operation.op === 'release' && !this.ownership.isPlaying(operation.to.node)
+      ? 'no such player'
+      : undefined
   }
 
   nextVisitor(): Visitor | undefined {
@@ -266,8 +274,8 @@ export class World implements WorldContext, Machine, EntityWorld {
   }
 
   keepValues(state: EntityState): void {
-    if ((this.rowOf(state.id)?.away ?? '') !== 'ended' && this.rowOf(state.id))
-      this.tables.values.setQuietly(state.id, state)
+    const row = this.rowOf(state.id)
+    if (row && row.away !== 'ended') this.tables.values.setQuietly(state.id, state)
   }
 
   write(states: EntityState[]): void {
@@ -287,7 +295,7 @@ export class World implements WorldContext, Machine, EntityWorld {
   }
 
   onLasting(id: EntityId): void {
-    this.returns.onKnown(id)
+    this.returns.onSpawn(id)
     this.rows.create(id)
   }
 
@@ -335,7 +343,7 @@ export class World implements WorldContext, Machine, EntityWorld {
     const reconciled = new Set(ids)
     for (const id of tables.values.takeChanged())
       if (!isNews || !reconciled.has(id) || this.rowOf(id)?.by) entities.lifecycle.takeValues(id)
-    this.returns.replace()
+    this.returns.settle()
     for (const id of tables.hits.takeChanged()) this.hits.show(id, isNews)
     this.showForecast()
   }

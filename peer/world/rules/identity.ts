@@ -59,7 +59,7 @@ export function load(tables: Tables, act: Act, { world, timeMs, isChosen }: Oper
   const { head } = tables
   tables.head = { ...head, branch: after(old.branch, timeMs), lastHit: Math.max(old.lastHit, head.lastHit) }
   if (isChosen) {
-    const upset = { id: idOf(act), reason: 'the host has loaded a save', lost: [] }
+    const upset: Upset = { id: idOf(act), reason: 'the host has loaded a save', lost: [], isLoad: true }
     tables.head = withUpset({ ...tables.head, upsets: old.upsets, youngUntilMs: undefined }, upset)
   }
   return true
@@ -81,11 +81,6 @@ export function withAliases(head: Head, added: readonly string[]): Head {
 
 export function withUpset(head: Head, upset: Upset): Head {
   return { ...head, upsets: [...head.upsets, upset].slice(-MAX_UPSETS) }
-}
-
-/** One with no id is a node's own finding, and is not in the world. */
-export function isLoad({ id, witness, lost }: Upset): boolean {
-  return id !== '' && !witness && lost.length === 0
 }
 
 /** Whether a world is the one with this id, or has taken that one in. */

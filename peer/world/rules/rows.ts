@@ -31,6 +31,7 @@ export function create(
         ...terms,
         owner: from,
         player,
+        generation: terms.slot === undefined ? undefined : nextGeneration(tables, player, terms.slot),
         epoch: isSceneObject(id) ? after(epoch, atMs) : epoch,
       })
     }
@@ -42,6 +43,11 @@ export function create(
     states?.filter(({ id }) => created.has(id) || !isSceneObject(id)),
   )
   return result
+}
+
+function nextGeneration({ rows }: Tables, player: string | undefined, slot: string): number | undefined {
+  const twins = rows.list().filter(([, row]) => row.slot === slot && row.player === player)
+  return Math.max(0, ...twins.map(([, { generation = 0 }]) => generation + 1)) || undefined
 }
 
 export function release(tables: Tables, { from, atMs }: Act, operation: OperationOf<'release'>): boolean {
@@ -97,13 +103,6 @@ export function write({ rows, values }: Tables, atMs: number, states: readonly E
   return true
 }
 
-export function drop(tables: Tables, { id, mark = 0, isReplaced }: OperationOf<'drop'>): true {
-  for (const [other, row] of isReplaced ? tables.rows.list() : [])
-    if (row.standsFor === id) tables.rows.set(other, { ...row, standsFor: undefined })
-  end(tables, id, mark)
-  return true
-}
-
 export function left(tables: Tables, { atMs }: Act, { node, heir, saidGoodbye }: OperationOf<'left'>): true {
   const { rows, present, absent } = tables
   for (const [id, row] of rows.list()) {
@@ -126,9 +125,8 @@ export function back(tables: Tables, { atMs }: Act, { who }: OperationOf<'back'>
   for (const [id, row] of tables.rows.list()) {
     if (!row.away || row.away === 'ended') continue
     if (row.owner === who.node) setRow(tables, id, { ...row, away: undefined, untilMs: undefined })
-    else if (row.away !== 'parked' || !who.player || row.player !== who.player) continue
-    else if (row.standsFor && tables.rows.get(row.standsFor)) end(tables, id)
-    else setRow(tables, id, passed(row, who, 'return', atMs))
+    else if (row.away === 'parked' && who.player && row.player === who.player)
+      setRow(tables, id, { ...passed(row, who, 'return', atMs), slot: row.slot, generation: row.generation })
   }
   tables.absent.delete(who.node)
   return true
@@ -168,7 +166,7 @@ function refuseHitsOnTheGone(tables: Tables, leaver: string | undefined): void {
 }
 
 /** A scene object's row stays, or the next node to declare it would bring it back. */
-function end(tables: Tables, id: string, mark = 0): void {
+export function end(tables: Tables, id: string, mark = 0): true {
   const { rows, values, gone } = tables
   settleHits(tables, ({ targetId, number }) => (targetId === id ? number <= mark || NO_TARGET : undefined))
   const row = rows.get(id)
@@ -177,6 +175,7 @@ function end(tables: Tables, id: string, mark = 0): void {
   else rows.delete(id)
   if (row?.by && !isSceneObject(id)) gone.set(id, true)
   gone.trim(MAX_GONE)
+  return true
 }
 
 function passed(row: Row, { node, player }: Someone, by: Row['by'], atMs: number): Row {

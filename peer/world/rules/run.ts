@@ -6,7 +6,7 @@ import { hit, settleHits } from './hits.js'
 import { found, load, lost } from './identity.js'
 import { nextObject } from './objects.js'
 import { hasRun, noteResult } from './receipts.js'
-import { back, create, drop, endWaits, left, lock, release, seize, write, writeReleased } from './rows.js'
+import { back, create, end, endWaits, left, lock, release, seize, write, writeReleased } from './rows.js'
 import { schedule } from './schedule.js'
 import { check, doubt, share, transact } from './states.js'
 
@@ -85,7 +85,7 @@ function applyRule(tables: Tables, act: Act): Result {
     case 'write':
       return write(tables, act.atMs, operation.states)
     case 'drop':
-      return drop(tables, operation)
+      return end(tables, operation.id, operation.mark)
     case 'hit':
       return hit(tables, act, operation)
     case 'handled':

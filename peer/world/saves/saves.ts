@@ -18,7 +18,7 @@ import { checkOptions } from '../arguments.js'
 import type { WorldContext } from '../context.js'
 import type { Copies } from '../copies.js'
 import { asOf } from '../meeting.js'
-import { continues, isLoad } from '../rules/identity.js'
+import { continues } from '../rules/identity.js'
 import { run } from '../rules/run.js'
 import { createTables, latestWithin, listTables } from '../tables.js'
 import { readSave } from './read.js'
@@ -166,9 +166,9 @@ export class Saves {
   }
 
   /** For a leaver. Its open requests are in the save, and their serials keep the room from running them twice. */
-  storeLast(acts: readonly Act[]): void {
+  storeLast(acts: readonly Act[], world: WorldData | undefined): void {
     if (!this.mayStore) return
-    const tables = createTables(this.copies.snapshot(true))
+    const tables = createTables(world)
     // Their ticks have not come, so a node that opens the save is still told of them.
     const tick = Math.floor(this.copies.timeMs / TICK_MS) + 1
     for (const act of acts) if (act.operation.op !== 'hit') run(tables, { ...act, tick })
@@ -226,7 +226,7 @@ export class Saves {
     const mayReplace = (stored: string): boolean => {
       // They come first, so that a save of megabytes need not be parsed.
       const [, worldId = '', savedMs] = /"worldId":"([^"]*)","timeMs":(\d+)/.exec(stored.slice(0, 400)) ?? []
-      const isLoaded = world.head.upsets.some(isLoad)
+      const isLoaded = world.head.upsets.some(({ isLoad }) => isLoad)
       return worldId === world.head.id
         ? Number(savedMs) <= timeMs + STORE_AFTER_MS
         : continues(world.head, worldId) || isLoaded
