@@ -143,8 +143,8 @@ test('a saved state that nobody has shared yet is in the next save', async () =>
   expect(scores.value).toEqual(JSON.parse(FIXTURE).states[0].value)
 })
 
-test('what release 0.2.0 saved opens whole', async () => {
-  const restore = readFileSync(new URL('../../../compat/0.2.0/saved-room.json', import.meta.url), 'utf8')
+test.each(['0.2.0', '0.3.0'])('what release %s saved opens whole', async (release) => {
+  const restore = readFileSync(new URL(`../../../compat/${release}/saved-room.json`, import.meta.url), 'utf8')
   const sim = createSimulation()
   const room = sim.join({ restore, playerKey: 'the-secret-key-of-ada' })
   const states = ['coins', 'names'].map((name) => room.share(name, null, (state) => state))
