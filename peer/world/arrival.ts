@@ -5,6 +5,7 @@
 import { TICK_MS } from '../../protocol/acts.js'
 import { type Act, idOf } from '../../protocol/world.js'
 import { isSceneObject } from '../entities/context.js'
+import type { EntityRecord } from '../entities/entity.js'
 import type { WorldContext } from './context.js'
 import type { Copies } from './copies.js'
 import { type Known, unshared } from './meeting.js'
@@ -87,6 +88,7 @@ export class Arrival {
   /** What is this node's only for as long as it stays or is kept for it, and its scene objects. */
   private bringAlong(): void {
     const { tables, entities, presence, rows, returns } = this.world
+    const brought: EntityRecord[] = []
     rows.forgetDespawns()
     for (const id of tables.rows.changedKeys()) {
       if (tables.rows.get(id)) continue
@@ -95,9 +97,10 @@ export class Arrival {
       presence.show(id, 0)
       if (entity?.owned && (isSceneObject(id) || !entity.outlivesWait)) {
         rows.create(id)
-        returns.onBroughtAlong(entity)
+        brought.push(entity)
       } else entities.lifecycle.lose(entity)
     }
+    returns.onPutBack(brought)
   }
 
   /** The states have them already. Those that ran before this node's save was made, its user has been told of. */

@@ -111,6 +111,8 @@ export function merge(
   for (const [id, { away }] of tables.rows.list())
     if (away !== 'ended' && !tables.values.get(id)) tables.rows.delete(id)
 
+  shareSlots(tables, loser, winner)
+  shareSlots(tables, winner, loser)
   // The loser's nodes join this world only now, and one that is asleep is still owed the events of its own.
   for (const [id, former] of isOneWorld ? [] : (copyStands ? room : copy).world.schedule) {
     const event = tables.schedule.get(id)
@@ -153,6 +155,26 @@ function keepReturned(tables: Tables, side: WorldData, other: Known, members: re
     if (!isLatest) continue
     setRow(tables, id, row)
     tables.values.set(id, state)
+  }
+}
+
+/** What a player started with on one side may stand for one of its kind on the other, that came later and has no slot. */
+function shareSlots({ rows, values }: Tables, side: WorldData, other: WorldData): void {
+  const keptOnlyIn = (world: WorldData, rest: WorldData): string[] => {
+    const shared = new Map(rest.rows)
+    return world.rows.flatMap(([id, row]) => (row.keepForMs && !row.persistent && !shared.has(id) ? id : []))
+  }
+  const olds = keptOnlyIn(other, side)
+  for (const id of keptOnlyIn(side, other)) {
+    const row = rows.get(id)
+    if (!row?.slot) continue
+    const own = olds.filter((old) => rows.get(old)?.player === row.player)
+    if (own.some((old) => rows.get(old)?.slot === row.slot)) continue
+    const old = own.find((each) => !rows.get(each)?.slot && values.get(each)?.kind === values.get(id)?.kind)
+    const oldRow = old && rows.get(old)
+    if (!oldRow) continue
+    rows.set(old, { ...oldRow, slot: row.slot })
+    rows.set(id, { ...row, generation: (row.generation ?? 0) + 1 })
   }
 }
 

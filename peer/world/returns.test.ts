@@ -125,3 +125,27 @@ it('a player who was away when the save came gets one hero, and the pets that it
   const owned = [...room.owned.values()].map(({ fields }) => fields.name ?? fields.gold)
   expect(owned.sort()).toEqual([500, 'Rex', 'Tom'])
 })
+
+it('a saved hero that was spawned before its forerunner ended is not doubled', async () => {
+  const { play, endDay } = startFarm()
+  const firstDay = [await play('Ada'), await play('Bob')]
+  firstDay[1].room.spawn({ ...HERO, fields: { gold: 500 } })
+  firstDay[1].hero.despawn()
+  await endDay(...firstDay)
+  const first = await play('Bob')
+  await play('Cy')
+  first.room.leave()
+  await play('Ada')
+  expect(goldOf((await play('Bob')).room)).toEqual([500])
+})
+
+it('a load brings back a pet that died beside the one that the player started with', async () => {
+  const { sim, play } = startFarm()
+  const { room } = await play('Ada')
+  const pet = room.spawn({ ...HERO, fields: { gold: 1 } })
+  const save = await settle(sim, room.save())
+  pet.despawn()
+  await settle(sim, room.load(save))
+  await sim.advance(2000)
+  expect(goldOf(room).sort()).toEqual([0, 1])
+})

@@ -16,7 +16,7 @@ import type { WorldContext } from './context.js'
 /** The kept entities that a player starts with are spawned within this time of each other. */
 const STARTING_MS = 1000
 /** Of each kind. */
-const MAX_SLOTS = 64
+const MAX_SLOTS = 256
 
 export class Returns {
   private callers: ((entities: Entity[]) => void)[] = []
@@ -26,11 +26,8 @@ export class Returns {
   private readonly known = new WeakMap<EntityRecord, number>()
   /** By slot: the last entity to have it. */
   private readonly slots = new Map<string, EntityId>()
-  /**
-   * Each of these may also stand for one of its kind that has no slot, or another: those that this node started with,
-   * and, marked true, those that it brought along when the whole room was put back.
-   */
-  private readonly standIns = new Map<EntityId, boolean>()
+  /** Those that a world lacked when the whole room was put back to it. Each stands for one of its kind there. */
+  private readonly broughtAlong = new Set<EntityId>()
   private arrived: EntityRecord[] = []
 
   constructor(private readonly world: WorldContext) {}
@@ -41,7 +38,7 @@ export class Returns {
     return ledger.request({}, PASS, (_, resolve) => this.callers.push(resolve))
   }
 
-  /** One that is spawned later takes the slot of one that has gone, as when a hero respawns, and otherwise has none. */
+  /** One that is spawned later takes the slot of one that has ended, as when a hero respawns, and otherwise has none. */
   onSpawn(id: EntityId): void {
     const { entities, mesh } = this.world
     const entity = entities.all.get(id)
@@ -50,19 +47,18 @@ export class Returns {
     if (!this.hasAnswered || entity.outlivesWait) return
     const isStarting = mesh.localNow() - (this.startedAtMs ?? 0) < STARTING_MS
     for (let index = 0; index < MAX_SLOTS; index++) {
-      const slot = slotName(entity.kind, index)
+      const slot = `${entity.kind} ${index}`
       const holder = this.slots.get(slot)
-      const { is = 'replica' } = entities.all.get(holder ?? '')?.life ?? {}
-      if (is !== 'replica' || !(holder || isStarting)) continue
+      if (!(holder ? entities.isOver(holder) : isStarting)) continue
       this.slots.set(slot, id)
-      if (isStarting) this.standIns.set(id, false)
       entity.slot = slot
       return
     }
   }
 
-  onBroughtAlong({ id, keepForMs }: EntityRecord): void {
-    if (keepForMs !== undefined) this.standIns.set(id, true)
+  onPutBack(broughtAlong: readonly EntityRecord[]): void {
+    this.broughtAlong.clear()
+    for (const { id, keepForMs } of broughtAlong) if (keepForMs !== undefined) this.broughtAlong.add(id)
   }
 
   onTaken(id: EntityId): void {
@@ -70,8 +66,9 @@ export class Returns {
     const entity = entities.all.get(id) as EntityRecord
     const { by = 'return', keepForMs, persistent, slot } = tables.rows.get(id) ?? {}
     entity.slot = slot
-    if (by === 'return' && keepForMs !== undefined && !persistent && !this.known.has(entity))
-      this.arrived.push(entity)
+    if (!this.known.has(entity)) {
+      if (by === 'return' && keepForMs !== undefined && !persistent) this.arrived.push(entity)
+    } else if (slot) this.slots.set(slot, id)
   }
 
   /** Of two with one slot, the one that the program knows goes on, or else the one that was made in place of the other. */
@@ -91,7 +88,7 @@ export class Returns {
       else this.merge(twin, entity)
     }
     for (const entity of unmatched) {
-      const standIn = [...this.standIns.keys()].map(ownedOf).find((other) => other?.kind === entity.kind)
+      const standIn = [...this.broughtAlong].map(ownedOf).find((other) => other?.kind === entity.kind)
       if (standIn && entity.owned) this.merge(entity, standIn)
     }
   }
@@ -125,8 +122,7 @@ export class Returns {
 
   /** It keeps its place, and the keys that the old one lacks, unless the whole room was put back. */
   private takeOn(successor: EntityRecord, old: EntityState): void {
-    const isPutBack = this.standIns.get(successor.id) ?? false
-    this.standIns.delete(successor.id)
+    const isPutBack = this.broughtAlong.delete(successor.id)
     const keys = [
       ...Object.keys(old.fields ?? {}).map((name) => `f${name}`),
       ...Object.keys(old.channels ?? {}).map((name) => `c${name}`),
@@ -157,8 +153,4 @@ export class Returns {
     for (const entity of returned) this.know(entity)
     for (const resolve of this.callers.splice(0)) resolve(returned.map(({ handle }) => handle))
   }
-}
-
-export function slotName(kind: string, index: number): string {
-  return `${kind} ${index}`
 }

@@ -7,12 +7,14 @@ import { asLastWord } from '../entities/stamps.js'
 import { ownState, termsOf } from '../entities/values.js'
 import { PASS } from '../ledger/log/requests.js'
 import { fullError, type WorldContext } from './context.js'
-import { FULL } from './tables.js'
+import { FULL, latestWithin } from './tables.js'
 
 /** Entities in one entry. */
 const BATCH_SIZE = 256
 /** How long a despawner has to put it in the log, before a node that heard of it does. */
 const DESPAWNER_FIRST_MS = 5000
+/** Characters of JSON that a goodbye has for entities with no row. More could push the world out of it. */
+const TAKEABLE_LENGTH = 8 * 1024
 
 export class Rows {
   /** The entities for which this node has asked for a row, and has had no answer. */
@@ -87,14 +89,17 @@ export class Rows {
     const unsaid = [...all.values()].filter(
       ({ life, isDirty, owned }) => life.is === 'passing' || (owned && (isDirty || owned.coast)),
     )
-    // Any of these may have been seized while this node was out of reach.
-    const takeable = unsaid.filter((each) => !isLasting(each) && each.transferable && !each.endsAtMs)
-    this.write(
-      [...unsaid.filter(isLasting), ...takeable.slice(0, BATCH_SIZE)].flatMap((entity) => {
+    const lastWordsOf = (entities: EntityRecord[]): EntityState[] =>
+      entities.flatMap((entity) => {
         const state = entity.owned ? ownState(entity) : lifecycle.stateOf(entity.id)
         return state ? asLastWord(state, entity.epoch) : []
-      }),
-    )
+      })
+    // Any of these may have been seized while this node was out of reach.
+    const takeable = unsaid.filter((each) => !isLasting(each) && each.transferable && !each.endsAtMs)
+    this.write([
+      ...lastWordsOf(unsaid.filter(isLasting)),
+      ...latestWithin(lastWordsOf(takeable.slice(-BATCH_SIZE)), TAKEABLE_LENGTH),
+    ])
     for (const [id, { dueMs }] of this.unlogged) if (dueMs < Infinity) this.drop(id)
   }
 

@@ -11,7 +11,6 @@ import { nodeIdSchema } from '../../../protocol/signaling.js'
 import { objectSchema } from '../../../protocol/world.js'
 import { OBJECT_PREFIX } from '../../entities/attachment.js'
 import { allStamped, knownAt } from '../../entities/stamps.js'
-import { slotName } from '../returns.js'
 import { createTables, listTables } from '../tables.js'
 
 const WORLD_ID = 'version-1'
@@ -81,12 +80,6 @@ export function fromVersion1(saved: z.infer<typeof version1Schema>): SavedRoomCo
     ...saved.objects.map(({ key }) => OBJECT_PREFIX + key),
     ...saved.entities.map(({ id }) => id),
   ])
-  const counts = new Map<string, number>()
-  const nextSlot = (player: string, kind: string): string => {
-    const index = counts.get(`${player} ${kind}`) ?? 0
-    counts.set(`${player} ${kind}`, index + 1)
-    return slotName(kind, index)
-  }
   for (const {
     id,
     kind,
@@ -108,7 +101,6 @@ export function fromVersion1(saved: z.infer<typeof version1Schema>): SavedRoomCo
       untransferable: !transferable || undefined,
     }
     const wait = keep && {
-      slot: persistent ? undefined : nextSlot(keep.playerId, kind),
       owner: keep.nodeId,
       player: keep.playerId,
       away: 'parked' as const,
