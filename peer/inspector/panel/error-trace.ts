@@ -5,7 +5,7 @@ import { element, fitCanvas, type Part, setText } from './dom.js'
 import { THRESHOLD_COLOUR, type View } from './view.js'
 
 const DRAW_INTERVAL_MS = 80
-/** Another entity is followed once this one has not been moved for this long. */
+/** Another entity is followed once this one has not been moved for this long, or has sent nothing in the whole span. */
 const IDLE_MS = 1000
 const MAX_SAMPLES = 2000
 const SPAN_MS = 5000
@@ -27,9 +27,9 @@ export function errorTrace({ probe: { room, core, settings }, colourOf, signal }
   const canvas = element('canvas', { role: 'img', 'aria-label': 'Your entity’s error against the threshold' })
   const [subject, count] = [element('span'), element('span')]
 
+  const isWanted = (kind?: string): boolean => (settings.kind ?? kind) === kind
   const stopMoves = room.on('move', ({ entity }) => {
     const atMs = room.localTime()
-    const isWanted = (kind?: string): boolean => (settings.kind ?? kind) === kind
     const isIdle = atMs - (samples.at(-1)?.atMs ?? -Infinity) > IDLE_MS || !isWanted(followed?.kind)
     const rule =
       entity === followed || (isIdle && isWanted(entity.kind))
@@ -44,6 +44,10 @@ export function errorTrace({ probe: { room, core, settings }, colourOf, signal }
   const stopPdus = room.on('pdu', ({ entity, cause }) => {
     const last = samples.at(-1)
     if (last && entity === followed) last.cause = cause
+    else if (cause === 'position' && isWanted(entity.kind) && samples.every((sample) => !sample.cause)) {
+      followed = entity
+      samples = [{ atMs: room.localTime(), share: 1, cause }]
+    }
   })
   const timer = setInterval(() => {
     if (document.hidden || canvas.clientWidth === 0) return
