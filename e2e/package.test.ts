@@ -266,6 +266,19 @@ describe('a page with one line for the inspector', () => {
     expect(errors()).toEqual([])
   }, 240_000)
 
+  test('says which folder to copy if the one file was copied alone', async () => {
+    const library = readFileSync(join(project, 'node_modules/reckon-mesh/dist/reckon-mesh.js'), 'utf8')
+    write('alone/library.js', library)
+    const flags = ['serve', '--port', '0', '--static', 'alone']
+    const { url } = await listening(
+      startProgram(join(project, 'node_modules/.bin/reckon'), flags, { cwd: project }),
+    )
+    const tab = await openTab(browser, `${url}health`)
+    const errors = collectErrors(tab)
+    await tab.evaluate(`import('/library.js').then(({ inspect }) => void inspect())`)
+    await until('the error', () => errors.some((error) => error.includes('dist/peer/inspector')))
+  })
+
   test('with no bundler has styles of its own, and leaves nothing when it closes', async () => {
     const { unpkg } = readJson('package.json')
     const script = `import { bindObject, inspect, joinRoom } from './${unpkg}'\nwindow.bindObject = bindObject\n${game}`
