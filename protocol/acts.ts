@@ -48,7 +48,7 @@ export const terms = {
   untransferable: flag,
 }
 
-/** Which of a player's kept entities this is, such as `hero 0`. Two with one slot are one, made in two copies of the world. */
+/** Which of a player's kept entities this is, such as `avatar hero 0`. Two with one slot are one, made in two copies of the world. */
 export const slot = z.optional(key)
 
 const id = entityIdSchema

@@ -168,7 +168,9 @@ function shareSlots({ rows, values }: Tables, side: WorldData, other: WorldData)
   for (const id of keptOnlyIn(side, other)) {
     const row = rows.get(id)
     if (!row?.slot) continue
-    const own = olds.filter((old) => rows.get(old)?.player === row.player)
+    const own = olds.filter(
+      (old) => rows.get(old)?.player === row.player && rows.get(old)?.untransferable === row.untransferable,
+    )
     if (own.some((old) => rows.get(old)?.slot === row.slot)) continue
     const old = own.find((each) => !rows.get(each)?.slot && values.get(each)?.kind === values.get(id)?.kind)
     const oldRow = old && rows.get(old)

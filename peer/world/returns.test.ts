@@ -6,7 +6,7 @@ const HERO = { kind: 'hero', position: ORIGIN, keepForMs: 30_000, fields: { gold
 const goldOf = (room) => [...room.owned.values()].map(({ fields }) => fields.gold)
 
 /** Players follow the manual's recipe for an avatar. All but Bob have a storage. */
-function startFarm() {
+function startFarm(avatar = HERO) {
   const sim = createSimulation({ link: 'typical' })
   const items = new Map()
   async function play(name) {
@@ -16,7 +16,7 @@ function startFarm() {
       storage: name === 'Bob' ? undefined : storage,
     })
     const [kept] = await settle(sim, room.reclaimed())
-    const hero = kept ?? room.spawn(HERO)
+    const hero = kept ?? room.spawn(avatar)
     await sim.advance(3000)
     return { room, hero }
   }
@@ -148,4 +148,30 @@ it('a load brings back a pet that died beside the one that the player started wi
   await settle(sim, room.load(save))
   await sim.advance(2000)
   expect(goldOf(room).sort()).toEqual([0, 1])
+})
+
+it('a load does not double a hero that was spawned before its forerunner ended', async () => {
+  const { sim, play } = startFarm()
+  const { room, hero } = await play('Ada')
+  hero.setFields({ gold: 500 })
+  const save = await settle(sim, room.save())
+  const again = room.spawn(HERO)
+  hero.despawn()
+  await sim.advance(2000)
+  await settle(sim, room.load(save))
+  await sim.advance(2000)
+  expect([goldOf(room), again.fields.gold]).toEqual([[500], 500])
+})
+
+it('a character is not taken for the grave that it left, though the two have one kind', async () => {
+  const { play, endDay } = startFarm({ ...HERO, preset: 'character' })
+  const firstDay = [await play('Ada'), await play('Bob')]
+  const { room, hero } = firstDay[1]
+  hero.despawn()
+  room.spawn({ ...HERO, fields: { gold: 1 } })
+  room.spawn({ ...HERO, preset: 'character', fields: { gold: 500 } })
+  await endDay(...firstDay)
+  const bob = await play('Bob')
+  await play('Ada')
+  expect([goldOf(bob.room).sort(), bob.hero.fields.gold]).toEqual([[1, 500], 500])
 })

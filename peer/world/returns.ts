@@ -38,7 +38,7 @@ export class Returns {
     return ledger.request({}, PASS, (_, resolve) => this.callers.push(resolve))
   }
 
-  /** One that is spawned later takes the slot of one that has ended, as when a hero respawns, and otherwise has none. */
+  /** One that is spawned later has no slot, unless it is an avatar that respawns. Nobody may take an avatar. */
   onSpawn(id: EntityId): void {
     const { entities, mesh } = this.world
     const entity = entities.all.get(id)
@@ -47,9 +47,10 @@ export class Returns {
     if (!this.hasAnswered || entity.outlivesWait) return
     const isStarting = mesh.localNow() - (this.startedAtMs ?? 0) < STARTING_MS
     for (let index = 0; index < MAX_SLOTS; index++) {
-      const slot = `${entity.kind} ${index}`
+      const slot = `${entity.transferable ? 'item' : 'avatar'} ${entity.kind} ${index}`
       const holder = this.slots.get(slot)
-      if (!(holder ? entities.isOver(holder) : isStarting)) continue
+      const isFree = holder ? !entity.transferable && entities.isOver(holder) : isStarting
+      if (!isFree) continue
       this.slots.set(slot, id)
       entity.slot = slot
       return
@@ -80,15 +81,17 @@ export class Returns {
     for (const entity of this.arrived.splice(0).sort((a, b) => rankOf(b) - rankOf(a))) {
       const { id, slot, owned } = entity
       const twin = slot && ownedOf(this.slots.get(slot))
-      if (!owned || twin === entity) continue
-      if (!twin) {
+      if (!owned) continue
+      if (!twin || twin === entity) {
         if (slot) this.slots.set(slot, id)
         unmatched.push(entity)
       } else if (this.known.has(twin) || rankOf(twin) >= rankOf(entity)) this.merge(entity, twin)
       else this.merge(twin, entity)
     }
     for (const entity of unmatched) {
-      const standIn = [...this.broughtAlong].map(ownedOf).find((other) => other?.kind === entity.kind)
+      const standIn = [...this.broughtAlong]
+        .map(ownedOf)
+        .find((other) => other?.kind === entity.kind && other.transferable === entity.transferable)
       if (standIn && entity.owned) this.merge(entity, standIn)
     }
   }
@@ -114,7 +117,10 @@ export class Returns {
       child.reparent(successor.id)
       child.owned.teleport(seat, undefined)
     }
-    if (old.slot) this.slots.set(old.slot, successor.id)
+    if (old.slot) {
+      for (const [slot, id] of this.slots) if (id === successor.id) this.slots.delete(slot)
+      this.slots.set(old.slot, successor.id)
+    }
     ledger.submit({ op: 'write', states: [ownState(successor)] })
     ledger.submit({ op: 'drop', id: old.id, isReplaced: true })
     entities.lifecycle.end(old.id, false)

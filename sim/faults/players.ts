@@ -74,10 +74,11 @@ export function addPlayer(
   }, 1)
   if (device)
     room.reclaimed().then(
-      (kept) =>
-        kept.some(({ kind }) => kind === 'avatar') ||
-        player.state === 'left' ||
-        room.spawn({ kind: 'avatar', position: ORIGIN, preset: 'character', keepForMs: 30_000 }),
+      (kept) => {
+        player.reclaimedAtMs = room.localTime()
+        if (!kept.some(({ kind }) => kind === 'avatar') && player.state !== 'left')
+          room.spawn({ kind: 'avatar', position: ORIGIN, preset: 'character', keepForMs: 30_000 })
+      },
       () => {},
     )
   return player

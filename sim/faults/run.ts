@@ -34,6 +34,9 @@ export interface Player {
   /** What it has asked of the ledger and has had no answer to. */
   readonly waiting: Set<{ what: string }>
   resets: number
+  /** The local time at which `reclaimed` answered, and whether it spawned a kept thing within a second of that. */
+  reclaimedAtMs?: number
+  startsWithThing?: boolean
   /** It left while it had no way to the server, so its goodbye may have reached nobody. */
   leftUnheard: boolean
   /** Makes its reducer go wrong on the next transaction. */

@@ -139,6 +139,8 @@ export class Workload {
       transferable,
     })
     this.record(id, player, { kind: 'thing', persistent, keepForMs })
+    const isStarting = player.room.localTime() - (player.reclaimedAtMs ?? -Infinity) < 1000
+    if (keepForMs && !persistent && isStarting) player.startsWithThing = true
   }
 
   private record(

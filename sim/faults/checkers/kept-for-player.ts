@@ -15,6 +15,9 @@ export function* keptForPlayer(run: Run): Iterable<string> {
     const nodes = players.filter(({ room }) => room.playerId === creator.room.playerId)
     const owner = survivors.find(({ room }) => room.owned.has(id))
     if (owner && nodes.includes(owner)) continue
+    // What a player starts with takes the place of one of its kind from another copy of the world.
+    const mayBeReplaced = run.mayHaveForked && nodes.length > 1 && nodes.some((node) => node.startsWithThing)
+    if (!owner && !persistent && mayBeReplaced) continue
 
     const isBack = nodes.some((node) => survivors.includes(node))
     const mayBeOver = !isBack || mayHaveRunOut(run, story, nodes)
