@@ -74,6 +74,7 @@ export class Returns {
 
   /** Of two with one slot, the one that the program knows goes on, or else the one that was made in place of the other. */
   settle(): void {
+    if (this.arrived.length === 0) return
     const { tables, entities } = this.world
     const rankOf = ({ id }: EntityRecord): number => tables.rows.get(id)?.generation ?? 0
     const ownedOf = (id = ''): EntityRecord | undefined => entities.all.get(id)?.owned && entities.all.get(id)
