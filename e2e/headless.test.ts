@@ -4,7 +4,14 @@ import { join } from 'node:path'
 import { joinRoom } from 'reckon-mesh/node'
 import { beforeAll, expect, test } from 'vitest'
 import { countLinks, joinHeadless, untilMeshed } from './testing/headless.js'
-import { freePort, runProgram, startReckon, startServer, temporaryFolder } from './testing/index.js'
+import {
+  freePort,
+  runProgram,
+  startReckon,
+  startServer,
+  temporaryFolder,
+  WITH_GOODBYE_MS,
+} from './testing/index.js'
 
 let url: string
 
@@ -88,8 +95,7 @@ test('`reckon bots` fills a room with moving nodes, records them, and ends at Ct
 
   expect(await bots.exited).toBe(0)
   expect(bots.output()).toMatch(/3 bots joined.*each bot sent \d+ wire bytes.*Saved \d+ rows/s)
-  // Sooner than silence alone would clear them.
-  await expect.poll(() => watcher.peers.size, { timeout: 10_000 }).toBe(0)
+  await expect.poll(() => watcher.peers.size, { timeout: WITH_GOODBYE_MS }).toBe(0)
   const recording = JSON.parse(readFileSync(path, 'utf8'))
   expect(new Set(recording.rows.map(({ name }) => name))).toEqual(new Set(['Bot 1', 'Bot 2', 'Bot 3']))
   expect(new Set(recording.motion[0].positions).size).toBeGreaterThan(50)

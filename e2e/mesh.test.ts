@@ -14,13 +14,11 @@ import {
   startServer,
   type TestWindow,
   untilLinked,
+  WITH_GOODBYE_MS,
 } from './testing/index.js'
 import { flyCircles, playTogether, replicaIds, untilSeenCircling } from './testing/motion.js'
 
 declare const window: TestWindow
-
-/** With no goodbye, a node is missed after 20 s. */
-const WITH_GOODBYE_MS = 10_000
 
 let browser: Browser
 let site: Server
@@ -52,7 +50,7 @@ test('8 tabs that join at once make 28 direct links, and each holds the 7 other 
   expect(errors.flat()).toEqual([])
 })
 
-test("a closed tab's replicas are gone within 2 s", async () => {
+test("a closed tab's replicas are gone sooner than silence would clear them", async () => {
   const [stays, goes] = [await open('closing'), await open('closing')]
   await untilLinked([stays, goes])
   await flyCircles(goes)

@@ -21,3 +21,6 @@ export async function until<T>(
   } while (performance.now() < deadlineMs)
   throw new Error(`waited ${timeoutMs} ms for ${what}`, { cause })
 }
+
+/** With no goodbye, a node is missed after 20 s. */
+export const WITH_GOODBYE_MS = 10_000
